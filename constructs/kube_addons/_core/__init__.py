@@ -1,0 +1,1 @@
+"""What every add-on shares. It imports no add-on."""

@@ -1,0 +1,114 @@
+"""Applies a bundle to the cluster, stage by stage."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from kube_addons_providers.framework import ITerraformDependable
+from kube_addons_providers.kubectl import Manifest
+
+from . import checks
+from .bundle import Bundle
+from .objects import SECRET_KEY, STAGE_OF_KEY, STAGES
+from .remote import with_annotations
+from .removal import RemovalPolicy
+from .rollout import wait_for_rollout
+from .text import interpolate, quote, template
+
+EVERY_FIELD = (
+    "metadata",
+    "spec",
+    "data",
+    "rules",
+    "subjects",
+    "roleRef",
+    "imagePullSecrets",
+    "automountServiceAccountToken",
+)
+
+# The provider saves a body in the state even if the update failed, and then looks for drift only in the
+# fields that the live object has. An annotation whose key changes with the body makes it retry.
+_REVISION = {"kube-addons/revision-${substr(sha256(each.value), 0, 10)}": "applied"}
+_BODY = interpolate(with_annotations("each.value", _REVISION))
+_STAGE = f"regex({quote(STAGE_OF_KEY)}, key)"
+
+# The provider keeps two digests of every field that it watches for drift, and Terraform rewrites the whole
+# state after each object. Watching schemas would double the size of the state and the time of an apply.
+_CRD_SCHEMAS = [f"spec.versions.{index}.schema" for index in range(2)]
+
+
+def apply(
+    bundle: Bundle,
+    *,
+    after: Sequence[ITerraformDependable] = (),
+    wait: bool = True,
+    ignore_fields: Sequence[str] = (),
+    create_only: bool = False,
+) -> list[ITerraformDependable]:
+    """One ``kubectl_manifest`` per stage, each after the ones before it; a destroy runs in reverse."""
+    checks.flag("wait", wait)
+    checks.sequence("ignore_fields", ignore_fields)
+    site, objects = bundle.site, bundle.reference()
+    stages = site.local(
+        f"{bundle.id}_stages", interpolate(f"{{for key in keys({objects}) : key => {_STAGE}}}")
+    )
+    provider = site.cluster.provider("kubectl")
+    resources: list[ITerraformDependable] = []
+    for stage in STAGES:
+        if stage not in bundle.stages:
+            if stage in bundle.may_drop:
+                site.forget("kubectl_manifest", f"{bundle.id}_{stage}")
+            continue
+        arguments = _stage_arguments(stage, site.removal, wait)
+        if hidden := _hidden_fields(stage, bundle.token_fields):
+            arguments["sensitive_fields"] = hidden
+        if ignored := [*ignore_fields, *(_CRD_SCHEMAS if stage == "crds" else ())]:
+            arguments["ignore_fields"] = [template(field) for field in ignored]
+        if create_only:
+            arguments["lifecycle"] = {"ignore_changes": ["yaml_body"]}
+        # In a local, because Terraform evaluates for_each again for every instance.
+        in_stage = f"{{for key, body in {objects} : key => body if {stages}[key].{stage} != null}}"
+        resources.append(
+            site.add(
+                Manifest,
+                f"{bundle.id}_{stage}",
+                provider=provider,
+                depends_on=[*site.depends_on, *bundle.checks, *after, *resources],
+                for_each=interpolate(site.local(f"{bundle.id}_{stage}", interpolate(in_stage))),
+                yaml_body=_BODY,
+                server_side_apply=True,
+                force_conflicts=True,
+                # Its own for each add-on, so that two can share a namespace or CRD.
+                field_manager=f"kube-addons/{site.name}",
+                validate_schema=False,
+                wait_for_rollout=False,
+                **arguments,
+            )
+        )
+    return resources
+
+
+def _stage_arguments(stage: str, removal: RemovalPolicy, wait: bool) -> dict[str, Any]:
+    retain = removal is RemovalPolicy.RETAIN
+    if stage == "config":
+        return {"apply_only": retain and interpolate('startswith(each.key, "core/PersistentVolume")')}
+    if stage == "workloads":
+        # Waiting for the Pods to go means that no controller sees what is deleted after it.
+        return {"wait": True, **({"wait_for": wait_for_rollout()} if wait else {})}
+    arguments: dict[str, Any] = {"apply_only": retain, "wait": True, "delete_cascade": "Background"}
+    if stage == "crds":
+        arguments["wait_for"] = {"condition": [{"type": "Established", "status": "True"}]}
+    return arguments
+
+
+def _hidden_fields(stage: str, token_fields: set[str]) -> str | None:
+    """The provider prints each object in the plan, and does not know which of its values are sensitive."""
+    if stage == "crds":
+        # No secret, but thousands of lines each.
+        return interpolate('["metadata", "spec"]')
+    hidden = "null"
+    if token_fields:
+        fields = ", ".join(map(quote, sorted({"metadata", *token_fields})))
+        hidden = f"(issensitive(each.value) ? [{fields}] : null)"
+    if stage == "config":
+        hidden = f'startswith(each.key, {quote(SECRET_KEY)}) ? ["data", "stringData", "metadata"] : {hidden}'
+    return None if hidden == "null" else interpolate(hidden)

@@ -1,0 +1,17 @@
+"""The library's one error."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class ConfigError(ValueError):
+    """A mistake in the app, found at synth. The message never holds a secret."""
+
+
+@contextmanager
+def located(place: str) -> Iterator[None]:
+    """Prefix a ConfigError with the construct path or option in which it arose."""
+    try:
+        yield
+    except ConfigError as error:
+        raise ConfigError(f"{place}: {error}").with_traceback(error.__traceback__) from None

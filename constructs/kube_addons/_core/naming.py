@@ -1,0 +1,14 @@
+"""Terraform names of what a construct makes. They are in users' state, so these rules never change."""
+
+import hashlib
+import re
+from collections.abc import Sequence
+
+
+def terraform_name(ids: Sequence[str]) -> str:
+    """The construct ids below the stack, joined. A digest keeps ids apart that would join alike."""
+    if len(ids) == 1 and re.fullmatch(r"[A-Za-z][-A-Za-z0-9]{0,62}", ids[0]):
+        return ids[0]
+    readable = re.sub(r"[^-A-Za-z0-9]+", "_", "_".join(ids))[:63]
+    digest = hashlib.sha256("/".join(ids).encode()).hexdigest()[:8]
+    return f"{'' if readable[:1].isalpha() else '_'}{readable}_{digest}"

@@ -1,0 +1,83 @@
+"""Keeps text as typed on its way through CDKTF and Terraform's template language."""
+
+import json
+import re
+import struct
+from dataclasses import dataclass
+
+# CDKTF's encodings. Matching them here spares a call into Node for every value.
+STRING_TOKEN = re.compile(r"\$\{TfToken\[[\w:.-]+\]\}", re.ASCII)
+_COLLECTION_TOKEN = re.compile(r"[#&]\{TfToken\[[\w:.-]+\]\}", re.ASCII)
+_NUMBER_TOKEN_IN_TEXT = re.compile(r"-\d\.\d+e\+(?:289|298)")
+_NUMBER_MARKER, _NUMBER_LIST_MARKER = b"\xfd\xff", b"\xfb\xff"
+
+_SIGILS = re.compile(r"[$%\r]+\{?")
+
+
+@dataclass(frozen=True)
+class Computed:
+    """A manifest value that Terraform derives: ``expression`` with ``{}`` standing for ``argument``."""
+
+    expression: str
+    argument: str
+
+
+def is_token(value: object) -> bool:
+    """Whether the value is, or is text that holds, something that only Terraform knows."""
+    if isinstance(value, str):
+        return bool(STRING_TOKEN.search(value) or _NUMBER_TOKEN_IN_TEXT.search(value))
+    if isinstance(value, float) or (isinstance(value, int) and -(10**300) < value < -(10**288)):
+        return _marker(value) == _NUMBER_MARKER
+    if isinstance(value, list | tuple | dict):
+        first = next(iter(value)) if len(value) == 1 else None
+        if isinstance(first, float):
+            return _marker(first) == _NUMBER_LIST_MARKER
+        return isinstance(first, str) and bool(_COLLECTION_TOKEN.fullmatch(first))
+    return hasattr(value, "resolve") and hasattr(value, "creation_stack")
+
+
+def _marker(number: float) -> bytes:
+    return struct.pack(">d", number)[:2]
+
+
+def template(text: str) -> str:
+    """A Terraform JSON string that evaluates to ``text``, with its tokens resolved."""
+    parts, position = [], 0
+    for token in STRING_TOKEN.finditer(text):
+        parts += [escape(text[position : token.start()]), token[0]]
+        position = token.end()
+    return "".join(parts) + escape(text[position:])
+
+
+def optional_template(text: str | None) -> str | None:
+    return None if text is None else template(text)
+
+
+def escape(literal: str) -> str:
+    """Escape text that holds no token, so that an interpolation can follow it.
+
+    ``$${`` will not do: CDKTF takes it for an open expression and strips the braces of the next token.
+    """
+
+    def replace(match: re.Match[str]) -> str:
+        run = match[0]
+        if run.endswith("{"):
+            return f"${{{json.dumps(run[:-1])}}}{{"
+        return f"${{{json.dumps(run)}}}" if "\r" in run or match.end() == len(literal) else run
+
+    return _SIGILS.sub(replace, literal)
+
+
+def quote(literal: str) -> str:
+    """A string literal for use inside a Terraform expression."""
+    quoted = json.dumps(literal, ensure_ascii=False)
+    return quoted.replace("${", "\\u0024{").replace("%{", "\\u0025{")
+
+
+def interpolate(expression: str) -> str:
+    return f"${{{expression}}}"
+
+
+def condition(expression: str, message: str) -> dict[str, str]:
+    """A precondition or postcondition block; ``message`` is a template."""
+    return {"condition": interpolate(expression), "error_message": message}

@@ -1,0 +1,133 @@
+"""Writes data as YAML that Kubernetes reads back unchanged, with tokens left for Terraform to encode.
+
+The text is made here and not by ``yamlencode`` because data loses ``None``, large integers and
+decomposed Unicode on its way through CDKTF and Terraform. ASCII text loses nothing.
+"""
+
+import math
+import re
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import yaml
+
+from .errors import ConfigError
+from .text import STRING_TOKEN, Computed, escape, interpolate, is_token, template
+from .yaml_reader import MAX_DEPTH, TOO_DEEP
+from .yaml_scalars import resolve_plain
+
+Hold = Callable[[object], str]
+"""Stores a Terraform JSON value in a local and returns the reference to it."""
+
+_DUMPER = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
+_PLAIN = re.compile(r"[A-Za-z/-][ -~]*")
+_BLOCK = re.compile(r"[!-~][ -~\n]*(?<!\n\n)")
+_SLOT = re.compile(r'"\$\{TfToken\[slot\.(\d+)\]\}"|' + STRING_TOKEN.pattern, re.ASCII)
+# JSON leaves these raw, and YAML folds or refuses them.
+_UNSAFE_IN_YAML = (*range(0x7F, 0xA0), 0xFEFF, 0xFFFE, 0xFFFF)
+_ESCAPES = ", ".join(f'"\\u{code:04x}" = "\\\\u{code:04x}"' for code in _UNSAFE_IN_YAML)
+
+
+def to_yaml(value: object) -> str:
+    """YAML for data that holds no token."""
+    return _Writer().dump(value)
+
+
+def to_yaml_template(value: object, hold: Hold) -> str:
+    """A Terraform template that evaluates to the YAML of ``value``."""
+    writer = _Writer()
+    text = writer.dump(value)
+    parts, position = [], 0
+    for match in _SLOT.finditer(text):
+        if match[1] is None:
+            encoded = _encode(f"tostring({hold(match[0])})")
+            expression = f'trimsuffix(trimprefix({encoded}, "\\""), "\\"")'
+        elif isinstance(slot := writer.slots[int(match[1])], Computed):
+            expression = _encode(slot.expression.replace("{}", hold(template(slot.argument))))
+        else:
+            expression = _encode(hold(slot))
+        parts += [escape(text[position : match.start()]), interpolate(expression)]
+        position = match.end()
+    return "".join(parts) + escape(text[position:])
+
+
+def _encode(expression: str) -> str:
+    """JSON is YAML, once the few characters on which they differ are escaped."""
+    pieces = f'regexall("[^\\u007f-\\u009f\\ufeff\\ufffe\\uffff]+|.", jsonencode({expression}))'
+    return f'join("", [for piece in {pieces} : lookup({{{_ESCAPES}}}, piece, piece)])'
+
+
+def holds_token(value: object) -> bool:
+    if isinstance(value, Computed) or is_token(value):
+        return True
+    if isinstance(value, Mapping):
+        return any(map(holds_token, (*value, *value.values())))
+    return isinstance(value, list | tuple) and any(map(holds_token, value))
+
+
+class _Writer:
+    def __init__(self) -> None:
+        self.slots: list[object] = []
+        self._events: list[yaml.Event] = []
+
+    def dump(self, value: object) -> str:
+        self._events = [yaml.StreamStartEvent(), yaml.DocumentStartEvent()]
+        self._add(value, ())
+        self._events += [yaml.DocumentEndEvent(), yaml.StreamEndEvent()]
+        return str(yaml.emit(self._events, Dumper=_DUMPER, width=2**30))
+
+    def _add(self, value: Any, path: tuple[object, ...]) -> None:
+        if isinstance(value, str):
+            self._string(value, path)
+        elif isinstance(value, Computed) or is_token(value):
+            self.slots.append(value)
+            self._scalar(f"${{TfToken[slot.{len(self.slots) - 1}]}}", '"')
+        elif isinstance(value, Mapping | list | tuple):
+            if len(path) >= MAX_DEPTH:
+                raise ConfigError(f"{_name(path[:3])}: {TOO_DEEP}, or a value contains itself.")
+            self._collection(value, path)
+        elif value is None or isinstance(value, bool):
+            self._scalar({None: "null", True: "true", False: "false"}[value], None)
+        elif isinstance(value, int) or (isinstance(value, float) and math.isfinite(value)):
+            self._scalar(repr(value + 0), None)
+        else:
+            allowed = "strings, finite numbers, booleans, None, lists and dicts"
+            raise ConfigError(f"{_name(path)} is of type {type(value).__name__}; use {allowed}.")
+
+    def _collection(self, value: Any, path: tuple[object, ...]) -> None:
+        if not isinstance(value, Mapping):
+            self._events.append(yaml.SequenceStartEvent(None, None, True))
+            for index, item in enumerate(value):
+                self._add(item, (*path, index))
+            self._events.append(yaml.SequenceEndEvent())
+            return
+        self._events.append(yaml.MappingStartEvent(None, None, True))
+        for key in _sorted_keys(value, path):
+            self._string(key, path)
+            self._add(value[key], (*path, key))
+        self._events.append(yaml.MappingEndEvent())
+
+    def _string(self, value: str, path: tuple[object, ...]) -> None:
+        if not value.isascii() and re.search("[\ud800-\udfff]", value):
+            raise ConfigError(f"{_name(path)} holds half of a surrogate pair; use valid Unicode.")
+        if "TfToken[" in value:
+            style: str | None = '"'
+        elif _PLAIN.fullmatch(value) and resolve_plain(value) is value:
+            style = None
+        else:
+            style = "|" if "\n" in value and _BLOCK.fullmatch(value) else '"'
+        self._scalar(str.__str__(value), style)
+
+    def _scalar(self, text: str, style: str | None) -> None:
+        self._events.append(yaml.ScalarEvent(None, None, (True, True), text, style=style))
+
+
+def _sorted_keys(mapping: Mapping[Any, Any], path: tuple[object, ...]) -> Iterator[str]:
+    for key in mapping:
+        if not isinstance(key, str):
+            raise ConfigError(f"{_name(path)} has the key {key!r}; use strings as keys.")
+    return iter(sorted(mapping))
+
+
+def _name(path: tuple[object, ...]) -> str:
+    return ".".join(map(str, path)) or "the value"

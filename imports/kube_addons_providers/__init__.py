@@ -1,0 +1,1 @@
+"""Every Terraform provider binding that kube_addons uses, and its only imports of CDKTF."""

@@ -1,0 +1,31 @@
+"""The names that the library takes from CDKTF, so that a move to a fork edits this package alone."""
+
+from cdktf import (
+    Annotations,
+    ITerraformDependable,
+    TerraformDataSource,
+    TerraformElement,
+    TerraformLocal,
+    TerraformOutput,
+    TerraformProvider,
+    TerraformProviderGeneratorMetadata,
+    TerraformResource,
+    TerraformStack,
+)
+from constructs import Construct
+from jsii import implements
+
+__all__ = [
+    "Annotations",
+    "Construct",
+    "ITerraformDependable",
+    "TerraformDataSource",
+    "TerraformElement",
+    "TerraformLocal",
+    "TerraformOutput",
+    "TerraformProvider",
+    "TerraformProviderGeneratorMetadata",
+    "TerraformResource",
+    "TerraformStack",
+    "implements",
+]
