@@ -1,0 +1,1 @@
+"""Flux and its standalone source-controller, which share one builder."""

@@ -1,0 +1,45 @@
+"""The three files that ``flux bootstrap`` keeps in a cluster's folder."""
+
+import posixpath
+
+from .._core import checks
+from .._core.errors import ConfigError
+from .._core.text import is_token
+from .._core.yaml_reader import read_documents
+from .._core.yaml_writer import to_yaml
+
+COMPONENTS_FILE = "gotk-components.yaml"
+SYNC_FILE = "gotk-sync.yaml"
+KUSTOMIZATION_FILE = "kustomization.yaml"
+
+FILE_IDS = {
+    COMPONENTS_FILE: "components_file",
+    SYNC_FILE: "sync_file",
+    KUSTOMIZATION_FILE: "kustomization_file",
+}
+
+DEFAULT_KUSTOMIZATION = to_yaml(
+    {
+        "apiVersion": "kustomize.config.k8s.io/v1beta1",
+        "kind": "Kustomization",
+        "resources": [COMPONENTS_FILE, SYNC_FILE],
+    }
+)
+
+
+def normalize_path(path: str) -> str:
+    """The folder relative to the repository's root, which is the empty string."""
+    allowed = "a folder inside the repository, such as 'clusters/production'"
+    checks.matches("path", path, r"[^\x00-\x1f\\:#?%]+", f"{allowed}, with none of \\ : # ? %")
+    if not is_token(path) and (".." in path or ".git" in path.split("/")):
+        checks.refuse("path", path, allowed)
+    normal = posixpath.normpath(path).lstrip("/")
+    return "" if normal == "." else normal
+
+
+def check_kustomization(text: str) -> None:
+    checks.instance("kustomization", text, str)
+    if not is_token(text):
+        documents = read_documents(text, "kustomization")
+        if len(documents) != 1 or not isinstance(documents[0].value, dict):
+            raise ConfigError("kustomization is not one YAML mapping; pass the text of a kustomization.yaml.")

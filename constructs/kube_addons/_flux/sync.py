@@ -1,0 +1,119 @@
+"""The GitRepository and root Kustomization by which Flux follows a repository."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from .._core import checks
+from .._core.errors import ConfigError
+from .._core.objects import Object, make, present
+from .._core.text import Computed
+from . import releases
+
+
+@dataclass(frozen=True, kw_only=True)
+class FluxSync:
+    """How Flux follows the repository. With no branch, tag or semver: the repository's ``branch``."""
+
+    branch: str | None = None
+    tag: str | None = None
+    semver: str | None = None
+    source_interval: str = "1m0s"
+    interval: str = "10m0s"
+    timeout: str | None = None
+    prune: bool = True
+    recurse_submodules: bool = False
+    sops: bool = False
+    sops_secret: str | None = None
+    substitute: Mapping[str, str] = field(default_factory=dict, repr=False)
+    substitute_from: Sequence[str] = ()
+    ignore_fields: Sequence[str] = ()
+
+    def _check(self) -> None:
+        reference = present(branch=self.branch, tag=self.tag, semver=self.semver)
+        if len(reference) > 1:
+            raise ConfigError(f"{' and '.join(reference)} exclude each other; keep one.")
+        for option in reference.keys() - {"semver"}:
+            checks.git_ref(option, reference[option])
+        if self.semver is not None:
+            version = r"(?:[<>]=?|!=|=[<>]?|~>?|\^)? *v?[\dxX*]+(?:\.[\dxX*]+){0,2}(?:[-+][-+\w.]+)?"
+            pattern = rf" *{version}(?:(?: +- +| *, *| *\|\| *| +){version})* *"
+            checks.matches("semver", self.semver, pattern, "a range such as '>=1.0.0 <2.0.0' or '1.x'")
+        durations = present(
+            source_interval=self.source_interval, interval=self.interval, timeout=self.timeout
+        )
+        for option, value in durations.items():
+            checks.duration(option, value)
+        for option in ("prune", "recurse_submodules", "sops"):
+            checks.flag(option, getattr(self, option))
+        if self.sops_secret is not None:
+            checks.dns_name("sops_secret", self.sops_secret)
+        checks.string_map("substitute", self.substitute, r"[A-Za-z_]\w*", "letters, digits and '_'")
+        checks.sequence("substitute_from", self.substitute_from)
+        for item in self.substitute_from:
+            checks.one_of(
+                "the kind in substitute_from ('Kind/name')", item.partition("/")[0], ("ConfigMap", "Secret")
+            )
+            checks.dns_name("the name in substitute_from ('Kind/name')", item.partition("/")[2])
+
+
+@dataclass(frozen=True)
+class SyncApi:
+    """What the installed Flux serves."""
+
+    source_version: str = "v1"
+    kustomize_version: str = "v1"
+    has_deletion_policy: bool = True
+
+
+def sync_objects(
+    sync: FluxSync,
+    api: SyncApi,
+    *,
+    namespace: str,
+    url: str | Computed,
+    branch: str,
+    path: str,
+    secret: str | None,
+    github_app: bool,
+    multi_tenant: bool,
+) -> list[Object]:
+    """Both are named after the namespace, as ``flux bootstrap`` names them."""
+    source = present(
+        url=url,
+        ref=present(branch=sync.branch, tag=sync.tag, semver=sync.semver) or {"branch": branch},
+        interval=sync.source_interval,
+        secretRef=secret and {"name": secret},
+        provider="github" if github_app else None,
+        recurseSubmodules=sync.recurse_submodules or None,
+    )
+    decryption = present(provider="sops", secretRef=sync.sops_secret and {"name": sync.sops_secret})
+    references = [dict(zip(("kind", "name"), item.split("/"), strict=True)) for item in sync.substitute_from]
+    root = present(
+        sourceRef={"kind": "GitRepository", "name": namespace},
+        path=f"./{path}",
+        interval=sync.interval,
+        timeout=sync.timeout,
+        prune=sync.prune,
+        # Whoever deletes this object, the workloads stay.
+        deletionPolicy="Orphan" if api.has_deletion_policy else None,
+        decryption=decryption if sync.sops or sync.sops_secret else None,
+        postBuild=present(substitute=dict(sync.substitute) or None, substituteFrom=references or None)
+        or None,
+        serviceAccountName=releases.KUSTOMIZE if multi_tenant else None,
+    )
+    return [
+        make(
+            f"source.toolkit.fluxcd.io/{api.source_version}",
+            "GitRepository",
+            namespace,
+            namespace,
+            spec=source,
+        ),
+        make(
+            f"kustomize.toolkit.fluxcd.io/{api.kustomize_version}",
+            "Kustomization",
+            namespace,
+            namespace,
+            spec=root,
+        ),
+    ]
