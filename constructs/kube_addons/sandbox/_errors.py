@@ -1,0 +1,9 @@
+"""Errors of the sandbox."""
+
+
+class SandboxError(RuntimeError):
+    """A program could not be installed, started or run."""
+
+
+class TerraformError(SandboxError):
+    """Terraform or OpenTofu failed. The message is what it printed."""

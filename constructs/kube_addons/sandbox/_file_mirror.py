@@ -1,0 +1,129 @@
+"""Serves ``https://host/path`` as ``<mirror>/host/path``: from a folder, the flux CLI, or upstream."""
+
+import json
+import os
+import re
+import subprocess
+import tarfile
+import urllib.request
+from collections.abc import Sequence
+from contextlib import ExitStack
+from functools import cache
+from pathlib import Path
+from urllib.parse import quote
+
+import yaml
+
+from .._flux import releases
+from ._http import Request, Response, serving
+from ._toolchain import FLUX_VERSIONS, Toolchain
+
+# Anonymous downloads go to these public hosts alone, so that no URL in a stack reaches a private server.
+UPSTREAMS = {
+    host: f"https://{host}"
+    for host in ("docs.tigera.io", "github.com", "raw.githubusercontent.com", "storage.googleapis.com")
+}
+
+
+class FileMirror:
+    def __init__(
+        self, toolchain: Toolchain, folders: Sequence[Path], online: bool, cleanup: ExitStack
+    ) -> None:
+        self._toolchain, self._folders, self._online = toolchain, folders, online
+        self.requests: list[Request] = []
+        self.notes: list[str] = []
+        """Each file that was missing, or for which a stand-in was served."""
+        self.url = cleanup.enter_context(serving(self._handle))
+
+    def add(self, url: str, content: str | bytes) -> Path:
+        """Serve ``content`` for an ``https://`` URL."""
+        path = self._folders[0] / url.removeprefix("https://")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    def read(self, path: str) -> bytes | None:
+        """The file at ``host/path``. A stack made for another mirror has that mirror's address in front."""
+        parts = path.strip("/").split("/")
+        if ".." in parts:
+            return None
+        candidates = [
+            "/".join(parts[start:]) for start in range(len(parts) - 1) if start == 0 or "." in parts[start]
+        ]
+        for source in (self._from_folders, self._from_cli, self._from_upstream, self._stand_in):
+            for candidate in candidates:
+                if (content := source(candidate)) is not None:
+                    return content
+        self._note(
+            f"The mirror has no {'/'.join(parts)}. Put it at that path in the folder given to --mirror."
+        )
+        return None
+
+    def _note(self, note: str) -> None:
+        if note not in self.notes:
+            self.notes.append(note)
+
+    def _handle(self, request: Request) -> Response:
+        self.requests.append(request)
+        content = self.read(request.path) if request.method == "GET" else None
+        return Response(404, b"not in the mirror\n") if content is None else Response(200, content)
+
+    def _from_folders(self, path: str) -> bytes | None:
+        for file in (folder / path for folder in self._folders):
+            if file.is_file():
+                return self._through_mirror(path, file.read_bytes())
+            if file.name == "index.yaml" and (charts := sorted(file.parent.glob("*.tgz"))):
+                return _chart_index(charts)
+        return None
+
+    def _through_mirror(self, path: str, content: bytes) -> bytes:
+        """A chart index names its archives by absolute URL."""
+        is_index = path.endswith("/index.yaml")
+        return content.replace(b"- https://", f"- {self.url}/".encode()) if is_index else content
+
+    def _from_cli(self, path: str) -> bytes | None:
+        program = self._toolchain.flux(_flux_version(path) or "")
+        return _flux_release(program) if program else None
+
+    def _stand_in(self, path: str) -> bytes | None:
+        version, program = _flux_version(path), self._toolchain.flux(FLUX_VERSIONS[0])
+        if not version or not program:
+            return None
+        self._note(f"The CRDs of Flux v{FLUX_VERSIONS[0]} stood in for those of {version}.")
+        return _flux_release(program)
+
+    def _from_upstream(self, path: str) -> bytes | None:
+        host, _, rest = path.partition("/")
+        if not self._online or host not in UPSTREAMS:
+            return None
+        try:
+            with urllib.request.urlopen(f"{UPSTREAMS[host]}/{quote(rest)}", timeout=60) as response:
+                return self._through_mirror(path, response.read())
+        except OSError as error:
+            self._note(f"Could not download https://{path}: {error}")
+            return None
+
+
+def _flux_version(path: str) -> str | None:
+    return next(
+        (version for version in releases.IMAGE_TAGS if releases.release_url(version) == f"https://{path}"),
+        None,
+    )
+
+
+@cache
+def _flux_release(program: Path) -> bytes:
+    command = [str(program), "install", "--export", f"--components={','.join(releases.COMPONENTS)}"]
+    return subprocess.run(command, env={"KUBECONFIG": os.devnull}, capture_output=True, check=True).stdout
+
+
+def _chart_index(charts: list[Path]) -> bytes:
+    entries: dict[str, list[object]] = {}
+    for chart in charts:
+        with tarfile.open(chart) as archive:
+            for member in archive:
+                if re.fullmatch(r"[^/]+/Chart\.yaml", member.name) and (file := archive.extractfile(member)):
+                    metadata = yaml.load(file, yaml.BaseLoader)
+                    entry = {key: metadata.get(key, "") for key in ("apiVersion", "name", "version")}
+                    entries.setdefault(entry["name"], []).append({**entry, "urls": [chart.name]})
+    return json.dumps({"apiVersion": "v1", "entries": entries}).encode()

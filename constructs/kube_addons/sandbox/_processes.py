@@ -1,0 +1,52 @@
+"""Child processes that never outlive their owner."""
+
+import ctypes
+import os
+import signal
+import subprocess
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+Command = Sequence[str | Path]
+
+_PR_SET_PDEATHSIG = 1
+_prctl = ctypes.CDLL(None).prctl
+
+
+def die_with_parent() -> None:
+    _prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+
+
+@contextmanager
+def spawned(command: Command, **options: Any) -> Iterator["subprocess.Popen[str]"]:
+    """A process in a group of its own. Leaving the block kills the group; the owner's death kills the process."""
+    # The kernel sends the death signal when the thread that forked ends, so that thread must live as long.
+    with ThreadPoolExecutor(1) as forker:
+        process = forker.submit(
+            subprocess.Popen,
+            command,
+            stdin=subprocess.DEVNULL,
+            text=True,
+            start_new_session=True,
+            preexec_fn=die_with_parent,
+            **options,
+        ).result()
+        with process:
+            try:
+                yield process
+            finally:
+                with suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGKILL)
+
+
+def run(
+    command: Command, environment: Mapping[str, str], cwd: Path | None = None
+) -> "subprocess.CompletedProcess[str]":
+    with spawned(
+        command, env=environment, cwd=cwd, stdout=subprocess.PIPE, stderr=subprocess.PIPE
+    ) as process:
+        output, errors = process.communicate()
+    return subprocess.CompletedProcess(command, process.returncode, output, errors)

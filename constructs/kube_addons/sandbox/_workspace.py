@@ -1,0 +1,87 @@
+"""Runs Terraform or OpenTofu in a throwaway folder."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ._errors import TerraformError
+from ._processes import run
+
+
+@dataclass(frozen=True)
+class Change:
+    address: str
+    actions: tuple[str, ...]
+    before: Mapping[str, Any] = field(repr=False)
+    after: Mapping[str, Any] = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Plan:
+    changes: list[Change]
+    """Every resource that the plan would touch or import."""
+    is_empty: bool
+    text: str = field(repr=False)
+
+
+class Workspace:
+    """Runs a configuration as it is: synthesize it with the sandbox's environment, or use ``rehearse``."""
+
+    def __init__(self, folder: Path, program: str, environment: Mapping[str, str]) -> None:
+        self.folder = folder
+        self.environment = dict(environment)
+        self._program = program
+
+    def load(self, configuration: Mapping[str, Any]) -> None:
+        """Make this Terraform JSON the configuration, with local state in place of its backend."""
+        settings = {
+            key: value
+            for key, value in configuration.get("terraform", {}).items()
+            if key not in ("backend", "cloud")
+        }
+        (self.folder / "cdk.tf.json").write_text(
+            json.dumps({**configuration, "terraform": settings}, indent=1)
+        )
+        self.run("init", "-input=false")
+
+    def run(self, command: str, *arguments: str) -> str:
+        return self._run(command, *arguments)[1]
+
+    def plan(self, *arguments: str) -> Plan:
+        status, text = self._run(
+            "plan", "-input=false", "-detailed-exitcode", "-out=plan", *arguments, allowed=(0, 2)
+        )
+        if status == 0:
+            return Plan([], True, text)
+        changes = [
+            Change(
+                item["address"],
+                tuple(change["actions"]),
+                change.get("before") or {},
+                change.get("after") or {},
+            )
+            for item in json.loads(self.run("show", "-json", "plan")).get("resource_changes", [])
+            if item["mode"] == "managed"
+            if (change := item["change"])["actions"] != ["no-op"] or "importing" in change
+        ]
+        return Plan(changes, False, text)
+
+    def apply(self, *arguments: str) -> str:
+        return self.run("apply", "-input=false", "-auto-approve", *arguments)
+
+    def destroy(self, *arguments: str) -> str:
+        return self.run("destroy", "-input=false", "-auto-approve", *arguments)
+
+    def outputs(self) -> dict[str, Any]:
+        return {name: output["value"] for name, output in json.loads(self.run("output", "-json")).items()}
+
+    def _run(self, command: str, *arguments: str, allowed: tuple[int, ...] = (0,)) -> tuple[int, str]:
+        environment = {**self.environment, "TF_CLI_ARGS": "-no-color"}
+        result = run([self._program, *command.split(), *arguments], environment, self.folder)
+        if result.returncode not in allowed:
+            error = TerraformError(result.stderr.strip() or result.stdout.strip())
+            error.add_note(result.stdout)
+            raise error
+        return result.returncode, result.stdout
