@@ -5,9 +5,9 @@ export CHECKPOINT_DISABLE := 1
 .PHONY: setup demo lint test bench
 
 .venv/installed: pyproject.toml
-	@echo "Installing Python packages into .venv"
+	@echo "Installing Python packages into .venv (about a minute)"
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --editable ".[sandbox,dev]"
+	$(BIN)/python -m pip install --quiet --editable ".[sandbox,dev]"
 	@touch $@
 
 setup: .venv/installed

@@ -4,7 +4,7 @@ import os
 
 from cdktf import App, TerraformStack
 
-from kube_addons import Cluster, Flux, GitHubRepository
+from kube_addons import Calico, Cluster, ConfigSync, Flux, GitHubRepository, HelmOperator, IpPool
 
 app = App()
 
@@ -23,5 +23,14 @@ repository = GitHubRepository(
     known_hosts=os.environ.get("GITHUB_KNOWN_HOSTS", GitHubRepository.known_hosts),
 )
 Flux(stack, "flux", cluster=cluster, repository=repository, path="clusters/production")
+
+stack, cluster = new_stack("calico")
+Calico(stack, "calico", cluster=cluster, ip_pools=[IpPool(cidr="192.168.0.0/16", encapsulation="VXLAN")])
+
+stack, cluster = new_stack("helm-operator")
+HelmOperator(stack, "helm-operator", cluster=cluster)
+
+stack, cluster = new_stack("config-sync")
+ConfigSync(stack, "config-sync", cluster=cluster, repository="git@github.com:acme/config.git")
 
 app.synth()

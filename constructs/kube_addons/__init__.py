@@ -4,8 +4,11 @@ from importlib import import_module as _import_module
 from typing import TYPE_CHECKING
 
 __all__ = [
+    "Calico",
     "Cluster",
     "ConfigError",
+    "ConfigManagement",
+    "ConfigSync",
     "ControllerSettings",
     "ExecPlugin",
     "Flux",
@@ -14,8 +17,13 @@ __all__ = [
     "GitAuth",
     "GitHubRepository",
     "GitRepository",
+    "HelmChart",
+    "HelmOperator",
+    "HelmOptions",
+    "IpPool",
     "ManifestSource",
     "Manifests",
+    "PolicyController",
     "RemovalPolicy",
     "Resources",
     "SourceController",
@@ -24,8 +32,11 @@ __all__ = [
 
 # Importing CDKTF starts Node, and each provider adds to that, so a name is loaded when first used.
 _MODULES = {
+    "Calico": "_calico.calico",
     "Cluster": "_core.cluster",
     "ConfigError": "_core.errors",
+    "ConfigManagement": "_config_sync.config_management",
+    "ConfigSync": "_config_sync.config_sync",
     "ControllerSettings": "_flux.settings",
     "ExecPlugin": "_core.cluster",
     "Flux": "_flux.flux",
@@ -34,8 +45,13 @@ _MODULES = {
     "GitAuth": "_core.git_auth",
     "GitHubRepository": "_flux.repository",
     "GitRepository": "_flux.repository",
+    "HelmChart": "_core.helm_options",
+    "HelmOperator": "_helm_operator.operator",
+    "HelmOptions": "_core.helm_options",
+    "IpPool": "_calico.values",
     "ManifestSource": "_core.source",
     "Manifests": "_core.manifests",
+    "PolicyController": "_config_sync.config_management",
     "RemovalPolicy": "_core.removal",
     "Resources": "_core.resources",
     "SourceController": "_flux.source_controller",
@@ -43,9 +59,14 @@ _MODULES = {
 }
 
 if TYPE_CHECKING:
+    from ._calico.calico import Calico
+    from ._calico.values import IpPool
+    from ._config_sync.config_management import ConfigManagement, PolicyController
+    from ._config_sync.config_sync import ConfigSync
     from ._core.cluster import Cluster, ExecPlugin
     from ._core.errors import ConfigError
     from ._core.git_auth import GitAuth
+    from ._core.helm_options import HelmChart, HelmOptions
     from ._core.manifests import Manifests
     from ._core.removal import RemovalPolicy
     from ._core.resources import Resources
@@ -56,6 +77,7 @@ if TYPE_CHECKING:
     from ._flux.settings import ControllerSettings, Toleration
     from ._flux.source_controller import SourceController
     from ._flux.sync import FluxSync
+    from ._helm_operator.operator import HelmOperator
 else:
 
     def __getattr__(name: str) -> type:

@@ -23,13 +23,9 @@ def _parser() -> argparse.ArgumentParser:
         command.add_argument("--offline", action="store_true", help="download no upstream file")
         return command
 
-    sandbox = with_mirror(
-        commands.add_parser("sandbox", help="run a command beside a local cluster and Git host")
-    )
+    sandbox = with_mirror(commands.add_parser("sandbox", help="run a command beside a local cluster and Git host"))
     sandbox.add_argument("--install-only", action="store_true", help="install the toolchain and stop")
-    sandbox.add_argument(
-        "command", nargs="*", metavar="-- CMD", help="with none, print the environment and stay up"
-    )
+    sandbox.add_argument("command", nargs="*", metavar="-- CMD", help="with none, print the environment and stay up")
     return parser
 
 

@@ -10,9 +10,7 @@ if TYPE_CHECKING:
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
-    parser.addini(
-        "kube_addons_mirror", "a folder that holds upstream files at host/path, from the root folder"
-    )
+    parser.addini("kube_addons_mirror", "a folder that holds upstream files at host/path, from the root folder")
 
 
 @pytest.fixture

@@ -33,9 +33,7 @@ class Provider(TerraformProvider):
     def __init__(self, scope: Construct, id: str, alias: str | None, arguments: Mapping[str, Any]) -> None:
         name = self.SOURCE.partition("/")[2]
         # The last provider's version wins in a stack, and a pin of the user's must stand.
-        pinned = any(
-            other.terraform_resource_type == name for other in TerraformStack.of(scope).all_providers()
-        )
+        pinned = any(other.terraform_resource_type == name for other in TerraformStack.of(scope).all_providers())
         super().__init__(
             scope,
             id,

@@ -36,9 +36,7 @@ class AddonSite(Site):
             checks.instance("removal", removal, RemovalPolicy)
             checks.instance("depends_on", depends_on, list, tuple)
             if cluster._site.stack_path != self.stack_path:
-                raise ConfigError(
-                    f"the cluster {cluster._site.path} is in another stack; make one in each stack."
-                )
+                raise ConfigError(f"the cluster {cluster._site.path} is in another stack; make one in each stack.")
             for item in depends_on:
                 if not hasattr(type(item), "fqn"):
                     raise ConfigError(f"depends_on holds a {type(item).__name__}; pass add-ons or resources.")

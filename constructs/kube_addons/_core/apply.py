@@ -48,9 +48,7 @@ def apply(
     checks.flag("wait", wait)
     checks.sequence("ignore_fields", ignore_fields)
     site, objects = bundle.site, bundle.reference()
-    stages = site.local(
-        f"{bundle.id}_stages", interpolate(f"{{for key in keys({objects}) : key => {_STAGE}}}")
-    )
+    stages = site.local(f"{bundle.id}_stages", interpolate(f"{{for key in keys({objects}) : key => {_STAGE}}}"))
     provider = site.cluster.provider("kubectl")
     resources: list[ITerraformDependable] = []
     for stage in STAGES:

@@ -43,7 +43,7 @@ class Selection:
             tests.append(f"contains([{', '.join(map(quote, self.components))}], document.component)")
         return " && ".join(tests)
 
-    def lacks(self, component: str | None) -> str:
+    def lacks(self, component: str) -> str:
         wanted = "CustomResourceDefinition" if self.only_crds else "Kubernetes object"
         return f"holds no {wanted}" + (f" labelled {COMPONENT_LABEL}={component}." if component else ".")
 
@@ -119,7 +119,7 @@ class Bundle:
             if component not in map(_component, objects):
                 raise ConfigError(f"{source!r} {selection.lacks(component)}")
         if selection.only_crds and not objects:
-            raise ConfigError(f"{source!r} {selection.lacks(None)}")
+            raise ConfigError(f"{source!r} {selection.lacks('')}")
         for kube_object in objects:
             self._warn_of_plain_secret(kube_object)
         return self.add_objects(objects)
@@ -131,9 +131,7 @@ class Bundle:
             values = kube_object.get(field) or {}
             if not holds_token(values):
                 checks.instance(f"{key}: {field}", values, Mapping)
-            if isinstance(values, Mapping) and not all(
-                holds_token({key: value}) for key, value in values.items()
-            ):
+            if isinstance(values, Mapping) and not all(holds_token({key: value}) for key, value in values.items()):
                 for name, value in values.items():
                     # The API server would refuse it with a message that quotes the value.
                     if value is not None and not holds_token(value) and not isinstance(value, str):
@@ -143,21 +141,13 @@ class Bundle:
     def _add_remote(self, source: ManifestSource, selection: Selection) -> None:
         documents, name, conditions = download(self.site, self.id, source)
         wanted = f"[for document in {documents} : document if {selection.expression()}]"
-        for component in selection.components or [None]:
-            found = (
-                f"contains({wanted}[*].component, {quote(component)})"
-                if component
-                else f"length({wanted}) > 0"
-            )
+        for component in selection.components or [""]:
+            found = f"contains({wanted}[*].component, {quote(component)})" if component else f"length({wanted}) > 0"
             conditions.append(condition(found, f"{name} {selection.lacks(component)}"))
         # Everything that applies or commits the objects waits for this, so a bad file plans no deletion.
-        self.checks.append(
-            self.site.add(TerraformData, f"{self.id}_check", lifecycle={"precondition": conditions})
-        )
+        self.checks.append(self.site.add(TerraformData, f"{self.id}_check", lifecycle={"precondition": conditions}))
         grouped = f"{{for document in {wanted} : document.key => document.body...}}"
-        self._remote = (
-            f"{{for key, all in {grouped} : key => {with_annotations('all[0]', self._annotations)}}}"
-        )
+        self._remote = f"{{for key, all in {grouped} : key => {with_annotations('all[0]', self._annotations)}}}"
         stages = {"crds"} if selection.only_crds else set(STAGES)
         self.stages |= stages - {"namespaces"} if selection.without_namespaces else stages
 

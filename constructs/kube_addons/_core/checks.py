@@ -141,9 +141,3 @@ def url(option: str, value: object, *schemes: str) -> None:
         refuse(option, value, f"{allowed}, with a host and a valid port if any")
     if parts.password or (parts.username and parts.scheme != "ssh"):
         refuse(option, value, "a URL without credentials")
-
-
-def version(option: str, value: object, prefix: str = "v") -> str:
-    """The version with exactly the given prefix, whether or not it was typed with a ``v``."""
-    matches(option, value, r"v?\d+\.\d+\.\d+(?:-[-\w.]+)?", f"a full version such as '{prefix}1.2.3'")
-    return str(value) if is_token(value) else prefix + str(value).removeprefix("v")

@@ -102,9 +102,7 @@ class Cluster(Construct):
             }
             for option, pem in pems.items():
                 if pem is not None and not is_token(pem) and "-----BEGIN" not in str(pem):
-                    raise ConfigError(
-                        f"{option} is not PEM text; decode it if it is base64, read it if it is a path."
-                    )
+                    raise ConfigError(f"{option} is not PEM text; decode it if it is base64, read it if it is a path.")
             for option, secret in (("token", token), ("client_key", client_key)):
                 if secret is not None:
                     checks.secret(option, secret)
@@ -171,9 +169,7 @@ class Cluster(Construct):
         if name not in self._providers:
             checks.one_of("name", name, ("kubectl", "helm", "kubernetes"))
             if self._settings is None:
-                raise ConfigError(
-                    f"{self._site.path} has no {name} provider; pass {name}= to from_providers."
-                )
+                raise ConfigError(f"{self._site.path} has no {name} provider; pass {name}= to from_providers.")
             self._providers[name] = self._configure(name, self._settings)
         return self._providers[name]
 
@@ -201,6 +197,4 @@ class Cluster(Construct):
     def _claim(self, key: str, owner: str) -> None:
         """Two owners of an object would undo and delete each other's work."""
         if (first := self._owners.setdefault(key, owner)) != owner:
-            raise ConfigError(
-                f"{key} already belongs to {first}; give one of them another name or namespace."
-            )
+            raise ConfigError(f"{key} already belongs to {first}; give one of them another name or namespace.")

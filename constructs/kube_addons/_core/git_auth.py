@@ -93,19 +93,15 @@ def check_auth(auth: GitAuth, protocols: Collection[str]) -> None:
     checks.instance("auth", auth, GitAuth)
     values = auth._values
     if auth._protocol not in protocols:
-        raise ConfigError(
-            f"auth by {auth._protocol} is not supported here; use one of {', '.join(protocols)}."
-        )
+        raise ConfigError(f"auth by {auth._protocol} is not supported here; use one of {', '.join(protocols)}.")
     for name, value in values.items():
         if name in SECRET_VALUES:
             checks.secret(f"auth's {name}", value)
         else:
             checks.instance(f"auth's {name}", value, str)
-    if (key := values.get("private_key")) and not is_token(key):
-        if "PRIVATE KEY-----" not in key or "ENCRYPTED" in key:
-            raise ConfigError(
-                "auth's private_key is not a private key with no passphrase; pass the key's text."
-            )
+    key = values.get("private_key")
+    if key and not is_token(key) and ("PRIVATE KEY-----" not in key or "ENCRYPTED" in key):
+        raise ConfigError("auth's private_key is not a private key with no passphrase; pass the key's text.")
     if auth._method == "github_app" and ("app_id" in values) == ("client_id" in values):
         raise ConfigError("a GitHub App needs exactly one of app_id and client_id.")
     for name in {"app_id", "installation_id"} & values.keys():
@@ -113,9 +109,7 @@ def check_auth(auth: GitAuth, protocols: Collection[str]) -> None:
     if "name" in values:
         checks.dns_name("the existing Secret's name", values["name"])
     if "email" in values:
-        checks.matches(
-            "auth's email", values["email"], r"[^@\s]+@[^@\s]+", "the service account's email address"
-        )
+        checks.matches("auth's email", values["email"], r"[^@\s]+@[^@\s]+", "the service account's email address")
 
 
 def check_auth_fits_url(auth: GitAuth, url: str) -> None:

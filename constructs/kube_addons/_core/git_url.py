@@ -47,9 +47,7 @@ def known_hosts_text(known_hosts: str | Sequence[str], url: str) -> str:
     host = str(parts.hostname) if port == 22 else f"[{parts.hostname}]:{port}"
     if not any([_covers(line, host) for line in text.splitlines()]):  # noqa: C419  (checks every line)
         scan = f"ssh-keyscan {'' if port == 22 else f'-p {port} '}{parts.hostname}"
-        raise ConfigError(
-            f"known_hosts has no key for {host}; check what `{scan}` prints and pass it as known_hosts=."
-        )
+        raise ConfigError(f"known_hosts has no key for {host}; check what `{scan}` prints and pass it as known_hosts=.")
     return text
 
 
@@ -68,7 +66,5 @@ def _covers(line: str, host: str) -> bool:
     except (ValueError, binascii.Error):
         raise ConfigError("a line of known_hosts is not of the form 'host key-type base64-key'.") from None
     # Brackets enclose a host with a port here, and are no character class.
-    matching = [
-        name for name in names.lower().split(",") if fnmatchcase(host, name.lstrip("!").replace("[", "[[]"))
-    ]
+    matching = [name for name in names.lower().split(",") if fnmatchcase(host, name.lstrip("!").replace("[", "[[]"))]
     return bool(matching) and not any(name.startswith("!") for name in matching)

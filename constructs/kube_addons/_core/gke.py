@@ -26,9 +26,7 @@ def gke_settings(
     depends_on: Sequence[ITerraformDependable],
 ) -> dict[str, str]:
     checks.matches("project", project, r"[a-z0-9][-a-z0-9.:]*", "a Google Cloud project id")
-    checks.matches(
-        "location", location, r"[a-z]+-[a-z]+\d+(?:-[a-z])?", "a region or zone such as 'europe-west1'"
-    )
+    checks.matches("location", location, r"[a-z]+-[a-z]+\d+(?:-[a-z])?", "a region or zone such as 'europe-west1'")
     checks.dns_label("name", name)
     checks.known("endpoint", endpoint, "it selects an attribute at synth")
     checks.one_of("endpoint", endpoint, _ENDPOINTS)

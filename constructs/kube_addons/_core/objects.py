@@ -89,9 +89,7 @@ def namespace_object(name: str, labels: Mapping[str, str] | None = None) -> Obje
 def secret_object(name: str, namespace: str, values: Mapping[str, str]) -> Object:
     # `data`, because server-side apply never removes a key that was written through `stringData`.
     data = {
-        key: Computed("base64encode({})", value)
-        if is_token(value)
-        else base64.b64encode(value.encode()).decode()
+        key: Computed("base64encode({})", value) if is_token(value) else base64.b64encode(value.encode()).decode()
         for key, value in values.items()
     }
     return make("v1", "Secret", name, namespace, type="Opaque", data=data)
@@ -105,6 +103,4 @@ def network_policy(name: str, namespace: str, **spec: Any) -> Object:
 
 def same_namespace_policy(namespace: str) -> Object:
     # A bare Pod selector needs no label on the namespace, which may belong to someone else.
-    return network_policy(
-        f"{namespace}-allow-namespace", namespace, ingress=[{"from": [{"podSelector": {}}]}]
-    )
+    return network_policy(f"{namespace}-allow-namespace", namespace, ingress=[{"from": [{"podSelector": {}}]}])

@@ -18,7 +18,8 @@ COMPONENT_LABEL = "app.kubernetes.io/component"
 
 # Each pattern starts with a literal, which lets Go's regexp skip ahead.
 _MARKER = quote(r"/\n(?:---|\.\.\.)(?:[ \t]|(?m:$))/")
-_CONTENT = quote(r"\n[ \t]*[^\s#]")
+_CONTENT = quote(r"\n[ \t]*[^\s#%]")
+_NULL = quote(r"^\s*(?:null|~)\s*$")
 _HEADER = quote(r"\n(?:apiVersion|kind|metadata):.*(?:\n(?:[ \t#].*)?(?m:$))*")
 _ANNOTATIONS = r"(\nmetadata:[ \t]*\n(?: .*\n)*? +annotations:[ \t]*\n)( +)([^\s#])"
 _METADATA = r"(\nmetadata:[ \t]*\n)( +)([^\s#])"
@@ -33,17 +34,17 @@ _IDENTITY = (
 def download(site: AddonSite, id: str, source: ManifestSource) -> tuple[str, str, list[dict[str, str]]]:
     """A local that lists ``{key, component, body}``, a template naming the file, and checks of the list."""
     name, body = _read(site, f"{id}_file", source)
-    text = f'format("\\n%s\\n", replace(trimprefix({body}, "\\ufeff"), "\\r\\n", "\\n"))'
+    text = f'format("\\n%s\\n", replace({body}, "\\r\\n", "\\n"))'
+    text = f'replace({text}, "\\n\\ufeff", "\\n")'
     bodies = f'split("\\u0000", replace({text}, {_MARKER}, "\\n\\u0000\\n"))'
     identity = (
         f'try([for head in [yamldecode(join("", regexall({_HEADER}, body)))] : {_IDENTITY}][0], '
         f'[for head in [yamldecode(body)] : {_IDENTITY}][0], {{key = "", component = ""}})'
     )
+    has_content = f"can(regex({_CONTENT}, body)) && !can(regex({_NULL}, body))"
     documents = site.local(
         f"{id}_documents",
-        interpolate(
-            f"[for body in {bodies} : merge({identity}, {{body = body}}) if can(regex({_CONTENT}, body))]"
-        ),
+        interpolate(f"[for body in {bodies} : merge({identity}, {{body = body}}) if {has_content}]"),
     )
     keys = f"[for document in {documents} : document.key]"
     repeated = f"[for key, all in {{for key in {keys} : key => key...}} : key if length(all) > 1]"
@@ -86,9 +87,7 @@ def _read(site: AddonSite, id: str, source: ManifestSource) -> tuple[str, str]:
             lifecycle={"postcondition": [found, utf8, *_content_checks(site, name, "response_body", source)]},
         )
         return name, f"data.http.{site.name_of(id)}.response_body"
-    checks.matches(
-        "the manifest URI", source._content, r"gs://[^/\s]+/\S+", "a URI such as gs://bucket/file.yaml"
-    )
+    checks.matches("the manifest URI", source._content, r"gs://[^/\s]+/\S+", "a URI such as gs://bucket/file.yaml")
     name = template(source._content)
     parts = f'regex("^gs://([^/]+)/(.+)$", {site.expression(source._content)})'
     site.add(
@@ -107,16 +106,12 @@ def _of_file(expression: str) -> str:
     return f"[for file in [self] : {expression}][0]"
 
 
-def _content_checks(
-    site: AddonSite, name: str, attribute: str, source: ManifestSource
-) -> list[dict[str, str]]:
+def _content_checks(site: AddonSite, name: str, attribute: str, source: ManifestSource) -> list[dict[str, str]]:
     body = f"file.{attribute}"
     is_html = f'can(regex("^\\ufeff?\\\\s*<", {body}))'
     has_content = f'can(regex("(?m)^[ \\\\t]*(?:--- +)?[^\\\\s#.\\ufeff-]|^\\ufeff[^\\\\s#-]", {body}))'
     conditions = [
-        condition(
-            _of_file(f"!{is_html}"), f"{name} is an HTML page, not a manifest. Use the raw file's address."
-        ),
+        condition(_of_file(f"!{is_html}"), f"{name} is an HTML page, not a manifest. Use the raw file's address."),
         condition(_of_file(has_content), f"{name} is empty."),
     ]
     if source._sha256 is not None:

@@ -36,9 +36,7 @@ class Resources:
         for name, limit in result.get("limits", {}).items():
             request = result.get("requests", {}).get(name, "0")
             if not is_token(request) and not is_token(limit) and _amount(request) > _amount(limit):
-                raise ConfigError(
-                    f"the {name} request {request} is above the limit {limit}; raise {name}_limit."
-                )
+                raise ConfigError(f"the {name} request {request} is above the limit {limit}; raise {name}_limit.")
         return result
 
 

@@ -21,7 +21,8 @@ def _equal(first: str, second: str) -> str:
 _OBSERVED = "(?s)" + _equal("generation", "observedGeneration")
 _READY = {
     "Deployment": r"reason:NewReplicaSetAvailable.* observedGeneration:\d+"
-    r"(?: readyReplicas:\d+ replicas:\d+ (?:terminatingReplicas:\d+ )?updatedReplicas:\d+| terminatingReplicas:\d+)?\]$",
+    r"(?: readyReplicas:\d+ replicas:\d+ (?:terminatingReplicas:\d+ )?updatedReplicas:\d+"
+    r"| terminatingReplicas:\d+)?\]$",
     "DaemonSet": r"numberReady:\d+ observedGeneration:",
     "StatefulSet": _equal("availableReplicas", "replicas"),
 }
@@ -34,9 +35,7 @@ def wait_for_rollout() -> dict[str, Any]:
         table = ", ".join(f"{kind} = {quote(pattern)}" for kind, pattern in patterns.items())
         kind = 'split("/", each.key)[1]'
         return {
-            "key": interpolate(
-                f'contains({list(patterns)}, {kind}) ? {quote(key)} : "kind"'.replace("'", '"')
-            ),
+            "key": interpolate(f'contains({list(patterns)}, {kind}) ? {quote(key)} : "kind"'.replace("'", '"')),
             "value": interpolate(f'lookup({{{table}}}, {kind}, ".")'),
             "value_type": "regex",
         }

@@ -92,9 +92,7 @@ class Site:
     def token(self, reference: str) -> str:
         """A token that the user can pass anywhere, another stack included."""
         id = reference.removeprefix(f"local.{self.name}_") + "_token"
-        return shared(
-            self.construct, id, lambda: TerraformLocal(self.construct, id, interpolate(reference)).as_string
-        )
+        return shared(self.construct, id, lambda: TerraformLocal(self.construct, id, interpolate(reference)).as_string)
 
     def output(self, id: str, value: object, description: str, *, sensitive: bool | None = None) -> None:
         output = TerraformOutput(
@@ -104,9 +102,7 @@ class Site:
 
     def forget(self, resource_type: str, id: str) -> None:
         """Have Terraform let go of a resource that an earlier setting made, and not destroy it."""
-        self.blocks.removed.append(
-            {"from": f"{resource_type}.{self.name_of(id)}", "lifecycle": {"destroy": False}}
-        )
+        self.blocks.removed.append({"from": f"{resource_type}.{self.name_of(id)}", "lifecycle": {"destroy": False}})
 
     def provider(self, kind: Callable[..., TerraformProvider]) -> TerraformProvider:
         """The stack's one instance of a provider that takes no settings, aliased to leave the user's alone."""
@@ -132,3 +128,10 @@ class Site:
 
     def warn(self, message: str) -> None:
         Annotations.of(self.construct).add_warning(message)
+
+    def version(self, version: str, prefix: str = "v") -> str:
+        """The version with exactly that prefix, whether or not it was typed with a ``v``."""
+        checks.matches("version", version, r"v?\d+\.\d+\.\d+(?:-[-\w.]+)?", f"a full version such as '{prefix}1.2.3'")
+        if not is_token(version):
+            return prefix + version.removeprefix("v")
+        return self.token(self.local("version", prefix + interpolate(f'trimprefix({self.expression(version)}, "v")')))

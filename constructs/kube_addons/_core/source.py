@@ -120,9 +120,7 @@ def _check_identity(document: Document) -> None:
     if not isinstance(value, Mapping):
         raise ConfigError(f"{document.origin}: this is a {type(value).__name__}, not a Kubernetes object.")
     if str(value.get("apiVersion")).startswith("kustomize.config.k8s.io/"):
-        raise ConfigError(
-            f"{document.origin}: this is input for kustomize; pass what `kustomize build` prints."
-        )
+        raise ConfigError(f"{document.origin}: this is input for kustomize; pass what `kustomize build` prints.")
     metadata = value["metadata"] if isinstance(value.get("metadata"), Mapping) else {}
     identity = {
         "apiVersion": value.get("apiVersion"),
@@ -134,8 +132,6 @@ def _check_identity(document: Document) -> None:
         if part is None or part == "":
             raise ConfigError(f"{document.origin}: the object has no {name}; add it.")
         if not isinstance(part, str):
-            raise ConfigError(
-                f"{document.origin}: {name} reads as a {type(part).__name__}; put it in quotes."
-            )
+            raise ConfigError(f"{document.origin}: {name} reads as a {type(part).__name__}; put it in quotes.")
         pattern = r"(?:[^/\s]+/)?[^/\s]+" if name == "apiVersion" else r"[^/%\s](?:[^/%\n]*[^/%\s])?"
         checks.matches(f"{document.origin}: {name}", part, pattern, "no '/', '%' or space at either end")

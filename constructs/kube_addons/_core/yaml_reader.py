@@ -218,9 +218,7 @@ class _Composer:
             self._refuse(event, "a key is empty or not text; is this a template that was never rendered?")
         key = value if isinstance(value, str) else json.dumps(value)
         if key in written:
-            self._refuse(
-                event, f"the key {key!r} appears twice; remove one, or put '---' between two objects"
-            )
+            self._refuse(event, f"the key {key!r} appears twice; remove one, or put '---' between two objects")
         written.add(key)
         return key
 

@@ -40,9 +40,7 @@ class Access:
 
 def resolve_access(repository: GitHubRepository | GitRepository, auth: GitAuth | None) -> Access:
     if auth is None:
-        auth = (
-            GitAuth.none() if repository._url(over_ssh=True).startswith("http") else GitAuth.generated_key()
-        )
+        auth = GitAuth.none() if repository._url(over_ssh=True).startswith("http") else GitAuth.generated_key()
     check_auth(auth, ("ssh_key", "token", "github_app", "none"))
     if "client_id" in auth._values:
         raise ConfigError("Flux knows a GitHub App by its app_id; pass that in place of client_id.")

@@ -52,9 +52,7 @@ def bundle_components(
     deployments = [item["metadata"] for item in objects if item["kind"] == "Deployment"]
     for namespace in (metadata.get("namespace") for metadata in deployments):
         if namespace != install.namespace and not is_token(install.namespace):
-            raise ConfigError(
-                f"the manifests are for the namespace {namespace!r}; pass namespace={namespace!r}."
-            )
+            raise ConfigError(f"the manifests are for the namespace {namespace!r}; pass namespace={namespace!r}.")
     return Components(bundle, [metadata["name"] for metadata in deployments], _served_api(objects))
 
 

@@ -58,9 +58,7 @@ def controller_objects(install: "FluxInstall", name: str, common_labels: Mapping
     shape, namespace = _SHAPES[name], install.namespace
     settings = install.controllers.get(name, ControllerSettings())
     labels = {**common_labels, "app.kubernetes.io/component": name}
-    account = annotated(
-        make("v1", "ServiceAccount", name, namespace, labels), settings.service_account_annotations
-    )
+    account = annotated(make("v1", "ServiceAccount", name, namespace, labels), settings.service_account_annotations)
     service_labels = {**labels, "control-plane": name if name == releases.SOURCE_WATCHER else "controller"}
     services = [
         make(
@@ -86,9 +84,7 @@ def controller_objects(install: "FluxInstall", name: str, common_labels: Mapping
         strategy={"type": "Recreate"} if shape.serves_artifacts else None,
         template={"metadata": {"annotations": scraping, "labels": {**labels, "app": name}}, "spec": pod},
     )
-    deployment = make(
-        "apps/v1", "Deployment", name, namespace, {**labels, "control-plane": "controller"}, spec=spec
-    )
+    deployment = make("apps/v1", "Deployment", name, namespace, {**labels, "control-plane": "controller"}, spec=spec)
     return [account, *services, deployment]
 
 
@@ -107,21 +103,15 @@ def _pod(install: "FluxInstall", name: str, shape: _Shape, settings: ControllerS
     )
 
 
-def _container(
-    install: "FluxInstall", name: str, shape: _Shape, settings: ControllerSettings
-) -> dict[str, Any]:
+def _container(install: "FluxInstall", name: str, shape: _Shape, settings: ControllerSettings) -> dict[str, Any]:
     env: dict[str, dict[str, Any]] = {
         "RUNTIME_NAMESPACE": {"valueFrom": {"fieldRef": {"fieldPath": "metadata.namespace"}}},
         **{key: {"value": value} for key, value in shape.env.items()},
-        "GOMEMLIMIT": {
-            "valueFrom": {"resourceFieldRef": {"containerName": "manager", "resource": "limits.memory"}}
-        },
+        "GOMEMLIMIT": {"valueFrom": {"resourceFieldRef": {"containerName": "manager", "resource": "limits.memory"}}},
         **{key: {"value": value} for key, value in settings.env.items()},
     }
     ports = {**shape.ports, "http-prom": METRICS_PORT, "healthz": 9440}
-    ready = (
-        {"path": "/", "port": "http"} if shape.serves_artifacts else {"path": "/readyz", "port": "healthz"}
-    )
+    ready = {"path": "/", "port": "http"} if shape.serves_artifacts else {"path": "/readyz", "port": "healthz"}
     resources = {
         "limits": {"cpu": "1000m", "memory": "1Gi"},
         "requests": {"cpu": "50m" if shape.serves_artifacts else "100m", "memory": "64Mi"},

@@ -66,9 +66,7 @@ class Flux(Addon):
             self.namespace = install.namespace
             if repository is not None:
                 path = files.normalize_path(f"clusters/{site.stack_path}" if path is None else path)
-                self._bootstrap(
-                    repository, path, auth, sync or FluxSync(), kustomization, create_namespace, wait
-                )
+                self._bootstrap(repository, path, auth, sync or FluxSync(), kustomization, create_namespace, wait)
                 return
             for option, value in {
                 "path": path,
@@ -105,9 +103,7 @@ class Flux(Addon):
             sync._check()
         access = resolve_access(repository, auth)
         annotations = _annotations(sync)
-        components = bundle_components(
-            site, install, create_namespace=create_namespace, annotations=annotations
-        )
+        components = bundle_components(site, install, create_namespace=create_namespace, annotations=annotations)
         self._check_can_sync(components, sync)
         credentials = make_credentials(site, access.auth, "ECDSA")
         self.url, self.public_key = access.url, credentials.public_key
@@ -165,19 +161,13 @@ class Flux(Addon):
         for name in (releases.SOURCE, releases.KUSTOMIZE):
             if components.names is not None and name not in components.names:
                 raise ConfigError(f"a sync needs the {name}; add it to the install, or drop repository=.")
-        if (
-            self._site.removal is RemovalPolicy.DESTROY
-            and sync.prune
-            and not components.api.has_deletion_policy
-        ):
+        if self._site.removal is RemovalPolicy.DESTROY and sync.prune and not components.api.has_deletion_policy:
             raise ConfigError(
                 "this Flux has no deletionPolicy, so RemovalPolicy.DESTROY would prune every workload; "
                 "upgrade to v2.5 or later, or pass FluxSync(prune=False)."
             )
 
-    def _render_files(
-        self, path: str, components: Bundle, sync: Bundle, kustomization: str | None
-    ) -> dict[str, str]:
+    def _render_files(self, path: str, components: Bundle, sync: Bundle, kustomization: str | None) -> dict[str, str]:
         if kustomization is not None:
             files.check_kustomization(kustomization)
         templates = {
@@ -186,9 +176,7 @@ class Flux(Addon):
             files.KUSTOMIZATION_FILE: template(kustomization or files.DEFAULT_KUSTOMIZATION),
         }
         contents = {name: self._site.local(files.FILE_IDS[name], text) for name, text in templates.items()}
-        self._files = {
-            posixpath.join(path, self.namespace, name): content for name, content in contents.items()
-        }
+        self._files = {posixpath.join(path, self.namespace, name): content for name, content in contents.items()}
         return contents
 
     def _publish(
@@ -222,9 +210,7 @@ class Flux(Addon):
         mine = posixpath.join("/", path, "")
         for folder, owner in claimed.items():
             if mine.startswith(folder) or folder.startswith(mine):
-                raise ConfigError(
-                    f"path {path!r} overlaps that of {owner}; give each cluster a folder of its own."
-                )
+                raise ConfigError(f"path {path!r} overlaps that of {owner}; give each cluster a folder of its own.")
         claimed[mine] = self._site.path
 
 

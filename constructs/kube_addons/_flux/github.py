@@ -60,16 +60,12 @@ class GitHubSide:
         for variable in ("GITHUB_ORGANIZATION", "GITHUB_OWNER"):
             ambient = os.environ.get(variable) or repository.owner
             if ambient.lower() != repository.owner.lower() and not is_token(repository.owner):
-                raise ConfigError(
-                    f"{variable} is {ambient!r} and would override owner={repository.owner!r}; unset it."
-                )
+                raise ConfigError(f"{variable} is {ambient!r} and would override owner={repository.owner!r}; unset it.")
         if repository.token is not None:
             self._site.warn_if_plain("the repository's token", repository.token)
         return self._new_provider("github", owner=template(repository.owner))
 
-    def _new_provider(
-        self, id: str, *, owner: str | None = None, organization: str | None = None
-    ) -> TerraformProvider:
+    def _new_provider(self, id: str, *, owner: str | None = None, organization: str | None = None) -> TerraformProvider:
         repository = self._repository
         api = f"{repository._web_url}/" if repository._is_enterprise else "https://api.github.com/"
         return github.GithubProvider(
@@ -139,9 +135,7 @@ class GitHubSide:
         )
         default.add_override("rename", interpolate(f"{self._look_up_branch('branch', self.done)} == null"))
         trigger = f"terraform_data.{site.name_of('branch_name')}"
-        default.add_override(
-            "lifecycle", {"ignore_changes": ["rename", "branch"], "replace_triggered_by": [trigger]}
-        )
+        default.add_override("lifecycle", {"ignore_changes": ["rename", "branch"], "replace_triggered_by": [trigger]})
         self._steps.append(default)
 
     def _look_up_branch(self, id: str, after: list[ITerraformDependable]) -> str:
@@ -161,9 +155,7 @@ class GitHubSide:
         site.forget("github_repository", "repository")
         site.forget("github_branch_default", "default_branch")
         expected = {"owner": template(repository.owner), "name": self._name}
-        site.expects["repositories"] = [
-            expected if repository._makes_branch else {**expected, "branch": self._branch}
-        ]
+        site.expects["repositories"] = [expected if repository._makes_branch else {**expected, "branch": self._branch}]
         found = site.add(
             github.DataGithubRepository,
             "existing",
@@ -178,9 +170,7 @@ class GitHubSide:
         elif repository.commit:
             self._look_up_branch("branch", self.done)
             message = f"{template(self._full_name)} has no branch {self._branch}. Push it, or pass create_branch=True."
-            site.elements["branch"].add_override(
-                "lifecycle.postcondition", [condition("self.sha != null", message)]
-            )
+            site.elements["branch"].add_override("lifecycle.postcondition", [condition("self.sha != null", message)])
             self._steps.append(site.elements["branch"])
 
     def _create_branch(self, source_branch: str) -> None:
@@ -192,9 +182,7 @@ class GitHubSide:
         """
         missing = f"{self._look_up_branch('branch', [])} == null"
         owner = self._site.expression(self._repository.owner)
-        provider = self._new_provider(
-            "github_branch", organization=interpolate(f'{missing} ? {owner} : "{_NO_OWNER}"')
-        )
+        provider = self._new_provider("github_branch", organization=interpolate(f'{missing} ? {owner} : "{_NO_OWNER}"'))
         branch = self._site.add(
             github.Branch,
             "new_branch",
@@ -225,9 +213,7 @@ class GitHubSide:
             )
         )
 
-    def commit(
-        self, folder: str, files: Mapping[str, str], checks: list[ITerraformDependable], *, guard: bool
-    ) -> None:
+    def commit(self, folder: str, files: Mapping[str, str], checks: list[ITerraformDependable], *, guard: bool) -> None:
         """Commit ``files``, a name to an expression each. ``guard`` spares a customised kustomization.yaml."""
         site, repository = self._site, self._repository
         if not repository.commit:

@@ -64,9 +64,7 @@ class FluxInstall:
             if self._manifests is None:
                 return build_objects(self)
             if is_remote(self._manifests):
-                raise ConfigError(
-                    "objects() cannot list a remote source, which only Terraform reads; use a file."
-                )
+                raise ConfigError("objects() cannot list a remote source, which only Terraform reads; use a file.")
             own = [item for item in read_objects(self._manifests) if not object_key(item).startswith(CRD_KEY)]
             return own + network_policies(self, {})
 
@@ -98,9 +96,7 @@ class FluxInstall:
         checks.known("version", self.version, "the image tags are looked up at synth")
         if not isinstance(self.version, str) or self._version not in releases.IMAGE_TAGS:
             known = ", ".join(releases.IMAGE_TAGS)
-            checks.refuse(
-                "version", self.version, f"one of {known}, or FluxInstall.from_manifests for any other"
-            )
+            checks.refuse("version", self.version, f"one of {known}, or FluxInstall.from_manifests for any other")
         for option in ("image_automation", "watch_all_namespaces", "multi_tenant"):
             checks.flag(option, getattr(self, option))
         for option in ("components", "extra_components", "toleration_keys"):

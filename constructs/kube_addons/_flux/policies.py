@@ -39,15 +39,11 @@ def network_policies(install: "FluxInstall", labels: Mapping[str, str]) -> list[
                 policyTypes=["Ingress", "Egress"],
             ),
             network_policy("allow-scraping", namespace, ingress=_from_namespaces({}, METRICS_PORT)),
-            webhooks(
-                "allow-webhooks", WEBHOOK_PORT if releases.limits_webhook_port(install._version) else None
-            ),
+            webhooks("allow-webhooks", WEBHOOK_PORT if releases.limits_webhook_port(install._version) else None),
         ]
     else:
         policies = []
-    return [
-        merged(policy, {"metadata": {"labels": dict(labels)}}) if labels else policy for policy in policies
-    ]
+    return [merged(policy, {"metadata": {"labels": dict(labels)}}) if labels else policy for policy in policies]
 
 
 def _from_namespaces(selector: Mapping[str, Any], port: int | None) -> list[dict[str, Any]]:

@@ -7,9 +7,7 @@ from . import releases
 
 _RBAC = "rbac.authorization.k8s.io"
 _GROUPS = {
-    **{
-        name: f"{name}.toolkit.fluxcd.io" for name in ("source", "kustomize", "helm", "notification", "image")
-    },
+    **{name: f"{name}.toolkit.fluxcd.io" for name in ("source", "kustomize", "helm", "notification", "image")},
     "extensions": "source.extensions.fluxcd.io",
 }
 _READ = "get list watch"
@@ -39,14 +37,10 @@ def reconciler_and_user_access(namespace: str, labels: Mapping[str, str]) -> lis
     """cluster-admin for the two controllers that apply workloads, and Flux's part of the user-facing roles."""
 
     def aggregated(name: str, verbs: str, *into: str) -> Object:
-        groups = [
-            _GROUPS[key] for key in ("notification", "source", "extensions", "helm", "image", "kustomize")
-        ]
+        groups = [_GROUPS[key] for key in ("notification", "source", "extensions", "helm", "image", "kustomize")]
         marks = {f"{_RBAC}/aggregate-to-{role}": "true" for role in into}
         rules = [_rule(groups, "*", verbs)]
-        return make(
-            f"{_RBAC}/v1", "ClusterRole", f"{name}-{namespace}", labels={**labels, **marks}, rules=rules
-        )
+        return make(f"{_RBAC}/v1", "ClusterRole", f"{name}-{namespace}", labels={**labels, **marks}, rules=rules)
 
     reconcilers = (releases.KUSTOMIZE, releases.HELM)
     return [
@@ -60,16 +54,12 @@ def _rule(groups: Sequence[str], resources: str, verbs: str) -> Object:
     return {"apiGroups": list(groups), "resources": resources.split(), "verbs": verbs.split()}
 
 
-def _binding(
-    name: str, role: str, namespace: str, labels: Mapping[str, str], accounts: Iterable[str]
-) -> Object:
+def _binding(name: str, role: str, namespace: str, labels: Mapping[str, str], accounts: Iterable[str]) -> Object:
     return make(
         f"{_RBAC}/v1",
         "ClusterRoleBinding",
         name,
         labels=labels,
         roleRef={"apiGroup": _RBAC, "kind": "ClusterRole", "name": role},
-        subjects=[
-            {"kind": "ServiceAccount", "name": account, "namespace": namespace} for account in accounts
-        ],
+        subjects=[{"kind": "ServiceAccount", "name": account, "namespace": namespace} for account in accounts],
     )

@@ -92,11 +92,7 @@ class GitHubRepository:
 
     @property
     def _web_url(self) -> str:
-        return (
-            str(self.base_url).rstrip("/").removesuffix("/api/v3")
-            if self._is_enterprise
-            else "https://github.com"
-        )
+        return str(self.base_url).rstrip("/").removesuffix("/api/v3") if self._is_enterprise else "https://github.com"
 
     @property
     def _makes_branch(self) -> bool:
@@ -104,12 +100,8 @@ class GitHubRepository:
             return self.create_branch
         # Terraform must know at plan time whether the branch exists.
         plain = not any(map(is_token, (self.owner, self.name, self.branch)))
-        return (
-            plain and self.commit and not (self.create or self.provider or self.branch in ("main", "master"))
-        )
+        return plain and self.commit and not (self.create or self.provider or self.branch in ("main", "master"))
 
     def _url(self, over_ssh: bool) -> str:
-        origin = (
-            f"ssh://git@{self.ssh_host or urlsplit(self._web_url).hostname}" if over_ssh else self._web_url
-        )
+        origin = f"ssh://git@{self.ssh_host or urlsplit(self._web_url).hostname}" if over_ssh else self._web_url
         return f"{origin}/{self.owner}/{self.name}.git"

@@ -27,9 +27,7 @@ class Toleration:
                 raise ConfigError("a toleration has a value but no key; add the key.")
             checks.labels("a toleration", {self.key: self.value})
         if self.effect is not None:
-            checks.one_of(
-                "a toleration's effect", self.effect, ("NoSchedule", "PreferNoSchedule", "NoExecute")
-            )
+            checks.one_of("a toleration's effect", self.effect, ("NoSchedule", "PreferNoSchedule", "NoExecute"))
         if self.seconds is not None:
             checks.integer("a toleration's seconds", self.seconds, 0)
             checks.one_of("the effect of a toleration with seconds", self.effect, ("NoExecute",))

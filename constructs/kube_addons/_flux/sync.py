@@ -38,9 +38,7 @@ class FluxSync:
             version = r"(?:[<>]=?|!=|=[<>]?|~>?|\^)? *v?[\dxX*]+(?:\.[\dxX*]+){0,2}(?:[-+][-+\w.]+)?"
             pattern = rf" *{version}(?:(?: +- +| *, *| *\|\| *| +){version})* *"
             checks.matches("semver", self.semver, pattern, "a range such as '>=1.0.0 <2.0.0' or '1.x'")
-        durations = present(
-            source_interval=self.source_interval, interval=self.interval, timeout=self.timeout
-        )
+        durations = present(source_interval=self.source_interval, interval=self.interval, timeout=self.timeout)
         for option, value in durations.items():
             checks.duration(option, value)
         for option in ("prune", "recurse_submodules", "sops"):
@@ -50,9 +48,7 @@ class FluxSync:
         checks.string_map("substitute", self.substitute, r"[A-Za-z_]\w*", "letters, digits and '_'")
         checks.sequence("substitute_from", self.substitute_from)
         for item in self.substitute_from:
-            checks.one_of(
-                "the kind in substitute_from ('Kind/name')", item.partition("/")[0], ("ConfigMap", "Secret")
-            )
+            checks.one_of("the kind in substitute_from ('Kind/name')", item.partition("/")[0], ("ConfigMap", "Secret"))
             checks.dns_name("the name in substitute_from ('Kind/name')", item.partition("/")[2])
 
 
@@ -97,8 +93,7 @@ def sync_objects(
         # Whoever deletes this object, the workloads stay.
         deletionPolicy="Orphan" if api.has_deletion_policy else None,
         decryption=decryption if sync.sops or sync.sops_secret else None,
-        postBuild=present(substitute=dict(sync.substitute) or None, substituteFrom=references or None)
-        or None,
+        postBuild=present(substitute=dict(sync.substitute) or None, substituteFrom=references or None) or None,
         serviceAccountName=releases.KUSTOMIZE if multi_tenant else None,
     )
     return [

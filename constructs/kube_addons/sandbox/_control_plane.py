@@ -77,14 +77,10 @@ class ControlPlane:
         files = {
             "certificate.pem": self.api.ca_certificate,
             "key.pem": key,
-            "tokens.csv": "".join(
-                f"{api.token},{name},{name},system:masters\n" for name, api in users.items()
-            ),
+            "tokens.csv": "".join(f"{api.token},{name},{name},system:masters\n" for name, api in users.items()),
             "kubeconfig": _kubeconfig(self.api),
             "system-kubeconfig": _kubeconfig(self._system_api),
-            "audit-policy.json": json.dumps(
-                {"apiVersion": "audit.k8s.io/v1", "kind": "Policy", "rules": rules}
-            ),
+            "audit-policy.json": json.dumps({"apiVersion": "audit.k8s.io/v1", "kind": "Policy", "rules": rules}),
         }
         for name, content in files.items():
             (self._folder / name).touch(mode=0o600)

@@ -26,9 +26,7 @@ UPSTREAMS = {
 
 
 class FileMirror:
-    def __init__(
-        self, toolchain: Toolchain, folders: Sequence[Path], online: bool, cleanup: ExitStack
-    ) -> None:
+    def __init__(self, toolchain: Toolchain, folders: Sequence[Path], online: bool, cleanup: ExitStack) -> None:
         self._toolchain, self._folders, self._online = toolchain, folders, online
         self.requests: list[Request] = []
         self.notes: list[str] = []
@@ -47,16 +45,12 @@ class FileMirror:
         parts = path.strip("/").split("/")
         if ".." in parts:
             return None
-        candidates = [
-            "/".join(parts[start:]) for start in range(len(parts) - 1) if start == 0 or "." in parts[start]
-        ]
+        candidates = ["/".join(parts[start:]) for start in range(len(parts) - 1) if start == 0 or "." in parts[start]]
         for source in (self._from_folders, self._from_cli, self._from_upstream, self._stand_in):
             for candidate in candidates:
                 if (content := source(candidate)) is not None:
                     return content
-        self._note(
-            f"The mirror has no {'/'.join(parts)}. Put it at that path in the folder given to --mirror."
-        )
+        self._note(f"The mirror has no {'/'.join(parts)}. Put it at that path in the folder given to --mirror.")
         return None
 
     def _note(self, note: str) -> None:

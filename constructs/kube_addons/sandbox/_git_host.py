@@ -34,9 +34,7 @@ class GitHost:
 
     def find(self, name: str, owner: str = owner) -> Repository | None:
         wanted = (owner.lower(), name.lower())
-        return next(
-            (item for item in self.repositories if (item.owner.lower(), item.name.lower()) == wanted), None
-        )
+        return next((item for item in self.repositories if (item.owner.lower(), item.name.lower()) == wanted), None)
 
     def create(self, name: str, owner: str = owner, *, branch: str | None = "main") -> Repository:
         """A repository with a README on ``branch``, or an empty one if that is None."""

@@ -53,9 +53,7 @@ class GitHubApi:
             return refusal.response
         except (KeyError, ValueError) as error:
             return _Refusal(422, f"Invalid request: {error}").response
-        return (
-            Response(204) if body is None else Response(201 if self.request.method == "POST" else 200, body)
-        )
+        return Response(204) if body is None else Response(201 if self.request.method == "POST" else 200, body)
 
     def _route(self) -> Any:
         method, path = self.request.method, self.request.path.removeprefix("/api/v3")
@@ -83,9 +81,7 @@ class GitHubApi:
         body = self.request.json()
         if self.host.find(body["name"], owner):
             raise _Refusal(422, "Repository creation failed.", "name already exists on this account")
-        self.repository = self.host.create(
-            body["name"], owner, branch="main" if body.get("auto_init") else None
-        )
+        self.repository = self.host.create(body["name"], owner, branch="main" if body.get("auto_init") else None)
         self.repository.settings["visibility"] = "private" if body.get("private") else "public"
         return self.edit_repository()
 
@@ -155,9 +151,7 @@ class GitHubApi:
 
     def get_file(self, path: str) -> Any:
         ref = self.request.query.get("ref") or self.repository.default_branch
-        if not (blob := self.repository.resolve(f"{ref}:{path}")) or not self.repository.resolve(
-            f"{blob}^{{blob}}"
-        ):
+        if not (blob := self.repository.resolve(f"{ref}:{path}")) or not self.repository.resolve(f"{blob}^{{blob}}"):
             raise _Refusal
         content = self.repository.git("cat-file", "blob", blob)
         inline = len(content) <= _MAX_INLINE_BYTES
@@ -199,12 +193,8 @@ class GitHubApi:
     def get_commit(self, sha: str) -> Any:
         if not self.repository.resolve(f"{sha}^{{commit}}"):
             raise _Refusal(422, f"No commit found for SHA: {sha}")
-        name, email, message = self.repository.line("show", "--no-patch", "--format=%cn%n%ce%n%B", sha).split(
-            "\n", 2
-        )
-        changes = self.repository.line("show", "--format=", "--name-status", "--no-renames", "-z", sha).split(
-            "\0"
-        )
+        name, email, message = self.repository.line("show", "--no-patch", "--format=%cn%n%ce%n%B", sha).split("\n", 2)
+        changes = self.repository.line("show", "--format=", "--name-status", "--no-renames", "-z", sha).split("\0")
         statuses = {"A": "added", "D": "removed"}
         files = [
             {"filename": path, "status": statuses.get(status, "modified")}

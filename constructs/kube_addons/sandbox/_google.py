@@ -13,7 +13,7 @@ class GoogleApis:
     def __init__(self, api: KubeApi, mirror: FileMirror, cleanup: ExitStack) -> None:
         self._api, self._mirror = api, mirror
         self.requests: list[Request] = []
-        self.endpoints = {kind: f"127.0.0.1:{api.port}" for kind in ("public", "private", "dns")}
+        self.endpoints = dict.fromkeys(("public", "private", "dns"), f"127.0.0.1:{api.port}")
         url = cleanup.enter_context(serving(self._handle))
         self.environment = {
             # GKE takes the Google access token as a bearer token, and so does the sandbox.
@@ -42,9 +42,7 @@ class GoogleApis:
             "location": location,
             "status": "RUNNING",
             "endpoint": public,
-            "masterAuth": {
-                "clusterCaCertificate": base64.b64encode(self._api.ca_certificate.encode()).decode()
-            },
+            "masterAuth": {"clusterCaCertificate": base64.b64encode(self._api.ca_certificate.encode()).decode()},
             "privateClusterConfig": {"privateEndpoint": private, "publicEndpoint": public},
             "controlPlaneEndpointsConfig": {
                 "dnsEndpointConfig": {"endpoint": dns, "allowExternalTraffic": True},

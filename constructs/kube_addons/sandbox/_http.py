@@ -38,9 +38,7 @@ def serving(handle: Callable[[Request], Response]) -> Iterator[str]:
             url = urlsplit(self.path)
             body = self.rfile.read(int(self.headers.get("Content-Length") or 0))
             token = self.headers.get("Authorization", "").rpartition(" ")[2]
-            response = handle(
-                Request(self.command, unquote(url.path), dict(parse_qsl(url.query)), token, body)
-            )
+            response = handle(Request(self.command, unquote(url.path), dict(parse_qsl(url.query)), token, body))
             is_bytes = isinstance(response.body, bytes)
             content = response.body if is_bytes else json.dumps(response.body).encode()
             with suppress(ConnectionError):

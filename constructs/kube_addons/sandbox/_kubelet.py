@@ -47,10 +47,7 @@ def _start(api: KubeApi, pod: dict[str, Any]) -> None:
     else:
         since = pod["creationTimestamp"]
         conditions = [
-            {"type": kind, "status": "True", "lastTransitionTime": since}
-            for kind in ("ContainersReady", "Ready")
+            {"type": kind, "status": "True", "lastTransitionTime": since} for kind in ("ContainersReady", "Ready")
         ]
         status = {"phase": "Running", "conditions": conditions}
-    api.status(
-        "PATCH", f"/api/v1/namespaces/{pod['namespace']}/pods/{pod['name']}/status", {"status": status}
-    )
+    api.status("PATCH", f"/api/v1/namespaces/{pod['namespace']}/pods/{pod['name']}/status", {"status": status})

@@ -26,7 +26,7 @@ def spawned(command: Command, **options: Any) -> Iterator["subprocess.Popen[str]
     # The kernel sends the death signal when the thread that forked ends, so that thread must live as long.
     with ThreadPoolExecutor(1) as forker:
         process = forker.submit(
-            subprocess.Popen,
+            subprocess.Popen[str],
             command,
             stdin=subprocess.DEVNULL,
             text=True,
@@ -45,8 +45,6 @@ def spawned(command: Command, **options: Any) -> Iterator["subprocess.Popen[str]
 def run(
     command: Command, environment: Mapping[str, str], cwd: Path | None = None
 ) -> "subprocess.CompletedProcess[str]":
-    with spawned(
-        command, env=environment, cwd=cwd, stdout=subprocess.PIPE, stderr=subprocess.PIPE
-    ) as process:
+    with spawned(command, env=environment, cwd=cwd, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         output, errors = process.communicate()
     return subprocess.CompletedProcess(command, process.returncode, output, errors)

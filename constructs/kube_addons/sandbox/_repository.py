@@ -63,18 +63,12 @@ class Repository:
         who = person or _DEFAULT_PERSON
         environment = {
             "GIT_INDEX_FILE": str(self.path / "commit-index"),
-            **{
-                f"GIT_{role}_{key.upper()}": who[key]
-                for role in ("AUTHOR", "COMMITTER")
-                for key in ("name", "email")
-            },
+            **{f"GIT_{role}_{key.upper()}": who[key] for role in ("AUTHOR", "COMMITTER") for key in ("name", "email")},
         }
         parent = self.head(branch)
         self.git("read-tree", parent or "--empty", stdin=b"", **environment)
         entry = (
-            f"0 {'0' * 40}"
-            if content is None
-            else f"100644 {self.line('hash-object', '-w', '--stdin', stdin=content)}"
+            f"0 {'0' * 40}" if content is None else f"100644 {self.line('hash-object', '-w', '--stdin', stdin=content)}"
         )
         self.git("update-index", "-z", "--index-info", stdin=f"{entry}\t{path}\0".encode(), **environment)
         tree = self.line("write-tree", stdin=b"", **environment)

@@ -58,9 +58,7 @@ class Sandbox:
                 self._toolchain, [self._folder / "mirror", *self._mirror_folders], self._online, cleanup
             )
             self._google = GoogleApis(self._cluster.api, self._mirror, cleanup)
-            self._proxy = cleanup.enter_context(
-                serving(lambda request: Response(403, b"outside the sandbox\n"))
-            )
+            self._proxy = cleanup.enter_context(serving(lambda request: Response(403, b"outside the sandbox\n")))
             self._cleanup = cleanup.pop_all()
         return self
 
@@ -113,13 +111,9 @@ class Sandbox:
         """Run a program of the toolchain, such as ``kubectl``, against the sandbox, and return its output."""
         result = run(command, self._sealed_environment())
         if result.returncode:
-            raise SandboxError(
-                f"{command[0]} exited with {result.returncode}:\n{result.stdout}{result.stderr}"
-            )
+            raise SandboxError(f"{command[0]} exited with {result.returncode}:\n{result.stdout}{result.stderr}")
         return result.stdout or result.stderr
 
     def workspace(self, *, tofu: bool = False) -> Workspace:
         """An empty Terraform working folder with throwaway state."""
-        return Workspace(
-            self._new_folder("workspace"), "tofu" if tofu else "terraform", self._sealed_environment()
-        )
+        return Workspace(self._new_folder("workspace"), "tofu" if tofu else "terraform", self._sealed_environment())

@@ -37,22 +37,16 @@ class Workspace:
     def load(self, configuration: Mapping[str, Any]) -> None:
         """Make this Terraform JSON the configuration, with local state in place of its backend."""
         settings = {
-            key: value
-            for key, value in configuration.get("terraform", {}).items()
-            if key not in ("backend", "cloud")
+            key: value for key, value in configuration.get("terraform", {}).items() if key not in ("backend", "cloud")
         }
-        (self.folder / "cdk.tf.json").write_text(
-            json.dumps({**configuration, "terraform": settings}, indent=1)
-        )
+        (self.folder / "cdk.tf.json").write_text(json.dumps({**configuration, "terraform": settings}, indent=1))
         self.run("init", "-input=false")
 
     def run(self, command: str, *arguments: str) -> str:
         return self._run(command, *arguments)[1]
 
     def plan(self, *arguments: str) -> Plan:
-        status, text = self._run(
-            "plan", "-input=false", "-detailed-exitcode", "-out=plan", *arguments, allowed=(0, 2)
-        )
+        status, text = self._run("plan", "-input=false", "-detailed-exitcode", "-out=plan", *arguments, allowed=(0, 2))
         if status == 0:
             return Plan([], True, text)
         changes = [

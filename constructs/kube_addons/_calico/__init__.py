@@ -1,0 +1,1 @@
+"""Calico, through the Tigera operator."""

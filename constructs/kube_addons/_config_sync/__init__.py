@@ -1,0 +1,1 @@
+"""Config Sync and its predecessor, GKE Config Management."""

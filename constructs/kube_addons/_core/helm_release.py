@@ -1,0 +1,72 @@
+"""A Helm release, for any add-on that is a chart."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from kube_addons_providers.framework import ITerraformDependable
+from kube_addons_providers.helm import Release
+
+from . import checks
+from .addon import AddonSite
+from .errors import located
+from .helm_options import HelmChart, HelmOptions, Values, values_templates
+from .text import is_token, optional_template, template
+from .yaml_writer import to_yaml_template
+
+
+def add_release(
+    site: AddonSite,
+    *,
+    name: str,
+    namespace: str,
+    chart: HelmChart,
+    version: str,
+    options: HelmOptions | None,
+    typed_values: Mapping[str, Any],
+    values: Values | None,
+    after: Sequence[ITerraformDependable],
+) -> Release:
+    options = HelmOptions() if options is None else options
+    checks.instance("chart", chart, HelmChart)
+    checks.instance("helm", options, HelmOptions)
+    checks.matches(
+        "release_name",
+        name,
+        r"[a-z0-9](?:[-a-z0-9.]{0,51}[a-z0-9])?",
+        "up to 53 lower-case letters, digits, '-' and '.'",
+    )
+    chart._check()
+    if chart._password is not None:
+        site.warn_if_plain("the chart's password", chart._password)
+    with located("helm"):
+        flags = options._arguments()
+    return site.add(
+        Release,
+        "release",
+        provider=site.cluster.provider("helm"),
+        depends_on=[*site.depends_on, *after],
+        name=template(name),
+        namespace=template(namespace),
+        values=[to_yaml_template(typed_values, site.hold), *values_templates(values, site.hold)],
+        repository_username=optional_template(chart._username),
+        repository_password=optional_template(chart._password),
+        # Takes over a release that the state has lost.
+        upgrade_install=True,
+        # Stops the provider copying the values, sensitive or not, into `metadata`, which plans print.
+        set_wo_revision=1,
+        **_location(site, chart, template(version)),
+        **flags,
+    )
+
+
+def _location(site: AddonSite, chart: HelmChart, version: str) -> dict[str, Any]:
+    location = chart._location
+    if chart._kind == "local":
+        return {"chart": template(location if is_token(location) else os.path.abspath(os.path.expanduser(location)))}
+    if chart._kind == "repository":
+        return {"repository": site.mirrored(location), "chart": template(chart._name), "version": version}
+    if is_token(location.rpartition("/")[2]):
+        return {"chart": template(location), "version": version}
+    repository, _, name = location.rpartition("/")
+    return {"repository": template(repository), "chart": name, "version": version}

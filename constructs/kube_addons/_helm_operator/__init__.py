@@ -1,0 +1,1 @@
+"""The Helm Operator of Flux 1."""

@@ -1,0 +1,183 @@
+"""Config Management and Config Sync, and GKE through the real Google provider."""
+
+import shutil
+
+import pytest
+
+from kube_addons import Cluster, ConfigManagement, ConfigSync, GitAuth, Manifests, ManifestSource, PolicyController
+from kube_addons.sandbox import TerraformError
+
+from ..support import samples
+from ..support.apps import documents, set_variables, synth, variable
+
+HOME = "config-management-system"
+SSH, HTTPS, IMAGE = "git@github.com:acme/config.git", "https://example.com/config", "example.com/config:v1"
+
+
+def gke(stack, **options):
+    return Cluster.from_gke(stack, "gke", project="acme-prod", location="europe-west1", name="prod", **options)
+
+
+@pytest.mark.parametrize("real", [False, True], ids=["own-crd", "real-crd"])
+def test_each_auth_type_gets_exactly_its_secret_keys_g1(rig, real):
+    samples.serve_upstream(rig.mirror)
+    if real:
+        (definition,) = documents(samples.shared("upstream/config-sync/rootsync-crd.yaml").read_text())
+        rig.mirror.add(
+            samples.CONFIG_SYNC_URL, samples.dump(samples.operator_manifest("reconciler-manager", definition))
+        )
+    key, _ = samples.ssh_key_pair()
+    account = GitAuth.gcp_service_account("sync@acme.iam.gserviceaccount.com")
+    app_keys = ["github-app-installation-id", "github-app-private-key"]
+    cases = {
+        "ssh": ({"repository": SSH, "auth": GitAuth.ssh_key(key)}, "ssh", ["ssh"]),
+        "hosts": (
+            {"repository": f"ssh://git@{rig.github.ssh_host}/a/b", "known_hosts": rig.github.known_hosts},
+            "ssh",
+            ["known_hosts", "ssh"],
+        ),
+        "cookie": ({"repository": HTTPS, "auth": GitAuth.cookie_file("c")}, "cookiefile", ["cookie_file"]),
+        "token": (
+            {"repository": HTTPS, "auth": GitAuth.token("t"), "revision": "v1", "period": "1m"},
+            "token",
+            ["token", "username"],
+        ),
+        "app": (
+            {"repository": HTTPS, "auth": GitAuth.github_app(app_id="1", installation_id="2", private_key=key)},
+            "githubapp",
+            ["github-app-application-id", *app_keys],
+        ),
+        "client": (
+            {"repository": HTTPS, "auth": GitAuth.github_app(client_id="Iv1", installation_id="2", private_key=key)},
+            "githubapp",
+            ["github-app-client-id", *app_keys],
+        ),
+        "public": (
+            {"repository": HTTPS, "directory": "clusters/a", "spec": {"git": {"noSSLVerify": True}}},
+            "none",
+            None,
+        ),
+        "node": ({"repository": HTTPS, "auth": GitAuth.gce_node()}, "gcenode", None),
+        "google": ({"repository": HTTPS, "auth": account}, "gcpserviceaccount", None),
+        "oci": ({"image": IMAGE}, "none", None),
+        "oci-token": ({"image": IMAGE, "auth": GitAuth.token("t")}, "token", ["password", "username"]),
+        "oci-google": ({"image": IMAGE, "auth": account}, "gcpserviceaccount", None),
+        "oci-own": ({"image": IMAGE, "auth": GitAuth.kubernetes_service_account()}, "k8sserviceaccount", None),
+    }
+
+    def app(stack, cluster):
+        operator = ConfigSync(stack, "operator", cluster=cluster)
+        for name, (options, _, _) in cases.items():
+            ConfigSync(
+                stack, name, cluster=cluster, name=name, install_operator=False, depends_on=[operator], **options
+            )
+
+    # Server-side apply refuses any field that the schema lacks.
+    rig.deploy(app)
+    secrets = {item["metadata"]["name"]: sorted(item["data"]) for item in rig.items("secrets", HOME)}
+    assert secrets == {f"{name}-creds": keys for name, (_, _, keys) in cases.items() if keys}
+    for item in rig.items("rootsyncs"):
+        name, source = item["metadata"]["name"], item["spec"][item["spec"]["sourceType"]]
+        _, auth, keys = cases.pop(name)
+        assert (source["auth"], source.get("secretRef")) == (auth, keys and {"name": f"{name}-creds"})
+        assert ("gcpServiceAccountEmail" in source) == (auth == "gcpserviceaccount")
+    assert cases == {}
+    if real:
+        with pytest.raises(TerraformError, match="not declared in schema"):
+            rig.load(lambda s, c: ConfigSync(s, "operator", cluster=c, image=IMAGE, spec={"oci": {"tag": "x"}})).apply()
+
+
+@pytest.mark.parametrize("real", [False, True], ids=["own-operator", "real-operator"])
+def test_config_management_on_gke_g2_to_g5(rig, real):
+    samples.serve_upstream(rig.mirror)
+    if real:
+        rig.mirror.add(
+            samples.CONFIG_MANAGEMENT_URL,
+            samples.shared("upstream/config-sync/config-management-operator-1.18.0.yaml").read_bytes(),
+        )
+    private_key, public_key = samples.ssh_key_pair()
+
+    def app(branch, repository=SSH):
+        def build(stack, _):
+            auth = GitAuth.ssh_key(variable(stack, "key", sensitive=True))
+            options = {
+                "directory": 'it\'s "here"',
+                "policy_controller": PolicyController(),
+                "spec": {"preventDrift": True},
+            }
+            ConfigManagement(
+                stack, "acm", cluster=gke(stack), repository=repository, branch=branch, auth=auth, **options
+            )
+
+        return build
+
+    set_variables(rig.workspace, key=private_key)
+    printed = rig.deploy(app("master"))
+    assert rig.workspace.outputs()["acm_public_key"].strip() == public_key
+    assert rig.secret("git-creds", HOME) == {"ssh": private_key}
+    assert '"type": "tls_private_key"' not in rig.state()
+    before = rig.uids("configmanagements,crds")
+
+    # Each run has a new access token. The sandbox's second one stands for it.
+    tokens = [rig.sandbox._cluster.api.token, rig.sandbox._cluster._system_api.token]
+    rig.workspace.environment["GOOGLE_OAUTH_ACCESS_TOKEN"] = tokens[1]
+    rig.assert_settled()
+    plan = rig.load(app("1.10", "git@github.com:acme/other.git")).plan()
+    assert [change.actions for change in plan.changes] == [("update",)]
+    printed += plan.text + rig.workspace.apply()
+    assert rig.get("configmanagement", "config-management")["spec"] == {
+        "clusterName": "prod",
+        "git": {
+            "syncRepo": "git@github.com:acme/other.git",
+            "syncBranch": "1.10",
+            "secretType": "ssh",
+            "policyDir": 'it\'s "here"',
+        },
+        "policyController": {"enabled": True, "templateLibraryInstalled": True},
+        "preventDrift": True,
+    }
+
+    checkout = rig.sandbox.workspace()
+    shutil.copy(rig.workspace.folder / "terraform.tfstate", checkout.folder)
+    set_variables(checkout, key=private_key)
+    checkout.load(synth(app("1.10")))
+    printed += checkout.destroy()
+    assert (rig.items("deployments"), rig.items("secrets", HOME)) == ([], [])
+    assert rig.uids("configmanagements,crds") == before
+    assert [secret for secret in (*tokens, private_key.splitlines()[2]) if secret in printed] == []
+
+
+def test_a_generated_key_is_rsa_4096(rig):
+    samples.serve_upstream(rig.mirror)
+    operator = ManifestSource.url(samples.CONFIG_MANAGEMENT_URL)
+    rig.deploy(
+        lambda stack, cluster: ConfigManagement(stack, "acm", cluster=cluster, repository=SSH, operator=operator)
+    )
+    key = rig.file(rig.secret("git-creds", HOME)["ssh"])
+    key.chmod(0o600)
+    public = rig.sandbox.run("ssh-keygen", "-y", "-f", key)
+    assert public == rig.workspace.outputs()["acm_public_key"]
+    assert rig.sandbox.run("ssh-keygen", "-l", "-f", rig.file(public)).startswith("4096 ")
+
+
+@pytest.mark.parametrize("endpoint", ["private", "dns"])
+def test_gke_endpoints(rig, endpoint):
+    def app(stack, _):
+        Manifests(
+            stack,
+            "m",
+            cluster=gke(stack, endpoint=endpoint),
+            source=ManifestSource.objects([samples.config_map("here")]),
+        )
+
+    endpoints = rig.sandbox._google.endpoints
+    address = endpoints.pop(endpoint)
+    with pytest.raises(TerraformError, match=f"has no {endpoint} endpoint"):
+        rig.load(app).plan()
+    endpoints.clear()
+    endpoints[endpoint] = address
+    if endpoint == "dns":
+        # Its certificate is checked against the system's roots, not the cluster's CA.
+        rig.workspace.environment["SSL_CERT_FILE"] = str(rig.file(rig.sandbox._cluster.api.ca_certificate))
+    rig.deploy(app)
+    assert rig.get("configmap", "here", "default")

@@ -1,0 +1,226 @@
+"""Flux's repositories, branches and credentials."""
+
+import threading
+
+import pytest
+from cdktf import DataResource, TerraformOutput
+
+from kube_addons import Cluster, Flux, GitAuth, GitRepository
+from kube_addons.sandbox import Sandbox, TerraformError
+
+from ..support import samples
+from ..support.apps import documents, set_variables, variable
+from ..support.rig import Rig
+
+FOLDER = "clusters/test/flux-system"
+FILES = [f"{FOLDER}/{name}" for name in ("gotk-components.yaml", "gotk-sync.yaml", "kustomization.yaml")]
+
+
+def flux(repository, **options):
+    return lambda stack, cluster: Flux(
+        stack, "flux", cluster=cluster, repository=repository, install=samples.small_flux(), **options
+    )
+
+
+def branches(repository):
+    return repository.line("branch", "--format=%(refname:short)").split()
+
+
+def files(repository, branch="main"):
+    return repository.line("ls-tree", "-r", "--name-only", branch).split()
+
+
+def test_new_repository_on_prod_with_commits_that_never_overlap_f8(rig):
+    writing, overlaps = threading.Lock(), []
+
+    def slow_commits(request):
+        if request.method == "PUT":
+            overlaps.append(writing.locked())
+            with writing:
+                threading.Event().wait(0.5)
+
+    rig.github.intercept = slow_commits
+    author = {
+        "commit_author": 'Ops "bot"',
+        "commit_email": "ops@example.com",
+        "commit_message": "Sync ${cluster}\n\n100%{x}",
+    }
+    rig.deploy(flux(rig.repository(create=True, branch="prod", base_url=rig.github.url + "api/v3", **author)))
+    repository = rig.github.find("gitops")
+    assert (branches(repository), repository.default_branch, overlaps) == (["prod"], "prod", [False] * 3)
+    assert repository.line("log", "-1", "--format=%an|%ae|%B") == "|".join(author.values())
+    rig.assert_git_matches_cluster(rig.clone().path / FOLDER)
+    rig.workspace.destroy()
+    assert branches(repository) == ["prod"]
+
+
+@pytest.mark.parametrize("tofu", [False, True], ids=["terraform", "opentofu"])
+def test_a_missing_branch_is_made_and_never_deleted_f8(rig, tofu):
+    rig.workspace = rig.sandbox.workspace(tofu=tofu)
+    repository = rig.github.create("gitops", branch="trunk")
+    with pytest.raises(TerraformError, match="has no branch main"):
+        rig.load(flux(rig.repository())).plan()
+    with pytest.raises(TerraformError, match="no repository acme/typo"):
+        rig.load(flux(rig.repository(name="typo"))).plan()
+
+    rig.deploy(flux(rig.repository(branch="prod")))
+    assert (files(repository, "prod"), files(repository, "trunk")) == (["README.md", *FILES], ["README.md"])
+    repository.commit("prod", "apps/app.yaml", b"a user's file", "Add an app")
+    rig.workspace.destroy()
+    assert (files(repository, "prod"), repository.default_branch) == (["README.md", "apps/app.yaml"], "trunk")
+
+
+def test_a_protected_branch_gets_no_commit_and_the_files_are_output_f9(rig):
+    repository = rig.github.create("gitops")
+    repository.protected_branches.add("main")
+    with pytest.raises(TerraformError, match="pull request"):
+        rig.load(flux(rig.repository())).apply()
+    rig.deploy(flux(rig.repository(commit=False)))
+    assert files(repository) == ["README.md"]
+    output = rig.workspace.outputs()["flux_files"]
+    assert sorted(output) == FILES
+    for path, content in output.items():
+        repository.commit("main", path, content.encode(), "Merge a pull request")
+    rig.assert_git_matches_cluster(rig.clone().path / FOLDER)
+
+
+def test_handing_over_the_repository_files_and_secret_deletes_nothing(rig):
+    rig.deploy(flux(rig.repository(create=True)))
+    repository, secret = rig.github.find("gitops"), rig.secret()
+    rig.deploy(flux(rig.repository(commit=False), auth=GitAuth.existing_secret("flux-system")))
+    assert (files(repository), repository.settings["archived"]) == (["README.md", *FILES], False)
+    assert rig.secret() == secret
+    assert "PRIVATE KEY" not in rig.state()
+    rig.clone()
+
+
+def test_create_never_takes_over_someone_elses_repository(rig):
+    repository = rig.github.create("gitops")
+    with pytest.raises(TerraformError, match="name already exists"):
+        rig.load(flux(rig.repository(create=True, visibility="public"))).apply()
+    rig.workspace.destroy()
+    assert (repository.settings["visibility"], repository.settings["archived"]) == ("private", False)
+
+
+def test_two_clusters_of_one_stack_share_a_repository_and_nothing_else_f10(rig):
+    with Sandbox() as second_sandbox:
+        second = Rig(second_sandbox)
+
+        def app(stack, cluster):
+            other = Cluster.from_kubeconfig(stack, "other", path=second_sandbox.environment["KUBECONFIG"])
+            Flux(
+                stack,
+                "east",
+                cluster=cluster,
+                repository=rig.repository(create=True),
+                path="east",
+                install=samples.small_flux(),
+            )
+            Flux(
+                stack,
+                "west",
+                cluster=other,
+                repository=rig.repository(),
+                path="west",
+                install=samples.small_flux(namespace="gitops"),
+            )
+
+        rig.deploy(app)
+        keys = rig.github.find("gitops").deploy_keys.values()
+        assert sorted(key["title"] for key in keys) == ["flux ./east (test/east)", "flux ./west (test/west)"]
+        assert len({key["key"] for key in keys}) == 2
+        rig.assert_git_matches_cluster(rig.clone().path / "east/flux-system")
+        second.assert_git_matches_cluster(second.clone("gitops").path / "west/gitops")
+        assert (rig.get("namespace", "gitops"), second.get("namespace", "flux-system")) == (None, None)
+
+
+def test_cluster_url_and_path_unknown_until_apply_f7(rig):
+    api = rig.sandbox._cluster.api
+    rig.github.create("gitops")
+
+    def app(stack, _):
+        def later(id, value):
+            return DataResource(stack, id, input={"value": value}).get_string_attribute("output.value")
+
+        cluster = Cluster.from_credentials(
+            stack,
+            "new",
+            host=later("host", api.url),
+            ca_certificate=later("ca", api.ca_certificate),
+            token=later("token", api.token),
+        )
+        Flux(
+            stack,
+            "flux",
+            cluster=cluster,
+            repository=rig.repository(),
+            path=later("path", "clusters/late"),
+            install=samples.small_flux(),
+        )
+        elsewhere = GitRepository(url=later("url", "git@gitlab.com:acme/apps.git"))
+        other = Flux(
+            stack, "other", cluster=cluster, repository=elsewhere, install=samples.small_flux(namespace="other")
+        )
+        TerraformOutput(stack, "sync", value=other.files["clusters/test/other/gotk-sync.yaml"])
+
+    assert "(known after apply)" in rig.load(app).plan().text
+    rig.workspace.run("apply", "plan")
+    rig.assert_settled()
+    rig.assert_git_matches_cluster(rig.clone().path / "clusters/late/flux-system")
+    assert rig.get("gitrepository", "other", "other")["spec"]["url"] == "ssh://git@gitlab.com/acme/apps.git"
+    assert [item["kind"] for item in documents(rig.workspace.outputs()["sync"])] == ["Kustomization", "GitRepository"]
+
+
+def test_rotation_f12_and_each_kind_of_auth(rig):
+    repository = rig.github.create("gitops")
+    private_key, public_key = samples.ssh_key_pair()
+
+    def deploy(auth):
+        def app(stack, cluster):
+            flux(rig.repository(), auth=auth(variable(stack, "secret", sensitive=True)))(stack, cluster)
+
+        rig.deploy(app)
+        return rig.get("gitrepository", "flux-system")["spec"]
+
+    set_variables(rig.workspace, secret=private_key)
+    deploy(lambda _: GitAuth.generated_key())
+    old = rig.clone()
+    deploy(lambda _: GitAuth.generated_key(rotation="2"))
+    assert "Permission denied" in old.git("fetch").stderr
+    rig.clone()
+
+    deploy(GitAuth.ssh_key)
+    assert [key["key"] for key in repository.deploy_keys.values()] == [public_key]
+    assert '"type": "tls_private_key"' not in rig.state()
+    rig.clone()
+
+    source = deploy(lambda key: GitAuth.github_app(app_id="1", installation_id="2", private_key=key))
+    assert (source["url"], source["provider"]) == ("https://github.com/acme/gitops.git", "github")
+    assert rig.secret() == {"githubAppID": "1", "githubAppInstallationID": "2", "githubAppPrivateKey": private_key}
+    assert repository.deploy_keys == {}
+
+    assert "provider" not in deploy(GitAuth.token)
+    assert rig.secret() == {"username": "git", "password": private_key}
+
+    assert "secretRef" not in deploy(lambda _: GitAuth.none())
+    assert rig.get("secret", "flux-system") is None
+
+
+def test_a_secret_of_the_users_puts_no_key_in_the_state_f13(rig):
+    repository = rig.github.create("gitops")
+    private_key, public_key = samples.ssh_key_pair()
+    repository.deploy_keys[99] = {"id": 99, "key": public_key, "title": "mine", "read_only": True}
+    mine = samples.thing(
+        "v1",
+        "Secret",
+        "mine",
+        "flux-system",
+        stringData={"identity": private_key, "known_hosts": rig.github.known_hosts},
+    )
+    rig.apply_as("user", samples.namespace("flux-system"), mine)
+    rig.deploy(flux(rig.repository(), auth=GitAuth.existing_secret("mine")))
+    rig.clone()
+    assert "PRIVATE KEY" not in rig.state()
+    assert "tls_private_key" not in rig.state()
+    rig.workspace.destroy()
+    assert (rig.secret("mine")["identity"], list(repository.deploy_keys)) == (private_key, [99])

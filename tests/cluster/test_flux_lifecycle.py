@@ -1,0 +1,339 @@
+"""Flux with its real CRDs, from an empty cluster to a destroy."""
+
+import threading
+
+import pytest
+
+from kube_addons import (
+    ControllerSettings,
+    Flux,
+    FluxInstall,
+    FluxSync,
+    GitRepository,
+    ManifestSource,
+    RemovalPolicy,
+    Resources,
+    SourceController,
+    Toleration,
+)
+from kube_addons.sandbox import SandboxError, TerraformError
+
+from ..support import samples
+from ..support.rig import deletions, eventually
+
+ROOT = "kustomizations.kustomize.toolkit.fluxcd.io"
+FINALIZER = "finalizers.fluxcd.io"
+FOLDER = "clusters/test/flux-system"
+
+
+def play_kustomize_controller(rig, objects):
+    """Flux applies what it finds in Git under its own field manager, with labels of its own."""
+    marks = {"kustomize.toolkit.fluxcd.io/name": "flux-system", "kustomize.toolkit.fluxcd.io/namespace": "flux-system"}
+    for item in objects:
+        item["metadata"].setdefault("labels", {}).update(marks)
+    rig.apply_as("kustomize-controller", *objects)
+
+
+def add_finalizers(rig):
+    for kind in (ROOT, "gitrepository"):
+        patch = f'{{"metadata": {{"finalizers": ["{FINALIZER}"]}}}}'
+        rig.kubectl("patch", kind, "flux-system", "-n", "flux-system", "--type=merge", "-p", patch)
+
+
+@pytest.mark.parametrize("tofu", [False, True], ids=["terraform", "opentofu"])
+def test_bootstrap_f1_destroy_and_redeploy_f4(rig, tofu):
+    rig.workspace = rig.sandbox.workspace(tofu=tofu)
+    rig.deploy(lambda stack, cluster: Flux(stack, "flux", cluster=cluster, repository=rig.repository(create=True)))
+    repository = rig.github.find("gitops")
+    assert repository.settings["visibility"] == "private"
+
+    secret = rig.secret()
+    assert sorted(secret) == ["identity", "identity.pub", "known_hosts"]
+    assert secret["identity.pub"].startswith("ecdsa-sha2-nistp521 ")
+    clone = rig.clone()
+    in_git = rig.assert_git_matches_cluster(clone.path / FOLDER)
+    assert len(in_git) == 34
+    # With these, Flux never prunes its own CRDs or namespace, whatever leaves Git.
+    assert {item["metadata"]["annotations"]["kustomize.toolkit.fluxcd.io/prune"] for item in in_git} == {"disabled"}
+    assert "read only" in clone.push_a_commit().stderr
+    check = rig.sandbox.run("flux", "check")
+    for expected in (
+        "source-controller: deployment ready",
+        "helm-controller: deployment ready",
+        f"{ROOT}/v1",
+        "all checks passed",
+    ):
+        assert expected in check
+
+    play_kustomize_controller(rig, in_git)
+    rig.assert_settled()
+
+    chart = {"spec": {"chart": "app", "sourceRef": {"kind": "HelmRepository", "name": "charts"}}}
+    source = {"kind": "GitRepository", "name": "flux-system"}
+    users = [
+        samples.thing(
+            "helm.toolkit.fluxcd.io/v2", "HelmRelease", "app", "flux-system", spec={"interval": "1m", "chart": chart}
+        ),
+        samples.thing(
+            "kustomize.toolkit.fluxcd.io/v1",
+            "Kustomization",
+            "apps",
+            "flux-system",
+            spec={"interval": "1m", "prune": True, "sourceRef": source},
+        ),
+    ]
+    for item in users:
+        item["metadata"]["finalizers"] = [FINALIZER]
+    rig.apply_as("kustomize-controller", *users, samples.workload("app", "default"))
+    add_finalizers(rig)
+    kept = f"crds,namespaces,helmreleases,{ROOT},gitrepositories"
+    before, history = rig.uids(kept), repository.line("rev-list", "main").split()
+    controllers_at_file_deletion = []
+
+    def watch(request):
+        if request.method == "DELETE" and "/contents/" in request.path:
+            controllers_at_file_deletion.append(rig.names("pods", "flux-system"))
+
+    rig.github.intercept = watch
+    rig.workspace.destroy()
+    assert controllers_at_file_deletion == [[], [], []]
+    assert rig.uids(kept) == before
+    assert rig.names("deployments") == ["app"]
+    assert (repository.settings["archived"], repository.deploy_keys) == (True, {})
+    assert repository.line("rev-list", "main").split()[-len(history) :] == history
+
+    rig.workspace.apply()
+    rig.assert_settled()
+    assert rig.uids(kept) == before
+    assert rig.github.repositories == [repository]
+    rig.assert_git_matches_cluster(rig.clone().path / FOLDER)
+
+
+def test_customised_controllers_f2_f14_f15_and_repair_f12(rig):
+    settings = ControllerSettings(
+        resources=Resources(cpu_limit="1000m", memory_limit="1024Mi", cpu_request="250m"),
+        args=["--concurrent=10"],
+        env={"NOTE": 'costs ${5} "net" %{x} \\'},
+        node_selector={"role": "system"},
+        tolerations=[Toleration(key="role", value="system", effect="NoSchedule")],
+        service_account_annotations={"iam.gke.io/gcp-service-account": "flux@example.com"},
+    )
+    install = FluxInstall(
+        registry="registry.example.com/flux",
+        image_automation=True,
+        extra_components=["source-watcher"],
+        multi_tenant=True,
+        controllers={"kustomize-controller": settings},
+    )
+    sync = FluxSync(
+        recurse_submodules=True,
+        sops_secret="sops-age",
+        substitute={"REGION": "1.10"},
+        substitute_from=["Secret/vars"],
+        timeout="5m",
+    )
+    rig.deploy(
+        lambda stack, cluster: Flux(
+            stack, "flux", cluster=cluster, repository=rig.repository(create=True), install=install, sync=sync
+        )
+    )
+
+    clone = rig.clone()
+    in_git = rig.assert_git_matches_cluster(clone.path / FOLDER)
+    assert {item["metadata"]["annotations"]["kustomize.toolkit.fluxcd.io/substitute"] for item in in_git} == {
+        "disabled"
+    }
+    assert "${var:=default}" in (clone.path / FOLDER / "gotk-components.yaml").read_text()
+    assert clone.push_a_commit().returncode == 0
+    pods = {item["metadata"]["name"]: item["spec"]["template"]["spec"] for item in rig.items("deployments")}
+    assert sorted(pod["containers"][0]["image"].rpartition(":")[0] for pod in pods.values()) == [
+        f"registry.example.com/flux/{name}" for name in sorted(pods)
+    ]
+    assert len(pods) == 7
+    container = pods["kustomize-controller"]["containers"][0]
+    assert container["resources"] == {
+        "limits": {"cpu": "1", "memory": "1Gi"},
+        "requests": {"cpu": "250m", "memory": "64Mi"},
+    }
+    assert container["env"][-1] == {"name": "NOTE", "value": 'costs ${5} "net" %{x} \\'}
+    assert rig.get(ROOT, "flux-system")["spec"] == {
+        "decryption": {"provider": "sops", "secretRef": {"name": "sops-age"}},
+        "deletionPolicy": "Orphan",
+        "force": False,
+        "interval": "10m0s",
+        "path": "./clusters/test",
+        "postBuild": {
+            "substitute": {"REGION": "1.10"},
+            "substituteFrom": [{"kind": "Secret", "name": "vars", "optional": False}],
+        },
+        "prune": True,
+        "serviceAccountName": "kustomize-controller",
+        "sourceRef": {"kind": "GitRepository", "name": "flux-system"},
+        "timeout": "5m",
+    }
+
+    rig.kubectl("delete", "-n", "flux-system", "secret/flux-system", "deployment/source-controller")
+    rig.kubectl("set", "image", "-n", "flux-system", "deployment/helm-controller", "manager=example.com/other")
+    rig.workspace.apply()
+    rig.assert_settled()
+    rig.assert_git_matches_cluster(rig.clone().path / FOLDER)
+
+
+def test_upgrade_and_dropped_components_delete_no_crd_or_sync_object_f3(rig):
+    def app(**options):
+        repository = GitRepository(url="https://example.com/gitops.git")
+        return lambda stack, cluster: Flux(
+            stack, "flux", cluster=cluster, repository=repository, install=FluxInstall(**options)
+        )
+
+    rig.deploy(app(version="v2.8.3", image_automation=True))
+    kept = f"crds,namespaces,{ROOT},gitrepositories"
+    before = rig.uids(kept)
+    rig.deploy(app(version="v2.8.8"))
+    assert rig.uids(kept) == before
+    assert rig.get("deployment", "source-controller")["spec"]["template"]["spec"]["containers"][0]["image"].endswith(
+        ":v1.8.5"
+    )
+    assert {resource for resource, _ in rig.deleted()} == {"deployments", "serviceaccounts"}
+
+
+def test_a_changed_api_version_keeps_the_root_kustomization_f3(rig):
+    def app(*versions):
+        controllers = [samples.workload(name, "flux-system") for name in ("source-controller", "kustomize-controller")]
+        objects = [samples.namespace("flux-system"), *samples.small_flux_crds(versions), *controllers]
+        install = FluxInstall.from_manifests(ManifestSource.text(samples.dump(objects)))
+        repository = GitRepository(url="https://example.com/gitops.git")
+        return lambda stack, cluster: Flux(stack, "flux", cluster=cluster, repository=repository, install=install)
+
+    rig.deploy(app("v1beta2"))
+    before = rig.uids(f"crds,{ROOT},gitrepositories")
+    rig.deploy(app("v1beta2", "v1"))
+    assert rig.uids(f"crds,{ROOT},gitrepositories") == before
+    assert rig.get(ROOT, "flux-system")["metadata"]["managedFields"][0]["apiVersion"].endswith("/v1")
+    assert rig.deleted() == []
+
+
+def test_destroy_policy_removes_sync_objects_while_controllers_run_f5(rig):
+    def app(removal):
+        return lambda stack, cluster: Flux(
+            stack,
+            "flux",
+            cluster=cluster,
+            repository=rig.repository(create=True),
+            install=samples.small_flux(),
+            removal=removal,
+        )
+
+    rig.deploy(app(RemovalPolicy.RETAIN))
+    assert deletions(rig.load(app(RemovalPolicy.DESTROY)).plan()) == []
+    rig.workspace.apply()
+    add_finalizers(rig)
+    finalized = []
+
+    def controllers():
+        for kind, controller in ((ROOT, "kustomize-controller"), ("gitrepository", "source-controller")):
+            eventually(lambda kind=kind: "deletionTimestamp" in rig.get(kind, "flux-system")["metadata"])
+            running = rig.get("deployment", controller)
+            finalized.append(bool(running) and "deletionTimestamp" not in running["metadata"])
+            rig.kubectl(
+                "patch",
+                kind,
+                "flux-system",
+                "-n",
+                "flux-system",
+                "--type=merge",
+                "-p",
+                '{"metadata": {"finalizers": null}}',
+            )
+
+    thread = threading.Thread(target=controllers)
+    thread.start()
+    rig.workspace.destroy()
+    thread.join()
+    assert finalized == [True, True]
+    assert rig.names("crds") == []
+    assert [name for name in rig.names("namespaces,clusterroles,clusterrolebindings") if "flux" in name] == []
+    assert rig.github.find("gitops").settings["archived"] is True
+
+
+def test_someone_elses_namespace_is_left_alone_f6(rig):
+    rig.kubectl("create", "namespace", "platform")
+    before = rig.get("namespace", "platform")
+    rig.github.create("gitops")
+    install = samples.small_flux(namespace="platform", network_policy="isolated")
+    rig.deploy(
+        lambda stack, cluster: Flux(
+            stack,
+            "flux",
+            cluster=cluster,
+            repository=rig.repository(),
+            install=install,
+            create_namespace=False,
+            removal=RemovalPolicy.DESTROY,
+        )
+    )
+    in_git = rig.assert_git_matches_cluster(rig.clone("platform").path / "clusters/test/platform")
+    assert "Namespace" not in {item["kind"] for item in in_git}
+    policies = {item["metadata"]["name"]: item["spec"]["ingress"] for item in rig.items("networkpolicies")}
+    monitoring = {"namespaceSelector": {"matchLabels": {"particule.io/component": "monitoring"}}}
+    assert policies == {
+        "platform-allow-namespace": [{"from": [{"podSelector": {}}]}],
+        "platform-allow-monitoring": [{"from": [monitoring], "ports": [{"port": 8080, "protocol": "TCP"}]}],
+        "platform-allow-webhooks": [
+            {"from": [{"namespaceSelector": {}}], "ports": [{"port": 9292, "protocol": "TCP"}]}
+        ],
+    }
+    rig.workspace.destroy()
+    assert rig.get("namespace", "platform") == before
+    assert rig.github.find("gitops").settings["archived"] is False
+
+
+def test_flux_owns_what_a_custom_kustomization_patches_f2(rig):
+    kustomization = (
+        "resources: [gotk-components.yaml, gotk-sync.yaml]\n"
+        "# costs ${nothing}\n"
+        "images: [{name: ghcr.io/fluxcd/source-controller, newName: example.com/patched}]\n"
+    )
+
+    def app(text, **options):
+        install = samples.small_flux(**options)
+        return lambda stack, cluster: Flux(
+            stack, "flux", cluster=cluster, repository=rig.repository(), install=install, kustomization=text
+        )
+
+    def image():
+        return rig.get("deployment", "source-controller")["spec"]["template"]["spec"]["containers"][0]["image"]
+
+    repository = rig.github.create("gitops")
+    rig.deploy(app(kustomization))
+    assert repository.read("main", f"{FOLDER}/kustomization.yaml") == kustomization
+    built = rig.sandbox.run("kustomize", "build", rig.clone().path / FOLDER)
+    rig.kubectl(
+        "apply", "--server-side", "--force-conflicts", "--field-manager=kustomize-controller", "-f", rig.file(built)
+    )
+    rig.assert_settled()
+
+    rig.deploy(app(kustomization, log_level="debug"))
+    assert image() == "example.com/patched:v1.8.5"
+    assert "--log-level=debug" in repository.read("main", f"{FOLDER}/gotk-components.yaml")
+
+    with pytest.raises(TerraformError, match=r"is\s+customised"):
+        rig.load(app(None)).apply()
+    assert repository.read("main", f"{FOLDER}/kustomization.yaml") == kustomization
+
+
+def test_source_controller_stands_alone(rig):
+    rig.deploy(
+        lambda stack, cluster: SourceController(stack, "source", cluster=cluster, version="v2.8.3", log_level="debug")
+    )
+    (deployment,) = rig.items("deployments")
+    container = deployment["spec"]["template"]["spec"]["containers"][0]
+    assert (container["image"], deployment["status"]["readyReplicas"]) == ("ghcr.io/fluxcd/source-controller:v1.8.1", 1)
+    assert container["args"][:3] == ["--events-addr=", "--watch-all-namespaces=true", "--log-level=debug"]
+    assert {name.partition(".")[2] for name in rig.names("crds")} == {"source.toolkit.fluxcd.io"}
+    account = "--as=system:serviceaccount:source-system:"
+    assert rig.kubectl("auth", "can-i", "update", "gitrepositories", "-A", f"{account}source-controller") == "yes\n"
+    with pytest.raises(SandboxError, match="exited with 1:\nno"):
+        rig.kubectl("auth", "can-i", "get", "secrets", f"{account}kustomize-controller")
+    rig.workspace.destroy()
+    assert rig.items("deployments") == []

@@ -1,0 +1,153 @@
+"""Order, waits, removal and faults of any manifest."""
+
+import json
+import os
+import signal
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from kube_addons import Flux, Manifests, ManifestSource, RemovalPolicy
+from kube_addons.sandbox import TerraformError
+from kube_addons.sandbox._http import Response
+from kube_addons.sandbox._kubelet import HOLD_ANNOTATION
+from kube_addons.sandbox._processes import spawned
+
+from ..support import samples
+from ..support.rig import eventually
+
+URL = "https://example.com/objects.yaml"
+
+
+def manifests(source, **options):
+    source = ManifestSource.objects(source) if isinstance(source, list) else source
+    return lambda stack, cluster: Manifests(stack, "m", cluster=cluster, source=source, **options)
+
+
+def test_order_and_what_each_removal_policy_keeps(rig):
+    claim = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
+    objects = [
+        samples.thing("example.com/v1", "Widget", "w", "shop"),
+        samples.workload("web", "shop"),
+        samples.workload("none", "shop", replicas=0),
+        samples.workload("agent", "shop", kind="DaemonSet"),
+        samples.workload("db", "shop", kind="StatefulSet", replicas=2),
+        samples.config_map("settings", "shop"),
+        samples.thing("v1", "PersistentVolumeClaim", "data", "shop", spec=claim),
+        samples.crd("Widget", "example.com"),
+        samples.namespace("shop"),
+    ]
+    rig.deploy(manifests(objects))
+    order = [r["objectRef"]["resource"] for r in rig.requests() if r["verb"] == "patch"]
+    expected = ["namespaces", "customresourcedefinitions", "configmaps", "statefulsets", "widgets"]
+    assert [resource for resource in order if resource in expected] == expected
+    assert rig.get("statefulset", "db", "shop")["status"]["readyReplicas"] == 2
+
+    # The same objects from a URL have the same addresses, and a wait on what is ready returns.
+    rig.mirror.add(URL, samples.dump(objects))
+    rig.deploy(manifests(ManifestSource.url(URL)))
+    assert rig.deleted() == []
+    rig.workspace.destroy()
+    assert sorted(name for _, name in rig.deleted()) == ["agent", "db", "none", "settings", "web"]
+
+    rig.deploy(manifests(objects, removal=RemovalPolicy.DESTROY))
+    rig.workspace.destroy()
+    assert (rig.get("namespace", "shop"), rig.names("crds")) == (None, [])
+
+
+@pytest.mark.parametrize("kind", ["Deployment", "StatefulSet"])
+def test_an_update_waits_for_its_rollout(rig, kind):
+    rig.deploy(manifests([samples.workload("web", kind=kind)]))
+    held = samples.workload("web", kind=kind, annotations={HOLD_ANNOTATION: "yes"})
+    rig.load(manifests([held]))
+    with ThreadPoolExecutor() as pool:
+        applying = pool.submit(rig.workspace.apply)
+        (pod,) = eventually(
+            lambda: [p for p in rig.items("pods") if HOLD_ANNOTATION in p["metadata"].get("annotations", {})]
+        )
+        with pytest.raises(TimeoutError):
+            applying.result(timeout=3)
+        rig.kubectl("annotate", "pod", pod["metadata"]["name"], f"{HOLD_ANNOTATION}-")
+        applying.result()
+
+
+def test_ignored_fields_plan_no_change(rig):
+    rig.deploy(manifests([samples.workload("web", replicas=1)], ignore_fields=["spec.replicas"]))
+    rig.kubectl("scale", "deployment/web", "--replicas=3")
+    rig.assert_settled()
+    rig.kubectl("set", "image", "deployment/web", "main=example.com/other")
+    assert not rig.workspace.plan().is_empty
+
+
+SCALARS = """
+0400 0o17 0x1F 0b11 1_000 089 +5 -0 on Off no y N ~ null NULL 1e3 1.0 1.10 .5 5. 1e+3 = 2024-01-02 2024-01-02T03:04:05Z 12:30
+9223372036854775807 9007199254740993 -9223372036854775808 0x 1__0 _1 1.2.3 e3 TRUE tRUE 1e999
+""".split()  # noqa: SIM905
+TRICKY = (
+    "apiVersion: example.com/v1\nkind: Widget\nmetadata:\n  name: NAME\nspec:\n  values:\n"
+    + "".join(f"  - {scalar}\n" for scalar in SCALARS)
+    + "  keys: {on: 1, 80: 2, 0x10: 3, 1.5: 4}\n  base: &base {a: 1, b: 1}\n  after: {<<: *base, a: 2}\n  before: {a: 2, <<: *base}\n"
+    + "  tagged: [!!str 1, !!int '2', !!binary aGk=]\n  block: |\n    one\n    ---\n    two\n  folded: >-\n    a\n    b\n"
+)
+
+
+def test_scalars_become_what_kubectl_makes_of_them_m2_m3(rig):
+    rig.apply_as("test", samples.crd("Widget", "example.com"))
+    rig.kubectl("wait", "--for=condition=Established", "crd/widgets.example.com")
+    rig.kubectl("apply", "-f", rig.file(TRICKY.replace("NAME", "kubectl")))
+    rig.mirror.add(URL, TRICKY.replace("NAME", "url"))
+
+    def app(stack, cluster):
+        Manifests(stack, "file", cluster=cluster, source=ManifestSource.file(rig.file(TRICKY.replace("NAME", "file"))))
+        Manifests(stack, "url", cluster=cluster, source=ManifestSource.url(URL))
+
+    rig.deploy(app)
+    specs = {item["metadata"]["name"]: json.dumps(item["spec"], indent=1) for item in rig.items("widgets")}
+    assert specs["file"] == specs["kubectl"]
+    assert specs["url"] == specs["kubectl"]
+    assert "9007199254740993" in specs["file"]
+
+
+def test_a_failed_update_is_tried_again_m9(rig):
+    rig.deploy(manifests([samples.config_map("settings", mode="old")]))
+    rig.load(manifests([samples.config_map("settings", mode="new")])).plan()
+    with rig.sandbox._cluster.outage(), pytest.raises(TerraformError, match="connection refused"):
+        rig.workspace.run("apply", "plan")
+    rig.workspace.apply()
+    rig.assert_settled()
+    assert rig.get("configmap", "settings", "default")["data"] == {"mode": "new"}
+
+
+def test_a_bootstrap_converges_after_a_failing_git_host_and_a_killed_terraform_m9(rig):
+    rig.load(
+        lambda stack, cluster: Flux(
+            stack, "flux", cluster=cluster, repository=rig.repository(create=True), install=samples.small_flux()
+        )
+    )
+
+    def kill_at(reached):
+        command = ["terraform", "apply", "-auto-approve"]
+        with spawned(
+            command, cwd=rig.workspace.folder, env=rig.workspace.environment, stdout=subprocess.DEVNULL
+        ) as process:
+            eventually(reached)
+            os.killpg(process.pid, signal.SIGKILL)
+
+    # The repository is made, and the state never hears of it.
+    kill_at(lambda: rig.github.find("gitops"))
+    assert '"type": "github_repository",\n      "name": "flux_repository"' not in rig.state()
+    rig.github.intercept = lambda request: (
+        Response(502, {"message": "Bad Gateway"}) if request.method == "PUT" and "sync" in request.path else None
+    )
+    with pytest.raises(TerraformError, match="502"):
+        rig.workspace.apply()
+    rig.github.intercept = lambda request: None
+    kill_at(
+        lambda: any(r["verb"] == "patch" and r["objectRef"]["resource"] == "serviceaccounts" for r in rig.requests())
+    )
+
+    rig.workspace.apply()
+    rig.assert_settled()
+    rig.assert_git_matches_cluster(rig.clone().path / "clusters/test/flux-system")
+    assert (len(rig.github.repositories), len(rig.github.find("gitops").deploy_keys), rig.deleted()) == (1, 1, [])

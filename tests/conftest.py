@@ -1,0 +1,43 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from kube_addons.sandbox._toolchain import ensure_toolchain
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
+settings.load_profile("seeded")
+pytest.register_assert_rewrite("tests.support")
+
+
+def pytest_configure(config):
+    # Before any test module imports CDKTF, which starts Node.
+    os.environ["PATH"] = f"{ensure_toolchain().bin}{os.pathsep}{os.environ['PATH']}"
+    for name in [name for name in os.environ if name.startswith(("KUBE_", "GITHUB_", "GOOGLE_", "TF_"))]:
+        if name != "KUBE_ADDONS_CACHE":
+            del os.environ[name]
+    os.environ.update(KUBECONFIG=os.devnull, CHECKPOINT_DISABLE="1")
+
+
+@pytest.fixture(scope="session")
+def toolchain():
+    return ensure_toolchain()
+
+
+@pytest.fixture
+def rig(kube_sandbox, monkeypatch):
+    from .support.rig import Rig
+
+    for name in ("KUBECONFIG", "KUBE_ADDONS_MIRROR"):
+        monkeypatch.setenv(name, kube_sandbox.environment[name])
+    return Rig(kube_sandbox)
+
+
+@pytest.fixture
+def offline_workspace(toolchain, tmp_path):
+    """Real Terraform and providers, with no cluster behind them."""
+    from kube_addons.sandbox import Workspace
+
+    (tmp_path / "workspace").mkdir()
+    environment = {"PATH": os.environ["PATH"], "HOME": str(tmp_path), "TF_CLI_CONFIG_FILE": str(toolchain.cli_config)}
+    return Workspace(tmp_path / "workspace", "terraform", environment)

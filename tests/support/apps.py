@@ -1,0 +1,72 @@
+"""Synthesizes small apps, and evaluates them with real Terraform."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import yaml
+from cdktf import App, TerraformStack, TerraformVariable
+
+from kube_addons import Cluster
+
+PROJECT = Path(__file__).parents[2]
+
+
+def synth_to(folder, build, *, name="test", context=None):
+    """``build`` takes a stack and a cluster. Returns the stack's folder."""
+    folder.mkdir(parents=True, exist_ok=True)
+    app = App(outdir=str(folder), context=context)
+    stack = TerraformStack(app, name)
+    build(stack, Cluster.from_kubeconfig(stack, "cluster"))
+    app.synth()
+    return folder / "stacks" / name
+
+
+def synth(build, **options):
+    with tempfile.TemporaryDirectory() as folder:
+        return json.loads((synth_to(Path(folder), build, **options) / "cdk.tf.json").read_text())
+
+
+def warnings_of(build):
+    with tempfile.TemporaryDirectory() as folder:
+        synth_to(Path(folder), build)
+        annotations = json.loads(Path(folder, "manifest.json").read_text())["stacks"]["test"]["annotations"]
+    return [annotation["message"] for annotation in annotations]
+
+
+def run_app(script, outdir, *, cwd=None, python=sys.executable, **environment):
+    """Run an app as `cdktf synth` does, and return each stack's configuration."""
+    environment = {**os.environ, "CDKTF_OUTDIR": str(outdir), **environment}
+    result = subprocess.run([python, script], cwd=cwd or outdir.parent, env=environment, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    return {path.parent.name: json.loads(path.read_text()) for path in outdir.glob("stacks/*/cdk.tf.json")}
+
+
+def variable(stack, name, *, sensitive=False):
+    return TerraformVariable(stack, name, type="string", sensitive=sensitive).string_value
+
+
+def set_variables(workspace, **values):
+    (workspace.folder / "test.auto.tfvars.json").write_text(json.dumps(values))
+
+
+def planned(workspace, build, resource_type):
+    """The arguments that Terraform plans for each resource of a type, by address."""
+    workspace.load(synth(build))
+    return {
+        change.address: change.after for change in workspace.plan().changes if change.address.startswith(resource_type)
+    }
+
+
+def documents(text):
+    return [document for document in yaml.load_all(text, yaml.CSafeLoader) if document]
+
+
+def local_objects(configuration, name):
+    """The objects of a bundle that holds no token, by key."""
+    local = configuration["locals"]
+    bodies = local.get(f"{name}_local_objects", local.get(f"{name}_objects", {}))
+    return {key: yaml.safe_load(body) for key, body in bodies.items()}

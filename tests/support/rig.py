@@ -1,0 +1,152 @@
+"""Deploys small apps to a sandbox, and looks at the cluster and Git host as a user or controller would."""
+
+import base64
+import json
+import subprocess
+import time
+
+from kube_addons import GitHubRepository
+
+from .apps import documents, synth
+
+
+def eventually(check, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (result := check()):
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.1)
+    return result
+
+
+def deletions(plan):
+    return [change.address for change in plan.changes if "delete" in change.actions]
+
+
+def contains(live, wanted):
+    """Whether every field of ``wanted`` is in ``live`` with the same value."""
+    if isinstance(wanted, dict):
+        return isinstance(live, dict) and all(key in live and contains(live[key], item) for key, item in wanted.items())
+    if isinstance(wanted, list):
+        return isinstance(live, list) and len(live) == len(wanted) and all(map(contains, live, wanted))
+    return live == wanted or (wanted, live) in (("1000m", "1"), ("1024Mi", "1Gi"), ("1000", "1k"))
+
+
+class Rig:
+    def __init__(self, sandbox):
+        self.sandbox = sandbox
+        self.github = sandbox._github
+        self.mirror = sandbox._mirror
+        self.workspace = sandbox.workspace()
+
+    def load(self, build, **options):
+        self.workspace.load(synth(build, **options))
+        return self.workspace
+
+    def deploy(self, build, **options):
+        """One apply, after which the plan must be empty. Returns what the apply printed."""
+        output = self.load(build, **options).apply()
+        self.assert_settled()
+        return output
+
+    def assert_settled(self):
+        plan = self.workspace.plan()
+        assert plan.is_empty, plan.text
+
+    def kubectl(self, *arguments):
+        return self.sandbox.run("kubectl", *arguments)
+
+    def file(self, content):
+        path = self.sandbox._new_folder("file") / "objects.yaml"
+        path.write_text(content if isinstance(content, str) else json.dumps(content))
+        return path
+
+    def apply_as(self, manager, *objects):
+        listed = self.file({"apiVersion": "v1", "kind": "List", "items": objects})
+        self.kubectl("apply", "--server-side", "--force-conflicts", f"--field-manager={manager}", "-f", listed)
+
+    def get(self, kind, name, namespace="flux-system"):
+        """The object, or None."""
+        output = self.kubectl(
+            "get", kind, name, "-n", namespace, "-o", "json", "--ignore-not-found", "--show-managed-fields"
+        )
+        return json.loads(output) if output else None
+
+    def items(self, kinds, namespace=None):
+        return json.loads(self.kubectl("get", kinds, *(("-n", namespace) if namespace else ("-A",)), "-o", "json"))[
+            "items"
+        ]
+
+    def names(self, kinds, namespace=None):
+        return sorted(item["metadata"]["name"] for item in self.items(kinds, namespace))
+
+    def uids(self, kinds):
+        return {
+            (item["kind"], item["metadata"].get("namespace"), item["metadata"]["name"]): item["metadata"]["uid"]
+            for item in self.items(kinds)
+        }
+
+    def secret(self, name="flux-system", namespace="flux-system"):
+        data = self.get("secret", name, namespace).get("data", {})
+        return {key: base64.b64decode(value).decode() for key, value in data.items()}
+
+    def requests(self):
+        """What the API server was asked with the user's token."""
+        log = self.sandbox._cluster.audit_log
+        return [json.loads(line) for line in log.read_text().splitlines()] if log.exists() else []
+
+    def deleted(self):
+        return [
+            (r["objectRef"]["resource"], r["objectRef"].get("name")) for r in self.requests() if r["verb"] == "delete"
+        ]
+
+    def state(self):
+        return (self.workspace.folder / "terraform.tfstate").read_text()
+
+    def repository(self, **options):
+        defaults = {
+            "owner": "acme",
+            "name": "gitops",
+            "ssh_host": self.github.ssh_host,
+            "known_hosts": self.github.known_hosts,
+        }
+        return GitHubRepository(**{**defaults, **options})
+
+    def clone(self, namespace="flux-system"):
+        """Clone with nothing but what is in the cluster."""
+        source = self.get("gitrepository", namespace, namespace)["spec"]
+        clone = Clone(self.sandbox._new_folder("clone"), self.secret(source["secretRef"]["name"], namespace))
+        result = clone.git("clone", "--branch", source["ref"]["branch"], source["url"], ".")
+        assert result.returncode == 0, result.stderr
+        return clone
+
+    def assert_git_matches_cluster(self, folder):
+        built = self.sandbox.run("kustomize", "build", folder)
+        live = json.loads(self.kubectl("get", "-o", "json", "-f", self.file(built)))["items"]
+        wanted = documents(built)
+        assert [w["metadata"]["name"] for item, w in zip(live, wanted, strict=True) if not contains(item, w)] == []
+        return wanted
+
+
+class Clone:
+    def __init__(self, folder, secret):
+        self.path = folder / "repository"
+        self.path.mkdir()
+        for name in ("identity", "known_hosts"):
+            (folder / name).touch(mode=0o600)
+            (folder / name).write_text(secret[name])
+        options = f"-o IdentitiesOnly=yes -o StrictHostKeyChecking=yes -o UserKnownHostsFile={folder}/known_hosts"
+        self._ssh = f"ssh -F none -i {folder}/identity -o BatchMode=yes {options}"
+
+    def git(self, *arguments):
+        settings = (
+            f"core.sshCommand={self._ssh}",
+            "user.name=Test",
+            "user.email=test@example.com",
+            "commit.gpgsign=false",
+        )
+        command = ["git", *(part for setting in settings for part in ("-c", setting)), *arguments]
+        return subprocess.run(command, cwd=self.path, capture_output=True, text=True)
+
+    def push_a_commit(self):
+        assert self.git("commit", "--allow-empty", "-m", "A user's commit").returncode == 0
+        return self.git("push")
