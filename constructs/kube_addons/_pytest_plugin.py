@@ -1,12 +1,13 @@
 """Fixtures that pytest finds once the package is installed. They need the ``sandbox`` extra."""
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import pytest
 
 if TYPE_CHECKING:
-    from .sandbox import Sandbox
+    from .sandbox import Report, Sandbox
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -18,6 +19,31 @@ def kube_sandbox(pytestconfig: pytest.Config) -> Iterator["Sandbox"]:
     """A fresh sandbox. It downloads nothing."""
     from .sandbox import Sandbox
 
-    mirror = pytestconfig.getini("kube_addons_mirror")
-    with Sandbox(mirror=pytestconfig.rootpath / mirror if mirror else None) as sandbox:
+    with Sandbox(mirror=_mirror(pytestconfig)) as sandbox:
         yield sandbox
+
+
+@pytest.fixture
+def rehearse(pytestconfig: pytest.Config) -> Callable[..., "Report"]:
+    """``kube_addons.sandbox.rehearse``, which also takes an App, and fails the test unless ``check=False``."""
+    from . import sandbox
+
+    def folder(target: Any) -> Any:
+        if not hasattr(target, "synth"):
+            return target
+        target.synth()
+        return target.outdir
+
+    def run(target: Any = ".", *, upgrade_from: Any = None, check: bool = True, **options: Any) -> "Report":
+        options.setdefault("mirror", _mirror(pytestconfig))
+        report = sandbox.rehearse(folder(target), upgrade_from=folder(upgrade_from), **options)
+        if check and not report.ok:
+            pytest.fail(str(report), pytrace=False)
+        return report
+
+    return run
+
+
+def _mirror(config: pytest.Config) -> Path | None:
+    mirror: str = config.getini("kube_addons_mirror")
+    return config.rootpath / mirror if mirror else None

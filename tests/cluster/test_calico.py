@@ -145,7 +145,8 @@ def test_the_real_crds_upgrade_in_place_and_accept_the_typed_values(rig):
     before = rig.uids("crds")
     rig.deploy(calico(**options))
     after = rig.uids("crds")
-    assert len(after) == 32
+    # The new release has 32. The two that it dropped stay.
+    assert len(after) == 34
     assert {key: after[key] for key in before} == before
 
     installation = samples.thing(

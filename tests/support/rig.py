@@ -91,8 +91,7 @@ class Rig:
 
     def requests(self):
         """What the API server was asked with the user's token."""
-        log = self.sandbox._cluster.audit_log
-        return [json.loads(line) for line in log.read_text().splitlines()] if log.exists() else []
+        return self.sandbox._cluster.requests()
 
     def deleted(self):
         return [
@@ -111,9 +110,9 @@ class Rig:
         }
         return GitHubRepository(**{**defaults, **options})
 
-    def clone(self, namespace="flux-system"):
+    def clone(self, namespace="flux-system", name=None):
         """Clone with nothing but what is in the cluster."""
-        source = self.get("gitrepository", namespace, namespace)["spec"]
+        source = self.get("gitrepository", name or namespace, namespace)["spec"]
         clone = Clone(self.sandbox._new_folder("clone"), self.secret(source["secretRef"]["name"], namespace))
         result = clone.git("clone", "--branch", source["ref"]["branch"], source["url"], ".")
         assert result.returncode == 0, result.stderr

@@ -63,7 +63,9 @@ class Addon(Construct):
             yield site
         resources = [element for element in site.elements.values() if isinstance(element, TerraformResource)]
         self._ready = site.add(TerraformData, "ready", depends_on=[*site.depends_on, *resources])
-        self._ready.add_override("//", {"addon": type(self).__name__, "expects": site.expects})
+        self._ready.add_override(
+            "//", {"addon": type(self).__name__, "cluster": cluster._kubectl_address, "expects": site.expects}
+        )
 
     @property
     def fqn(self) -> str:

@@ -7,11 +7,12 @@ from kube_addons_providers.framework import ITerraformDependable
 from kube_addons_providers.kubectl import Manifest
 
 from . import checks
+from .addon import AddonSite
 from .bundle import Bundle
 from .objects import SECRET_KEY, STAGE_OF_KEY, STAGES
 from .remote import with_annotations
 from .removal import RemovalPolicy
-from .rollout import wait_for_rollout
+from .rollout import ROLLED_OUT, wait_for_rollout
 from .text import interpolate, quote, template
 
 EVERY_FIELD = (
@@ -56,7 +57,7 @@ def apply(
             if stage in bundle.may_drop:
                 site.forget("kubectl_manifest", f"{bundle.id}_{stage}")
             continue
-        arguments = _stage_arguments(stage, site.removal, wait)
+        arguments = _stage_arguments(site, stage, wait)
         if hidden := _hidden_fields(stage, bundle.token_fields):
             arguments["sensitive_fields"] = hidden
         if ignored := [*ignore_fields, *(_CRD_SCHEMAS if stage == "crds" else ())]:
@@ -85,13 +86,13 @@ def apply(
     return resources
 
 
-def _stage_arguments(stage: str, removal: RemovalPolicy, wait: bool) -> dict[str, Any]:
-    retain = removal is RemovalPolicy.RETAIN
+def _stage_arguments(site: AddonSite, stage: str, wait: bool) -> dict[str, Any]:
+    retain = site.removal is RemovalPolicy.RETAIN
     if stage == "config":
         return {"apply_only": retain and interpolate('startswith(each.key, "core/PersistentVolume")')}
     if stage == "workloads":
         # Waiting for the Pods to go means that no controller sees what is deleted after it.
-        return {"wait": True, **({"wait_for": wait_for_rollout()} if wait else {})}
+        return {"wait": True, **({"wait_for": wait_for_rollout(site.local("rolled_out", ROLLED_OUT))} if wait else {})}
     arguments: dict[str, Any] = {"apply_only": retain, "wait": True, "delete_cascade": "Background"}
     if stage == "crds":
         arguments["wait_for"] = {"condition": [{"type": "Established", "status": "True"}]}

@@ -12,6 +12,8 @@ COMPONENTS_FILE = "gotk-components.yaml"
 SYNC_FILE = "gotk-sync.yaml"
 KUSTOMIZATION_FILE = "kustomization.yaml"
 
+PRUNE_ANNOTATION = "kustomize.toolkit.fluxcd.io/prune"
+
 FILE_IDS = {
     COMPONENTS_FILE: "components_file",
     SYNC_FILE: "sync_file",

@@ -107,6 +107,7 @@ class Flux(Addon):
         self._check_can_sync(components, sync)
         credentials = make_credentials(site, access.auth, "ECDSA")
         self.url, self.public_key = access.url, credentials.public_key
+        secret_name = sync.name or namespace
         data = secret_data(access, credentials)
         sync_bundle = Bundle(site, "sync", annotations).add_objects(
             sync_objects(
@@ -116,7 +117,7 @@ class Flux(Addon):
                 url=access.manifest_url,
                 branch=repository.branch,
                 path=path,
-                secret=access.auth._existing_secret or (namespace if data else None),
+                secret=access.auth._existing_secret or (secret_name if data else None),
                 github_app=access.auth._protocol == "github_app",
                 multi_tenant=install.multi_tenant,
             )
@@ -130,7 +131,7 @@ class Flux(Addon):
                 components,
                 contents,
                 guard=kustomization is None,
-                takes_over_secret=access.auth._existing_secret == namespace,
+                takes_over_secret=access.auth._existing_secret == secret_name,
             )
         if not (isinstance(repository, GitHubRepository) and repository.commit):
             value = {template(name): interpolate(reference) for name, reference in self._files.items()}
@@ -150,7 +151,7 @@ class Flux(Addon):
             ignore_fields=EVERY_FIELD if flux_owns else install.ignore_fields,
             create_only=flux_owns,
         )
-        secret = apply_secret(site, access.auth, namespace, namespace, data, after=installed)
+        secret = apply_secret(site, access.auth, secret_name, namespace, data, after=installed)
         apply(
             sync_bundle,
             after=[*installed, *secret],
@@ -216,7 +217,7 @@ class Flux(Addon):
 
 def _annotations(sync: FluxSync) -> dict[str, str]:
     # Without this, a file that leaves Git takes the CRDs and namespace along, and all that is in them.
-    annotations = {"kustomize.toolkit.fluxcd.io/prune": "disabled"}
+    annotations = {files.PRUNE_ANNOTATION: "disabled"}
     if sync.substitute or sync.substitute_from:
         # Flux's own CRDs hold text that reads as variables.
         annotations["kustomize.toolkit.fluxcd.io/substitute"] = "disabled"

@@ -11,7 +11,8 @@ from .._core.addon import AddonSite
 from .._core.errors import ConfigError
 from .._core.site import shared
 from .._core.text import condition, interpolate, is_token, optional_template, template
-from .files import COMPONENTS_FILE, FILE_IDS, KUSTOMIZATION_FILE, SYNC_FILE
+from . import commit_guards
+from .files import COMPONENTS_FILE, FILE_IDS, KUSTOMIZATION_FILE
 from .repository import GitHubRepository
 
 PROVIDER_VERSIONS = ">= 5.45.0, < 6.10.0"
@@ -114,7 +115,7 @@ class GitHubSide:
             earlier = f"data.github_repository.{site.name_of('earlier')}.description"
             site.blocks.imports.append(
                 {
-                    "for_each": interpolate(f"{earlier} == {site.expression(description)} ? [1] : []"),
+                    "for_each": interpolate(f'toset({earlier} == {site.expression(description)} ? ["ours"] : [])'),
                     "to": f"github_repository.{site.name_of('repository')}",
                     "id": self._name,
                     "provider": self._provider.fqn,
@@ -220,15 +221,16 @@ class GitHubSide:
             for id in FILE_IDS.values():
                 site.forget("github_repository_file", id)
             return
+        path = f"{folder}/{COMPONENTS_FILE}"
+        current = self._current_content("current_components", path)
         conditions = [
-            condition(
-                f"!issensitive({content})",
-                f"{name} would commit a sensitive value to Git. Put it in a Secret, and use substitute_from.",
-            )
-            for name, content in files.items()
+            *commit_guards.nothing_sensitive(files),
+            commit_guards.no_crd_or_namespace_pruned(site, template(path), current, files[COMPONENTS_FILE]),
         ]
         if guard:
-            conditions.append(self._plain_kustomization_check(f"{folder}/{KUSTOMIZATION_FILE}"))
+            path = f"{folder}/{KUSTOMIZATION_FILE}"
+            current = self._current_content("current_kustomization", path)
+            conditions.append(commit_guards.kustomization_is_plain(template(path), current))
         for name, content in files.items():
             file = site.add(
                 github.RepositoryFile,
@@ -249,22 +251,15 @@ class GitHubSide:
                 file.add_override("lifecycle.precondition", conditions)
             self._steps.append(file)
 
-    def _plain_kustomization_check(self, path: str) -> dict[str, str]:
-        """Overwriting the user's own resources and patches would have Flux prune and undo them."""
-        site = self._site
-        site.add(
+    def _current_content(self, id: str, path: str) -> str:
+        """An expression for a file as it is in the repository, which is null if there is none."""
+        self._site.add(
             github.DataGithubRepositoryFile,
-            "current_kustomization",
+            id,
             provider=self._provider,
             depends_on=self.done,
             repository=self._name,
             branch=self._branch,
             file=template(path),
         )
-        content = f"data.github_repository_file.{site.name_of('current_kustomization')}.content"
-        other_keys = f'setsubtract(keys(yamldecode({content})), ["apiVersion", "kind", "resources"])'
-        other_files = f'setsubtract(yamldecode({content}).resources, ["{COMPONENTS_FILE}", "{SYNC_FILE}"])'
-        return condition(
-            f"try(length({other_keys}) + length({other_files}) == 0, {content} == null)",
-            f"{template(path)} in the repository is customised. Pass its text as kustomization=, or delete it.",
-        )
+        return f"data.github_repository_file.{self._site.name_of(id)}.content"

@@ -67,6 +67,8 @@ class GitHubRepository:
             if (value := getattr(self, option)) is not None:
                 # Git trims these, and the plan would never settle.
                 checks.matches(option, value, r"(?s)\S(?:.*\S)?", "text with no white space at either end")
+        for option in ("commit_author", "commit_email"):
+            checks.matches(option, getattr(self, option) or "-", r"[^<>\n]+", "one line with no '<' or '>'")
         if (self.commit_author is None) != (self.commit_email is None):
             raise ConfigError("commit_author and commit_email go together; pass both.")
         if self.visibility != "private" and not self.create:

@@ -14,6 +14,8 @@ from . import releases
 class FluxSync:
     """How Flux follows the repository. With no branch, tag or semver: the repository's ``branch``."""
 
+    name: str | None = None
+    """Of the GitRepository, the Kustomization and the Secret. By default the namespace, as in ``flux bootstrap``."""
     branch: str | None = None
     tag: str | None = None
     semver: str | None = None
@@ -29,6 +31,8 @@ class FluxSync:
     ignore_fields: Sequence[str] = ()
 
     def _check(self) -> None:
+        if self.name is not None:
+            checks.dns_label("name", self.name)
         reference = present(branch=self.branch, tag=self.tag, semver=self.semver)
         if len(reference) > 1:
             raise ConfigError(f"{' and '.join(reference)} exclude each other; keep one.")
@@ -73,7 +77,7 @@ def sync_objects(
     github_app: bool,
     multi_tenant: bool,
 ) -> list[Object]:
-    """Both are named after the namespace, as ``flux bootstrap`` names them."""
+    name = sync.name or namespace
     source = present(
         url=url,
         ref=present(branch=sync.branch, tag=sync.tag, semver=sync.semver) or {"branch": branch},
@@ -85,7 +89,7 @@ def sync_objects(
     decryption = present(provider="sops", secretRef=sync.sops_secret and {"name": sync.sops_secret})
     references = [dict(zip(("kind", "name"), item.split("/"), strict=True)) for item in sync.substitute_from]
     root = present(
-        sourceRef={"kind": "GitRepository", "name": namespace},
+        sourceRef={"kind": "GitRepository", "name": name},
         path=f"./{path}",
         interval=sync.interval,
         timeout=sync.timeout,
@@ -100,14 +104,14 @@ def sync_objects(
         make(
             f"source.toolkit.fluxcd.io/{api.source_version}",
             "GitRepository",
-            namespace,
+            name,
             namespace,
             spec=source,
         ),
         make(
             f"kustomize.toolkit.fluxcd.io/{api.kustomize_version}",
             "Kustomization",
-            namespace,
+            name,
             namespace,
             spec=root,
         ),

@@ -10,6 +10,7 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from ._certificates import self_signed
 from ._errors import SandboxError
@@ -29,8 +30,9 @@ class ControlPlane:
         self._running: dict[str, tuple[subprocess.Popen[str], ExitStack]] = {}
         cleanup.callback(self._stop_all)
         self.kubeconfig = folder / "kubeconfig"
-        self.audit_log = folder / "audit.log"
-        """One JSON line for each request made with the user's token."""
+        self._audit_log = folder / "audit.log"
+        # Nothing listens here, so a conversion webhook with a URL goes nowhere.
+        self._environment = {"HTTPS_PROXY": f"http://127.0.0.1:{_reserved_port(cleanup)}"}
         certificate, key = self_signed()
         self.api = KubeApi(_reserved_port(cleanup), certificate, secrets.token_hex(16))
         self._system_api = KubeApi(self.api.port, certificate, secrets.token_hex(16))
@@ -61,6 +63,11 @@ class ControlPlane:
         )
         cleanup.enter_context(marking_pods_ready(self._system_api))
         self._await("/api/v1/namespaces/default/serviceaccounts/default")
+
+    def requests(self) -> list[dict[str, Any]]:
+        """The audit record of each request made with the user's token."""
+        lines = self._audit_log.read_text().split("\n")[:-1] if self._audit_log.exists() else []
+        return [json.loads(line) for line in lines]
 
     @contextmanager
     def outage(self) -> Iterator[None]:
@@ -108,7 +115,7 @@ class ControlPlane:
             "--service-account-signing-key-file=key.pem",
             "--service-cluster-ip-range=10.96.0.0/16",
             "--audit-policy-file=audit-policy.json",
-            f"--audit-log-path={self.audit_log}",
+            f"--audit-log-path={self._audit_log}",
             # No Pod answers, so a webhook would block every request, and one with a URL would leave the sandbox.
             "--disable-admission-plugins=MutatingAdmissionWebhook,ValidatingAdmissionWebhook",
         )
@@ -118,7 +125,9 @@ class ControlPlane:
         stack = ExitStack()
         with (self._folder / f"{program}.log").open("a") as log:
             command = [str(self._toolchain.bin / program), *arguments]
-            process = stack.enter_context(spawned(command, cwd=self._folder, env={}, stdout=log, stderr=log))
+            process = stack.enter_context(
+                spawned(command, cwd=self._folder, env=self._environment, stdout=log, stderr=log)
+            )
         self._running[program] = process, stack
 
     def _stop_all(self) -> None:

@@ -7,3 +7,7 @@ class SandboxError(RuntimeError):
 
 class TerraformError(SandboxError):
     """Terraform or OpenTofu failed. The message is what it printed."""
+
+
+class UsageError(SandboxError):
+    """The call is wrong: a missing folder, file or variable."""

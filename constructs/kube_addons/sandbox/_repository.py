@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import time
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -60,19 +61,21 @@ class Repository:
         person: dict[str, str] | None = None,
     ) -> str:
         """Write one file, or delete it if ``content`` is None."""
-        who = person or _DEFAULT_PERSON
-        environment = {
-            "GIT_INDEX_FILE": str(self.path / "commit-index"),
-            **{f"GIT_{role}_{key.upper()}": who[key] for role in ("AUTHOR", "COMMITTER") for key in ("name", "email")},
-        }
+        index = str(self.path / "commit-index")
         parent = self.head(branch)
-        self.git("read-tree", parent or "--empty", stdin=b"", **environment)
-        entry = (
-            f"0 {'0' * 40}" if content is None else f"100644 {self.line('hash-object', '-w', '--stdin', stdin=content)}"
-        )
-        self.git("update-index", "-z", "--index-info", stdin=f"{entry}\t{path}\0".encode(), **environment)
-        tree = self.line("write-tree", stdin=b"", **environment)
-        parents = ["-p", parent] if parent else []
-        commit = self.line("commit-tree", tree, *parents, stdin=message.encode(), **environment)
+        self.git("read-tree", parent or "--empty", GIT_INDEX_FILE=index)
+        entry = f"0 {'0' * 40}" if content is None else f"100644 {self._store('blob', content)}"
+        self.git("update-index", "-z", "--index-info", stdin=f"{entry}\t{path}\0".encode(), GIT_INDEX_FILE=index)
+        who = person or _DEFAULT_PERSON
+        headers = [
+            f"tree {self.line('write-tree', GIT_INDEX_FILE=index)}",
+            *([f"parent {parent}"] if parent else []),
+            *(f"{role} {who['name']} <{who['email']}> {int(time.time())} +0000" for role in ("author", "committer")),
+        ]
+        # Not `git commit-tree`, which trims punctuation from names.
+        commit = self._store("commit", "\n".join([*headers, "", message]).encode())
         self.git("update-ref", f"refs/heads/{branch}", commit, parent or "")
         return commit
+
+    def _store(self, kind: str, content: bytes) -> str:
+        return self.line("hash-object", "-w", "-t", kind, "--stdin", stdin=content)

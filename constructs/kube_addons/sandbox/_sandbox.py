@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from ._control_plane import ControlPlane
-from ._errors import SandboxError
+from ._errors import SandboxError, UsageError
 from ._file_mirror import FileMirror
 from ._git_host import GitHost
 from ._google import GoogleApis
@@ -45,7 +45,7 @@ class Sandbox:
         self._mirror_folders = [] if mirror is None else [Path(mirror).absolute()]
         self._online = online
         if mirror is not None and not Path(mirror).is_dir():
-            raise SandboxError(f"The mirror {mirror} is not a folder.")
+            raise UsageError(f"The mirror {mirror} is not a folder.")
 
     def __enter__(self) -> Self:
         self._toolchain = ensure_toolchain()

@@ -1,0 +1,1 @@
+"""Turns the state of the five HCL modules into an app and a state for it. It needs no cluster."""

@@ -1,0 +1,76 @@
+"""What becomes of one module's entries."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from .._core.objects import Object, object_key, stage_of
+from .._core.source import ManifestSource, read_objects
+from .._core.text import quote
+from .code import Call, Name
+from .state import Entry
+
+Action = Literal["move", "import", "adopt", "drop"]
+
+
+@dataclass(frozen=True)
+class Step:
+    entry: Entry
+    action: Action
+    new_address: str = ""
+    import_id: str = ""
+
+    @property
+    def is_forgotten_by_block(self) -> bool:
+        """Such an entry stays in the new state until the first apply. A namespace never does, to be safe."""
+        name = self.entry.name
+        return name.startswith("kubernetes_") and not name.startswith(("kubernetes_namespace", "kubernetes_manifest"))
+
+
+@dataclass
+class ModulePlan:
+    id: str
+    """The new construct's id, which starts each of its Terraform names."""
+    construct: str
+    variables_key: str | None = None
+    """The variable that holds the module's settings as one object, if it has one."""
+    arguments: dict[str, Any] = field(default_factory=dict)
+    cluster: Call | None = None
+    steps: list[Step] = field(default_factory=list)
+    files: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    settings: dict[str, Any] = field(default_factory=dict)
+    """The module's variables as the state shows them; ``...`` for one that needs no comparing."""
+
+    def manifest_address(self, bundle: str, kube_object: Object) -> str:
+        key = object_key(kube_object)
+        return f"kubectl_manifest.{self.id}_{bundle}_{stage_of(key)}[{quote(key)}]"
+
+    def move(self, entry: Entry | None, id: str) -> None:
+        if entry:
+            self.steps.append(Step(entry, "move", f"{entry.resource['type']}.{self.id}_{id}"))
+
+    def move_manifests(self, entries: Iterable[Entry], bundle: str) -> list[Object]:
+        objects = []
+        for entry in entries:
+            (kube_object,) = read_objects(ManifestSource.text(entry["yaml_body"]))
+            self.steps.append(Step(entry, "move", self.manifest_address(bundle, kube_object)))
+            objects.append(kube_object)
+        return objects
+
+    def adopt(self, entries: Iterable[Entry], bundle: str, api_version: str, kind: str) -> None:
+        """Server-side apply takes a typed resource's object over in place, with no import."""
+        for entry in entries:
+            identity = {"apiVersion": api_version, "kind": kind, "metadata": entry["metadata"][0]}
+            self.steps.append(Step(entry, "adopt", self.manifest_address(bundle, identity)))
+
+    def drop(self, entries: Iterable[Entry]) -> None:
+        self.steps += [Step(entry, "drop") for entry in entries]
+
+    def file(self, name: str, content: str) -> Name:
+        self.files[name] = content
+        return Name(f'HERE / "{name}"')
+
+    def note_unknown(self, what: str, fields: Mapping[str, Any], known: Iterable[str]) -> None:
+        if unknown := sorted(fields.keys() - set(known)):
+            self.notes.append(f"Not carried over from {what}: {', '.join(unknown)}.")

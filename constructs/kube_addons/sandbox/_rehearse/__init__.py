@@ -1,0 +1,1 @@
+"""Runs a stack on a sandbox in place of the real cluster and accounts."""

@@ -1,0 +1,63 @@
+"""Makes what a stack expects to find: repositories and namespaces that are someone else's."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from .._errors import TerraformError
+from .._sandbox import Sandbox
+from .._workspace import Plan
+from . import templates
+from .redirect import Redirector
+from .stack import blocks
+
+
+class Prerequisites:
+    def __init__(self, sandbox: Sandbox, configuration: dict[str, Any], variables: Sequence[str], tofu: bool) -> None:
+        self._sandbox, self._configuration, self._variables, self._tofu = sandbox, configuration, variables, tofu
+        self._blocks = list(blocks(configuration))
+
+    def _text(self, template: str) -> str | None:
+        """The value of a template that holds at most variables, else None."""
+        if templates.is_literal(template):
+            return template
+        workspace = self._sandbox.workspace(tofu=self._tofu)
+        declared = {key: self._configuration[key] for key in ("variable",) if key in self._configuration}
+        with suppress(TerraformError):
+            workspace.load({**declared, "output": {"value": {"value": template, "sensitive": True}}})
+            workspace.apply(*self._variables)
+            return str(workspace.outputs()["value"])
+        return None
+
+    def make_repositories(self) -> None:
+        github = self._sandbox._github
+        created = {
+            self._text(block.body["name"]) for block in self._blocks if block.address.startswith("github_repository.")
+        }
+        expected = [item for block in self._blocks for item in block.note.get("expects", {}).get("repositories", [])]
+        owners = {
+            ".".join(filter(None, ("github", settings.get("alias")))): settings.get("owner", github.owner)
+            for settings in self._configuration.get("provider", {}).get("github", [])
+        }
+        for block in self._blocks:
+            name = block.body.get("name" if block.type == "github_repository" else "repository")
+            if block.type.startswith("github_") and isinstance(name, str) and templates.is_literal(name):
+                expected.append({"owner": owners.get(block.provider, github.owner), "name": name})
+        for item in expected:
+            owner, name, branch = (self._text(item.get(key, "main")) for key in ("owner", "name", "branch"))
+            if not owner or not name or name in created:
+                continue
+            repository = github.find(name, owner) or github.create(name, owner, branch=branch or "main")
+            if "branch" in item and branch and not repository.head(branch):
+                repository.git("branch", branch, "HEAD")
+
+    def make_namespaces(self, plan: Plan, redirector: Redirector) -> None:
+        # A typed resource fails on a namespace that exists; server-side apply does not.
+        typed = [change.after for change in plan.changes if change.address.startswith("kubernetes_namespace")]
+        created = {after["metadata"][0].get("name") for after in typed if after}
+        for block in self._blocks:
+            expects = block.note.get("expects", {})
+            for name in filter(None, map(self._text, expects.get("namespaces", []))):
+                if name not in created:
+                    api = redirector.cluster_of(block.note["cluster"]).api
+                    api.status("POST", "/api/v1/namespaces", {"metadata": {"name": name}})

@@ -1,0 +1,121 @@
+"""Rewrites a copy of a stack so that every provider talks to the sandbox."""
+
+import copy
+import json
+import re
+from typing import Any
+
+from ..._core.text import interpolate, quote, template
+from .._control_plane import ControlPlane
+from .._sandbox import Sandbox
+from . import templates
+from .refusals import SOURCES, address_arguments
+from .stack import Stack, blocks
+
+_CLUSTER_PROVIDERS = ("kubectl", "kubernetes", "helm")
+_KEPT_SETTINGS = {"github": ("owner", "organization"), "google": ("project", "region", "zone")}
+_CREDENTIAL_ARGUMENTS = {
+    "http": ("request_headers", "request_body", "ca_cert_pem", "client_cert_pem", "client_key_pem"),
+    "helm_release": (
+        *(f"repository_{name}" for name in ("username", "password", "key_file", "cert_file", "ca_file")),
+        "keyring",
+        "verify",
+    ),
+}
+_SCHEME = r"^\s*[A-Za-z][-+.A-Za-z0-9]*://"
+
+
+def _providers(configuration: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    """The settings of each provider that the sandbox has, by ``name`` or ``name.alias``."""
+    found: dict[str, dict[str, Any]] = {
+        block.provider: {} for block in blocks(configuration) if block.provider in SOURCES
+    }
+    for name, entries in configuration.get("provider", {}).items():
+        for settings in entries if isinstance(entries, list) else [entries]:
+            if name in SOURCES and isinstance(settings, dict):
+                found[f"{name}.{settings['alias']}" if settings.get("alias") else name] = settings
+    return found
+
+
+def disconnected(stack: Stack) -> dict[str, Any]:
+    """A copy with no backend, imports, credentials, or variables that only those used."""
+    configuration = copy.deepcopy(stack.configuration)
+    # An import names an object of the real cluster or account.
+    configuration.pop("import", None)
+    configuration["provider"] = {}
+    for address, settings in _providers(stack.configuration).items():
+        name = address.partition(".")[0]
+        kept = {key: settings[key] for key in ("alias", *_KEPT_SETTINGS.get(name, ())) if key in settings}
+        configuration["provider"].setdefault(name, []).append(kept)
+    required = {name: {"source": SOURCES[name]} for name in configuration["provider"]}
+    configuration["terraform"] = {"required_providers": required}
+    for block in blocks(configuration):
+        for argument in _CREDENTIAL_ARGUMENTS.get(block.type, ()):
+            block.body.pop(argument, None)
+    used = set(re.findall(r"\bvar\.([-\w]+)", json.dumps(configuration)))
+    configuration["variable"] = {name: body for name, body in configuration.get("variable", {}).items() if name in used}
+    return {key: value for key, value in configuration.items() if value}
+
+
+class Redirector:
+    """Gives each cluster of a stack a control plane, and the same one again in the stack's next version."""
+
+    def __init__(self, sandbox: Sandbox) -> None:
+        self._sandbox = sandbox
+        self._by_provider: dict[str, ControlPlane] = {}
+        self._by_connection: dict[str, ControlPlane] = {}
+
+    @property
+    def clusters(self) -> list[ControlPlane]:
+        return list(dict.fromkeys(self._by_provider.values()))
+
+    def cluster_of(self, provider: str) -> ControlPlane:
+        return self._by_provider[provider]
+
+    def redirect(self, stack: Stack) -> dict[str, Any]:
+        self._assign_clusters(_providers(stack.configuration))
+        configuration = disconnected(stack)
+        for address, settings in _providers(configuration).items():
+            settings.update(self._settings(address))
+        for block in blocks(configuration):
+            for argument in address_arguments(block):
+                block.body[argument] = self._through_mirror(block.body[argument], stack, always=block.type == "http")
+        return configuration
+
+    def _assign_clusters(self, providers: dict[str, dict[str, Any]]) -> None:
+        connections = {
+            address: _connection(settings)
+            for address, settings in providers.items()
+            if address.partition(".")[0] in _CLUSTER_PROVIDERS
+        }
+        # Providers that the earlier version had come first: their cluster stays, whatever its address now.
+        for address in sorted(connections, key=lambda address: address not in self._by_provider):
+            cluster = self._by_provider.get(address) or self._by_connection.get(connections[address])
+            if cluster is None:
+                cluster = self._sandbox._add_cluster() if self._by_provider else self._sandbox._cluster
+            self._by_provider[address] = self._by_connection[connections[address]] = cluster
+
+    def _settings(self, address: str) -> dict[str, Any]:
+        name = address.partition(".")[0]
+        if name == "github":
+            # Its address and token, like Google's, come from the sealed environment.
+            return {"write_delay_ms": 1}
+        if name not in _CLUSTER_PROVIDERS:
+            return {}
+        settings = {"config_path": template(str(self._by_provider[address].kubeconfig))}
+        return {"kubernetes": settings} if name == "helm" else settings
+
+    def _through_mirror(self, address: str, stack: Stack, *, always: bool) -> str:
+        if not always and templates.is_literal(address) and address.startswith("."):
+            return template(str((stack.folder / address).resolve()))
+        mirror, value = f"{self._sandbox._mirror.url}/", templates.as_expression(address)
+        if always:
+            return mirror + interpolate(f'replace({value}, {quote(f"/{_SCHEME}/")}, "")')
+        return interpolate(f"replace({value}, {quote(f'/{_SCHEME}/')}, {quote(mirror)})")
+
+
+def _connection(settings: dict[str, Any]) -> str:
+    nested = settings.get("kubernetes")
+    settings = nested if isinstance(nested, dict) else settings
+    files = settings.get("config_paths") or [settings.get("config_path") or "~/.kube/config"]
+    return json.dumps(settings.get("host") or [files, settings.get("config_context")])

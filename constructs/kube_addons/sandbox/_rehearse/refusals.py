@@ -1,0 +1,94 @@
+"""Names everything in a stack that could reach outside the sandbox. What is not known to be safe is refused."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from .._toolchain import PROVIDERS
+from . import templates
+from .stack import CONFIGURATION_FILE, Block, Stack, blocks
+
+SOURCES = {source.partition("/")[2]: source for source in PROVIDERS}
+
+_TOP_LEVEL = {
+    "//",
+    "terraform",
+    "provider",
+    "resource",
+    "data",
+    "locals",
+    "variable",
+    "output",
+    "moved",
+    "removed",
+    "import",
+}
+_REDIRECTED = {
+    "resource": r"kubectl_manifest|kubernetes_\w+|helm_release|tls_\w+|terraform_data"
+    r"|github_(?:repository(?:_file|_deploy_key)?|branch(?:_default)?)",
+    "data": r"kubectl_(?:file_documents|server_version)|kubernetes_\w+|tls_public_key|http"
+    r"|github_(?:repository(?:_file)?|branch)|google_(?:client_config|container_cluster|storage_bucket_object_content)",
+}
+_READS_FILES = re.compile(
+    r"\b(file(?:base64)?(?:sha\d+|md5)?|fileexists|fileset|templatefile|templatestring)\s*(?=[(/#])"
+)
+_ASSET = re.compile(r'\(\s*"(?:\$\{path\.(?:module|root)\}/|\./)?assets/(?:(?!\.\.)[-\w./ ])+"\s*\)')
+
+
+def refusals(stack: Stack, configuration: dict[str, Any]) -> list[str]:
+    """``configuration`` is the stack's, less the provider settings that a rehearsal replaces."""
+    found = [
+        f"{path.name}: only {CONFIGURATION_FILE} is rehearsed"
+        for path in sorted(stack.folder.iterdir())
+        if re.search(r"\.(?:tf|tofu)(?:\.json)?$", path.name) and path.name != CONFIGURATION_FILE
+    ]
+    for key in sorted(configuration.keys() - _TOP_LEVEL):
+        names = configuration[key] if isinstance(configuration[key], dict) else [""]
+        found += [f"{key}.{name}: {key} blocks cannot be redirected" for name in names]
+    if "provisioner" in str(configuration.get("removed")):
+        found.append("removed: its provisioner would run on this machine")
+    required = stack.configuration.get("terraform", {}).get("required_providers", {})
+    for block in blocks(configuration):
+        found += [f"{block.address}: {reason}" for reason in (*_reasons(block, required), *_file_reads(block.body))]
+    for key in ("locals", "output", "variable", "provider"):
+        items = configuration.get(key, {})
+        for name, value in items.items() if isinstance(items, dict) else [("", items)]:
+            found += [f"{key}.{name}: {reason}" for reason in _file_reads(value)]
+    return list(dict.fromkeys(found))
+
+
+def _reasons(block: Block, required: dict[str, Any]) -> Iterator[str]:
+    body, prefix = block.body, block.type.partition("_")[0]
+    if not re.fullmatch(_REDIRECTED[block.mode], block.type):
+        yield "the sandbox has no stand-in for this type"
+        return
+    if prefix != "terraform":
+        declared = required.get(prefix)
+        source = str(declared.get("source", SOURCES[prefix])) if isinstance(declared, dict) else SOURCES[prefix]
+        if block.provider.partition(".")[0] != prefix or source.lower().split("/")[-2:] != SOURCES[prefix].split("/"):
+            yield f"its provider is not {SOURCES[prefix]} under the name {prefix}"
+    if body.get("provisioner"):
+        yield "its provisioner would run on this machine"
+    if block.type == "helm_release":
+        if body.get("postrender"):
+            yield "its postrender program would run on this machine"
+        if body.get("dependency_update"):
+            yield "dependency_update would download into the chart's folder"
+    if block.type == "http" and body.get("method", "GET") != "GET":
+        yield "only a GET can go to the mirror"
+    for argument in address_arguments(block):
+        if not isinstance(body[argument], str) or templates.as_expression(body[argument]) is None:
+            yield f"its {argument} cannot be pointed at the mirror"
+
+
+def address_arguments(block: Block) -> list[str]:
+    """The arguments through which a block names a server of its own."""
+    names = {"http": ("url",), "helm_release": ("repository", "chart")}.get(block.type, ())
+    return [name for name in names if name in block.body]
+
+
+def _file_reads(value: Any) -> Iterator[str]:
+    for expression in templates.dynamic_text(value):
+        for call in _READS_FILES.finditer(expression):
+            if call[1].startswith("template") or not _ASSET.match(expression, call.end()):
+                yield f"{call[1]}() could read your credentials; pass a variable, or a TerraformAsset to file()"

@@ -1,0 +1,112 @@
+"""Finds the stacks to rehearse, synthesizing the app if need be."""
+
+import json
+import os
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from .._errors import SandboxError, UsageError
+from .._processes import run
+from .._toolchain import ensure_toolchain
+
+CONFIGURATION_FILE = "cdk.tf.json"
+
+
+@dataclass(frozen=True)
+class Block:
+    """A resource or data source."""
+
+    mode: str
+    type: str
+    name: str
+    body: dict[str, Any] = field(repr=False)
+
+    @property
+    def address(self) -> str:
+        return f"{'data.' if self.mode == 'data' else ''}{self.type}.{self.name}"
+
+    @property
+    def provider(self) -> str:
+        return str(self.body.get("provider") or self.type.partition("_")[0])
+
+    @property
+    def note(self) -> dict[str, Any]:
+        """What CDKTF and the add-ons say about the block."""
+        note = self.body.get("//")
+        return note if isinstance(note, dict) else {}
+
+
+@dataclass(frozen=True)
+class Stack:
+    name: str
+    folder: Path
+    configuration: dict[str, Any] = field(repr=False)
+
+
+def blocks(configuration: dict[str, Any]) -> Iterator[Block]:
+    for mode in ("resource", "data"):
+        for kind, by_name in configuration.get(mode, {}).items():
+            for name, body in by_name.items():
+                yield Block(mode, kind, name, body)
+
+
+def find_stacks(folder: Path, scratch: Path) -> list[Stack]:
+    """``folder`` is one stack's, CDKTF's output folder, or an app's, which is synthesized into ``scratch``."""
+    if (folder / CONFIGURATION_FILE).is_file():
+        return [_read(folder)]
+    if (folder / "cdktf.json").is_file():
+        _synthesize(folder, scratch)
+        return _stacks_in(scratch, f"The app in {folder} made no stack. Does it call app.synth()?")
+    return _stacks_in(folder, f"{folder} has no cdktf.json, no {CONFIGURATION_FILE} and no stacks folder.")
+
+
+def _stacks_in(outdir: Path, complaint: str) -> list[Stack]:
+    stacks = [_read(path.parent) for path in sorted(outdir.glob(f"stacks/*/{CONFIGURATION_FILE}"))]
+    if not stacks:
+        raise UsageError(complaint)
+    return stacks
+
+
+def _read_object(path: Path) -> dict[str, Any]:
+    try:
+        content = json.loads(path.read_bytes())
+    except (OSError, ValueError) as error:
+        raise UsageError(f"{path} cannot be read: {error}") from None
+    if not isinstance(content, dict):
+        raise UsageError(f"{path} is not a JSON object.")
+    return content
+
+
+def _read(folder: Path) -> Stack:
+    configuration = _read_object(folder / CONFIGURATION_FILE)
+    depths = {"resource": 3, "data": 3, "variable": 2, "provider": 1, "terraform": 1, "locals": 1}
+    for key, depth in depths.items():
+        if not _is_nested_object(configuration.get(key, {}), depth):
+            raise UsageError(f"{folder / CONFIGURATION_FILE}: {key!r} is not laid out as CDKTF writes it.")
+    return Stack(folder.resolve().name, folder, configuration)
+
+
+def _is_nested_object(value: object, depth: int) -> bool:
+    return depth == 0 or (
+        isinstance(value, dict) and all(_is_nested_object(item, depth - 1) for item in value.values())
+    )
+
+
+def _synthesize(project: Path, outdir: Path) -> None:
+    settings = _read_object(project / "cdktf.json")
+    if not isinstance(settings.get("app"), str):
+        raise UsageError(f"{project / 'cdktf.json'} names no app.")
+    path = (ensure_toolchain().bin, Path(sys.executable).parent, os.environ.get("PATH", os.defpath))
+    environment = {
+        **os.environ,
+        "PATH": os.pathsep.join(map(str, path)),
+        "CDKTF_OUTDIR": str(outdir),
+        "CDKTF_CONTEXT_JSON": json.dumps(settings.get("context", {})),
+    }
+    outdir.mkdir(parents=True, exist_ok=True)
+    result = run(["sh", "-c", settings["app"]], environment, project)
+    if result.returncode:
+        raise SandboxError(f"`{settings['app']}` failed:\n{result.stderr.strip() or result.stdout.strip()}")

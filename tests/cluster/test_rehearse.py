@@ -1,0 +1,196 @@
+"""`kube-addons rehearse`, and the fixture."""
+
+import json
+import os
+import shutil
+
+import pytest
+from cdktf import App, HttpBackend, TerraformStack
+
+from kube_addons import (
+    Calico,
+    Cluster,
+    ConfigManagement,
+    Flux,
+    GitHubRepository,
+    HelmChart,
+    HelmOperator,
+    Manifests,
+    ManifestSource,
+    RemovalPolicy,
+)
+from kube_addons_providers.builtin import TerraformData
+
+from ..support import samples
+from ..support.apps import PROJECT, synth_to, variable
+from ..support.legacy import kube_addons
+
+
+def manifests(*objects, **options):
+    return lambda stack, cluster: Manifests(
+        stack, "m", cluster=cluster, source=ManifestSource.objects(objects), **options
+    )
+
+
+def test_the_reference_app_is_synthesized_and_every_stack_holds(tmp_path):
+    project = tmp_path / "project"
+    project.mkdir()
+    for name in ("main.py", "cdktf.json"):
+        shutil.copy(PROJECT / name, project)
+    result = kube_addons("rehearse", "--mirror", samples.write_mirror(tmp_path / "mirror"), cwd=project)
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert [line.split() for line in result.stdout.splitlines() if line.endswith("  ok")] == [
+        ["calico", "Calico", "9", "ok", "ok", "ok"],
+        ["config-sync", "ConfigSync", "10", "ok", "ok", "ok"],
+        ["flux", "Flux", "46", "ok", "ok", "ok"],
+        ["helm-operator", "HelmOperator", "11", "ok", "ok", "ok"],
+    ]
+    assert "flux: applying the stack" in result.stderr
+    assert sorted(path.name for path in project.iterdir()) == ["cdktf.json", "main.py"]
+
+
+def test_production_sees_no_request_whatever_the_stack_and_environment_say(rig, tmp_path, monkeypatch):
+    production, api = rig.sandbox, rig.sandbox._cluster.api
+    samples.serve_upstream(rig.mirror)
+    rig.github.create("gitops")
+    rig.mirror.add("https://example.com/objects.yaml", samples.dump([samples.config_map("from-production")]))
+    mirror = samples.write_mirror(tmp_path / "mirror")
+    (mirror / "example.com").mkdir()
+    (mirror / "example.com/objects.yaml").write_text(samples.dump([samples.config_map("same-name")]))
+
+    def app(stack, ambient):
+        HttpBackend(stack, address=f"{rig.mirror.url}/state")
+        explicit = Cluster.from_credentials(
+            stack,
+            "explicit",
+            host=api.url,
+            ca_certificate=api.ca_certificate,
+            token=variable(stack, "token", sensitive=True),
+        )
+        chart = HelmChart.repository(
+            variable(stack, "charts"), "tigera-operator", username="u", password=variable(stack, "password")
+        )
+        Calico(stack, "calico", cluster=explicit, chart=chart, create_namespace=False)
+        repository = GitHubRepository(
+            owner="other-org",
+            name=variable(stack, "repository"),
+            branch="master",
+            base_url=rig.github.url,
+            token=rig.github.token,
+            ssh_host="github.com",
+        )
+        Flux(stack, "flux", cluster=ambient, repository=repository, install=samples.small_flux())
+        HelmOperator(stack, "helm", cluster=ambient)
+        gke = Cluster.from_gke(stack, "gke", project="acme", location="europe-west1", name="prod")
+        ConfigManagement(stack, "acm", cluster=gke, repository="https://example.com/config")
+        # One name in three clusters settles only if each has an API server of its own.
+        for index, cluster in enumerate((ambient, explicit)):
+            Manifests(
+                stack,
+                f"m{index}",
+                cluster=cluster,
+                source=ManifestSource.objects([samples.config_map("same-name", cluster=str(index))]),
+            )
+        Manifests(stack, "remote", cluster=gke, source=ManifestSource.url("https://example.com/objects.yaml"))
+
+    folder = synth_to(tmp_path / "out", app)
+    (folder / "terraform.tfstate").write_text("the user's state")
+    (tmp_path / "home/.kube").mkdir(parents=True)
+    shutil.copy(production.environment["KUBECONFIG"], tmp_path / "home/.kube/config")
+    (tmp_path / "values.tfvars").write_text('repository = "gitops"\n')
+    environment = {
+        **os.environ,
+        **production.environment,
+        "KUBE_ADDONS_CACHE": str(production._toolchain.root.parent),
+        "HOME": str(tmp_path / "home"),
+        "KUBE_HOST": api.url,
+        "KUBE_TOKEN": api.token,
+        "KUBE_CONFIG_PATHS": production.environment["KUBECONFIG"],
+        "TF_CLI_ARGS_init": f"-backend-config=address={rig.mirror.url}/state",
+    }
+    before = {path: path.read_bytes() for path in folder.iterdir()}
+    charts = f"charts={rig.mirror.url}/docs.tigera.io/calico/charts"
+    result = kube_addons(
+        "rehearse",
+        folder,
+        "--mirror",
+        mirror,
+        "--var",
+        charts,
+        "--var-file",
+        tmp_path / "values.tfvars",
+        "--json",
+        env=environment,
+    )
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert len(json.loads(result.stdout)["stacks"][0]["addons"]) == 7
+    assert (rig.requests(), rig.github.requests, rig.mirror.requests, production._google.requests) == ([], [], [], [])
+    assert {path: path.read_bytes() for path in folder.iterdir()} == before
+    rig.kubectl("get", "namespaces")
+    assert rig.requests() != []
+
+
+def test_an_object_that_the_api_server_rejects(tmp_path):
+    def app(stack, cluster):
+        manifests(samples.thing("v1", "Service", "web", spec={"ports": [{"port": 99999}]}))(stack, cluster)
+
+    result = kube_addons("rehearse", synth_to(tmp_path, app), "--offline", "--tofu", "--json")
+    (stack,) = json.loads(result.stdout)["stacks"]
+    assert (result.returncode, stack["ok"]) == (1, False)
+    assert stack["addons"][0]["steps"] == {"apply": "failed", "settle": "not run", "destroy": "not run"}
+    assert "Invalid value: 99999: must be between 1 and 65535" in " ".join(stack["problems"][0].split())
+
+
+def test_a_plan_that_never_settles(rehearse, tmp_path):
+    def app(stack, cluster):
+        now = TerraformData(stack, "now", input="${timestamp()}").get_string_attribute("output")
+        manifests(samples.config_map("stamped", at=now))(stack, cluster)
+        Manifests(stack, "steady", cluster=cluster, source=ManifestSource.objects([samples.config_map("steady")]))
+
+    report = rehearse(synth_to(tmp_path, app), check=False)
+    assert {addon.name: addon.steps["settle"] for addon in report.stacks[0].addons} == {
+        "m": "failed",
+        "steady": "ok",
+        "(other)": "failed",
+    }
+    assert 'kubectl_manifest.m_apply_config["core/ConfigMap/stamped"] will be updated' in str(report)
+    assert not report.ok
+
+
+@pytest.mark.parametrize("removal", RemovalPolicy)
+def test_an_upgrade_that_drops_a_crd(tmp_path, removal):
+    kept = samples.crd("Gadget", "example.com")
+    old = synth_to(
+        tmp_path / "old",
+        manifests(kept, samples.crd("Widget", "example.com"), samples.config_map("old"), removal=removal),
+    )
+    result = kube_addons(
+        "rehearse", synth_to(tmp_path / "new", manifests(kept, removal=removal)), "--from", old, "--offline"
+    )
+    listed = [line.split() for line in result.stdout.splitlines() if line.startswith("    delete")]
+    expected = [["delete", "configmaps", "default/old"]]
+    if removal is RemovalPolicy.DESTROY:
+        expected.append(
+            ["delete", "customresourcedefinitions.apiextensions.k8s.io", "widgets.example.com", "(protected)"]
+        )
+    assert (result.returncode, listed) == (len(expected) - 1, expected), result.stdout + result.stderr
+
+
+def test_the_fixture_takes_an_app_and_fails_with_the_report(rehearse, tmp_path):
+    app = App(outdir=str(tmp_path))
+    stack = TerraformStack(app, "production")
+    Calico(stack, "calico", cluster=Cluster.from_kubeconfig(stack, "cluster", context="production"))
+    with pytest.raises(pytest.fail.Exception, match=r"The mirror has no raw.githubusercontent.com/projectcalico"):
+        rehearse(app)
+
+
+def test_a_missing_variable_is_a_wrong_call(tmp_path):
+    folder = synth_to(
+        tmp_path,
+        lambda stack, cluster: manifests(samples.config_map("a", value=variable(stack, "needed")))(stack, cluster),
+    )
+    result = kube_addons("rehearse", folder, "--offline")
+    assert (result.returncode, result.stderr.splitlines()[-1]) == (
+        2,
+        "kube-addons: test needs a value for needed; pass --var or --var-file.",
+    )

@@ -1,0 +1,142 @@
+"""A marker in every secret input shows up in the cluster and the state, and nowhere else."""
+
+import base64
+import json
+
+import pytest
+
+from kube_addons import (
+    Calico,
+    Cluster,
+    ConfigManagement,
+    ConfigSync,
+    Flux,
+    FluxSync,
+    GitAuth,
+    HelmChart,
+    HelmOperator,
+    Manifests,
+    ManifestSource,
+)
+from kube_addons.sandbox import TerraformError
+
+from ..support import samples
+from ..support.apps import set_variables, synth, variable, warnings_of
+
+HTTPS = "https://example.com/config"
+
+
+def forms(secret):
+    """The pieces by which a secret would be known, as it is and in base64."""
+    lines = secret.splitlines()
+    return [
+        lines[3] if len(lines) > 1 else secret,
+        base64.b64encode(secret.encode()).decode()[-24:]
+        if len(lines) == 1
+        else base64.b64encode(secret.encode()).decode()[260:320],
+    ]
+
+
+def test_no_secret_is_in_the_configuration_output_or_git(rig):
+    samples.serve_upstream(rig.mirror)
+    api = rig.sandbox._cluster.api
+    fixed = {"cluster_token": api.token, "github_token": rig.github.token}
+
+    def markers(round):
+        plain = ("git_token", "cookies", "helm_value", "chart_password", "secret_value", "config_value", "custom_value")
+        keys = ("flux_key", "app_key", "operator_key")
+        return {
+            **{name: f"marker-{name}-of-round-{round}" for name in plain},
+            **{name: samples.ssh_key_pair()[0] for name in keys},
+        }
+
+    def app(stack, _):
+        secret = {name: variable(stack, name, sensitive=True) for name in (*fixed, *markers(0))}
+        cluster = Cluster.from_credentials(
+            stack, "c", host=api.url, ca_certificate=api.ca_certificate, token=secret["cluster_token"]
+        )
+        repository = rig.repository(create=True, token=secret["github_token"])
+        Flux(
+            stack,
+            "flux",
+            cluster=cluster,
+            repository=repository,
+            auth=GitAuth.ssh_key(secret["flux_key"]),
+            install=samples.small_flux(),
+        )
+        chart = HelmChart.repository(
+            "https://docs.tigera.io/calico/charts", "tigera-operator", username="u", password=secret["chart_password"]
+        )
+        Calico(stack, "calico", cluster=cluster, chart=chart, values={"password": secret["helm_value"]})
+        HelmOperator(stack, "helm", cluster=cluster, auth=GitAuth.ssh_key(secret["operator_key"]))
+        ConfigManagement(stack, "acm", cluster=cluster, repository=HTTPS, auth=GitAuth.cookie_file(secret["cookies"]))
+        sync = ConfigSync(
+            stack,
+            "sync",
+            cluster=cluster,
+            repository=HTTPS,
+            auth=GitAuth.token(secret["git_token"]),
+            spec={"note": secret["custom_value"]},
+        )
+        app_auth = GitAuth.github_app(app_id="1", installation_id="2", private_key=secret["app_key"])
+        ConfigSync(
+            stack,
+            "app",
+            cluster=cluster,
+            name="app",
+            repository=HTTPS,
+            auth=app_auth,
+            install_operator=False,
+            depends_on=[sync],
+        )
+        objects = [
+            samples.thing("v1", "Secret", "s", stringData={"a": secret["secret_value"]}),
+            samples.config_map("c", a=f"x {secret['config_value']}"),
+        ]
+        Manifests(stack, "m", cluster=cluster, source=ManifestSource.objects(objects))
+
+    assert warnings_of(app) == []
+    seen, planted = json.dumps(synth(app)), list(fixed.values())
+    rig.load(app)
+    for round in (1, 2):
+        values = markers(round)
+        planted += values.values()
+        set_variables(rig.workspace, **fixed, **values)
+        seen += rig.workspace.apply()
+    assert rig.secret("root-sync-creds", "config-management-system")["token"] == values["git_token"]
+    assert any(form in rig.state() for form in forms(values["git_token"]))
+    assert api.token not in rig.state()
+    assert rig.github.token not in rig.state()
+    seen += rig.workspace.destroy() + rig.github.find("gitops").line("log", "--all", "--patch")
+    assert [form for secret in planted for form in forms(secret) if form in seen] == []
+
+
+def test_a_secret_in_a_file_is_in_no_plan_or_error_and_synth_warns_m8(rig):
+    def app(value, name="password"):
+        file = rig.file(f"apiVersion: v1\nkind: Secret\nmetadata: {{name: login}}\nstringData: {{{name}: {value}}}\n")
+        return lambda stack, cluster: Manifests(stack, "m", cluster=cluster, source=ManifestSource.file(file))
+
+    assert warnings_of(app("marker-1")) == [
+        "The stringData of core/Secret/login is plain text, so it is in cdk.tf.json."
+    ]
+    printed = rig.deploy(app("marker-1")) + rig.deploy(app("marker-2"))
+    assert rig.secret("login", "default") == {"password": "marker-2"}
+    with pytest.raises(TerraformError, match="valid config key") as caught:
+        rig.load(app("marker-3", name="bad key")).apply()
+    printed += f"{caught.value} {caught.value.__notes__}" + rig.workspace.destroy()
+    assert "marker-" not in printed
+    assert base64.b64encode(b"marker").decode() not in printed
+
+
+def test_a_sensitive_value_is_never_committed(rig):
+    repository = rig.github.create("gitops")
+
+    def app(stack, cluster):
+        sync = FluxSync(substitute={"PASSWORD": variable(stack, "password", sensitive=True)})
+        Flux(stack, "flux", cluster=cluster, repository=rig.repository(), install=samples.small_flux(), sync=sync)
+
+    set_variables(rig.workspace, password="marker")
+    with pytest.raises(TerraformError, match=r"gotk-sync.yaml would commit a sensitive value") as caught:
+        rig.load(app).apply()
+    assert "marker" not in f"{caught.value} {caught.value.__notes__}"
+    assert repository.line("rev-list", "--count", "main") == "1"
