@@ -82,7 +82,7 @@ def load_module(sandbox: Sandbox, files: dict[str, str], arguments: dict[str, An
     workspace.load(
         {
             "terraform": required,
-            "provider": {name: providers[name] for name in used},
+            "provider": {"tls": {}, **{name: providers[name] for name in used}},
             "module": {"addons": {"source": "./addons", **arguments}},
             **root,
         }

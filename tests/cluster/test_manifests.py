@@ -81,14 +81,17 @@ def test_ignored_fields_plan_no_change(rig):
 
 
 SCALARS = """
-0400 0o17 0x1F 0b11 1_000 089 +5 -0 on Off no y N ~ null NULL 1e3 1.0 1.10 .5 5. 1e+3 = 2024-01-02 2024-01-02T03:04:05Z 12:30
+0400 0o17 0x1F 0b11 1_000 089 +5 -0 on Off no y N ~ null NULL 1e3 1.0 1.10 .5 5. 1e+3 =
+2024-01-02 2024-01-02T03:04:05Z 12:30
 9223372036854775807 9007199254740993 -9223372036854775808 0x 1__0 _1 1.2.3 e3 TRUE tRUE 1e999
 """.split()  # noqa: SIM905
 TRICKY = (
     "apiVersion: example.com/v1\nkind: Widget\nmetadata:\n  name: NAME\nspec:\n  values:\n"
     + "".join(f"  - {scalar}\n" for scalar in SCALARS)
-    + "  keys: {on: 1, 80: 2, 0x10: 3, 1.5: 4}\n  base: &base {a: 1, b: 1}\n  after: {<<: *base, a: 2}\n  before: {a: 2, <<: *base}\n"
-    + "  tagged: [!!str 1, !!int '2', !!binary aGk=]\n  block: |\n    one\n    ---\n    two\n  folded: >-\n    a\n    b\n"
+    + "  keys: {on: 1, 80: 2, 0x10: 3, 1.5: 4}\n  base: &base {a: 1, b: 1}\n"
+    + "  after: {<<: *base, a: 2}\n  before: {a: 2, <<: *base}\n"
+    + "  tagged: [!!str 1, !!int '2', !!binary aGk=]\n"
+    + "  block: |\n    one\n    ---\n    two\n  folded: >-\n    a\n    b\n"
 )
 
 

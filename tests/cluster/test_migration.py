@@ -89,14 +89,21 @@ def test_flux(rig, tmp_path, real):
     images = [item["spec"]["template"] for item in rig.items("deployments")]
     variables = tmp_path / "old.tfvars"
     variables.write_text(
-        'flux2 = {\n  enabled = true\n  version = "v2.9.0" # not applied yet\n  github_token = "ghp_marker"\n  colour = "red"\n}\n'
+        'flux2 = {\n  enabled = true\n  version = "v2.9.0" # not applied yet\n'
+        '  github_token = "ghp_marker"\n  colour = "red"\n}\n'
     )
 
     report = migrate_and_deploy(rig, old, tmp_path, FLUX_OBJECTS, "--var-file", variables)
     assert rig.secret("flux-system", namespace)["identity"] == secret["identity"]
     assert repository.deploy_keys == keys
     assert [item["spec"]["template"] for item in rig.items("deployments")] == images
-    rig.assert_git_matches_cluster(rig.clone(namespace, "flux-system").path / "production" / namespace)
+    folder = rig.clone(namespace, "flux-system").path / "production" / namespace
+    if not real:
+        # With a custom kustomization the commit reaches the cluster through Flux, whose part this plays.
+        built = rig.file(rig.sandbox.run("kustomize", "build", folder))
+        rig.kubectl("apply", "--server-side", "--force-conflicts", "--field-manager=kustomize-controller", "-f", built)
+        rig.assert_settled()
+    rig.assert_git_matches_cluster(folder)
     assert [request.path for request in rig.github.requests if request.method == "DELETE"] == []
     for expected in ("flux2.version differs", "Not carried over: flux2.colour", "Not carried over: flux2.github_token"):
         assert expected in report

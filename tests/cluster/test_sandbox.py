@@ -50,7 +50,8 @@ def test_the_demo(tmp_path):
 @pytest.mark.parametrize("ending", ["exit", "SIGINT", "SIGTERM", "SIGKILL", "SIGTERM while starting"])
 def test_no_process_is_left_behind(tmp_path, ending):
     stray = "" if ending == "SIGKILL" else "setsid sleep 1000 >/dev/null 2>&1 &"
-    script = f'{stray} kubectl --cache-dir= get namespace default -o name; test -z "$KUBE_TOKEN" && {"exit 7" if ending == "exit" else "exec sleep 1000"}'
+    script = f"{stray} kubectl --cache-dir= get namespace default -o name; "
+    script += f'test -z "$KUBE_TOKEN" && {"exit 7" if ending == "exit" else "exec sleep 1000"}'
     environment = {**os.environ, "TMPDIR": str(tmp_path), "KUBE_TOKEN": "ambient"}
     with subprocess.Popen(
         [*COMMAND, "--", "sh", "-c", script], cwd=tmp_path, env=environment, stdout=subprocess.PIPE, text=True
@@ -75,7 +76,8 @@ def test_with_no_command_it_prints_its_environment_and_listens_on_loopback_alone
     ) as process:
         try:
             exports = "".join(iter(process.stdout.readline, "# The sandbox is up. Press Ctrl-C to stop it.\n"))
-            script = f"export HOME={tmp_path}\n{exports}echo $GITHUB_OWNER; kubectl get --raw /readyz; kubectl --token=wrong get --raw /readyz"
+            script = f"export HOME={tmp_path}\n{exports}echo $GITHUB_OWNER; kubectl get --raw /readyz; "
+            script += "kubectl --token=wrong get --raw /readyz"
             result = subprocess.run(["sh", "-c", script], capture_output=True, text=True)
             assert result.stdout == "acme\nok"
             assert "logged in" in result.stderr

@@ -3,7 +3,8 @@
 import json
 import textwrap
 
-FIRST = 'apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: first\ndata:\n  text: |\n    café\n    ---\n    ...\n  port: "80"\n'
+FIRST = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: first\n"
+FIRST += 'data:\n  text: |\n    café\n    ---\n    ...\n  port: "80"\n'
 SECOND = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: second\ndata:\n  a: same\n  b: same\n"
 CLEAN = f"{FIRST}---\n{SECOND}"
 EXPECTED = [

@@ -73,7 +73,8 @@ def config_management(private_key):
         "enable_policy_controller": "true",
         "install_template_library": "false",
     }
-    command = f"https://host an-access-token ca kubectl create secret generic git-creds -n={HOME} --from-literal=ssh='{private_key}'"
+    command = "https://host an-access-token ca kubectl "
+    command += f"create secret generic git-creds -n={HOME} --from-literal=ssh='{private_key}'"
     return resource, [
         entry(
             "data.template_file.k8sop_config",

@@ -85,7 +85,8 @@ def _values(plan: ModulePlan, release: Entry) -> list[Any] | None:
             variable = name.replace("-", "_")
             layers.append(Name(f'TerraformVariable(stack, "{variable}", type="string", sensitive=True).string_value'))
             plan.notes.append(
-                f'The Helm values are sensitive: export TF_VAR_{variable}="$(cat {name}.yaml)", and do not commit that file.'
+                f'The Helm values are sensitive: export TF_VAR_{variable}="$(cat {name}.yaml)", '
+                "and do not commit that file."
             )
         else:
             layers.append(path)

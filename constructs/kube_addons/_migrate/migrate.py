@@ -58,7 +58,7 @@ def _plans(entries: list[Entry], variables: dict[str, Any], only: str | None) ->
         for path in dict.fromkeys(entry.module for entry in entries)
         if only is None or f"{path}.".startswith(f"{only}.")
     ]
-    plans = []
+    plans: list[ModulePlan] = []
     for migration in _MIGRATIONS:
         found = {}
         for path in paths:

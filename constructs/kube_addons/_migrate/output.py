@@ -65,7 +65,8 @@ def _main(plans: Sequence[ModulePlan], cluster: Call, *, needs_kubernetes: bool)
     framework = ", ".join(sorted(called & {"App", "TerraformStack", "TerraformVariable"}))
     return (
         '"""Cluster add-ons, with the settings that the HCL modules last applied."""\n\n'
-        f"import json\nfrom pathlib import Path\n\nfrom cdktf import {framework}\n\nfrom kube_addons import {listed}\n\n"
+        f"import json\nfrom pathlib import Path\n\nfrom cdktf import {framework}\n\n"
+        f"from kube_addons import {listed}\n\n"
         f"HERE = Path(__file__).parent\n\n{body}\n"
     )
 

@@ -23,17 +23,15 @@ def die_with_parent() -> None:
 @contextmanager
 def spawned(command: Command, **options: Any) -> Iterator["subprocess.Popen[str]"]:
     """A process in a group of its own. Leaving the block kills the group; the owner's death kills the process."""
+
+    def start() -> "subprocess.Popen[str]":
+        return subprocess.Popen(
+            command, stdin=subprocess.DEVNULL, text=True, start_new_session=True, preexec_fn=die_with_parent, **options
+        )
+
     # The kernel sends the death signal when the thread that forked ends, so that thread must live as long.
     with ThreadPoolExecutor(1) as forker:
-        process = forker.submit(
-            subprocess.Popen[str],
-            command,
-            stdin=subprocess.DEVNULL,
-            text=True,
-            start_new_session=True,
-            preexec_fn=die_with_parent,
-            **options,
-        ).result()
+        process = forker.submit(start).result()
         with process:
             try:
                 yield process

@@ -63,9 +63,7 @@ def _reasons(block: Block, required: dict[str, Any]) -> Iterator[str]:
         yield "the sandbox has no stand-in for this type"
         return
     if prefix != "terraform":
-        declared = required.get(prefix)
-        source = str(declared.get("source", SOURCES[prefix])) if isinstance(declared, dict) else SOURCES[prefix]
-        if block.provider.partition(".")[0] != prefix or source.lower().split("/")[-2:] != SOURCES[prefix].split("/"):
+        if block.provider.partition(".")[0] != prefix or _source(prefix, required) != SOURCES[prefix]:
             yield f"its provider is not {SOURCES[prefix]} under the name {prefix}"
     if body.get("provisioner"):
         yield "its provisioner would run on this machine"
@@ -79,6 +77,13 @@ def _reasons(block: Block, required: dict[str, Any]) -> Iterator[str]:
     for argument in address_arguments(block):
         if not isinstance(body[argument], str) or templates.as_expression(body[argument]) is None:
             yield f"its {argument} cannot be pointed at the mirror"
+
+
+def _source(name: str, required: dict[str, Any]) -> str:
+    """``namespace/name``, which a source may give with a registry or without its namespace."""
+    declared = required.get(name)
+    source = declared.get("source", SOURCES[name]) if isinstance(declared, dict) else SOURCES[name]
+    return "/".join(["hashicorp", *str(source).lower().split("/")][-2:])
 
 
 def address_arguments(block: Block) -> list[str]:

@@ -1,0 +1,94 @@
+"""examples/fleet.py through the real cdktf CLI, on three API servers."""
+
+import json
+import shutil
+import subprocess
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+from kube_addons.sandbox._http import Response
+
+from ..support.apps import PROJECT
+
+NAMES = ["staging", "prod-eu", "prod-us"]
+
+
+def merged_kubeconfig(path, clusters):
+    merged = {"apiVersion": "v1", "kind": "Config", "clusters": [], "users": [], "contexts": []}
+    for name, cluster in zip(NAMES, clusters, strict=True):
+        single = json.loads(cluster.kubeconfig.read_text().replace('"sandbox"', f'"{name}"'))
+        for key in ("clusters", "users", "contexts"):
+            merged[key] += single[key]
+    path.write_text(json.dumps(merged))
+    return str(path)
+
+
+def test_three_clusters_in_parallel_with_one_failure_and_a_locked_state(kube_sandbox, tmp_path):
+    github = kube_sandbox._github
+    repository = github.create("fleet")
+    kubeconfig = merged_kubeconfig(
+        tmp_path / "kubeconfig", [kube_sandbox._cluster, kube_sandbox._add_cluster(), kube_sandbox._add_cluster()]
+    )
+    environment = {**kube_sandbox._sealed_environment(), "KUBECONFIG": kubeconfig, "KUBE_CONFIG_PATH": kubeconfig}
+    shutil.copy(PROJECT / "examples/fleet.py", tmp_path / "main.py")
+    shutil.copy(PROJECT / "cdktf.json", tmp_path)
+
+    def run(*command):
+        return subprocess.run(
+            command, cwd=tmp_path, env=environment, capture_output=True, text=True, stdin=subprocess.DEVNULL
+        )
+
+    def deploy(*stacks):
+        return run("cdktf", "deploy", *stacks, "--parallelism", "3", "--auto-approve", "--skip-provider-lock")
+
+    def plan_status(name):
+        return run("terraform", f"-chdir=cdktf.out/stacks/{name}", "plan", "-detailed-exitcode").returncode
+
+    def committed():
+        return sorted(
+            path.split("/")[1] for path in repository.line("ls-tree", "-r", "--name-only", "main", "clusters").split()
+        )
+
+    together = threading.Barrier(3, timeout=300)
+
+    def all_commit_at_once_and_one_fails(request):
+        if request.method == "PUT" and request.path.endswith("gotk-components.yaml"):
+            together.wait()
+            return Response(500, {"message": "Server Error"}) if "prod-us" in request.path else None
+
+    github.intercept = all_commit_at_once_and_one_fails
+    result = deploy(*NAMES)
+    assert result.returncode == 1, result.stdout
+    assert "Server Error" in result.stdout + result.stderr
+    assert [plan_status(name) for name in NAMES] == [0, 0, 2], result.stdout[-3000:]
+    assert committed() == ["prod-eu"] * 3 + ["staging"] * 3
+
+    reached, release = threading.Event(), threading.Event()
+
+    def hold(request):
+        if request.method == "PUT":
+            reached.set()
+            release.wait(300)
+
+    github.intercept = hold
+    with ThreadPoolExecutor() as pool:
+        first = pool.submit(deploy, "prod-us")
+        assert reached.wait(300)
+        second = run("terraform", "-chdir=cdktf.out/stacks/prod-us", "apply", "-auto-approve")
+        release.set()
+    assert (second.returncode, "Error acquiring the state lock" in second.stderr) == (1, True)
+    assert (first.result().returncode, plan_status("prod-us")) == (0, 0)
+    assert committed() == sorted(NAMES * 3)
+    assert len(repository.deploy_keys) == 3
+    assert list(tmp_path.glob("*.tfstate")) == []
+    for name in NAMES:
+        paths = run(
+            "kubectl", f"--context={name}", "get", "kustomizations", "-A", "-o", "jsonpath={.items[*].spec.path}"
+        )
+        assert paths.stdout == f"./clusters/{name}"
+        assert (
+            run(
+                "kubectl", f"--context={name}", "get", "secret", f"tfstate-default-{name}", "-n", "kube-system"
+            ).returncode
+            == 0
+        )

@@ -1,0 +1,61 @@
+"""The built package, as a user has it: in a new virtual environment, away from the checkout."""
+
+import os
+import subprocess
+import sys
+import venv
+
+import pytest
+
+from ..support.apps import PROJECT, run_app
+from ..support.docs import python_blocks
+
+USER_TEST = """
+def test_my_stack(rehearse):
+    assert rehearse(".").stacks[0].addons[0].type == "Flux"
+"""
+
+
+def run(*command, status=0, **options):
+    result = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
+    assert result.returncode == status, result.stdout + result.stderr
+    return result.stdout + result.stderr
+
+
+def new_environment(folder, *requirements):
+    venv.create(folder, with_pip=True)
+    run(folder / "bin/pip", "install", *requirements)
+    return folder / "bin"
+
+
+def readme_app(folder):
+    folder.mkdir()
+    (folder / "main.py").write_text(python_blocks(PROJECT / "README.md")[0])
+    (folder / "cdktf.json").write_text('{"language": "python", "app": "python main.py"}')
+    return folder
+
+
+def test_the_wheel(tmp_path):
+    run(sys.executable, "-m", "build", "--outdir", tmp_path, PROJECT)
+    (wheel,) = tmp_path.glob("*.whl")
+    programs, project = new_environment(tmp_path / "venv", wheel), readme_app(tmp_path / "project")
+    assert list(run_app("main.py", project / "out", python=programs / "python")) == ["production"]
+    assert "[sandbox] extra" in run(programs / "kube-addons", "rehearse", cwd=project, status=2)
+
+    mypy = (sys.executable, "-m", "mypy", "--strict", "--python-executable", programs / "python")
+    run(*mypy, "main.py", cwd=project)
+    (project / "wrong.py").write_text("from kube_addons import FluxInstall\n\nFluxInstall(image_automation='yes')\n")
+    assert 'incompatible type "str"; expected "bool"' in run(*mypy, "wrong.py", cwd=project, status=1)
+
+    run(programs / "pip", "install", f"{wheel}[sandbox]", f"pytest=={pytest.__version__}")
+    bare = {**os.environ, "PATH": os.defpath}
+    assert "Stack production: ok" in run(programs / "kube-addons", "rehearse", "--offline", cwd=project, env=bare)
+    (project / "test_stack.py").write_text(USER_TEST)
+    assert "1 passed" in run(programs / "pytest", cwd=project, env=bare)
+
+
+def test_install_from_a_git_url(tmp_path):
+    if not (PROJECT / ".git").exists():
+        pytest.skip("this is not a Git checkout")
+    programs, project = new_environment(tmp_path / "venv", f"git+file://{PROJECT}"), readme_app(tmp_path / "project")
+    assert list(run_app("main.py", project / "out", python=programs / "python")) == ["production"]

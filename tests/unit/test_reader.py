@@ -1,0 +1,147 @@
+"""Reading manifests and Helm values."""
+
+import json
+import re
+import resource
+import subprocess
+import sys
+
+import pytest
+import yaml
+
+from kube_addons import ConfigError, ManifestSource
+from kube_addons._core.helm_options import values_templates
+from kube_addons._core.source import read_objects
+from kube_addons._core.yaml_reader import MAX_BYTES, read_documents
+
+from ..support.forms import CLEAN, EXPECTED, FIRST, FORMS, SECOND
+
+
+def read(tmp_path, content, name="objects.yaml"):
+    (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return read_objects(ManifestSource.file(tmp_path / name))
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_gives_the_objects_of_the_clean_file_m1_m2(tmp_path, form):
+    assert read(tmp_path, FORMS[form]) == EXPECTED
+
+
+def test_a_folder_is_read_at_any_depth_less_hidden_and_other_files(tmp_path):
+    for name, content in {
+        "a.YML": FIRST,
+        "deep/b.json": json.dumps(EXPECTED[1]),
+        ".git/c.yaml": "x",
+        "notes.md": "x",
+    }.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(content)
+    assert read_objects(ManifestSource.file(tmp_path)) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("source", "value"),
+    [
+        ("0400", 256), ("089", 89), ("on", True), ("no", False), ("y", True), ("1e3", 1000), ("1.10", 1.1),
+        ("=", "="),
+        ("2024-01-02", "2024-01-02"), ("12:30", "12:30"), ("9223372036854775807", 2**63 - 1), ("'on'", "on"), ("1_0", 10),
+    ],
+)  # fmt: skip
+def test_scalars_m3(source, value):
+    (document,) = read_documents(f"a: {source}", "text")
+    assert (document.value["a"], type(document.value["a"])) == (value, type(value))
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (f"{CLEAN}---\n{FIRST}", r"objects.yaml:20: core/ConfigMap/first is already defined at .*objects.yaml:1;"),
+        (
+            FIRST + "---\n" + FIRST.replace("first", "first\n  namespace: default"),
+            r"objects.yaml:12: .* already defined",
+        ),
+        (f"{FIRST}---\napiVersion: v1\nmetadata: {{name: a}}", "objects.yaml:12: the object has no kind"),
+        ("apiVersion: v1\nkind: Pod\nmetadata: {generateName: a}", "objects.yaml:1: the object has no metadata.name"),
+        (
+            "apiVersion: v1\nkind: Pod\nmetadata: {name: 2024}",
+            "objects.yaml:1: metadata.name reads as a int; put it in quotes",
+        ),
+        (FIRST + SECOND, "objects.yaml:11: the key 'apiVersion' appears twice"),
+        ('{"kind": "A",\n"kind": "B"}', "objects.yaml:2: the key 'kind' appears twice"),
+        (FIRST.replace("  name", "\tname"), "objects.yaml:4: broken YAML"),
+        (json.dumps(EXPECTED[0], indent=1)[:-9], r"objects.yaml:\d+: broken YAML"),
+        ("a: {{ .Values.name }}", "objects.yaml:1: .* a template that was never rendered"),
+        ("a: !Ref name", "objects.yaml:1: Kubernetes has no YAML tags"),
+        ("a: .inf", "objects.yaml:1: Kubernetes has no infinity"),
+        ("a: &loop [*loop]", "objects.yaml:1: an alias has no finished anchor"),
+        ("a: 1\nb: \x07", "objects.yaml:2: YAML allows no control characters"),
+        ("<html>Sign in</html>", "objects.yaml:1: this is a str, not a Kubernetes object"),
+        ("apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization", "input for kustomize"),
+        ("# nothing\n", "objects.yaml holds no Kubernetes object"),
+        (CLEAN.encode("cp1252"), "objects.yaml:7: this is not UTF-8"),
+        (SECOND.encode("utf-16-le"), "UTF-16 with no byte order mark"),
+    ],
+)
+def test_a_bad_file_is_refused_with_its_line_m4(tmp_path, content, message):
+    with pytest.raises(ConfigError, match=message):
+        read(tmp_path, content)
+
+
+def test_a_missing_file_m4(tmp_path):
+    with pytest.raises(ConfigError, match=r"absent\.yaml cannot be read: No such file"):
+        read_objects(ManifestSource.file(tmp_path / "absent.yaml"))
+
+
+@pytest.mark.parametrize("line", ["a: 'marker", "a: marker: b", "a: *marker", "a: !marker x", "a: [marker", "marker"])
+def test_an_error_quotes_no_value(tmp_path, line):
+    with pytest.raises(ConfigError) as caught:
+        read(tmp_path, line)
+    assert "marker" not in str(caught.value).replace(str(tmp_path), "")
+
+
+BOMB = "a0: &a0 [x]\n" + "".join(f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9)}]\n" for n in range(1, 30))
+PAST_A_LIMIT = {
+    "alias bomb": (lambda: BOMB, "1,000,000 values"),
+    "wide aliases": (lambda: f"a: &a {'x' * 2**20}\nb: [{'*a,' * 1000}]", "64 MB"),
+    "deep flow": (lambda: "a: " + "[" * 1_000_000, "100 levels"),
+    "deep json": (lambda: '{"a":' * 1_000_000, "100 levels"),
+    "deep block": (lambda: "- " * 1_000_000, "100 levels"),
+    "deep aliases": (
+        lambda: "a0: &a0 []\n" + "".join(f"a{n}: &a{n} [*a{n - 1}]\n" for n in range(1, 200)),
+        "100 levels",
+    ),
+    "large": (lambda: "#" * (MAX_BYTES + 1), "64 MB"),
+}
+
+
+@pytest.mark.parametrize("case", PAST_A_LIMIT)
+def test_limits_hold_under_a_cap_on_memory_and_cpu_m7(tmp_path, case):
+    content, limit = PAST_A_LIMIT[case]
+    (tmp_path / "big.yaml").write_text(content())
+
+    def cap():
+        resource.setrlimit(resource.RLIMIT_AS, (400 * 2**20,) * 2)
+        resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
+
+    script = "from kube_addons._core.source import *; read_objects(ManifestSource.file('big.yaml'))"
+    result = subprocess.run(
+        [sys.executable, "-c", script], cwd=tmp_path, preexec_fn=cap, capture_output=True, text=True
+    )
+    assert re.search(rf"ConfigError: big.yaml.* past the limit of .*{limit}", result.stderr)
+
+
+@pytest.mark.parametrize("form", ["{a: %s}", '{"a": %s}'])
+def test_one_hundred_levels_are_allowed_and_no_more(form):
+    assert len(read_documents(form % ("[" * 99 + "]" * 99), "text")) == 1
+    with pytest.raises(ConfigError, match="100 levels"):
+        read_documents(form % ("[" * 100 + "]" * 100), "text")
+
+
+def test_helm_values_in_every_form(tmp_path):
+    (tmp_path / "values.yaml").write_bytes("tag: '1.10'\r\nmode: 0400\r\n".encode("utf-16"))
+    layers = values_templates(
+        [tmp_path / "values.yaml", "\ufeff---\n# none\n", '{"on": null}', {"no": "no"}], hold=None
+    )
+    assert [yaml.safe_load(layer) for layer in layers] == [{"tag": "1.10", "mode": 256}, {"on": None}, {"no": "no"}]
+    with pytest.raises(ConfigError, match=r"values:1: .* pass a pathlib\.Path"):
+        values_templates("values.yaml", hold=None)
