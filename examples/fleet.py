@@ -6,8 +6,9 @@ The kubernetes backend takes its kubeconfig from KUBE_CONFIG_PATH or KUBE_CONFIG
 """
 
 import os
+from typing import NoReturn
 
-from cdktf import App, TerraformStack
+from cdktf import App, TerraformBackend, TerraformStack
 
 from kube_addons import Cluster, Flux, FluxInstall, GitHubRepository
 
@@ -17,6 +18,21 @@ FLEET = {
     "prod-eu": "v2.8.3",
     "prod-us": "v2.8.3",
 }
+
+
+class KubernetesBackend(TerraformBackend):
+    """Terraform's kubernetes backend, for which CDKTF has no class."""
+
+    def __init__(self, stack: TerraformStack, context: str) -> None:
+        super().__init__(stack, "backend", "kubernetes")
+        self._settings = {"config_context": context, "namespace": "kube-system", "secret_suffix": context}
+
+    def _synthesize_attributes(self) -> dict[str, str]:
+        return self._settings
+
+    def get_remote_state_data_source(self, scope: object, name: str, from_stack: str) -> NoReturn:
+        raise TypeError("The stacks of a fleet do not refer to each other.")
+
 
 repository = GitHubRepository(
     owner="acme",
@@ -28,11 +44,7 @@ repository = GitHubRepository(
 app = App()
 for name, version in FLEET.items():
     stack = TerraformStack(app, name)
-    # CDKTF has no class for this backend. Its default local one is replaced as a whole.
-    stack.add_override(
-        "terraform.backend",
-        [{"kubernetes": {"secret_suffix": name, "config_context": name, "namespace": "kube-system"}}],
-    )
+    KubernetesBackend(stack, name)
     cluster = Cluster.from_kubeconfig(stack, "cluster", context=name)
     Flux(stack, "flux", cluster=cluster, repository=repository, install=FluxInstall(version=version))
 app.synth()

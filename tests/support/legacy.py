@@ -15,7 +15,7 @@ def kube_addons(*arguments, **options):
     return subprocess.run(command, capture_output=True, text=True, **options)
 
 
-def entry(name, provider, module="module.addons", **attributes):
+def entry(name, provider, module="module.addons", /, **attributes):
     mode = "data" if name.startswith("data.") else "managed"
     kind, label = name.removeprefix("data.").split(".")
     return {

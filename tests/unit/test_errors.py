@@ -148,6 +148,11 @@ MISTAKES = [
         {"repository": HTTPS, "auth": GitAuth.github_app(installation_id="1", private_key=TOKEN)},
         "exactly one of app_id",
     ),
+    (
+        Manifests,
+        {"source": ManifestSource.objects([samples.config_map("a", b="\x85")])},
+        r"ConfigMap/a: data.b holds U\+0085",
+    ),
     (Manifests, {"source": "objects.yaml"}, "pass a ManifestSource"),
     (Manifests, {"source": ManifestSource.url("file:///objects.yaml")}, "starts with https://"),
     (Manifests, {"source": ManifestSource.url(HTTPS, sha256="abc")}, "64 hexadecimal digits"),

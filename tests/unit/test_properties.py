@@ -32,9 +32,11 @@ from ..support.apps import local_objects, planned, set_variables, synth, variabl
 
 PIECES = [
     "$", "%", "{", "}", "${", "%{", "$${", "%%{", "~}", '"', "'", "\\", "\n", "\r", "\t", " ", "#",
-    ": ", "---", "no", "1e3", "\x85", "\x7f", "\u2028", "\ufeff", "e\u0301", "😀", "\nmetadata:\n  annotations:\n    a: b",
+    ": ", "---", "no", "1e3", "\u2028", "\ufeff", "e\u0301", "😀", "\nmetadata:\n  annotations:\n    a: b",
 ]  # fmt: skip
-texts = st.lists(st.sampled_from(PIECES) | st.text(max_size=4), max_size=6).map("".join)
+# Less the few that a manifest refuses at synth.
+CHARACTERS = st.characters(codec="utf-8", exclude_characters=[*map(chr, range(0x7F, 0xA0)), "\ufffe", "\uffff"])
+texts = st.lists(st.sampled_from(PIECES) | st.text(CHARACTERS, max_size=4), max_size=6).map("".join)
 batches = st.lists(texts, min_size=60, max_size=60)
 data = st.recursive(
     st.none() | st.booleans() | st.integers(-(2**63), 2**63 - 1) | st.floats(-1e200, 1e200) | texts,
@@ -67,7 +69,7 @@ def test_what_is_written_reads_back_the_same(value):
 @given(batches)
 @example([*PIECES, *PAIRS])
 @with_terraform
-def test_any_manifest_value_survives_alone_beside_a_token_and_inside_one(offline_workspace, batch):
+def test_any_manifest_value_survives_alone_beside_a_token_and_inside_one(rig, batch):
     def app(stack, cluster):
         token, items = variable(stack, "word"), TerraformVariable(stack, "items", type="list(string)")
         spec = {
@@ -81,13 +83,14 @@ def test_any_manifest_value_survives_alone_beside_a_token_and_inside_one(offline
             stack,
             "m",
             cluster=cluster,
-            source=ManifestSource.objects([samples.thing("example.com/v1", "Widget", "w", spec=spec)]),
+            source=ManifestSource.objects(
+                [samples.crd("Widget", "example.com"), samples.thing("example.com/v1", "Widget", "w", spec=spec)]
+            ),
         )
 
-    set_variables(offline_workspace, word='a "b" \\', items=batch)
-    (resource,) = planned(offline_workspace, app, "kubectl_manifest").values()
-    # What the provider itself parsed.
-    assert parse(resource["yaml_body_parsed"])["spec"] == {
+    set_variables(rig.workspace, word='a "b" \\', items=batch)
+    rig.load(app).apply()
+    assert rig.get("widget", "w", "default")["spec"] == {
         "alone": batch,
         "keys": dict.fromkeys(batch, 1),
         "beside": [f'{text}a "b" \\{text}' for text in batch],
@@ -155,7 +158,7 @@ def test_tokens_of_every_type_and_values_that_cdktf_would_lose(offline_workspace
                 number,
                 f"port {number}",
                 declared("b", "bool").boolean_value,
-                Token.as_string_map(declared("m", "map(string)").value),
+                Token.as_string_map(declared("map", "map(string)").value),
             ],
             "function": Fn.upper(variable(stack, "s")),
             "literal": TerraformLocal(stack, "l", "text").as_string,
@@ -171,7 +174,7 @@ def test_tokens_of_every_type_and_values_that_cdktf_would_lose(offline_workspace
             ),
         )
 
-    set_variables(offline_workspace, n=8080, b=True, m={"a": "b"}, s="x", key="k", name="w")
+    set_variables(offline_workspace, n=8080, b=True, map={"a": "b"}, s="x", key="k", name="w")
     resource = planned(offline_workspace, app, "kubectl")['kubectl_manifest.m_apply_custom["example.com/Widget/w"]']
     assert parse(resource["yaml_body_parsed"])["spec"] == {
         "tokens": [8080, "port 8080", True, {"a": "b"}],

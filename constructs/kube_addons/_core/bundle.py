@@ -8,7 +8,7 @@ from kube_addons_providers.framework import ITerraformDependable
 
 from . import checks
 from .addon import AddonSite
-from .errors import ConfigError
+from .errors import ConfigError, located
 from .objects import CRD_KEY, NAMESPACE_KEY, SECRET_KEY, STAGES, Object, annotated, object_key, stage_of
 from .remote import COMPONENT_LABEL, download, with_annotations
 from .source import ManifestSource, is_remote, read_objects
@@ -78,7 +78,8 @@ class Bundle:
                 raise ConfigError(f"{key} is defined twice; remove one.")
             if stage not in ("namespaces", "crds"):
                 self.site.cluster._claim(key, self.site.path)
-            body = to_yaml_template(annotated(kube_object, self._annotations), self.site.hold)
+            with located(key):
+                body = to_yaml_template(annotated(kube_object, self._annotations), self.site.hold)
             self._bodies[template(key)] = "\n" + body
             self.stages.add(stage)
             if "jsonencode(" in body:

@@ -21,7 +21,7 @@ def refuse(option: str, value: object, allowed: str) -> NoReturn:
 def _without_credentials(shown: str) -> str:
     if "PRIVATE KEY" in shown:
         return "a private key"
-    return re.sub(r"(?://|(?<=')(?=[^/@:]*:))\S*@", "//***@", shown)[:200]
+    return re.sub(r"^'([a-z]+://)?(?(1)|(?=[^/@:]*:))\S*@", r"'\1***@", shown)[:200]
 
 
 def matches(option: str, value: object, pattern: str, allowed: str) -> None:

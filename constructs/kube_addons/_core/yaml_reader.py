@@ -112,6 +112,9 @@ def _read_yaml(text: str, name: str) -> list[Document]:
         return list(_Composer(yaml.parse(text, _LOADER), name).documents())
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
+        if "nesting depth" in str(error.problem):
+            # The scanner looks ahead of the events, and can meet its own limit first.
+            raise ConfigError(f"{name}:{line}: {TOO_DEEP}.") from None
         context = f" {error.context} from line {error.context_mark.line + 1}" if error.context_mark else ""
         raise ConfigError(f"{name}:{line}: broken YAML: {error.problem}{context}.") from None
     except (yaml.reader.ReaderError, UnicodeEncodeError):

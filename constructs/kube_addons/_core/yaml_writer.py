@@ -23,9 +23,8 @@ _DUMPER = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
 _PLAIN = re.compile(r"[A-Za-z/-][ -~]*")
 _BLOCK = re.compile(r"[!-~][ -~\n]*(?<!\n\n)")
 _SLOT = re.compile(r'"\$\{TfToken\[slot\.(\d+)\]\}"|' + STRING_TOKEN.pattern, re.ASCII)
-# JSON leaves these raw, and YAML folds or refuses them.
-_UNSAFE_IN_YAML = (*range(0x7F, 0xA0), 0xFEFF, 0xFFFE, 0xFFFF)
-_ESCAPES = ", ".join(f'"\\u{code:04x}" = "\\\\u{code:04x}"' for code in _UNSAFE_IN_YAML)
+# No encoding has surrogates. The rest are refused, or turned into a space, by the kubectl provider's converter.
+_UNWRITABLE = re.compile("[\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
 def to_yaml(value: object) -> str:
@@ -40,21 +39,15 @@ def to_yaml_template(value: object, hold: Hold) -> str:
     parts, position = [], 0
     for match in _SLOT.finditer(text):
         if match[1] is None:
-            encoded = _encode(f"tostring({hold(match[0])})")
+            encoded = f"jsonencode(tostring({hold(match[0])}))"
             expression = f'trimsuffix(trimprefix({encoded}, "\\""), "\\"")'
         elif isinstance(slot := writer.slots[int(match[1])], Computed):
-            expression = _encode(slot.expression.replace("{}", hold(template(slot.argument))))
+            expression = f"jsonencode({slot.expression.replace('{}', hold(template(slot.argument)))})"
         else:
-            expression = _encode(hold(slot))
+            expression = f"jsonencode({hold(slot)})"
         parts += [escape(text[position : match.start()]), interpolate(expression)]
         position = match.end()
     return "".join(parts) + escape(text[position:])
-
-
-def _encode(expression: str) -> str:
-    """JSON is YAML, once the few characters on which they differ are escaped."""
-    pieces = f'regexall("[^\\u007f-\\u009f\\ufeff\\ufffe\\uffff]+|.", jsonencode({expression}))'
-    return f'join("", [for piece in {pieces} : lookup({{{_ESCAPES}}}, piece, piece)])'
 
 
 def holds_token(value: object) -> bool:
@@ -108,8 +101,10 @@ class _Writer:
         self._events.append(yaml.MappingEndEvent())
 
     def _string(self, value: str, path: tuple[object, ...]) -> None:
-        if not value.isascii() and re.search("[\ud800-\udfff]", value):
-            raise ConfigError(f"{_name(path)} holds half of a surrogate pair; use valid Unicode.")
+        if found := _UNWRITABLE.search(value):
+            raise ConfigError(
+                f"{_name(path)} holds U+{ord(found[0]):04X}, which cannot be applied; remove it or use base64."
+            )
         if "TfToken[" in value:
             style: str | None = '"'
         elif _PLAIN.fullmatch(value) and resolve_plain(value) is value:

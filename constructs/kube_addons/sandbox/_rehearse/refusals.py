@@ -62,9 +62,10 @@ def _reasons(block: Block, required: dict[str, Any]) -> Iterator[str]:
     if not re.fullmatch(_REDIRECTED[block.mode], block.type):
         yield "the sandbox has no stand-in for this type"
         return
-    if prefix != "terraform":
-        if block.provider.partition(".")[0] != prefix or _source(prefix, required) != SOURCES[prefix]:
-            yield f"its provider is not {SOURCES[prefix]} under the name {prefix}"
+    if prefix != "terraform" and (
+        block.provider.partition(".")[0] != prefix or _source(prefix, required) != SOURCES[prefix]
+    ):
+        yield f"its provider is not {SOURCES[prefix]} under the name {prefix}"
     if body.get("provisioner"):
         yield "its provisioner would run on this machine"
     if block.type == "helm_release":

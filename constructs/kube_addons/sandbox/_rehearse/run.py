@@ -31,8 +31,8 @@ class Rehearsal:
         self._workspace = sandbox.workspace(tofu=options.tofu)
         self._variables: list[str] = []
         self._owners = _owners(stack)
-        addons = {addon.name: addon for addon in self._owners.values()}
-        self._result = StackResult(stack.name, list(addons.values()))
+        addons = {addon.name: addon for address, addon in self._owners.items() if not address.startswith("data.")}
+        self._result = StackResult(stack.name, [addons[name] for name in sorted(addons)])
 
     def run(self, earlier: Stack | None) -> StackResult:
         step = None
