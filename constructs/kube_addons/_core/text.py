@@ -12,6 +12,7 @@ _NUMBER_TOKEN_IN_TEXT = re.compile(r"-\d\.\d+e\+(?:289|298)")
 _NUMBER_MARKER, _NUMBER_LIST_MARKER = b"\xfd\xff", b"\xfb\xff"
 
 _SIGILS = re.compile(r"[$%\r]+\{?")
+_LINES_PER_PIECE = 200
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,10 @@ def escape(literal: str) -> str:
             return f"${{{json.dumps(run[:-1])}}}{{"
         return f"${{{json.dumps(run)}}}" if "\r" in run or match.end() == len(literal) else run
 
-    return _SIGILS.sub(replace, literal)
+    # Terraform joins the lines of a literal in quadratic time, so an empty expression cuts it into pieces.
+    lines = _SIGILS.sub(replace, literal).split("\n")
+    pieces = ("\n".join(lines[start : start + _LINES_PER_PIECE]) for start in range(0, len(lines), _LINES_PER_PIECE))
+    return '\n${""}'.join(pieces)
 
 
 def quote(literal: str) -> str:

@@ -24,6 +24,8 @@ _TOO_LARGE = f"is past the limit of {MAX_BYTES // 2**20} MB; split it"
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _TAG = "tag:yaml.org,2002:"
 _TAGGED_TYPES = {"int": (int,), "float": (int, float), "bool": (bool,), "null": (type(None),)}
+_NO_BREAK_SPACE = "a no-break space follows a ':'; type a plain space"
+_HINTS = {r"(?m)^ *\t": "indent with spaces, not tabs", "(?m)^```": "remove the Markdown fence", ":\xa0": _NO_BREAK_SPACE}
 _MERGE = object()
 _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -116,11 +118,16 @@ def _read_yaml(text: str, name: str) -> list[Document]:
             # The scanner looks ahead of the events, and can meet its own limit first.
             raise ConfigError(f"{name}:{line}: {TOO_DEEP}.") from None
         context = f" {error.context} from line {error.context_mark.line + 1}" if error.context_mark else ""
-        raise ConfigError(f"{name}:{line}: broken YAML: {error.problem}{context}.") from None
+        raise ConfigError(f"{name}:{line}: broken YAML: {error.problem}{context}{_hint(text, line)}.") from None
     except (yaml.reader.ReaderError, UnicodeEncodeError):
         found = re.search("[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]", text)
         line = text.count("\n", 0, found.start() if found else 0) + 1
         raise ConfigError(f"{name}:{line}: YAML allows no control characters; remove or escape it.") from None
+
+
+def _hint(text: str, line: int) -> str:
+    nearby = "\n".join(text.split("\n", line)[max(line - 2, 0) : line])
+    return next((f"; {hint}" for pattern, hint in _HINTS.items() if re.search(pattern, nearby)), "")
 
 
 @dataclass(slots=True)
@@ -190,6 +197,8 @@ class _Composer:
             if tag not in ("", "!", "str", "timestamp"):
                 self._refuse(event, "Kubernetes has no YAML tags; quote text that starts with '!'")
             return event.value
+        if ":\xa0" in event.value:
+            self._refuse(event, f"{_NO_BREAK_SPACE}, or quote the text")
         value = resolve_plain(event.value)
         if tag and type(value) not in _TAGGED_TYPES[tag]:
             self._refuse(event, f"the value is no !!{tag}")
