@@ -1,6 +1,7 @@
 """Bases of the small bindings. Each declares its arguments as a TypedDict in the provider's own words."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any, ClassVar
 
 from .framework import (
@@ -17,13 +18,48 @@ from .framework import (
 Dependencies = Sequence[ITerraformDependable]
 
 
-def _without_meta_arguments(element: TerraformElement, arguments: Mapping[str, Any]) -> dict[str, Any]:
-    """CDKTF drops meta-arguments from an element's attributes, so they become overrides."""
-    attributes = dict(arguments)
-    for name in ("for_each", "lifecycle"):
-        if name in attributes:
-            element.add_override(name, attributes.pop(name))
-    return attributes
+def reference(provider: TerraformProvider) -> str:
+    """``name.alias``, asked of Node once."""
+    known: dict[str, str] = vars(provider)
+    if "_reference" not in known:
+        known["_reference"] = provider.fqn
+    return known["_reference"]
+
+
+class Blocks(TerraformElement):
+    """A construct's ``locals``, ``removed`` and ``import`` blocks, and its small resources.
+
+    Calls into Node dominate the synth of a fleet, so all of it crosses in one piece. CDKTF merges the
+    fragment of a resource's own element over this one, so an override wins as usual.
+    """
+
+    def __init__(self, scope: Construct, path: str, prefix: str) -> None:
+        super().__init__(scope, "blocks")
+        self.scope, self.path, self.prefix = scope, path, prefix
+        self.locals: dict[str, Any] = {}
+        self.removed: list[Mapping[str, Any]] = []
+        self.imports: list[Mapping[str, Any]] = []
+        self._bodies: dict[str, dict[str, dict[str, dict[str, Any]]]] = {"resource": {}, "data": {}}
+
+    def register(self, item: object, mode: str, kind: str, id: str, depends_on: Dependencies) -> dict[str, Any]:
+        """Record ``item`` as ``<kind>.<prefix>_<id>``, and return its body, with the dependencies known here."""
+        name = f"{self.prefix}_{id}"
+        vars(item)["_address"] = f"{'data.' if mode == 'data' else ''}{kind}.{name}"
+        body: dict[str, Any] = {"//": {"metadata": {"path": f"{self.path}/{id}"}}}
+        self._bodies[mode].setdefault(kind, {})[name] = body
+        addresses = [vars(other)["_address"] for other in depends_on if "_address" in vars(other)]
+        if addresses:
+            body["depends_on"] = addresses
+        return body
+
+    def to_terraform(self) -> Any:
+        blocks = {"locals": self.locals, "removed": self.removed, "import": self.imports, **self._bodies}
+        return {name: content for name, content in blocks.items() if content}
+
+
+def unregistered(depends_on: Dependencies) -> Dependencies | None:
+    """The user's own dependencies, which only CDKTF can name."""
+    return [item for item in depends_on if "_address" not in vars(item)] or None
 
 
 class Provider(TerraformProvider):
@@ -57,49 +93,46 @@ class Provider(TerraformProvider):
         self._alias = value
 
 
-class Resource(TerraformResource):
+class Block:
+    """A resource or data source, which becomes a CDKTF element only when something needs one."""
+
+    MODE: ClassVar[str]
     TYPE: ClassVar[str]
 
     def __init__(
         self,
-        scope: Construct,
+        blocks: Blocks,
         id: str,
         provider: TerraformProvider | None,
         depends_on: Dependencies,
         arguments: Mapping[str, Any],
     ) -> None:
-        super().__init__(
-            scope,
-            id,
-            terraform_resource_type=self.TYPE,
-            provider=provider,
-            depends_on=list(depends_on) or None,
-        )
-        self._arguments = _without_meta_arguments(self, arguments)
+        self._blocks, self._id = blocks, id
+        self.body = blocks.register(self, self.MODE, self.TYPE, id, depends_on)
+        self.body.update(arguments)
+        if provider is not None:
+            self.body["provider"] = reference(provider)
+        if foreign := unregistered(depends_on):
+            self.element = self._new_element(foreign)
 
-    def _synthesize_attributes(self) -> Mapping[str, Any]:
-        return self._arguments
+    def _new_element(self, depends_on: Dependencies | None) -> TerraformResource | TerraformDataSource:
+        kind = TerraformDataSource if self.MODE == "data" else TerraformResource
+        element = kind(self._blocks.scope, self._id, terraform_resource_type=self.TYPE, depends_on=depends_on)
+        element.override_logical_id(f"{self._blocks.prefix}_{self._id}")
+        return element
+
+    @cached_property
+    def element(self) -> TerraformResource | TerraformDataSource:
+        return self._new_element(None)
+
+    @property
+    def fqn(self) -> str:
+        return self.element.fqn
 
 
-class DataSource(TerraformDataSource):
-    TYPE: ClassVar[str]
+class Resource(Block):
+    MODE = "resource"
 
-    def __init__(
-        self,
-        scope: Construct,
-        id: str,
-        provider: TerraformProvider | None,
-        depends_on: Dependencies,
-        arguments: Mapping[str, Any],
-    ) -> None:
-        super().__init__(
-            scope,
-            id,
-            terraform_resource_type=self.TYPE,
-            provider=provider,
-            depends_on=list(depends_on) or None,
-        )
-        self._arguments = _without_meta_arguments(self, arguments)
 
-    def _synthesize_attributes(self) -> Mapping[str, Any]:
-        return self._arguments
+class DataSource(Block):
+    MODE = "data"

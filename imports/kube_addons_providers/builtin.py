@@ -3,10 +3,9 @@
 from collections.abc import Mapping
 from typing import Any, TypedDict, Unpack
 
-from ._base import Dependencies, Resource
-from .framework import Construct, TerraformElement
+from ._base import Block, Blocks, Dependencies, Resource, reference, unregistered
 
-__all__ = ["Blocks", "TerraformData"]
+__all__ = ["Block", "Blocks", "Resource", "TerraformData", "reference", "unregistered"]
 
 
 class TerraformDataArguments(TypedDict, total=False):
@@ -19,24 +18,10 @@ class TerraformData(Resource):
 
     def __init__(
         self,
-        scope: Construct,
+        blocks: Blocks,
         id: str,
         *,
         depends_on: Dependencies = (),
         **arguments: Unpack[TerraformDataArguments],
     ) -> None:
-        super().__init__(scope, id, None, depends_on, arguments)
-
-
-class Blocks(TerraformElement):
-    """Top-level ``locals``, ``removed`` and ``import`` blocks. CDKTF's own need Terraform at synth."""
-
-    def __init__(self, scope: Construct, id: str) -> None:
-        super().__init__(scope, id)
-        self.locals: dict[str, Any] = {}
-        self.removed: list[Mapping[str, Any]] = []
-        self.imports: list[Mapping[str, Any]] = []
-
-    def to_terraform(self) -> Any:
-        blocks = {"locals": self.locals, "removed": self.removed, "import": self.imports}
-        return {name: content for name, content in blocks.items() if content}
+        super().__init__(blocks, id, None, depends_on, arguments)

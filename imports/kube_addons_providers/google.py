@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NotRequired, TypedDict, Unpack
 
-from ._base import DataSource, Dependencies, Provider
+from ._base import Blocks, DataSource, Dependencies, Provider
 from .framework import Construct, TerraformProvider
 
 __all__ = ["DataClientConfig", "DataContainerCluster", "DataStorageObjectContent", "GoogleProvider"]
@@ -20,8 +20,8 @@ class GoogleProvider(Provider):
 class DataClientConfig(DataSource):
     TYPE = "google_client_config"
 
-    def __init__(self, scope: Construct, id: str, *, provider: TerraformProvider | None = None) -> None:
-        super().__init__(scope, id, provider, (), {})
+    def __init__(self, blocks: Blocks, id: str, *, provider: TerraformProvider | None = None) -> None:
+        super().__init__(blocks, id, provider, (), {})
 
 
 class ContainerClusterArguments(TypedDict):
@@ -36,14 +36,14 @@ class DataContainerCluster(DataSource):
 
     def __init__(
         self,
-        scope: Construct,
+        blocks: Blocks,
         id: str,
         *,
         provider: TerraformProvider | None = None,
         depends_on: Dependencies = (),
         **arguments: Unpack[ContainerClusterArguments],
     ) -> None:
-        super().__init__(scope, id, provider, depends_on, arguments)
+        super().__init__(blocks, id, provider, depends_on, arguments)
 
 
 class StorageObjectArguments(TypedDict):
@@ -57,10 +57,10 @@ class DataStorageObjectContent(DataSource):
 
     def __init__(
         self,
-        scope: Construct,
+        blocks: Blocks,
         id: str,
         *,
         provider: TerraformProvider | None = None,
         **arguments: Unpack[StorageObjectArguments],
     ) -> None:
-        super().__init__(scope, id, provider, (), arguments)
+        super().__init__(blocks, id, provider, (), arguments)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Required, TypedDict, Unpack
 
-from ._base import DataSource, Provider
+from ._base import Blocks, DataSource, Provider
 from .framework import Construct, TerraformProvider
 
 __all__ = ["DataHttp", "HttpProvider"]
@@ -29,10 +29,10 @@ class DataHttp(DataSource):
 
     def __init__(
         self,
-        scope: Construct,
+        blocks: Blocks,
         id: str,
         *,
         provider: TerraformProvider | None = None,
         **arguments: Unpack[HttpArguments],
     ) -> None:
-        super().__init__(scope, id, provider, (), arguments)
+        super().__init__(blocks, id, provider, (), arguments)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Required, TypedDict, Unpack
 
-from ._base import Dependencies, Provider, Resource
+from ._base import Blocks, Dependencies, Provider, Resource
 from .framework import Construct, TerraformProvider
 
 __all__ = ["KubectlProvider", "Manifest"]
@@ -58,11 +58,11 @@ class Manifest(Resource):
 
     def __init__(
         self,
-        scope: Construct,
+        blocks: Blocks,
         id: str,
         *,
         provider: TerraformProvider | None = None,
         depends_on: Dependencies = (),
         **arguments: Unpack[ManifestArguments],
     ) -> None:
-        super().__init__(scope, id, provider, depends_on, arguments)
+        super().__init__(blocks, id, provider, depends_on, arguments)

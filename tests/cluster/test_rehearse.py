@@ -5,7 +5,7 @@ import os
 import shutil
 
 import pytest
-from cdktf import App, HttpBackend, TerraformStack
+from cdktf import App, DataResource, HttpBackend, TerraformStack
 
 from kube_addons import (
     Calico,
@@ -19,7 +19,6 @@ from kube_addons import (
     ManifestSource,
     RemovalPolicy,
 )
-from kube_addons_providers.builtin import TerraformData
 
 from ..support import samples
 from ..support.apps import PROJECT, synth_to, variable
@@ -143,7 +142,7 @@ def test_an_object_that_the_api_server_rejects(tmp_path):
 
 def test_a_plan_that_never_settles(rehearse, tmp_path):
     def app(stack, cluster):
-        now = TerraformData(stack, "now", input="${timestamp()}").get_string_attribute("output")
+        now = DataResource(stack, "now", input={"at": "${timestamp()}"}).get_string_attribute("output.at")
         manifests(samples.config_map("stamped", at=now))(stack, cluster)
         Manifests(stack, "steady", cluster=cluster, source=ManifestSource.objects([samples.config_map("steady")]))
 

@@ -12,7 +12,7 @@ from kube_addons import sandbox
 from kube_addons.sandbox._toolchain import CDKTF_CLI_VERSION
 
 from ..support import samples
-from ..support.apps import PROJECT, run_app
+from ..support.apps import PROJECT, run_app, synth
 
 PINNED = Path(__file__).parents[1] / "fixtures/contract"
 
@@ -87,3 +87,12 @@ def test_synth_needs_only_python_and_node_and_gives_the_same_bytes(toolchain, tm
 
 def test_the_sandbox_installs_the_cdktf_cli_of_package_json():
     assert json.loads((PROJECT / "package.json").read_text())["devDependencies"] == {"cdktf-cli": CDKTF_CLI_VERSION}
+
+
+def test_an_override_wins_over_what_the_add_on_sets():
+    def app(stack, cluster):
+        flux = kube_addons.Flux(stack, "flux", cluster=cluster)
+        flux.resources["install_workloads"].add_override("force_conflicts", False)
+
+    resource = synth(app)["resource"]["kubectl_manifest"]["flux_install_workloads"]
+    assert (resource["force_conflicts"], resource["server_side_apply"]) == (False, True)

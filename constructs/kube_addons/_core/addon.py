@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from types import MappingProxyType
 
-from kube_addons_providers.builtin import TerraformData
+from kube_addons_providers.builtin import Block, Resource, TerraformData, reference
 from kube_addons_providers.framework import (
     Construct,
     ITerraformDependable,
@@ -40,6 +39,8 @@ class AddonSite(Site):
             for item in depends_on:
                 if not hasattr(type(item), "fqn"):
                     raise ConfigError(f"depends_on holds a {type(item).__name__}; pass add-ons or resources.")
+                if isinstance(item, Addon) and item._site.stack_path != self.stack_path:
+                    raise ConfigError(f"{item._site.path} is in another stack; use stack.add_dependency.")
         self.cluster = cluster
         self.removal = removal
         self.depends_on = [item._ready if isinstance(item, Addon) else item for item in depends_on]
@@ -52,7 +53,7 @@ class Addon(Construct):
     """Any Terraform resource can name an add-on in its ``depends_on``."""
 
     _site: AddonSite
-    _ready: TerraformResource
+    _ready: TerraformData
 
     @contextmanager
     def _build(
@@ -61,11 +62,10 @@ class Addon(Construct):
         site = self._site = AddonSite(self, cluster, depends_on, removal)
         with located(site.path):
             yield site
-        resources = [element for element in site.elements.values() if isinstance(element, TerraformResource)]
-        self._ready = site.add(TerraformData, "ready", depends_on=[*site.depends_on, *resources])
-        self._ready.add_override(
-            "//", {"addon": type(self).__name__, "cluster": cluster._kubectl_address, "expects": site.expects}
-        )
+        resources = [element for element in site.elements.values() if isinstance(element, TerraformResource | Resource)]
+        self._ready = site.declare(TerraformData, "ready", depends_on=[*site.depends_on, *resources])
+        kubectl = reference(cluster.provider("kubectl"))
+        self._ready.body["//"] |= {"addon": type(self).__name__, "cluster": kubectl, "expects": site.expects}
 
     @property
     def fqn(self) -> str:
@@ -75,4 +75,4 @@ class Addon(Construct):
     @property
     def resources(self) -> Mapping[str, TerraformElement]:
         """The add-on's resources and data sources by the end of their Terraform name, for overrides."""
-        return MappingProxyType(self._site.elements)
+        return {id: item.element if isinstance(item, Block) else item for id, item in self._site.elements.items()}

@@ -58,7 +58,7 @@ def apply(
                 site.forget("kubectl_manifest", f"{bundle.id}_{stage}")
             continue
         arguments = _stage_arguments(site, stage, wait)
-        if hidden := _hidden_fields(stage, bundle.token_fields):
+        if hidden := _hidden_fields(stage, bundle):
             arguments["sensitive_fields"] = hidden
         if ignored := [*ignore_fields, *(_CRD_SCHEMAS if stage == "crds" else ())]:
             arguments["ignore_fields"] = [template(field) for field in ignored]
@@ -67,7 +67,7 @@ def apply(
         # In a local, because Terraform evaluates for_each again for every instance.
         in_stage = f"{{for key, body in {objects} : key => body if {stages}[key].{stage} != null}}"
         resources.append(
-            site.add(
+            site.declare(
                 Manifest,
                 f"{bundle.id}_{stage}",
                 provider=provider,
@@ -93,21 +93,24 @@ def _stage_arguments(site: AddonSite, stage: str, wait: bool) -> dict[str, Any]:
     if stage == "workloads":
         # Waiting for the Pods to go means that no controller sees what is deleted after it.
         return {"wait": True, **({"wait_for": wait_for_rollout(site.local("rolled_out", ROLLED_OUT))} if wait else {})}
-    arguments: dict[str, Any] = {"apply_only": retain, "wait": True, "delete_cascade": "Background"}
+    arguments: dict[str, Any] = {"apply_only": True} if retain else {"wait": True, "delete_cascade": "Background"}
     if stage == "crds":
         arguments["wait_for"] = {"condition": [{"type": "Established", "status": "True"}]}
     return arguments
 
 
-def _hidden_fields(stage: str, token_fields: set[str]) -> str | None:
+def _hidden_fields(stage: str, bundle: Bundle) -> str | None:
     """The provider prints each object in the plan, and does not know which of its values are sensitive."""
     if stage == "crds":
         # No secret, but thousands of lines each.
         return interpolate('["metadata", "spec"]')
     hidden = "null"
-    if token_fields:
-        fields = ", ".join(map(quote, sorted({"metadata", *token_fields})))
-        hidden = f"(issensitive(each.value) ? [{fields}] : null)"
+    if bundle.boilerplate:
+        table = bundle.site.local(f"{bundle.id}_boilerplate", bundle.boilerplate)
+        hidden = f"try(tolist({table}[each.key]), null)"
+    if bundle.token_fields:
+        fields = ", ".join(map(quote, sorted({"metadata", *bundle.token_fields})))
+        hidden = f"(issensitive(each.value) ? [{fields}] : {hidden})"
     if stage == "config":
         hidden = f'startswith(each.key, {quote(SECRET_KEY)}) ? ["data", "stringData", "metadata"] : {hidden}'
     return None if hidden == "null" else interpolate(hidden)

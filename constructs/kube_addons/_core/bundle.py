@@ -66,6 +66,8 @@ class Bundle:
         """Stages that an option has handed over to someone else, whose objects must stay."""
         self.checks: list[ITerraformDependable] = []
         self.token_fields: set[str] = set()
+        self.boilerplate: dict[str, list[str]] = {}
+        """By key, fields that no option sets and that would only lengthen a plan."""
         self._annotations = annotations or {}
         self._bodies: dict[str, str] = {}
         self._remote: str | None = None
@@ -146,7 +148,7 @@ class Bundle:
             found = f"contains({wanted}[*].component, {quote(component)})" if component else f"length({wanted}) > 0"
             conditions.append(condition(found, f"{name} {selection.lacks(component)}"))
         # Everything that applies or commits the objects waits for this, so a bad file plans no deletion.
-        self.checks.append(self.site.add(TerraformData, f"{self.id}_check", lifecycle={"precondition": conditions}))
+        self.checks.append(self.site.declare(TerraformData, f"{self.id}_check", lifecycle={"precondition": conditions}))
         grouped = f"{{for document in {wanted} : document.key => document.body...}}"
         self._remote = f"{{for key, all in {grouped} : key => {with_annotations('all[0]', self._annotations)}}}"
         stages = {"crds"} if selection.only_crds else set(STAGES)

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, Literal
 
 from kube_addons_providers.framework import Construct, ITerraformDependable, TerraformProvider
@@ -194,10 +193,6 @@ class Cluster(Construct):
         for key, value in settings.items():
             provider.add_override(key, value)
         return provider
-
-    @cached_property
-    def _kubectl_address(self) -> str:
-        return self.provider("kubectl").fqn
 
     def _claim(self, key: str, owner: str) -> None:
         """Two owners of an object would undo and delete each other's work."""

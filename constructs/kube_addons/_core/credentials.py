@@ -38,7 +38,7 @@ def make_credentials(site: AddonSite, auth: GitAuth, algorithm: Literal["ECDSA",
     # Also without a key: Terraform needs the provider to drop one that an earlier setting made.
     provider = site.provider(TlsProvider)
     if auth._method == "generated_key":
-        site.add(TerraformData, "key_rotation", input=template(values["rotation"]))
+        site.declare(TerraformData, "key_rotation", input=template(values["rotation"]))
         key = site.add(
             PrivateKey,
             "key",

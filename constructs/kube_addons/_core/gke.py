@@ -35,8 +35,8 @@ def gke_settings(
         f"try(length(self.{attribute}) > 0, false)",
         f"The GKE cluster ${{self.name}} has no {endpoint} endpoint. Enable it, or choose another endpoint=.",
     )
-    site.add(DataClientConfig, "client", provider=provider)
-    site.add(
+    site.declare(DataClientConfig, "client", provider=provider)
+    site.declare(
         DataContainerCluster,
         "gke",
         provider=provider,

@@ -77,7 +77,7 @@ def _read(site: AddonSite, id: str, source: ManifestSource) -> tuple[str, str]:
             _of_file('!can(regex("^(?://4|/v8|//5|/v/)", file.response_body_base64))'),
             f"{name} is UTF-16. Publish it as UTF-8, or download it and use ManifestSource.file.",
         )
-        site.add(
+        site.declare(
             DataHttp,
             id,
             provider=site.provider(HttpProvider),
@@ -90,7 +90,7 @@ def _read(site: AddonSite, id: str, source: ManifestSource) -> tuple[str, str]:
     checks.matches("the manifest URI", source._content, r"gs://[^/\s]+/\S+", "a URI such as gs://bucket/file.yaml")
     name = template(source._content)
     parts = f'regex("^gs://([^/]+)/(.+)$", {site.expression(source._content)})'
-    site.add(
+    site.declare(
         DataStorageObjectContent,
         id,
         provider=site.cluster._google or site.provider(GoogleProvider),

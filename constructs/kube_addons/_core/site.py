@@ -3,16 +3,18 @@
 import os
 from collections.abc import Callable
 from functools import cached_property
-from typing import Concatenate, ParamSpec, TypeVar, cast
+from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
-from kube_addons_providers.builtin import Blocks
+from kube_addons_providers.builtin import Block, Blocks, unregistered
 from kube_addons_providers.framework import (
     Annotations,
     Construct,
+    TerraformDataSource,
     TerraformElement,
     TerraformLocal,
     TerraformOutput,
     TerraformProvider,
+    TerraformResource,
     TerraformStack,
 )
 
@@ -23,9 +25,12 @@ from .text import interpolate, is_token, quote, template
 MIRROR_VARIABLE = "KUBE_ADDONS_MIRROR"
 MIRROR_CONTEXT = "kube-addons:mirror"
 
-Element = TypeVar("Element", bound=TerraformElement)
+Element = TypeVar("Element", bound=TerraformResource | TerraformDataSource)
+Small = TypeVar("Small", bound=Block)
 Shared = TypeVar("Shared")
 Arguments = ParamSpec("Arguments")
+
+_TYPES: dict[object, str] = {}
 
 
 def shared(owner: Construct, name: str, create: Callable[[], Shared]) -> Shared:
@@ -44,16 +49,16 @@ class Site:
         self.stack = TerraformStack.of(construct)
         self.stack_path = shared(self.stack, "path", lambda: self.stack.node.path)
         self.name = terraform_name(self.path.removeprefix(f"{self.stack_path}/").split("/"))
-        self.elements: dict[str, TerraformElement] = {}
+        self.elements: dict[str, TerraformElement | Block] = {}
         self._held: dict[str, str] = {}
 
     @cached_property
     def blocks(self) -> Blocks:
-        return Blocks(self.construct, "blocks")
+        return Blocks(self.construct, self.path, self.name)
 
     @property
     def app(self) -> Construct:
-        return cast(Construct, self._node.root)
+        return shared(self.stack, "app", lambda: cast(Construct, self._node.root))
 
     def add(
         self,
@@ -63,9 +68,29 @@ class Site:
         *args: Arguments.args,
         **kwargs: Arguments.kwargs,
     ) -> Element:
-        """Make a resource or data source whose Terraform name is ``<construct>_<id>``."""
+        """Make a prebuilt resource or data source whose Terraform name is ``<construct>_<id>``."""
+        blocks, depends_on = self.blocks, cast(Any, kwargs.get("depends_on")) or ()
+        kwargs["depends_on"] = unregistered(depends_on)
         element = kind(self.construct, id, *args, **kwargs)
         element.override_logical_id(self.name_of(id))
+        if kind not in _TYPES:
+            _TYPES[kind] = element.terraform_resource_type
+        blocks.register(
+            element, "data" if isinstance(element, TerraformDataSource) else "resource", _TYPES[kind], id, depends_on
+        )
+        self.elements[id] = element
+        return element
+
+    def declare(
+        self,
+        kind: Callable[Concatenate[Blocks, str, Arguments], Small],
+        id: str,
+        /,
+        *args: Arguments.args,
+        **kwargs: Arguments.kwargs,
+    ) -> Small:
+        """The same for one of the small bindings."""
+        element = kind(self.blocks, id, *args, **kwargs)
         self.elements[id] = element
         return element
 
@@ -109,9 +134,13 @@ class Site:
         id = f"kube-addons-{kind.__name__}"
         return shared(self.stack, id, lambda: kind(self.stack, id, alias="kube_addons"))
 
+    @cached_property
+    def _mirror_context(self) -> Any:
+        return self._node.try_get_context(MIRROR_CONTEXT)
+
     def mirrored(self, url: str) -> str:
         """The template of a URL, as ``<mirror>/host/path`` if it is HTTPS and a mirror is set."""
-        mirror = os.environ.get(MIRROR_VARIABLE) or self._node.try_get_context(MIRROR_CONTEXT)
+        mirror = os.environ.get(MIRROR_VARIABLE) or self._mirror_context
         if not mirror:
             return template(url)
         checks.url(f"the mirror ({MIRROR_VARIABLE} or context {MIRROR_CONTEXT})", mirror, "https", "http")

@@ -25,7 +25,11 @@ _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _TAG = "tag:yaml.org,2002:"
 _TAGGED_TYPES = {"int": (int,), "float": (int, float), "bool": (bool,), "null": (type(None),)}
 _NO_BREAK_SPACE = "a no-break space follows a ':'; type a plain space"
-_HINTS = {r"(?m)^ *\t": "indent with spaces, not tabs", "(?m)^```": "remove the Markdown fence", ":\xa0": _NO_BREAK_SPACE}
+_HINTS = {
+    r"(?m)^ *\t": "indent with spaces, not tabs",
+    "(?m)^```": "remove the Markdown fence",
+    ":\xa0": _NO_BREAK_SPACE,
+}
 _MERGE = object()
 _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),

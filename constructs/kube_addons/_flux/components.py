@@ -7,9 +7,9 @@ from .._core import checks
 from .._core.addon import AddonSite
 from .._core.bundle import Bundle, Selection
 from .._core.errors import ConfigError
-from .._core.objects import Object
+from .._core.objects import Object, object_key
 from .._core.source import is_remote, read_objects
-from .._core.text import is_token
+from .._core.text import is_token, template
 from . import releases
 from .builder import build_objects
 from .install import FluxInstall
@@ -41,6 +41,7 @@ def bundle_components(
     if install._manifests is None:
         objects = build_objects(install, standalone=standalone)
         bundle.add_objects(item for item in objects if create_namespace or item["kind"] != "Namespace")
+        bundle.boilerplate = {template(object_key(item)): fields for item in objects if (fields := _boilerplate(item))}
         url = releases.release_url(install._version)
         bundle.add_crds(install.crds, url, manage=manage_crds, components=install._components)
         return Components(bundle, install._components)
@@ -54,6 +55,13 @@ def bundle_components(
         if namespace != install.namespace and not is_token(install.namespace):
             raise ConfigError(f"the manifests are for the namespace {namespace!r}; pass namespace={namespace!r}.")
     return Components(bundle, [metadata["name"] for metadata in deployments], _served_api(objects))
+
+
+def _boilerplate(kube_object: Object) -> list[str]:
+    """Flux's fixed labels. A plan still shows the object's name and namespace."""
+    if kube_object["kind"] == "Namespace" or "annotations" in kube_object["metadata"]:
+        return []
+    return ["metadata", "spec.template.metadata"] if kube_object["kind"] == "Deployment" else ["metadata"]
 
 
 def _served_api(objects: list[Object]) -> SyncApi:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from typing import cast
 
 from kube_addons_providers import github
 from kube_addons_providers.builtin import TerraformData
@@ -126,7 +127,7 @@ class GitHubSide:
     def _set_default_branch(self) -> None:
         """Renames the first branch. A ``github_branch`` would be deleted by a destroy, with its commits."""
         site = self._site
-        site.add(TerraformData, "branch_name", input=self._branch)
+        site.declare(TerraformData, "branch_name", input=self._branch)
         default = site.add(
             github.BranchDefault,
             "default_branch",
@@ -171,8 +172,9 @@ class GitHubSide:
         elif repository.commit:
             self._look_up_branch("branch", self.done)
             message = f"{template(self._full_name)} has no branch {self._branch}. Push it, or pass create_branch=True."
-            site.elements["branch"].add_override("lifecycle.postcondition", [condition("self.sha != null", message)])
-            self._steps.append(site.elements["branch"])
+            branch = cast(github.DataGithubBranch, site.elements["branch"])
+            branch.add_override("lifecycle.postcondition", [condition("self.sha != null", message)])
+            self._steps.append(branch)
 
     def _create_branch(self, source_branch: str) -> None:
         """Makes the branch if it is missing, and never deletes it.
