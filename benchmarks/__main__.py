@@ -40,6 +40,29 @@ def bench_synth(results: Results, runs: int) -> None:
     results.row("Floor: synth of an empty app", "synth empty")
 
 
+def bench_input(results: Results, runs: int) -> None:
+    """A first plan makes no request, so it needs no cluster."""
+    script = Path(__file__).with_name("input_app.py")
+    shapes = {"objects": [(100, 100), (1000, 100)], "lines": [(1, 10_000), (1, 100_000)]}
+    for shape, sizes in shapes.items():
+        for count, lines in sizes * runs:
+            data = "".join(f"    line {line} of a file that costs ${{five}}\n" for line in range(lines))
+            objects = (
+                f"---\napiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: c{n}\ndata:\n  a: |\n{data}"
+                for n in range(count)
+            )
+            with tempfile.TemporaryDirectory() as name:
+                Path(name, "objects.yaml").write_text("".join(objects))
+                environment = {"PATH": os.environ["PATH"], "TF_CLI_CONFIG_FILE": str(ensure_toolchain().cli_config)}
+                results.run(f"synth {count}x{lines}", [sys.executable, script], os.environ, Path(name))
+                stack = Path(name, "out/stacks/input")
+                Workspace(stack, "terraform", environment).run("init")
+                results.run(f"plan {count}x{lines}", ["terraform", "plan"], {**environment, "HOME": name}, stack)
+        small, large = (f"{count}x{lines}" for count, lines in sizes)
+        results.row(f"Synth of ten times the {shape}; of 0.4 MB", f"synth {large}", f"synth {small}", target=12)
+        results.row("  first plan", f"plan {large}", f"plan {small}", target=12)
+
+
 def library(sandbox: Sandbox, build: Callable[[Any, Any], object]) -> Workspace:
     from cdktf import App, TerraformStack
 
@@ -139,7 +162,7 @@ def bench_calico(results: Results, runs: int) -> None:
 
 
 def main() -> None:
-    benches = {"synth": bench_synth, "flux": bench_flux, "calico": bench_calico}
+    benches = {"synth": bench_synth, "input": bench_input, "flux": bench_flux, "calico": bench_calico}
     parser = argparse.ArgumentParser(prog="make bench ARGS=", description=__doc__)
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--only", choices=benches, action="append")

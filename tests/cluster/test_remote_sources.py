@@ -55,6 +55,7 @@ def test_a_bad_download_fails_the_plan_and_proposes_no_deletion_m6(rig):
         ("<!DOCTYPE html>\n<html>Sign in</html>", "HTML page"),
         ("", "is empty"),
         ("# nothing\n---\n", "is empty"),
+        ("#" * (64 * 2**20 + 1), "past the limit of 64 MB"),
         ("Not Found", "Document 1 of"),
         (f"{one}\n---\nkind: ConfigMap\n", "Document 2 of"),
         (f"{one}\n---\n{one}", "core/ConfigMap/first twice"),

@@ -13,6 +13,7 @@ from . import checks
 from .addon import AddonSite
 from .source import ManifestSource
 from .text import condition, interpolate, quote, template
+from .yaml_reader import MAX_BYTES
 
 COMPONENT_LABEL = "app.kubernetes.io/component"
 
@@ -77,6 +78,10 @@ def _read(site: AddonSite, id: str, source: ManifestSource) -> tuple[str, str]:
             _of_file('!can(regex("^(?://4|/v8|//5|/v/)", file.response_body_base64))'),
             f"{name} is UTF-16. Publish it as UTF-8, or download it and use ManifestSource.file.",
         )
+        small = condition(
+            _of_file(f'try(file.response_headers["Content-Length"] <= {MAX_BYTES}, true)'),
+            f"{name} is past the limit of {MAX_BYTES // 2**20} MB.",
+        )
         site.declare(
             DataHttp,
             id,
@@ -84,7 +89,7 @@ def _read(site: AddonSite, id: str, source: ManifestSource) -> tuple[str, str]:
             url=name,
             request_timeout_ms=120_000,
             retry={"attempts": 2},
-            lifecycle={"postcondition": [found, utf8, *_content_checks(site, name, "response_body", source)]},
+            lifecycle={"postcondition": [found, utf8, small, *_content_checks(site, name, "response_body", source)]},
         )
         return name, f"data.http.{site.name_of(id)}.response_body"
     checks.matches("the manifest URI", source._content, r"gs://[^/\s]+/\S+", "a URI such as gs://bucket/file.yaml")
