@@ -50,8 +50,30 @@ def test_new_repository_on_prod_with_commits_that_never_overlap_f8(rig):
     assert (branches(repository), repository.default_branch, overlaps) == (["prod"], "prod", [False] * 3)
     assert repository.line("log", "-1", "--format=%an|%ae|%B") == "|".join(author.values())
     rig.assert_git_matches_cluster(rig.clone().path / FOLDER)
+
+    # Others may follow prod by now, so it is not renamed again.
+    with pytest.raises(TerraformError, match="has no branch next"):
+        rig.load(flux(rig.repository(create=True, branch="next"))).plan()
+    repository.git("branch", "next", "prod")
+    rig.deploy(flux(rig.repository(create=True, branch="next")))
+    rig.assert_git_matches_cluster(rig.clone().path / FOLDER)
     rig.workspace.destroy()
-    assert branches(repository) == ["prod"]
+    assert branches(repository) == ["next", "prod"]
+
+
+def test_renaming_the_stack_does_not_move_the_path_that_flux_syncs(rig):
+    repository = GitRepository(url="https://example.com/gitops.git")
+    rig.deploy(flux(repository), name="production")
+    with pytest.raises(TerraformError, match=r'Pass\s+path="clusters/production"'):
+        rig.load(flux(repository), name="prod").plan()
+    assert rig.load(flux(repository, path="clusters/production"), name="prod").plan().is_empty
+
+
+def test_a_branch_that_was_just_made_can_be_handed_over(rig):
+    repository = rig.github.create("gitops")
+    rig.load(flux(rig.repository(branch="prod"))).apply()
+    rig.deploy(flux(rig.repository(branch="prod", commit=False)))
+    assert files(repository, "prod") == ["README.md", *FILES]
 
 
 @pytest.mark.parametrize("tofu", [False, True], ids=["terraform", "opentofu"])

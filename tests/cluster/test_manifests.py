@@ -72,6 +72,22 @@ def test_an_update_waits_for_its_rollout(rig, kind):
         applying.result()
 
 
+def test_every_way_to_write_no_annotations(rig):
+    forms = ["  annotations:\n", "  annotations: {}\n", "  annotations: null # none\n", ""]
+    texts = [f"apiVersion: v1\nkind: ConfigMap\nmetadata:\n{form}  name: NAME-{n}\n" for n, form in enumerate(forms)]
+    rig.mirror.add(URL, "---\n".join(texts).replace("NAME", "url"))
+
+    def app(stack, cluster):
+        Manifests(stack, "url", cluster=cluster, source=ManifestSource.url(URL))
+        Manifests(
+            stack, "text", cluster=cluster, source=ManifestSource.text("---\n".join(texts).replace("NAME", "text"))
+        )
+
+    rig.deploy(app)
+    made = [item["metadata"] for item in rig.items("configmaps", "default") if item["metadata"]["name"][-1].isdigit()]
+    assert [[key[:20] for key in item["annotations"]] for item in made] == [["kube-addons/revision"]] * 8
+
+
 def test_ignored_fields_plan_no_change(rig):
     rig.deploy(manifests([samples.workload("web", replicas=1)], ignore_fields=["spec.replicas"]))
     rig.kubectl("scale", "deployment/web", "--replicas=3")

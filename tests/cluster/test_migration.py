@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from benchmarks import baselines
-from kube_addons import Calico, Flux, FluxInstall, GitAuth, HelmOperator
+from kube_addons import Calico, Flux, FluxInstall, FluxSync, GitAuth, HelmOperator
 from kube_addons.sandbox import TerraformError
 
 from ..support import legacy, samples
@@ -220,18 +220,29 @@ def test_a_cluster_that_the_flux_cli_set_up_is_adopted_in_place(rig):
         "gotk-components.yaml": rig.sandbox.run("flux", "install", "--export", components),
         "gotk-sync.yaml": sync,
     }
+    # One object that is protected by hand says nothing of the others.
+    by_hand = "metadata:\n  annotations:\n    kustomize.toolkit.fluxcd.io/prune: disabled\n"
+    committed["gotk-components.yaml"] = committed["gotk-components.yaml"].replace("metadata:\n", by_hand, 1)
     for name, content in committed.items():
         repository.commit("main", f"clusters/test/flux-system/{name}", content.encode(), "Bootstrap")
     before, head = rig.uids(FLUX_OBJECTS), repository.head("main")
 
-    def app(**options):
+    def app(sync=None, **options):
         auth = GitAuth.existing_secret("flux-system")
         return lambda stack, cluster: Flux(
-            stack, "flux", cluster=cluster, repository=rig.repository(), auth=auth, install=FluxInstall(**options)
+            stack,
+            "flux",
+            cluster=cluster,
+            repository=rig.repository(),
+            auth=auth,
+            install=FluxInstall(**options),
+            sync=sync,
         )
 
-    with pytest.raises(TerraformError, match=r"would\s+have\s+Flux\s+prune\s+imagepolicies"):
+    with pytest.raises(TerraformError, match=r"would\s+have\s+Flux\s+prune\s+CustomResourceDefinition\s+imagepolicies"):
         rig.load(app()).apply()
+    with pytest.raises(TerraformError, match=r"would\s+have\s+Flux\s+prune\s+Kustomization\s+flux-system"):
+        rig.load(app(FluxSync(name="other"), image_automation=True)).apply()
     assert repository.head("main") == head
     rig.deploy(app(image_automation=True))
     assert (rig.uids(FLUX_OBJECTS), rig.deleted(), rig.secret()) == (before, [], credentials)

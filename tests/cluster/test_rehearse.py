@@ -41,7 +41,7 @@ def test_the_reference_app_is_synthesized_and_every_stack_holds(tmp_path):
     assert [line.split() for line in result.stdout.splitlines() if line.endswith("  ok")] == [
         ["calico", "Calico", "9", "ok", "ok", "ok"],
         ["config-sync", "ConfigSync", "10", "ok", "ok", "ok"],
-        ["flux", "Flux", "46", "ok", "ok", "ok"],
+        ["flux", "Flux", "48", "ok", "ok", "ok"],
         ["helm-operator", "HelmOperator", "11", "ok", "ok", "ok"],
     ]
     assert "flux: applying the stack" in result.stderr

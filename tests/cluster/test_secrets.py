@@ -128,12 +128,20 @@ def test_a_secret_in_a_file_is_in_no_plan_or_error_and_synth_warns_m8(rig):
     assert base64.b64encode(b"marker").decode() not in printed
 
 
-def test_a_sensitive_value_is_never_committed(rig):
+@pytest.mark.parametrize("commit", [True, False])
+def test_a_sensitive_value_is_never_committed_or_output_for_committing(rig, commit):
     repository = rig.github.create("gitops")
 
     def app(stack, cluster):
         sync = FluxSync(substitute={"PASSWORD": variable(stack, "password", sensitive=True)})
-        Flux(stack, "flux", cluster=cluster, repository=rig.repository(), install=samples.small_flux(), sync=sync)
+        Flux(
+            stack,
+            "flux",
+            cluster=cluster,
+            repository=rig.repository(commit=commit),
+            install=samples.small_flux(),
+            sync=sync,
+        )
 
     set_variables(rig.workspace, password="marker")
     with pytest.raises(TerraformError, match=r"gotk-sync.yaml would commit a sensitive value") as caught:

@@ -99,6 +99,15 @@ MISTAKES = [
     (Flux, hub(branch="my branch"), "a Git branch or tag name"),
     (Flux, hub(branch=1.10), "branch is 1.1; .* as a string"),
     (Flux, hub(commit_author="A"), "commit_author and commit_email go together"),
+    (Flux, hub(ssh_host="host:99999"), "a valid port"),
+    (Flux, hub(provider="github.work"), "not a GithubProvider"),
+    (Flux, {"repository": GitRepository(url=" https://user:a marker@example.com/a")}, r"url is ' https://\*\*\*@"),
+    (Calico, {"chart": HelmChart.local(None)}, "location is of type NoneType"),
+    (
+        Calico,
+        {"crds": ManifestSource.text("{apiVersion: v1, kind: A, metadata: {name: a, labels: [b]}}")},
+        "labels is of type list",
+    ),
     (Flux, hub(visibility="public"), "pass create=True"),
     (Flux, hub(base_url="https://git.example.com"), "no key for git.example.com; .*ssh-keyscan git.example.com"),
     (Flux, sync(interval="10"), "interval is '10'; use a duration"),
@@ -184,6 +193,11 @@ def test_bad_credentials(options, message):
     with pytest.raises(ConfigError, match=f"^test/c: .*{message}") as caught:
         synth(lambda stack, _: Cluster.from_credentials(stack, "c", **options))
     assert "marker" not in str(caught.value)
+
+
+def test_a_kubeconfig_given_as_its_path_is_not_echoed():
+    with pytest.raises(ConfigError, match=r"^test/c: path holds the content of a kubeconfig; pass the file's path\.$"):
+        synth(lambda stack, _: Cluster.from_kubeconfig(stack, "c", path="users:\n- user: {token: marker}"))
 
 
 def test_two_owners_of_one_object():

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from ..support import legacy
+from ..support.apps import run_app
 
 GOOD = json.dumps(legacy.state(legacy.source_controller()[1]))
 TWICE = json.dumps(legacy.state(*(legacy.source_controller(f'module.cluster["{name}"]')[1] for name in ("a", "b"))))
@@ -62,3 +63,19 @@ def test_a_broken_variable_file_is_named_and_not_quoted(tmp_path):
 def test_variables_that_no_module_takes_are_named(tmp_path):
     (tmp_path / "old.tfvars").write_bytes('\ufefflog_level = "debug"\r\nregion = <<-EOT\r\n  eu\r\n  EOT\r\n'.encode())
     assert "no migrated module takes them: region." in migrate(tmp_path, GOOD, "--var-file", "old.tfvars").stdout
+
+
+def test_passwords_in_urls_and_sensitive_values_become_variables(tmp_path):
+    attributes = {"name": "calico", "namespace": "calico", "chart": "tigera-operator", "version": "v3.32.1"}
+    release = legacy.entry(
+        "helm_release.tigera-operator",
+        "hashicorp/helm",
+        **attributes,
+        repository="https://u:marker@example.com/charts",
+        values=["a: marker"],
+    )
+    release["instances"][0]["sensitive_attributes"] = [[{"type": "get_attr", "value": "values"}]]
+    result = migrate(tmp_path, json.dumps(legacy.state(release)))
+    assert "marker" not in (tmp_path / "app/main.py").read_text() + result.stdout
+    assert "calico-values.yaml" in (tmp_path / "app/.gitignore").read_text()
+    assert sorted(run_app("main.py", tmp_path / "app/out")["addons"]["variable"]) == ["calico_chart_0", "calico_values"]

@@ -71,7 +71,7 @@ def test_scalars_m3(source, value):
         ('{"kind": "A",\n"kind": "B"}', "objects.yaml:2: the key 'kind' appears twice"),
         (FIRST.replace("  name", "\tname"), "objects.yaml:4: broken YAML.*indent with spaces"),
         (f"```yaml\n{FIRST}```", "objects.yaml:1: broken YAML.*remove the Markdown fence"),
-        (FIRST.replace(": v1", ":\xa0v1"), "broken YAML.*no-break space"),
+        (FIRST.replace(": v1", ":\xa0v1"), "objects.yaml:1: a no-break space"),
         (SECOND.replace("a: same\n  b: same", "a:\xa0same"), "objects.yaml:6: a no-break space"),
         (json.dumps(EXPECTED[0], indent=1)[:-9], r"objects.yaml:\d+: broken YAML"),
         ("a: {{ .Values.name }}", "objects.yaml:1: .* a template that was never rendered"),

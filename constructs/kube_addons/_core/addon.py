@@ -33,12 +33,10 @@ class AddonSite(Site):
         with located(self.path):
             checks.instance("cluster", cluster, Cluster)
             checks.instance("removal", removal, RemovalPolicy)
-            checks.instance("depends_on", depends_on, list, tuple)
+            checks.dependencies(depends_on)
             if cluster._site.stack_path != self.stack_path:
                 raise ConfigError(f"the cluster {cluster._site.path} is in another stack; make one in each stack.")
             for item in depends_on:
-                if not hasattr(type(item), "fqn"):
-                    raise ConfigError(f"depends_on holds a {type(item).__name__}; pass add-ons or resources.")
                 if isinstance(item, Addon) and item._site.stack_path != self.stack_path:
                     raise ConfigError(f"{item._site.path} is in another stack; use stack.add_dependency.")
         self.cluster = cluster

@@ -21,7 +21,7 @@ def refuse(option: str, value: object, allowed: str) -> NoReturn:
 def _without_credentials(shown: str) -> str:
     if "PRIVATE KEY" in shown:
         return "a private key"
-    return re.sub(r"^'([a-z]+://)?(?(1)|(?=[^/@:]*:))\S*@", r"'\1***@", shown)[:200]
+    return re.sub(r"(://|^'(?=[^/@:]*:(?!//))).*@", r"\1***@", shown)[:200]
 
 
 def matches(option: str, value: object, pattern: str, allowed: str) -> None:
@@ -52,6 +52,13 @@ def instance(option: str, value: object, *kinds: type) -> None:
     if not isinstance(value, kinds):
         wanted = " or ".join(kind.__name__ for kind in kinds)
         raise ConfigError(f"{option} is of type {type(value).__name__}; pass a {wanted}.")
+
+
+def dependencies(value: Sequence[object]) -> None:
+    instance("depends_on", value, list, tuple)
+    for item in value:
+        if not hasattr(type(item), "fqn"):
+            raise ConfigError(f"depends_on holds a {type(item).__name__}; pass add-ons or resources.")
 
 
 def one_of(option: str, value: object, choices: Collection[str]) -> None:

@@ -64,7 +64,9 @@ class Cluster(Construct):
                 paths = [item for item in os.environ.get("KUBECONFIG", "").split(os.pathsep) if item]
             else:
                 paths = [os.fspath(path) if isinstance(path, os.PathLike) else path]
-                checks.matches("path", paths[0], r".+", "the path of a kubeconfig file, not its content")
+                checks.text("path", paths[0])
+                if "\n" in paths[0] or paths[0].startswith("{"):
+                    raise ConfigError("path holds the content of a kubeconfig; pass the file's path.")
             if context is not None:
                 checks.text("context", context)
         # Terraform runs in the stack's own folder, where a relative path means something else.
@@ -138,6 +140,9 @@ class Cluster(Construct):
         """A GKE cluster, reached with the Google provider's credentials, or those of ``provider``."""
         cluster = Cluster(scope, id)
         with located(cluster._site.path):
+            if provider is not None:
+                checks.instance("provider", provider, TerraformProvider)
+            checks.dependencies(depends_on)
             cluster._gke_name = name
             cluster._google = provider or cluster._site.provider(GoogleProvider)
             cluster._settings = gke_settings(

@@ -71,9 +71,10 @@ class HelmChart:
     @staticmethod
     def local(path: str | os.PathLike[str]) -> "HelmChart":
         """A folder or archive, which Terraform reads at plan time."""
-        return HelmChart("local", os.fspath(path))
+        return HelmChart("local", os.fspath(path) if isinstance(path, os.PathLike) else path)
 
     def _check(self) -> None:
+        checks.instance("the chart's location", self._location, str)
         if self._kind == "repository":
             checks.url("the chart's repository", self._location, "https", "http")
             checks.matches("the chart's name", self._name, r"[-\w.]+", "a name such as 'tigera-operator'")

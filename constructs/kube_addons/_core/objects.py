@@ -66,11 +66,11 @@ def present(**fields: Any) -> dict[str, Any]:
 
 
 def annotated(kube_object: Object, annotations: Mapping[str, str]) -> Object:
-    if not annotations:
-        return kube_object
-    metadata = kube_object["metadata"]
-    merged = {**(metadata.get("annotations") or {}), **annotations}
-    return {**kube_object, "metadata": {**metadata, "annotations": merged}}
+    """With these annotations too, and with no ``annotations`` key if that leaves none."""
+    metadata = dict(kube_object["metadata"])
+    own = metadata.pop("annotations", None)
+    combined = {**(own or {}), **annotations} if annotations else own
+    return {**kube_object, "metadata": {**metadata, "annotations": combined} if combined else metadata}
 
 
 def merged(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:

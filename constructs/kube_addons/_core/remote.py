@@ -23,12 +23,14 @@ _CONTENT = quote(r"\n[ \t]*[^\s#%]")
 _NULL = quote(r"^\s*(?:null|~)\s*$")
 _HEADER = quote(r"\n(?:apiVersion|kind|metadata):.*(?:\n(?:[ \t#].*)?(?m:$))*")
 _ANNOTATIONS = r"(\nmetadata:[ \t]*\n(?: .*\n)*? +annotations:[ \t]*\n)( +)([^\s#])"
+_NO_ANNOTATIONS = quote(r"/(\nmetadata:[ \t]*\n(?: .*\n)*?) +annotations:[ \t]*(?:\{\}|null|~)?[ \t]*(?:#.*)?\n/")
 _METADATA = r"(\nmetadata:[ \t]*\n)( +)([^\s#])"
 
 _IDENTITY = (
     '{key = join("/", compact([length(split("/", head.apiVersion)) > 1 ? split("/", head.apiVersion)[0] : "core", '
     'coalesce(head.kind), try(head.metadata.namespace == "default" ? "" : head.metadata.namespace, ""), '
-    f'coalesce(head.metadata.name)])), component = try(head.metadata.labels["{COMPONENT_LABEL}"], "")}}'
+    f'coalesce(head.metadata.name)])), component = try(head.metadata.labels["{COMPONENT_LABEL}"], ""), '
+    "annotated = try(length(head.metadata.annotations) > 0, false)}"
 )
 
 
@@ -40,13 +42,13 @@ def download(site: AddonSite, id: str, source: ManifestSource) -> tuple[str, str
     bodies = f'split("\\u0000", replace({text}, {_MARKER}, "\\n\\u0000\\n"))'
     identity = (
         f'try([for head in [yamldecode(join("", regexall({_HEADER}, body)))] : {_IDENTITY}][0], '
-        f'[for head in [yamldecode(body)] : {_IDENTITY}][0], {{key = "", component = ""}})'
+        f'[for head in [yamldecode(body)] : {_IDENTITY}][0], {{key = "", component = "", annotated = true}})'
     )
     has_content = f"can(regex({_CONTENT}, body)) && !can(regex({_NULL}, body))"
-    documents = site.local(
-        f"{id}_documents",
-        interpolate(f"[for body in {bodies} : merge({identity}, {{body = body}}) if {has_content}]"),
-    )
+    found = f"[for body in {bodies} : merge({identity}, {{body = body}}) if {has_content}]"
+    # So that with_annotations can tell by the key alone whether there are any.
+    tidy = f'item.annotated ? item.body : replace(item.body, {_NO_ANNOTATIONS}, "$1")'
+    documents = site.local(f"{id}_documents", interpolate(f"[for item in {found} : merge(item, {{body = {tidy}}})]"))
     keys = f"[for document in {documents} : document.key]"
     repeated = f"[for key, all in {{for key in {keys} : key => key...}} : key if length(all) > 1]"
     return (

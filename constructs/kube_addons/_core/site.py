@@ -119,11 +119,12 @@ class Site:
         id = reference.removeprefix(f"local.{self.name}_") + "_token"
         return shared(self.construct, id, lambda: TerraformLocal(self.construct, id, interpolate(reference)).as_string)
 
-    def output(self, id: str, value: object, description: str, *, sensitive: bool | None = None) -> None:
+    def output(self, id: str, value: object, description: str, *, sensitive: bool | None = None) -> TerraformOutput:
         output = TerraformOutput(
             self.construct, f"{id}_output", value=value, description=description, sensitive=sensitive
         )
         output.override_logical_id(self.name_of(id))
+        return output
 
     def forget(self, resource_type: str, id: str) -> None:
         """Have Terraform let go of a resource that an earlier setting made, and not destroy it."""

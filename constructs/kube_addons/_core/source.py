@@ -9,7 +9,7 @@ from typing import Any, Literal
 from . import checks
 from .errors import ConfigError
 from .objects import Object, object_key
-from .text import STRING_TOKEN
+from .text import STRING_TOKEN, is_token
 from .yaml_reader import Document, read_documents, read_file
 
 _SUFFIXES = (".yaml", ".yml", ".json")
@@ -122,6 +122,9 @@ def _check_identity(document: Document) -> None:
     if str(value.get("apiVersion")).startswith("kustomize.config.k8s.io/"):
         raise ConfigError(f"{document.origin}: this is input for kustomize; pass what `kustomize build` prints.")
     metadata = value["metadata"] if isinstance(value.get("metadata"), Mapping) else {}
+    for field_name in ("labels", "annotations"):
+        if not is_token(mapping := metadata.get(field_name) or {}):
+            checks.instance(f"{document.origin}: metadata.{field_name}", mapping, Mapping)
     identity = {
         "apiVersion": value.get("apiVersion"),
         "kind": value.get("kind"),

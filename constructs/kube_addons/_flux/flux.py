@@ -16,7 +16,7 @@ from .._core.git_auth import GitAuth
 from .._core.removal import RemovalPolicy
 from .._core.site import shared
 from .._core.text import interpolate, template
-from . import files, releases
+from . import files, guards, releases
 from .access import resolve_access, secret_data
 from .components import Components, bundle_components
 from .install import FluxInstall
@@ -65,15 +65,9 @@ class Flux(Addon):
                 install._check()
             self.namespace = install.namespace
             if repository is not None:
-                path = files.normalize_path(f"clusters/{site.stack_path}" if path is None else path)
                 self._bootstrap(repository, path, auth, sync or FluxSync(), kustomization, create_namespace, wait)
                 return
-            for option, value in {
-                "path": path,
-                "auth": auth,
-                "sync": sync,
-                "kustomization": kustomization,
-            }.items():
+            for option, value in {"path": path, "auth": auth, "sync": sync, "kustomization": kustomization}.items():
                 if value is not None:
                     raise ConfigError(f"{option} needs a repository; pass repository= or drop it.")
             components = bundle_components(site, install, create_namespace=create_namespace)
@@ -87,7 +81,7 @@ class Flux(Addon):
     def _bootstrap(
         self,
         repository: GitHubRepository | GitRepository,
-        path: str,
+        given_path: str | None,
         auth: GitAuth | None,
         sync: FluxSync,
         kustomization: str | None,
@@ -101,9 +95,11 @@ class Flux(Addon):
             repository._check()
         with located("sync"):
             sync._check()
+        path = files.normalize_path(f"clusters/{site.stack_path}" if given_path is None else given_path)
         access = resolve_access(repository, auth)
         annotations = _annotations(sync)
         components = bundle_components(site, install, create_namespace=create_namespace, annotations=annotations)
+        components.bundle.checks.append(guards.pin_default_path(site, path, is_default=given_path is None))
         self._check_can_sync(components, sync)
         credentials = make_credentials(site, access.auth, "ECDSA")
         self.url, self.public_key = access.url, credentials.public_key
@@ -140,7 +136,7 @@ class Flux(Addon):
                 interpolate(site.local("files", value)),
                 "Commit these files to the repository.",
                 sensitive=True,
-            )
+            ).add_override("precondition", guards.nothing_sensitive(contents))
         # Terraform cannot tell the patches of a custom kustomization from drift, so it leaves both to Flux.
         flux_owns = kustomization is not None
         installed = apply(

@@ -12,8 +12,8 @@ from .._core.addon import AddonSite
 from .._core.errors import ConfigError
 from .._core.site import shared
 from .._core.text import condition, interpolate, is_token, optional_template, template
-from . import commit_guards
-from .files import COMPONENTS_FILE, FILE_IDS, KUSTOMIZATION_FILE
+from . import guards
+from .files import COMPONENTS_FILE, FILE_IDS, KUSTOMIZATION_FILE, SYNC_FILE
 from .repository import GitHubRepository
 
 PROVIDER_VERSIONS = ">= 5.45.0, < 6.10.0"
@@ -110,23 +110,37 @@ class GitHubSide:
             "lifecycle", {"ignore_changes": _UNMANAGED.split(), "postcondition": [self._owner_check()]}
         )
         self._steps.append(created)
+        is_unused = "true"
         if not is_token(self._full_name):
             # A destroy archives the repository. The next deploy knows it by its description and takes it back.
             site.add(github.DataGithubRepository, "earlier", provider=self._provider, name=self._name)
-            earlier = f"data.github_repository.{site.name_of('earlier')}.description"
+            earlier = f"data.github_repository.{site.name_of('earlier')}"
+            is_unused = f"{earlier}.archived != true"
             site.blocks.imports.append(
                 {
-                    "for_each": interpolate(f'toset({earlier} == {site.expression(description)} ? ["ours"] : [])'),
+                    "for_each": interpolate(
+                        f'toset({earlier}.description == {site.expression(description)} ? ["ours"] : [])'
+                    ),
                     "to": f"github_repository.{site.name_of('repository')}",
                     "id": self._name,
                     "provider": self._provider.fqn,
                 }
             )
-        self._set_default_branch()
+        self._set_default_branch(is_unused)
 
-    def _set_default_branch(self) -> None:
-        """Renames the first branch. A ``github_branch`` would be deleted by a destroy, with its commits."""
+    def _set_default_branch(self, is_unused: str) -> None:
+        """Renames a new repository's first branch, since a destroy would delete a ``github_branch``.
+
+        Only ever at first: later, others may follow that branch.
+        """
         site = self._site
+        site.declare(TerraformData, "first_branch", input=self._branch, lifecycle={"ignore_changes": ["input"]})
+        is_first = f"terraform_data.{site.name_of('first_branch')}.input == {site.expression(self._repository.branch)}"
+        is_missing = f"{self._look_up_branch('branch', self.done)} == null"
+        may_rename = condition(
+            f"!({is_missing}) || ({is_first} && {is_unused})",
+            f"{template(self._full_name)} has no branch {self._branch}. Push it first.",
+        )
         site.declare(TerraformData, "branch_name", input=self._branch)
         default = site.add(
             github.BranchDefault,
@@ -135,9 +149,12 @@ class GitHubSide:
             repository=interpolate(f"github_repository.{site.name_of('repository')}.name"),
             branch=self._branch,
         )
-        default.add_override("rename", interpolate(f"{self._look_up_branch('branch', self.done)} == null"))
+        default.add_override("rename", interpolate(is_missing))
         trigger = f"terraform_data.{site.name_of('branch_name')}"
-        default.add_override("lifecycle", {"ignore_changes": ["rename", "branch"], "replace_triggered_by": [trigger]})
+        default.add_override(
+            "lifecycle",
+            {"ignore_changes": ["rename", "branch"], "replace_triggered_by": [trigger], "precondition": [may_rename]},
+        )
         self._steps.append(default)
 
     def _look_up_branch(self, id: str, after: list[ITerraformDependable]) -> str:
@@ -169,7 +186,12 @@ class GitHubSide:
         self._steps.append(found)
         if repository._makes_branch:
             self._create_branch(found.default_branch)
-        elif repository.commit:
+            return
+        if repository.provider is None:
+            # The state has the branch until the deploy after the one that made it.
+            site.forget("github_branch", "new_branch")
+            self._new_provider("github_branch", owner=template(repository.owner))
+        if repository.commit:
             self._look_up_branch("branch", self.done)
             message = f"{template(self._full_name)} has no branch {self._branch}. Push it, or pass create_branch=True."
             branch = cast(github.DataGithubBranch, site.elements["branch"])
@@ -223,16 +245,15 @@ class GitHubSide:
             for id in FILE_IDS.values():
                 site.forget("github_repository_file", id)
             return
-        path = f"{folder}/{COMPONENTS_FILE}"
-        current = self._current_content("current_components", path)
-        conditions = [
-            *commit_guards.nothing_sensitive(files),
-            commit_guards.no_crd_or_namespace_pruned(site, template(path), current, files[COMPONENTS_FILE]),
-        ]
+        conditions = guards.nothing_sensitive(files)
+        for name, id in ((COMPONENTS_FILE, "current_components"), (SYNC_FILE, "current_sync")):
+            path = f"{folder}/{name}"
+            current = self._current_content(id, path)
+            conditions.append(guards.nothing_lasting_pruned(site, name, template(path), current, files[name]))
         if guard:
             path = f"{folder}/{KUSTOMIZATION_FILE}"
             current = self._current_content("current_kustomization", path)
-            conditions.append(commit_guards.kustomization_is_plain(template(path), current))
+            conditions.append(guards.kustomization_is_plain(template(path), current))
         for name, content in files.items():
             file = site.add(
                 github.RepositoryFile,

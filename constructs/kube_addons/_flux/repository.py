@@ -79,6 +79,9 @@ class GitHubRepository:
             checks.url("base_url", self.base_url, "https", "http")
         if self.ssh_host is not None:
             checks.matches("ssh_host", self.ssh_host, r"[-A-Za-z0-9.]+(?::\d{1,5})?", "'host' or 'host:port'")
+            checks.url("ssh_host, as a URL,", f"ssh://{self.ssh_host}", "ssh")
+        if self.provider is not None and getattr(self.provider, "terraform_resource_type", None) != "github":
+            raise ConfigError("provider is not a GithubProvider; pass the provider itself.")
         if self.token is not None:
             checks.secret("token", self.token)
             if self.provider:

@@ -6,7 +6,7 @@ from typing import Any
 from .._calico import upstream
 from .._core.helm_options import HelmOptions
 from .._core.objects import DEFAULT_LABELS_PREFIX
-from .code import Call, Name, unless
+from .code import Call, unless
 from .plan import ModulePlan
 from .state import Entry, Module
 
@@ -82,12 +82,8 @@ def _values(plan: ModulePlan, release: Entry) -> list[Any] | None:
         name = f"calico-values{f'-{len(layers) + 1}' if layers else ''}"
         path = plan.file(f"{name}.yaml", text)
         if release.is_sensitive("values"):
-            variable = name.replace("-", "_")
-            layers.append(Name(f'TerraformVariable(stack, "{variable}", type="string", sensitive=True).string_value'))
-            plan.notes.append(
-                f'The Helm values are sensitive: export TF_VAR_{variable}="$(cat {name}.yaml)", '
-                "and do not commit that file."
-            )
+            layers.append(plan.secret_variable(name.replace("-", "_"), f"the text of {name}.yaml, which Git ignores."))
+            plan.secret_files.append(f"{name}.yaml")
         else:
             layers.append(path)
             plan.notes.append(f"{name}.yaml holds the Helm values. Look for secrets before you commit it.")

@@ -69,6 +69,7 @@ def _plans(entries: list[Entry], variables: dict[str, Any], only: str | None) ->
                     f"{path or 'The root module'} is not as the module writes it ({error!r})."
                 ) from None
             if plan:
+                plan.arguments = plan.without_passwords(plan.arguments, plan.id)
                 found[path or "the root module"] = plan
         if len(found) > 1:
             raise MigrationError(f"The same module is at {' and '.join(found)}. Migrate one at a time with --module.")

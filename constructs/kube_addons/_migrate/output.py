@@ -32,7 +32,9 @@ def app_files(plans: Sequence[ModulePlan], cluster: Call, terraform_version: str
     documents = {"cdktf.json": settings, BLOCKS_FILE: _blocks(steps), STATE_FILE: _state(steps, terraform_version)}
     return {
         "main.py": _main(plans, cluster, needs_kubernetes=any(step.is_forgotten_by_block for step in steps)),
-        ".gitignore": "cdktf.out/\n*.tfstate\n*.tfstate.*\n",
+        ".gitignore": "\n".join(
+            ["cdktf.out/", "*.tfstate", "*.tfstate.*", *(name for plan in plans for name in plan.secret_files), ""]
+        ),
         **{name: json.dumps(document, indent=2) + "\n" for name, document in documents.items()},
         **{name: content for plan in plans for name, content in plan.files.items()},
     }

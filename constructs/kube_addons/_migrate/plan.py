@@ -1,5 +1,6 @@
 """What becomes of one module's entries."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -38,6 +39,7 @@ class ModulePlan:
     cluster: Call | None = None
     steps: list[Step] = field(default_factory=list)
     files: dict[str, str] = field(default_factory=dict)
+    secret_files: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     settings: dict[str, Any] = field(default_factory=dict)
     """The module's variables as the state shows them; ``...`` for one that needs no comparing."""
@@ -70,6 +72,25 @@ class ModulePlan:
     def file(self, name: str, content: str) -> Name:
         self.files[name] = content
         return Name(f'HERE / "{name}"')
+
+    def secret_variable(self, name: str, advice: str) -> Name:
+        self.notes.append(f"main.py needs the sensitive variable {name}: {advice}")
+        return Name(f'TerraformVariable(stack, "{name}", type="string", sensitive=True).string_value')
+
+    def without_passwords(self, value: Any, path: str) -> Any:
+        """An argument of the construct, with a variable in place of each URL that holds credentials."""
+        if isinstance(value, Call):
+            arguments, keywords = (
+                self.without_passwords(part, path) for part in (list(value.arguments), value.keywords)
+            )
+            return Call(value.function, *arguments, **keywords)
+        if isinstance(value, dict):
+            return {key: self.without_passwords(item, f"{path}_{key}") for key, item in value.items()}
+        if isinstance(value, list):
+            return [self.without_passwords(item, f"{path}_{index}") for index, item in enumerate(value)]
+        if isinstance(value, str) and re.search(r"https?://[^/\s]+@|://[^/\s]*:[^/\s]*@", value):
+            return self.secret_variable(re.sub(r"\W", "_", path), "the old value, which is a URL with credentials.")
+        return value
 
     def note_unknown(self, what: str, fields: Mapping[str, Any], known: Iterable[str]) -> None:
         if unknown := sorted(fields.keys() - set(known)):

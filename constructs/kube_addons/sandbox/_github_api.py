@@ -131,6 +131,8 @@ class GitHubApi:
         return self.get_branch(new_name)
 
     def get_ref(self, branch: str) -> Any:
+        if not self.repository.line("for-each-ref"):
+            raise _Refusal(409, "Git Repository is empty.")
         return {"ref": f"refs/heads/{branch}", "object": {"type": "commit", "sha": self._head(branch)}}
 
     def create_ref(self) -> Any:
