@@ -150,7 +150,7 @@ def test_the_real_crds_upgrade_in_place_and_accept_the_typed_values(rig):
     assert {key: after[key] for key in before} == before
 
     installation = samples.thing(
-        "operator.tigera.io/v1", "Installation", "strict", spec=received_values(rig)["installation"]
+        "operator.tigera.io/v1", "Installation", "overlay", spec=received_values(rig)["installation"]
     )
     assert len(installation["spec"]["calicoNetwork"]["ipPools"]) == 2
     rig.kubectl("create", "--validate=strict", "-f", rig.file(installation))
