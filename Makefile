@@ -10,6 +10,13 @@ export CHECKPOINT_DISABLE := 1
 	$(BIN)/python -m pip install --quiet --editable ".[sandbox,dev]"
 	@touch $@
 
+# What the packaging tests install from, so that no test needs the network.
+.venv/wheelhouse/filled: pyproject.toml | .venv/installed
+	@echo "Collecting wheels for the packaging tests"
+	$(BIN)/python -m pip wheel --quiet --wheel-dir $(@D) ".[sandbox]" hatchling pytest
+	@rm $(@D)/cdktf_kube_addons-*.whl
+	@touch $@
+
 setup: .venv/installed
 	@$(BIN)/kube-addons sandbox --install-only
 
@@ -21,7 +28,7 @@ lint: .venv/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-test: setup lint
+test: setup lint .venv/wheelhouse/filled
 	$(BIN)/pytest --numprocesses 2 --dist worksteal $(ARGS)
 
 bench: setup

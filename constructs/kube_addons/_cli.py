@@ -68,7 +68,12 @@ def _parser() -> argparse.ArgumentParser:
     rehearse.add_argument("--tofu", action="store_true", help="use OpenTofu")
     rehearse.add_argument("--json", action="store_true", help="print the report as JSON")
 
-    migrate = commands.add_parser("migrate", help="write an app and a state that take over from the HCL modules")
+    migrate = commands.add_parser(
+        "migrate",
+        help="write an app and a state that take over from the HCL modules",
+        description="Write an app and a state that take over from the HCL modules for Flux 2, source-controller, "
+        "the Tigera operator, the Helm Operator and Config Management. It reads files only. See docs/migration.md.",
+    )
     migrate.add_argument("--state", type=Path, required=True, metavar="FILE", help="the old state, which is only read")
     migrate.add_argument("--out", type=Path, required=True, metavar="DIR", help="a new or empty folder")
     migrate.add_argument("--var-file", type=Path, metavar="FILE", help="the old .tfvars or .tfvars.json")

@@ -5,12 +5,13 @@ import threading
 import pytest
 from cdktf import DataResource, TerraformOutput
 
-from kube_addons import Cluster, Flux, GitAuth, GitRepository
+from kube_addons import Cluster, Flux, GitAuth, GitHubRepository, GitRepository
 from kube_addons.sandbox import Sandbox, TerraformError
 
 from ..support import samples
-from ..support.apps import documents, set_variables, variable
-from ..support.rig import Rig
+from ..support.apps import PROJECT, documents, set_variables, variable
+from ..support.docs import python_blocks
+from ..support.rig import Rig, deletions
 
 FOLDER = "clusters/test/flux-system"
 FILES = [f"{FOLDER}/{name}" for name in ("gotk-components.yaml", "gotk-sync.yaml", "kustomization.yaml")]
@@ -67,6 +68,14 @@ def test_renaming_the_stack_does_not_move_the_path_that_flux_syncs(rig):
     with pytest.raises(TerraformError, match=r'Pass\s+path="clusters/production"'):
         rig.load(flux(repository), name="prod").plan()
     assert rig.load(flux(repository, path="clusters/production"), name="prod").plan().is_empty
+
+
+def test_renaming_a_construct_as_the_docs_say_replaces_nothing(rig):
+    rig.github.create("gitops")
+    repository = GitHubRepository(owner="acme", name="gitops")
+    rig.load(lambda stack, cluster: Flux(stack, "flux", cluster=cluster, repository=repository)).apply()
+    (sample,) = python_blocks(PROJECT / "docs/upgrades-and-removal.md")
+    assert deletions(rig.load(lambda stack, cluster: exec(sample, {"stack": stack, "cluster": cluster})).plan()) == []
 
 
 def test_a_branch_that_was_just_made_can_be_handed_over(rig):

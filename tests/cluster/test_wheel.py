@@ -16,6 +16,15 @@ def test_my_stack(rehearse):
 """
 
 
+@pytest.fixture(autouse=True)
+def wheelhouse(monkeypatch):
+    folder = PROJECT / ".venv/wheelhouse"
+    if not (folder / "filled").exists():
+        pytest.skip("`make test` collects the wheels that this installs from")
+    monkeypatch.setenv("PIP_NO_INDEX", "1")
+    monkeypatch.setenv("PIP_FIND_LINKS", str(folder))
+
+
 def run(*command, status=0, **options):
     result = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
     assert result.returncode == status, result.stdout + result.stderr
@@ -47,7 +56,7 @@ def test_the_wheel(tmp_path):
     (project / "wrong.py").write_text("from kube_addons import FluxInstall\n\nFluxInstall(image_automation='yes')\n")
     assert 'incompatible type "str"; expected "bool"' in run(*mypy, "wrong.py", cwd=project, status=1)
 
-    run(programs / "pip", "install", f"{wheel}[sandbox]", f"pytest=={pytest.__version__}")
+    run(programs / "pip", "install", f"{wheel}[sandbox]", "pytest")
     bare = {**os.environ, "PATH": os.defpath}
     assert "Stack production: ok" in run(programs / "kube-addons", "rehearse", "--offline", cwd=project, env=bare)
     (project / "test_stack.py").write_text(USER_TEST)

@@ -65,7 +65,7 @@ def one_of(option: str, value: object, choices: Collection[str]) -> None:
     if isinstance(value, str) and (is_token(value) or value in choices):
         return
     by_case = {choice.lower(): choice for choice in choices}
-    close = difflib.get_close_matches(str(value).lower(), by_case, n=1, cutoff=0.8)
+    close = difflib.get_close_matches(str(value).lower(), by_case, n=1, cutoff=0.75)
     hint = f" (did you mean {by_case[close[0]]!r}?)" if close else ""
     refuse(option, value, f"one of {', '.join(choices)}{hint}")
 

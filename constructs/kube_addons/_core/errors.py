@@ -14,4 +14,4 @@ def located(place: str) -> Iterator[None]:
     try:
         yield
     except ConfigError as error:
-        raise ConfigError(f"{place}: {error}").with_traceback(error.__traceback__) from None
+        raise ConfigError(f"{place}: {error}") from None

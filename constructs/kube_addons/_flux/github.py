@@ -225,18 +225,20 @@ class GitHubSide:
         repository = self._repository
         if repository.deploy_key_writable is not None:
             writable = repository.deploy_key_writable
-        self._steps.append(
-            self._site.add(
-                github.RepositoryDeployKey,
-                "deploy_key",
-                provider=self._provider,
-                depends_on=self.done,
-                repository=self._name,
-                title=template(repository.deploy_key_title or title),
-                key=public_key,
-                read_only=not writable,
-            )
+        deploy_key = self._site.add(
+            github.RepositoryDeployKey,
+            "deploy_key",
+            provider=self._provider,
+            depends_on=self.done,
+            repository=self._name,
+            title=template(repository.deploy_key_title or title),
+            key=public_key,
+            read_only=not writable,
         )
+        if repository.deploy_key_title is None:
+            # A new title replaces the key, which a rename is not worth.
+            deploy_key.add_override("lifecycle.ignore_changes", ["title"])
+        self._steps.append(deploy_key)
 
     def commit(self, folder: str, files: Mapping[str, str], checks: list[ITerraformDependable], *, guard: bool) -> None:
         """Commit ``files``, a name to an expression each. ``guard`` spares a customised kustomization.yaml."""

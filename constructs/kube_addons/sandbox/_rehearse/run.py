@@ -39,8 +39,9 @@ class Rehearsal:
         try:
             if earlier is not None:
                 self._apply(self._plan(earlier, "the old version"), "the old version")
-            step = "apply"
+            step = "plan"
             plan = self._plan(self._stack, "the stack")
+            step = "apply"
             if earlier is None:
                 self._apply(plan, "the stack")
             else:
@@ -121,7 +122,9 @@ class Rehearsal:
             raise UsageError(f"{self._stack.name} needs a value for {', '.join(missing)}; pass --var or --var-file.")
         if step is not None:
             self._record(
-                step, re.findall(r"(?m)(?:^\s+with |, in (?:resource\.)?)((?:data\.)?\w+\.[-\w]+)", message), "not run"
+                "apply" if step == "plan" else step,
+                re.findall(r"(?m)(?:^\s+with |, in (?:resource\.)?)((?:data\.)?\w+\.[-\w]+)", message),
+                "not run",
             )
         # Line numbers of the rewritten copy would lead nowhere.
         reason = re.sub(r"(?m)^ +(?:on cdk\.tf\.json line \d+, (?=in )|\d+:.*\n)", "", message)
