@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import subprocess
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -153,18 +154,39 @@ def test_a_bootstrap_converges_after_a_failing_git_host_and_a_killed_terraform_m
             eventually(reached)
             os.killpg(process.pid, signal.SIGKILL)
 
-    # The repository is made, and the state never hears of it.
-    kill_at(lambda: rig.github.find("gitops"))
-    assert '"type": "github_repository",\n      "name": "flux_repository"' not in rig.state()
+    # Each kill comes while Terraform waits, so never while it writes the state file.
+    held, killed = threading.Event(), threading.Event()
+
+    def hold_after_creation(request):
+        if request.method == "PATCH":
+            held.set()
+            killed.wait()
+
+    def all_else_is_recorded():
+        state = rig.state()
+        names = ("branch_name", "first_branch", "key", "path")
+        return state.endswith("\n}\n") and all(f'"name": "flux_{name}"' in state for name in names)
+
+    rig.github.intercept = hold_after_creation
+    kill_at(lambda: held.is_set() and all_else_is_recorded())
+    killed.set()
+    assert rig.github.find("gitops")
+    assert "github_repository.flux_repository" not in rig.workspace.run("state list")
     rig.github.intercept = lambda request: (
         Response(502, {"message": "Bad Gateway"}) if request.method == "PUT" and "sync" in request.path else None
     )
     with pytest.raises(TerraformError, match="502"):
         rig.workspace.apply()
     rig.github.intercept = lambda request: None
-    kill_at(
-        lambda: any(r["verb"] == "patch" and r["objectRef"]["resource"] == "serviceaccounts" for r in rig.requests())
-    )
+
+    def allow_pods(count):
+        quota = samples.thing("v1", "ResourceQuota", "hold", "flux-system", spec={"hard": {"pods": str(count)}})
+        rig.apply_as("test", samples.namespace("flux-system"), quota)
+
+    allow_pods(0)
+    kill_at(lambda: len(rig.items("deployments")) == 2)
+    assert "workloads" not in rig.workspace.run("state list")
+    allow_pods(10)
 
     rig.workspace.apply()
     rig.assert_settled()
