@@ -171,7 +171,7 @@ def main() -> None:
     for name in ("KUBE_ADDONS_MIRROR", "GITHUB_OWNER", "GITHUB_ORGANIZATION"):
         os.environ.pop(name, None)
     results = Results()
-    for name in arguments.only or benches:
+    for name in arguments.only or ("synth", "flux", "calico"):
         benches[name](results, arguments.runs)
     print(f"\nMedians of {arguments.runs} runs on {os.cpu_count()} cores, with peak memory\n{results}")
     for path in (FLUX_MODULE, CALICO_MODULE, CALICO_CRDS):
