@@ -44,7 +44,7 @@ class Results:
         with tempfile.TemporaryFile("w+") as log:
             start = time.perf_counter()
             process = subprocess.Popen(command, env=environment, cwd=cwd, stdout=log, stderr=log)
-            sampler = threading.Thread(target=sample)
+            sampler = threading.Thread(target=sample, daemon=True)
             sampler.start()
             status = process.wait()
             seconds = time.perf_counter() - start
