@@ -24,6 +24,7 @@ from kube_addons import (
 )
 from kube_addons._core.naming import terraform_name
 from kube_addons._core.objects import object_key
+from kube_addons._core.text import interpolate, quote, template
 from kube_addons._core.yaml_reader import read_documents
 from kube_addons._core.yaml_writer import to_yaml
 
@@ -147,6 +148,30 @@ def test_any_text_option_survives_alone_and_beside_a_token(rig, batch):
     assert pod["container"][0]["args"] == [composed(f"<{value}>") for value in expected]
 
 
+@given(batches)
+@example([*PIECES, *PAIRS, "\b\f\0", "3e5", "1ee2", "\x1e5", "$e1", "-e-", "7" * 250])
+@with_terraform
+def test_any_text_survives_at_length_as_an_operand_and_beside_a_number_token(offline_workspace, batch):
+    def app(stack, cluster):
+        word, number = variable(stack, "word"), TerraformVariable(stack, "n", type="number").number_value
+        stack.add_override("output.long.value", [template(value) for value in long_texts(word, number)])
+        stack.add_override("output.short.value", [template(f"<{text}{number}{text}{number}") for text in batch])
+        stack.add_override("output.operand.value", [interpolate(quote(text)) for text in batch])
+
+    def long_texts(word, number):
+        text = "x" * 10_000 + "".join(batch)
+        return [text, f"{text}{word}{text}", f"{text}{number}{text}", "\n".join(batch) + text]
+
+    set_variables(offline_workspace, word="W", n=8)
+    offline_workspace.load(synth(app))
+    offline_workspace.apply()
+    assert offline_workspace.outputs() == {
+        "long": list(map(composed, long_texts("W", 8))),
+        "short": [composed(f"<{text}8{text}8") for text in batch],
+        "operand": list(map(composed, batch)),
+    }
+
+
 def test_tokens_of_every_type_and_values_that_cdktf_would_lose(offline_workspace):
     def app(stack, cluster):
         def declared(name, type):
@@ -157,6 +182,7 @@ def test_tokens_of_every_type_and_values_that_cdktf_would_lose(offline_workspace
             "tokens": [
                 number,
                 f"port {number}",
+                [f"{number}-{number}", f"1{number}.5", f"${number}"],
                 declared("b", "bool").boolean_value,
                 Token.as_string_map(declared("map", "map(string)").value),
             ],
@@ -177,7 +203,7 @@ def test_tokens_of_every_type_and_values_that_cdktf_would_lose(offline_workspace
     set_variables(offline_workspace, n=8080, b=True, map={"a": "b"}, s="x", key="k", name="w")
     resource = planned(offline_workspace, app, "kubectl")['kubectl_manifest.m_apply_custom["example.com/Widget/w"]']
     assert parse(resource["yaml_body_parsed"])["spec"] == {
-        "tokens": [8080, "port 8080", True, {"a": "b"}],
+        "tokens": [8080, "port 8080", ["8080-8080", "18080.5", "$8080"], True, {"a": "b"}],
         "function": "X",
         "literal": "text",
         "lost": [None, 2**63 - 1, {"camelCase.key": None}, {}, []],

@@ -13,7 +13,7 @@ from .objects import SECRET_KEY, STAGE_OF_KEY, STAGES
 from .remote import with_annotations
 from .removal import RemovalPolicy
 from .rollout import ROLLED_OUT, wait_for_rollout
-from .text import interpolate, quote, template
+from .text import LONGEST_DIFF, interpolate, quote, template
 
 EVERY_FIELD = (
     "metadata",
@@ -30,6 +30,7 @@ EVERY_FIELD = (
 # fields that the live object has. An annotation whose key changes with the body makes it retry.
 _REVISION = {"kube-addons/revision-${substr(sha256(each.value), 0, 10)}": "applied"}
 _BODY = interpolate(with_annotations("each.value", _REVISION))
+_TOP_FIELDS = r'regexall("\\n([A-Za-z]+):", each.value)'
 _STAGE = f"regex({quote(STAGE_OF_KEY)}, key)"
 
 # The provider keeps two digests of every field that it watches for drift, and Terraform rewrites the whole
@@ -58,8 +59,7 @@ def apply(
                 site.forget("kubectl_manifest", f"{bundle.id}_{stage}")
             continue
         arguments = _stage_arguments(site, stage, wait)
-        if hidden := _hidden_fields(stage, bundle):
-            arguments["sensitive_fields"] = hidden
+        arguments["sensitive_fields"] = _hidden_fields(stage, bundle)
         if ignored := [*ignore_fields, *(_CRD_SCHEMAS if stage == "crds" else ())]:
             arguments["ignore_fields"] = [template(field) for field in ignored]
         if create_only:
@@ -99,7 +99,7 @@ def _stage_arguments(site: AddonSite, stage: str, wait: bool) -> dict[str, Any]:
     return arguments
 
 
-def _hidden_fields(stage: str, bundle: Bundle) -> str | None:
+def _hidden_fields(stage: str, bundle: Bundle) -> str:
     """The provider prints each object in the plan, and does not know which of its values are sensitive."""
     if stage == "crds":
         # No secret, but thousands of lines each.
@@ -111,6 +111,9 @@ def _hidden_fields(stage: str, bundle: Bundle) -> str | None:
     if bundle.token_fields:
         fields = ", ".join(map(quote, sorted({"metadata", *bundle.token_fields})))
         hidden = f"(issensitive(each.value) ? [{fields}] : {hidden})"
+    # The pattern finds no field in JSON, nor a quoted one, and these hold most bulk and every token.
+    certain = ", ".join(map(quote, sorted({"metadata", "spec", "data", *bundle.token_fields})))
+    hidden = f"(length(each.value) > {LONGEST_DIFF} ? distinct(flatten([{certain}, {_TOP_FIELDS}])) : {hidden})"
     if stage == "config":
         hidden = f'startswith(each.key, {quote(SECRET_KEY)}) ? ["data", "stringData", "metadata"] : {hidden}'
-    return None if hidden == "null" else interpolate(hidden)
+    return interpolate(hidden)

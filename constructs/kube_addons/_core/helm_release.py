@@ -11,7 +11,7 @@ from . import checks
 from .addon import AddonSite
 from .errors import located
 from .helm_options import HelmChart, HelmOptions, Values, values_templates
-from .text import is_token, optional_template, template
+from .text import LONGEST_DIFF, interpolate, is_token, optional_template, template
 from .yaml_writer import to_yaml_template
 
 
@@ -41,6 +41,7 @@ def add_release(
         site.warn_if_plain("the chart's password", chart._password)
     with located("helm"):
         flags = options._arguments()
+    layers = [to_yaml_template(typed_values, site.hold), *values_templates(values, site.hold)]
     return site.add(
         Release,
         "release",
@@ -48,7 +49,7 @@ def add_release(
         depends_on=[*site.depends_on, *after],
         name=template(name),
         namespace=template(namespace),
-        values=[to_yaml_template(typed_values, site.hold), *values_templates(values, site.hold)],
+        values=[_hidden_if_long(site, layer) for layer in layers],
         repository_username=optional_template(chart._username),
         repository_password=optional_template(chart._password),
         # Takes over a release that the state has lost.
@@ -58,6 +59,10 @@ def add_release(
         **_location(site, chart, template(version)),
         **flags,
     )
+
+
+def _hidden_if_long(site: AddonSite, layer: str) -> str:
+    return interpolate(f"sensitive({site.hold(layer)})") if len(layer) > LONGEST_DIFF else layer
 
 
 def _location(site: AddonSite, chart: HelmChart, version: str) -> dict[str, Any]:

@@ -11,8 +11,23 @@ _COLLECTION_TOKEN = re.compile(r"[#&]\{TfToken\[[\w:.-]+\]\}", re.ASCII)
 _NUMBER_TOKEN_IN_TEXT = re.compile(r"-\d\.\d+e\+(?:289|298)")
 _NUMBER_MARKER, _NUMBER_LIST_MARKER = b"\xfd\xff", b"\xfb\xff"
 
+LONGEST_DIFF = 100_000
+"""Plans hide a text of more characters: Terraform compares two in quadratic time and memory."""
+
 _SIGILS = re.compile(r"[$%\r]+\{?")
-_LINES_PER_PIECE = 200
+_LONG = 8000
+_LIKE_AN_EXPONENT = re.compile(r"(?<=[-+.|0-9])e(?=[-+.|0-9eE])e*")
+_LIKE_A_LONG_NUMBER = re.compile(r"[-+.|0-9]{100}")
+
+
+def _code(character: str) -> str:
+    return f"\\u{ord(character):04X}"
+
+
+# Not JSON's, since Terraform has no \b or \f.
+_ESCAPES = {point: _code(chr(point)) for point in range(32)} | str.maketrans(
+    {"\n": r"\n", "\r": r"\r", "\t": r"\t", '"': r"\"", "\\": r"\\"}
+)
 
 
 @dataclass(frozen=True)
@@ -55,10 +70,15 @@ def optional_template(text: str | None) -> str | None:
 
 
 def escape(literal: str) -> str:
-    """Escape text that holds no token, so that an interpolation can follow it.
+    """Escape text that holds no string token, so that an interpolation can follow it."""
+    first, *rest = map(_escape_piece, _NUMBER_TOKEN_IN_TEXT.split(literal))
+    numbers = _NUMBER_TOKEN_IN_TEXT.findall(literal)
+    # CDKTF misses a number token that touches a digit, sign or dot.
+    return first + "".join(f'${{""}}{number}${{""}}{piece}' for number, piece in zip(numbers, rest, strict=True))
 
-    ``$${`` will not do: CDKTF takes it for an open expression and strips the braces of the next token.
-    """
+
+def _escape_piece(literal: str) -> str:
+    """``$${`` will not do: CDKTF takes it for an open expression and strips the braces of the next token."""
 
     def replace(match: re.Match[str]) -> str:
         run = match[0]
@@ -66,16 +86,23 @@ def escape(literal: str) -> str:
             return f"${{{json.dumps(run[:-1])}}}{{"
         return f"${{{json.dumps(run)}}}" if "\r" in run or match.end() == len(literal) else run
 
-    # Terraform joins the lines of a literal in quadratic time, so an empty expression cuts it into pieces.
-    lines = _SIGILS.sub(replace, literal).split("\n")
-    pieces = ("\n".join(lines[start : start + _LINES_PER_PIECE]) for start in range(0, len(lines), _LINES_PER_PIECE))
-    return '\n${""}'.join(pieces)
+    return _SIGILS.sub(replace, literal) if len(literal) < _LONG else interpolate(_unbroken_string(literal))
+
+
+def _unbroken_string(literal: str) -> str:
+    """A string literal that both Terraform and CDKTF read as one piece.
+
+    Terraform breaks a template at each line and sigil, and CDKTF at each brace and each likeness of a number
+    token. Both join the pieces in quadratic time.
+    """
+    escaped = literal.translate(_ESCAPES | {ord(character): _code(character) for character in "$%}"})
+    escaped = _LIKE_AN_EXPONENT.sub(lambda run: _code("e") * len(run[0]), escaped)
+    return '"' + _LIKE_A_LONG_NUMBER.sub(lambda run: run[0][:-1] + _code(run[0][-1]), escaped) + '"'
 
 
 def quote(literal: str) -> str:
     """A string literal for use inside a Terraform expression."""
-    quoted = json.dumps(literal, ensure_ascii=False)
-    return quoted.replace("${", "\\u0024{").replace("%{", "\\u0025{")
+    return '"' + literal.translate(_ESCAPES).replace("${", "\\u0024{").replace("%{", "\\u0025{") + '"'
 
 
 def interpolate(expression: str) -> str:

@@ -105,7 +105,7 @@ class _Writer:
             raise ConfigError(
                 f"{_name(path)} holds U+{ord(found[0]):04X}, which cannot be applied; remove it or use base64."
             )
-        if "TfToken[" in value:
+        if "TfToken[" in value or is_token(value):
             style: str | None = '"'
         elif _PLAIN.fullmatch(value) and resolve_plain(value) is value:
             style = None

@@ -8,6 +8,7 @@ from ..._core.text import quote
 
 _OPENER = re.compile(r"\$\$\{|%%\{|[$%]\{")
 _IN_EXPRESSION = re.compile(r'["{}]')
+_PLAIN_STRING = re.compile(r'"(?:[^"\\$%]++|\\.)*+"')
 _IN_QUOTES = re.compile(r'\\.|"|\$\$\{|%%\{|[$%]\{', re.DOTALL)
 
 
@@ -66,7 +67,7 @@ def dynamic_text(value: Any) -> Iterator[str]:
             yield from dynamic_text(item)
     elif isinstance(value, str):
         for kind, text in split(value):
-            if kind:
+            if kind and not _PLAIN_STRING.fullmatch(text):
                 yield value if re.search(r"<<|/\*|#|//", _without_strings(text)) else text
 
 
