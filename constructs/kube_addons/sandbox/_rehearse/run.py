@@ -8,6 +8,7 @@ from pathlib import Path
 
 from .._errors import TerraformError, UsageError
 from .._sandbox import Sandbox
+from .._state_server import state_in_memory
 from .._workspace import Plan
 from .prerequisites import Prerequisites
 from .redirect import Redirector
@@ -29,6 +30,7 @@ class Rehearsal:
         self._sandbox, self._stack, self._options = sandbox, stack, options
         self._redirector = Redirector(sandbox)
         self._workspace = sandbox.workspace(tofu=options.tofu)
+        sandbox._cleanup.enter_context(state_in_memory(self._workspace))
         self._variables: list[str] = []
         self._owners = _owners(stack)
         addons = {addon.name: addon for address, addon in self._owners.items() if not address.startswith("data.")}
