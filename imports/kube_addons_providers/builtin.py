@@ -1,6 +1,6 @@
 """Bindings for what is built into Terraform."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, TypedDict, Unpack
 
 from ._base import Block, Blocks, Dependencies, Resource, reference, unregistered
@@ -9,7 +9,9 @@ __all__ = ["Block", "Blocks", "Resource", "TerraformData", "reference", "unregis
 
 
 class TerraformDataArguments(TypedDict, total=False):
+    count: int
     input: str
+    triggers_replace: Sequence[str]
     lifecycle: Mapping[str, Any]
 
 

@@ -1,19 +1,12 @@
-"""Order, waits, removal and faults of any manifest."""
+"""Order, waits and removal of any manifest."""
 
 import json
-import os
-import signal
-import subprocess
-import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from kube_addons import Flux, Manifests, ManifestSource, RemovalPolicy
-from kube_addons.sandbox import TerraformError
-from kube_addons.sandbox._http import Response
+from kube_addons import Manifests, ManifestSource, RemovalPolicy
 from kube_addons.sandbox._kubelet import HOLD_ANNOTATION
-from kube_addons.sandbox._processes import spawned
 
 from ..support import samples
 from ..support.rig import eventually
@@ -127,68 +120,3 @@ def test_scalars_become_what_kubectl_makes_of_them_m2_m3(rig):
     assert specs["file"] == specs["kubectl"]
     assert specs["url"] == specs["kubectl"]
     assert "9007199254740993" in specs["file"]
-
-
-def test_a_failed_update_is_tried_again_m9(rig):
-    rig.deploy(manifests([samples.config_map("settings", mode="old")]))
-    rig.load(manifests([samples.config_map("settings", mode="new")])).plan()
-    with rig.sandbox._cluster.outage(), pytest.raises(TerraformError, match="connection refused"):
-        rig.workspace.run("apply", "plan")
-    rig.workspace.apply()
-    rig.assert_settled()
-    assert rig.get("configmap", "settings", "default")["data"] == {"mode": "new"}
-
-
-def test_a_bootstrap_converges_after_a_failing_git_host_and_a_killed_terraform_m9(rig):
-    rig.load(
-        lambda stack, cluster: Flux(
-            stack, "flux", cluster=cluster, repository=rig.repository(create=True), install=samples.small_flux()
-        )
-    )
-
-    def kill_at(reached):
-        command = ["terraform", "apply", "-auto-approve"]
-        with spawned(
-            command, cwd=rig.workspace.folder, env=rig.workspace.environment, stdout=subprocess.DEVNULL
-        ) as process:
-            eventually(reached)
-            os.killpg(process.pid, signal.SIGKILL)
-
-    # Each kill comes while Terraform waits, so never while it writes the state file.
-    held, killed = threading.Event(), threading.Event()
-
-    def hold_after_creation(request):
-        if request.method == "PATCH":
-            held.set()
-            killed.wait()
-
-    def all_else_is_recorded():
-        state = rig.state()
-        names = ("branch_name", "first_branch", "key", "path")
-        return state.endswith("\n}\n") and all(f'"name": "flux_{name}"' in state for name in names)
-
-    rig.github.intercept = hold_after_creation
-    kill_at(lambda: held.is_set() and all_else_is_recorded())
-    killed.set()
-    assert rig.github.find("gitops")
-    assert "github_repository.flux_repository" not in rig.workspace.run("state list")
-    rig.github.intercept = lambda request: (
-        Response(502, {"message": "Bad Gateway"}) if request.method == "PUT" and "sync" in request.path else None
-    )
-    with pytest.raises(TerraformError, match="502"):
-        rig.workspace.apply()
-    rig.github.intercept = lambda request: None
-
-    def allow_pods(count):
-        quota = samples.thing("v1", "ResourceQuota", "hold", "flux-system", spec={"hard": {"pods": str(count)}})
-        rig.apply_as("test", samples.namespace("flux-system"), quota)
-
-    allow_pods(0)
-    kill_at(lambda: len(rig.items("deployments")) == 2)
-    assert "workloads" not in rig.workspace.run("state list")
-    allow_pods(10)
-
-    rig.workspace.apply()
-    rig.assert_settled()
-    rig.assert_git_matches_cluster(rig.clone().path / "clusters/test/flux-system")
-    assert (len(rig.github.repositories), len(rig.github.find("gitops").deploy_keys), rig.deleted()) == (1, 1, [])

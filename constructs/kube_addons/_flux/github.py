@@ -14,6 +14,7 @@ from .._core.site import shared
 from .._core.text import condition, interpolate, is_token, optional_template, template
 from . import guards
 from .files import COMPONENTS_FILE, FILE_IDS, KUSTOMIZATION_FILE, SYNC_FILE
+from .lost_deploy_key import import_if_lost
 from .repository import GitHubRepository
 
 PROVIDER_VERSIONS = ">= 5.45.0, < 6.10.0"
@@ -225,13 +226,17 @@ class GitHubSide:
         repository = self._repository
         if repository.deploy_key_writable is not None:
             writable = repository.deploy_key_writable
+        title = repository.deploy_key_title or title
+        attempt = import_if_lost(
+            self._site, self._provider, repository=repository.name, public_key=public_key, title=title, after=self.done
+        )
         deploy_key = self._site.add(
             github.RepositoryDeployKey,
             "deploy_key",
             provider=self._provider,
-            depends_on=self.done,
+            depends_on=[*self.done, attempt],
             repository=self._name,
-            title=template(repository.deploy_key_title or title),
+            title=template(title),
             key=public_key,
             read_only=not writable,
         )

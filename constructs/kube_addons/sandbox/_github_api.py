@@ -26,6 +26,7 @@ _REPOSITORY_ROUTES = (
     ("DELETE", "/contents/(.+)", "write_file"),
     ("GET", "/commits", "list_commits"),
     ("GET", "/commits/([0-9a-f]+)", "get_commit"),
+    ("GET", "/keys", "list_keys"),
     ("POST", "/keys", "create_key"),
     ("GET", r"/keys/(\d+)", "get_key"),
     ("DELETE", r"/keys/(\d+)", "delete_key"),
@@ -208,6 +209,9 @@ class GitHubApi:
             "commit": {"message": message, "author": person, "committer": person},
             "files": files,
         }
+
+    def list_keys(self) -> Any:
+        return list(self.repository.deploy_keys.values())
 
     def create_key(self) -> Any:
         body = self.request.json()

@@ -27,7 +27,8 @@ _REDIRECTED = {
     "resource": r"kubectl_manifest|kubernetes_\w+|helm_release|tls_\w+|terraform_data"
     r"|github_(?:repository(?:_file|_deploy_key)?|branch(?:_default)?)",
     "data": r"kubectl_(?:file_documents|server_version)|kubernetes_\w+|tls_public_key|http"
-    r"|github_(?:repository(?:_file)?|branch)|google_(?:client_config|container_cluster|storage_bucket_object_content)",
+    r"|github_(?:repository(?:_file|_deploy_keys)?|branch)"
+    r"|google_(?:client_config|container_cluster|storage_bucket_object_content)",
 }
 _READS_FILES = re.compile(
     r"\b(file(?:base64)?(?:sha\d+|md5)?|fileexists|fileset|templatefile|templatestring)\s*(?=[(/#])"

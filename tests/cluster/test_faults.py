@@ -1,0 +1,168 @@
+"""The apply after one that failed or was killed."""
+
+import os
+import signal
+import subprocess
+import threading
+
+import pytest
+
+from kube_addons import Flux, GitAuth, HelmOperator, Manifests, ManifestSource
+from kube_addons.sandbox import TerraformError
+from kube_addons.sandbox._github_api import GitHubApi
+from kube_addons.sandbox._http import Response
+from kube_addons.sandbox._processes import spawned
+
+from ..support import samples
+from ..support.apps import set_variables, variable
+from ..support.rig import eventually
+
+
+def manifests(objects):
+    return lambda stack, cluster: Manifests(stack, "m", cluster=cluster, source=ManifestSource.objects(objects))
+
+
+def flux(rig, **options):
+    return lambda stack, cluster: Flux(
+        stack, "flux", cluster=cluster, repository=rig.repository(create=True), install=samples.small_flux(), **options
+    )
+
+
+def kill_at(rig, reached):
+    command = ["terraform", "apply", "-auto-approve"]
+    with spawned(
+        command, cwd=rig.workspace.folder, env=rig.workspace.environment, stdout=subprocess.DEVNULL
+    ) as process:
+        eventually(reached)
+        os.killpg(process.pid, signal.SIGKILL)
+
+
+def allow_pods(rig, namespace, count):
+    quota = samples.thing("v1", "ResourceQuota", "hold", namespace, spec={"hard": {"pods": str(count)}})
+    rig.apply_as("test", samples.namespace(namespace), quota)
+
+
+def test_a_failed_update_is_tried_again_m9(rig):
+    rig.deploy(manifests([samples.config_map("settings", mode="old")]))
+    rig.load(manifests([samples.config_map("settings", mode="new")])).plan()
+    with rig.sandbox._cluster.outage(), pytest.raises(TerraformError, match="connection refused"):
+        rig.workspace.run("apply", "plan")
+    rig.workspace.apply()
+    rig.assert_settled()
+    assert rig.get("configmap", "settings", "default")["data"] == {"mode": "new"}
+
+
+def test_a_bootstrap_converges_after_a_failing_git_host_and_a_killed_terraform_m9(rig):
+    rig.load(flux(rig))
+    # Each kill comes while Terraform waits, so never while it writes the state file.
+    held, killed = threading.Event(), threading.Event()
+
+    def hold_after_creation(request):
+        if request.method == "PATCH":
+            held.set()
+            killed.wait()
+
+    def all_else_is_recorded():
+        state = rig.state()
+        names = ("branch_name", "first_branch", "key", "path")
+        return state.endswith("\n}\n") and all(f'"name": "flux_{name}"' in state for name in names)
+
+    rig.github.intercept = hold_after_creation
+    kill_at(rig, lambda: held.is_set() and all_else_is_recorded())
+    killed.set()
+    assert rig.github.find("gitops")
+    assert "github_repository.flux_repository" not in rig.workspace.run("state list")
+    rig.github.intercept = lambda request: (
+        Response(502, {"message": "Bad Gateway"}) if request.method == "PUT" and "sync" in request.path else None
+    )
+    with pytest.raises(TerraformError, match="502"):
+        rig.workspace.apply()
+    rig.github.intercept = lambda request: None
+
+    allow_pods(rig, "flux-system", 0)
+    kill_at(rig, lambda: len(rig.items("deployments")) == 2)
+    assert "workloads" not in rig.workspace.run("state list")
+    allow_pods(rig, "flux-system", 10)
+
+    rig.workspace.apply()
+    rig.assert_settled()
+    rig.assert_git_matches_cluster(rig.clone().path / "clusters/test/flux-system")
+    assert (len(rig.github.repositories), len(rig.github.find("gitops").deploy_keys), rig.deleted()) == (1, 1, [])
+
+
+@pytest.mark.parametrize("tofu", [False, True], ids=["terraform", "tofu"])
+def test_a_deploy_key_that_the_state_never_got_is_taken_back_m9(rig, tofu):
+    def lose_the_answer(request):
+        if request.method == "POST" and request.path.endswith("/keys"):
+            GitHubApi(rig.github, request).respond()
+            return Response(502, {"message": "Bad Gateway"})
+        return None
+
+    rig.workspace = rig.sandbox.workspace(tofu=tofu)
+    for rotation in ("first", "second"):
+        rig.load(flux(rig, auth=GitAuth.generated_key(rotation=rotation)))
+        rig.github.intercept = lose_the_answer
+        with pytest.raises(TerraformError, match="502"):
+            rig.workspace.apply()
+        rig.github.intercept = lambda request: None
+        (lost,) = rig.github.find("gitops").deploy_keys
+
+        rig.workspace.apply()
+        rig.assert_settled()
+        assert list(rig.github.find("gitops").deploy_keys) == [lost]
+        assert (rig.clone().path / "clusters/test/flux-system/gotk-sync.yaml").exists()
+    rig.workspace.destroy()
+    assert rig.github.find("gitops").deploy_keys == {}
+
+
+def test_the_deploy_key_of_another_cluster_is_never_taken(rig):
+    def app(stack, cluster):
+        auth = GitAuth.ssh_key(variable(stack, "key", sensitive=True))
+        Flux(stack, "flux", cluster=cluster, repository=rig.repository(), install=samples.small_flux(), auth=auth)
+
+    private, public = samples.ssh_key_pair()
+    theirs = {7: {"id": 7, "key": " ".join(public.split()[:2]), "title": "another cluster", "read_only": True}}
+    rig.github.create("gitops").deploy_keys.update(theirs)
+    set_variables(rig.workspace, key=private)
+    rig.load(app)
+    for _ in range(2):
+        with pytest.raises(TerraformError, match="key is already in use"):
+            rig.workspace.apply()
+    rig.workspace.destroy()
+    assert rig.github.find("gitops").deploy_keys == theirs
+
+
+@pytest.mark.parametrize("tofu", [False, True], ids=["terraform", "tofu"])
+def test_a_bootstrap_that_failed_early_can_be_refreshed_and_destroyed(rig, tofu):
+    rig.workspace = rig.sandbox.workspace(tofu=tofu)
+    rig.load(flux(rig))
+    rig.github.intercept = lambda request: Response(502) if request.method == "POST" else None
+    with pytest.raises(TerraformError, match="502"):
+        rig.workspace.apply()
+    rig.workspace.apply("-refresh-only")
+    rig.workspace.destroy()
+    assert rig.workspace.run("state list") == ""
+
+
+def test_a_repository_that_was_deleted_by_hand_is_made_again(rig):
+    rig.deploy(flux(rig))
+    rig.github.repositories.clear()
+    rig.deploy(flux(rig))
+    rig.assert_git_matches_cluster(rig.clone().path / "clusters/test/flux-system")
+
+
+def test_a_helm_operator_killed_in_its_rollout_names_the_object_and_is_adopted_m9(rig):
+    def operator(**options):
+        return lambda stack, cluster: HelmOperator(stack, "operator", cluster=cluster, manage_crds=False, **options)
+
+    allow_pods(rig, "flux", 0)
+    rig.load(operator())
+    kill_at(rig, lambda: rig.items("deployments"))
+    allow_pods(rig, "flux", 10)
+    before = rig.uids("deployments")
+
+    named = r'(?s)"helm-operator" already exists.*kubernetes_deployment_v1\.operator_deployment'
+    with pytest.raises(TerraformError, match=named):
+        rig.workspace.apply()
+    rig.deploy(operator(adopt=True))
+    assert (rig.uids("deployments"), rig.deleted()) == (before, [])
