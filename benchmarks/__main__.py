@@ -14,6 +14,7 @@ from kube_addons.sandbox import Sandbox, Workspace
 from kube_addons.sandbox._toolchain import ensure_toolchain
 
 from . import baselines
+from .growth import bench_input
 from .measure import Results
 
 FLUX_MODULE = baselines.SHARED / "reference/flux2.tf"
@@ -38,29 +39,6 @@ def bench_synth(results: Results, runs: int) -> None:
     results.row("  peak memory", "synth 100 memory", unit="MB", target=1000)
     results.row("  per cluster from 55 to 100; from 10 to 55", "slope 100", "slope 55", unit="ms")
     results.row("Floor: synth of an empty app", "synth empty")
-
-
-def bench_input(results: Results, runs: int) -> None:
-    """A first plan makes no request, so it needs no cluster."""
-    script = Path(__file__).with_name("input_app.py")
-    shapes = {"objects": [(100, 100), (1000, 100)], "lines": [(1, 10_000), (1, 100_000)]}
-    for shape, sizes in shapes.items():
-        for count, lines in sizes * runs:
-            data = "".join(f"    line {line} of a file that costs ${{five}}\n" for line in range(lines))
-            objects = (
-                f"---\napiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: c{n}\ndata:\n  a: |\n{data}"
-                for n in range(count)
-            )
-            with tempfile.TemporaryDirectory() as name:
-                Path(name, "objects.yaml").write_text("".join(objects))
-                environment = {"PATH": os.environ["PATH"], "TF_CLI_CONFIG_FILE": str(ensure_toolchain().cli_config)}
-                results.run(f"synth {count}x{lines}", [sys.executable, script], os.environ, Path(name))
-                stack = Path(name, "out/stacks/input")
-                Workspace(stack, "terraform", environment).run("init")
-                results.run(f"plan {count}x{lines}", ["terraform", "plan"], {**environment, "HOME": name}, stack)
-        small, large = (f"{count}x{lines}" for count, lines in sizes)
-        results.row(f"Synth of ten times the {shape}; of 0.4 MB", f"synth {large}", f"synth {small}", target=12)
-        results.row("  first plan", f"plan {large}", f"plan {small}", target=12)
 
 
 def library(sandbox: Sandbox, build: Callable[[Any, Any], object]) -> Workspace:
@@ -171,7 +149,7 @@ def main() -> None:
     for name in ("KUBE_ADDONS_MIRROR", "GITHUB_OWNER", "GITHUB_ORGANIZATION"):
         os.environ.pop(name, None)
     results = Results()
-    for name in arguments.only or ("synth", "flux", "calico"):
+    for name in arguments.only or benches:
         benches[name](results, arguments.runs)
     print(f"\nMedians of {arguments.runs} runs on {os.cpu_count()} cores, with peak memory\n{results}")
     for path in (FLUX_MODULE, CALICO_MODULE, CALICO_CRDS):

@@ -1,0 +1,79 @@
+"""What ten times the input costs."""
+
+import json
+import sys
+from collections.abc import Callable
+from contextlib import nullcontext
+from pathlib import Path
+
+from kube_addons.sandbox import Sandbox, Workspace
+from kube_addons.sandbox._state_server import state_in_memory
+
+from . import inputs
+from .measure import Results
+
+APP = Path(__file__).with_name("input_app.py")
+URL = "https://example.com/input.yaml"
+# Ten, with room for noise.
+TARGET = 12
+
+
+def bench_input(results: Results, runs: int) -> None:
+    with Sandbox() as sandbox:
+        for shape, (make, route) in inputs.SHAPES.items():
+            for scale in (1, 10) * runs:
+                case = _Case(results, sandbox, f"{shape} {scale}", route)
+                case.synthesize(make(scale))
+                case.terraform("first plan", "plan")
+            _compare(results, shape, 10, "synth", "first plan")
+        _lifecycle(results, sandbox, runs, "objects, remote state", inputs.objects)
+        _lifecycle(results, sandbox, runs, "lines, remote state", inputs.storable_lines)
+        # Quadratic, so ten times would take minutes.
+        _lifecycle(results, sandbox, runs, "objects, local state", inputs.objects, factor=3, remote=False)
+
+
+def _lifecycle(
+    results: Results,
+    sandbox: Sandbox,
+    runs: int,
+    shape: str,
+    make: Callable[[int], str],
+    *,
+    factor: int = 10,
+    remote: bool = True,
+) -> None:
+    for scale in (1, factor) * runs:
+        case = _Case(results, sandbox, f"{shape} {scale}", "file")
+        with state_in_memory(case.workspace) if remote else nullcontext():
+            case.synthesize(make(scale))
+            case.terraform("apply", "apply", "-auto-approve")
+            case.terraform("plan with no change", "plan", "-detailed-exitcode")
+            case.synthesize(make(scale).replace("line 5 ", "added\n    line five "))
+            case.terraform("plan of a change", "plan")
+            case.terraform("destroy", "destroy", "-auto-approve")
+    _compare(results, shape, factor, "apply", "plan with no change", "plan of a change", "destroy")
+
+
+def _compare(results: Results, shape: str, factor: int, *steps: str) -> None:
+    for step in steps:
+        work = f"{factor} times the {shape}: {step}" if step == steps[0] else f"  {step}"
+        results.row(work, f"{shape} {factor} {step}", f"{shape} 1 {step}", target=TARGET * factor / 10)
+
+
+class _Case:
+    def __init__(self, results: Results, sandbox: Sandbox, name: str, route: str) -> None:
+        self._results, self._sandbox, self._name, self._route = results, sandbox, name, route
+        self.workspace: Workspace = sandbox.workspace()
+
+    def synthesize(self, text: str) -> None:
+        folder = self.workspace.folder
+        (folder / "input.yaml").write_text(text)
+        self._sandbox._mirror.add(URL, text.encode())
+        self._run("synth", sys.executable, APP, self._route, URL)
+        self.workspace.load(json.loads((folder / "out/stacks/input/cdk.tf.json").read_text()))
+
+    def terraform(self, step: str, *arguments: str) -> None:
+        self._run(step, "terraform", *arguments, "-no-color")
+
+    def _run(self, step: str, *command: str | Path) -> None:
+        self._results.run(f"{self._name} {step}", command, self.workspace.environment, self.workspace.folder)
