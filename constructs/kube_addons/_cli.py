@@ -79,6 +79,8 @@ def _parser() -> argparse.ArgumentParser:
     migrate.add_argument("--var-file", type=Path, metavar="FILE", help="the old .tfvars or .tfvars.json")
     migrate.add_argument("--module", metavar="PATH", help="take only this module path, such as module.east")
     migrate.add_argument("--context", metavar="NAME", help="the cluster's context in your kubeconfig")
+    for command in commands.choices.values():
+        command.set_defaults(parser=command)
     return parser
 
 
@@ -90,7 +92,10 @@ def _interrupt(number: int, frame: FrameType | None) -> None:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = _parser().parse_args(argv)
+    arguments, unknown = _parser().parse_known_args(argv)
+    if unknown:
+        # Shows this command's usage, where argparse would show the list of commands.
+        arguments.parser.error(f"unrecognized arguments: {' '.join(unknown)}")
     for stop in _STOP_SIGNALS:
         signal.signal(stop, _interrupt)
     if arguments.name == "migrate":

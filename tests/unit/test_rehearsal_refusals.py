@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from kube_addons._core.text import template
 from kube_addons.sandbox import Sandbox, rehearse
 
 from ..support.legacy import kube_addons
@@ -72,6 +73,7 @@ def test_assets_literal_text_and_replaced_provider_settings_pass(tmp_path):
         "locals": {
             "asset": '${file("assets/values/ABC/values.yaml")}',
             "text": 'see file(x), ${"$"}{file("y")} and $${file("z")}',
+            "long": template('a script that calls file("x") // ${y}\n' * 1000),
         },
         "provider": {"kubernetes": [{"token": '${file("/run/token")}'}], "aws": [{}]},
     }
@@ -83,6 +85,7 @@ def test_assets_literal_text_and_replaced_provider_settings_pass(tmp_path):
     ("content", "arguments", "message"),
     [
         (None, [], "has no cdktf.json"),
+        (None, ["--tofo"], "kube-addons rehearse: error: unrecognized arguments: --tofo"),
         (None, ["absent"], "absent is not a folder"),
         ('{"resource": ', [], "cannot be read"),
         ('{"resource": [{}]}', [], "not laid out as CDKTF writes it"),

@@ -10,7 +10,7 @@ from .._core.addon import AddonSite
 from .._core.apply import apply
 from .._core.bundle import Bundle
 from .._core.errors import ConfigError
-from .._core.git_auth import GitAuth, check_auth, check_auth_fits_url
+from .._core.git_auth import GitAuth, check_auth, check_auth_fits_url, default_auth
 from .._core.git_url import normalize_git_url
 from .._core.objects import merged
 from .._core.source import ManifestSource
@@ -42,10 +42,9 @@ def git_secret_keys(auth: GitAuth) -> Mapping[str, str]:
 
 
 def git_auth(url: str, auth: GitAuth | None, *unsupported: str) -> GitAuth:
-    """The checked auth: by default a generated key over SSH, and none over HTTPS."""
     url = normalize_git_url(url)
     if auth is None:
-        auth = GitAuth.none() if url.startswith("http") else GitAuth.generated_key()
+        auth = default_auth(url)
     check_auth(auth, [name for name in AUTH_TYPES if name not in (*unsupported, "kubernetes_service_account")])
     check_auth_fits_url(auth, url)
     return auth

@@ -68,6 +68,8 @@ class Bundle:
         self.token_fields: set[str] = set()
         self.boilerplate: dict[str, list[str]] = {}
         """By key, fields that no option sets and that would only lengthen a plan."""
+        self.local_objects: list[Object] = []
+        """Every object that is known at synth."""
         self._annotations = annotations or {}
         self._bodies: dict[str, str] = {}
         self._remote: str | None = None
@@ -84,6 +86,7 @@ class Bundle:
                 body = to_yaml_template(annotated(kube_object, self._annotations), self.site.hold)
             self._bodies[template(key)] = "\n" + body
             self.stages.add(stage)
+            self.local_objects.append(kube_object)
             if "jsonencode(" in body:
                 self.token_fields.update(name for name, value in kube_object.items() if holds_token(value))
         return self

@@ -89,6 +89,11 @@ class GitAuth:
         return "ssh_key" if self._method == "generated_key" else self._method
 
 
+def default_auth(url: str) -> GitAuth:
+    """A generated key over SSH, and none over HTTPS."""
+    return GitAuth.none() if url.startswith("http") else GitAuth.generated_key()
+
+
 def check_auth(auth: GitAuth, protocols: Collection[str]) -> None:
     checks.instance("auth", auth, GitAuth)
     values = auth._values

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from .._core.credentials import Credentials
 from .._core.errors import ConfigError
-from .._core.git_auth import GitAuth, check_auth, check_auth_fits_url
+from .._core.git_auth import GitAuth, check_auth, check_auth_fits_url, default_auth
 from .._core.git_url import known_hosts_text
 from .._core.objects import present
 from .._core.text import STRING_TOKEN, Computed
@@ -40,7 +40,7 @@ class Access:
 
 def resolve_access(repository: GitHubRepository | GitRepository, auth: GitAuth | None) -> Access:
     if auth is None:
-        auth = GitAuth.none() if repository._url(over_ssh=True).startswith("http") else GitAuth.generated_key()
+        auth = default_auth(repository._url(over_ssh=True))
     check_auth(auth, ("ssh_key", "token", "github_app", "none"))
     if "client_id" in auth._values:
         raise ConfigError("Flux knows a GitHub App by its app_id; pass that in place of client_id.")

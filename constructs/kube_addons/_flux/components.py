@@ -8,7 +8,7 @@ from .._core.addon import AddonSite
 from .._core.bundle import Bundle, Selection
 from .._core.errors import ConfigError
 from .._core.objects import Object, object_key
-from .._core.source import is_remote, read_objects
+from .._core.source import is_remote
 from .._core.text import is_token, template
 from . import releases
 from .builder import build_objects
@@ -49,7 +49,7 @@ def bundle_components(
     bundle.add_objects(network_policies(install, {}))
     if is_remote(install._manifests):
         return Components(bundle, None)
-    objects = read_objects(install._manifests)
+    objects = bundle.local_objects
     deployments = [item["metadata"] for item in objects if item["kind"] == "Deployment"]
     for namespace in (metadata.get("namespace") for metadata in deployments):
         if namespace != install.namespace and not is_token(install.namespace):

@@ -1,7 +1,6 @@
 """One object that starts and stops everything."""
 
 import os
-import sys
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
@@ -74,9 +73,8 @@ class Sandbox:
     @property
     def environment(self) -> dict[str, str]:
         """The variables that point Terraform, kubectl, flux and the library at this sandbox."""
-        path = (self._toolchain.bin, Path(sys.executable).parent, os.environ.get("PATH", os.defpath))
         return {
-            "PATH": os.pathsep.join(map(str, path)),
+            "PATH": self._toolchain.search_path,
             "KUBECONFIG": str(self._cluster.kubeconfig),
             "TF_CLI_CONFIG_FILE": str(self._toolchain.cli_config),
             "KUBE_ADDONS_MIRROR": self._mirror.url,

@@ -53,6 +53,11 @@ class Toolchain:
         return self.root / "bin"
 
     @property
+    def search_path(self) -> str:
+        """A ``PATH`` with the tools first, then this Python, then the user's."""
+        return os.pathsep.join(map(str, (self.bin, Path(sys.executable).parent, os.environ.get("PATH", os.defpath))))
+
+    @property
     def cli_config(self) -> Path:
         """A Terraform CLI configuration that takes providers from the toolchain alone."""
         return self.root / "terraform.rc"

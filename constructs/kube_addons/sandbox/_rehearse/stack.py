@@ -2,7 +2,6 @@
 
 import json
 import os
-import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -99,10 +98,9 @@ def _synthesize(project: Path, outdir: Path) -> None:
     settings = _read_object(project / "cdktf.json")
     if not isinstance(settings.get("app"), str):
         raise UsageError(f"{project / 'cdktf.json'} names no app.")
-    path = (ensure_toolchain().bin, Path(sys.executable).parent, os.environ.get("PATH", os.defpath))
     environment = {
         **os.environ,
-        "PATH": os.pathsep.join(map(str, path)),
+        "PATH": ensure_toolchain().search_path,
         "CDKTF_OUTDIR": str(outdir),
         "CDKTF_CONTEXT_JSON": json.dumps(settings.get("context", {})),
     }
