@@ -4,6 +4,7 @@ import json
 import re
 import resource
 import subprocess
+import textwrap
 
 import pytest
 
@@ -11,23 +12,25 @@ from kube_addons import Calico, HelmChart, Manifests, ManifestSource
 
 from ..support import samples
 from ..support.apps import set_variables, synth, variable
+from ..support.forms import BOMB
 
 URL = "https://example.com/long.yaml"
 LINES = "".join(f"echo line {number} costs ${{five}}\n" for number in range(20_000))
 
 
-def plan_in_two_gigabytes(workspace):
-    """Comparing 20,000 lines with as many takes Terraform 7 GB."""
+def capped_plan(workspace, status=0):
+    """Under caps that a diff of 20,000 lines, or an alias bomb, would break."""
+
+    def cap():
+        resource.setrlimit(resource.RLIMIT_DATA, (2 * 2**30,) * 2)
+        resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
+
+    command = ["terraform", "plan", "-no-color"]
     result = subprocess.run(
-        ["terraform", "plan", "-no-color"],
-        cwd=workspace.folder,
-        env=workspace.environment,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (2 * 2**30,) * 2),
-        capture_output=True,
-        text=True,
+        command, cwd=workspace.folder, env=workspace.environment, preexec_fn=cap, capture_output=True, text=True
     )
-    assert result.returncode == 0, result.stderr[:2000]
-    return result.stdout
+    assert result.returncode == status, result.stderr[:2000]
+    return " ".join(f"{result.stdout} {result.stderr}".split())
 
 
 @pytest.mark.parametrize("route", ["objects", "url", "json url"])
@@ -39,7 +42,7 @@ def test_a_change_to_a_long_object_is_planned_without_a_diff_and_a_short_one_wit
         return lambda stack, cluster: Manifests(stack, "m", cluster=cluster, source=source)
 
     rig.load(app("old")).apply()
-    text = plan_in_two_gigabytes(rig.load(app("new")))
+    text = capped_plan(rig.load(app("new")))
     assert ("2 to change" in text, "a: new" in text, "echo line" in text) == (True, True, False)
     rig.workspace.apply()
     rig.assert_settled()
@@ -65,12 +68,37 @@ def test_a_change_to_long_helm_values_is_planned_without_a_diff(rig):
         return lambda stack, cluster: Calico(stack, "calico", cluster=cluster, chart=chart, crds=crds, values=values)
 
     rig.load(app("old")).apply()
-    text = plan_in_two_gigabytes(rig.load(app("new")))
+    text = capped_plan(rig.load(app("new")))
     assert ("1 to change" in text, "short: new" in text, "echo line" in text) == (True, True, False)
     rig.workspace.apply()
     rig.assert_settled()
     values = json.loads(rig.sandbox.run("helm", "get", "values", "tigera-operator", "-n=tigera-operator", "-o=json"))
     assert values["script"] == "new" + LINES
+
+
+def test_a_download_past_a_limit_is_refused_and_one_with_many_aliases_is_not_m7(rig):
+    head = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: a\n"
+    undecodable = "past the limit of 20 aliases or 1,000 levels"
+    cases = [
+        (BOMB, undecodable),
+        (head + textwrap.indent(BOMB, "  "), undecodable),
+        (head + BOMB, "excessive aliasing"),
+        (f"{head}a: &a {'x' * 2**20}\nb: [{'*a,' * 1000}]", "past the limit of 64 MB"),
+        ("a: " + "[" * 1_000_000, undecodable),
+        ("- " * 1_000_000 + "a", undecodable),
+        (f"{head}a: " + "[" * 1_000_000, "max depth of 10000"),
+    ]
+    rig.load(lambda stack, cluster: Manifests(stack, "m", cluster=cluster, source=ManifestSource.url(URL)))
+    for content, limit in cases:
+        rig.mirror.add(URL, content)
+        assert limit in capped_plan(rig.workspace, status=1), content[:100]
+
+    prose = "  prose: |\n    pass &value now\n" + "    of type *Pointer, or none\n" * 5000
+    aliases = "  a: &same text\n" + "".join(f"  a{number}: *same\n" for number in range(100))
+    rig.mirror.add(URL, f"{head}data:\n{aliases}---\n{head.replace('name: a', 'name: b')}data:\n{prose}")
+    rig.workspace.apply()
+    assert list(rig.get("configmap", "a", "default")["data"].values()) == ["text"] * 101
+    assert rig.get("configmap", "b", "default")["data"]["prose"].count("*Pointer") == 5000
 
 
 def test_a_long_text_has_no_more_pieces_than_a_tenth_of_it():

@@ -175,6 +175,20 @@ def test_an_upgrade_that_drops_a_crd(tmp_path, removal):
     assert (result.returncode, listed) == (len(expected) - 1, expected), result.stdout + result.stderr
 
 
+def test_an_upgrade_says_which_stack_has_no_old_version(rehearse, tmp_path):
+    def app(folder, *names):
+        app = App(outdir=str(tmp_path / folder))
+        for name in names:
+            DataResource(TerraformStack(app, name), "it")
+        return app
+
+    report = rehearse(app("new", "kept", "renamed"), upgrade_from=app("old", "kept", "named"))
+    assert [(stack.name, stack.removals, stack.notes) for stack in report.stacks] == [
+        ("kept", [], []),
+        ("renamed", None, ["No old stack has this name, so it was rehearsed as a first deploy."]),
+    ]
+
+
 def test_the_fixture_takes_an_app_and_fails_with_the_report(rehearse, tmp_path):
     app = App(outdir=str(tmp_path))
     stack = TerraformStack(app, "production")

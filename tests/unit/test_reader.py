@@ -14,7 +14,7 @@ from kube_addons._core.helm_options import values_templates
 from kube_addons._core.source import read_objects
 from kube_addons._core.yaml_reader import MAX_BYTES, read_documents
 
-from ..support.forms import CLEAN, EXPECTED, FIRST, FORMS, SECOND
+from ..support.forms import BOMB, CLEAN, EXPECTED, FIRST, FORMS, SECOND
 
 
 def read(tmp_path, content, name="objects.yaml"):
@@ -103,7 +103,6 @@ def test_an_error_quotes_no_value(tmp_path, line):
     assert "marker" not in str(caught.value).replace(str(tmp_path), "")
 
 
-BOMB = "a0: &a0 [x]\n" + "".join(f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9)}]\n" for n in range(1, 30))
 PAST_A_LIMIT = {
     "alias bomb": (lambda: BOMB, "1,000,000 values"),
     "wide aliases": (lambda: f"a: &a {'x' * 2**20}\nb: [{'*a,' * 1000}]", "64 MB"),

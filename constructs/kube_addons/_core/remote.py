@@ -11,6 +11,7 @@ from kube_addons_providers.http import DataHttp, HttpProvider
 
 from . import checks
 from .addon import AddonSite
+from .remote_limits import decoded, limit_conditions
 from .source import ManifestSource
 from .text import condition, interpolate, quote, template
 from .yaml_reader import MAX_BYTES
@@ -40,10 +41,10 @@ def download(site: AddonSite, id: str, source: ManifestSource) -> tuple[str, str
     text = f'format("\\n%s\\n", replace({body}, "\\r\\n", "\\n"))'
     text = f'replace({text}, "\\n\\ufeff", "\\n")'
     bodies = f'split("\\u0000", replace({text}, {_MARKER}, "\\n\\u0000\\n"))'
-    identity = (
-        f'try([for head in [yamldecode(join("", regexall({_HEADER}, body)))] : {_IDENTITY}][0], '
-        f'[for head in [yamldecode(body)] : {_IDENTITY}][0], {{key = "", component = "", annotated = true}})'
+    header, whole = (
+        f"[for head in [{decoded(part)}] : {_IDENTITY}][0]" for part in (f'join("", regexall({_HEADER}, body))', "body")
     )
+    identity = f'try({header}, {whole}, {{key = "", component = "", annotated = true}})'
     has_content = f"can(regex({_CONTENT}, body)) && !can(regex({_NULL}, body))"
     found = f"[for body in {bodies} : merge({identity}, {{body = body}}) if {has_content}]"
     # So that with_annotations can tell by the key alone whether there are any.
@@ -55,6 +56,7 @@ def download(site: AddonSite, id: str, source: ManifestSource) -> tuple[str, str
         documents,
         name,
         [
+            *limit_conditions(site, id, documents, name),
             condition(
                 f'!contains({keys}, "")',
                 f'Document ${{try(index({keys}, "") + 1, 0)}} of {name} is broken YAML, is a List, or lacks '
@@ -116,7 +118,7 @@ def _of_file(expression: str) -> str:
 def _content_checks(site: AddonSite, name: str, attribute: str, source: ManifestSource) -> list[dict[str, str]]:
     body = f"file.{attribute}"
     is_html = f'can(regex("^\\ufeff?\\\\s*<", {body}))'
-    has_content = f'can(regex("(?m)^[ \\\\t]*(?:--- +)?[^\\\\s#.\\ufeff-]|^\\ufeff[^\\\\s#-]", {body}))'
+    has_content = f'can(regex("(?m)^[ \\\\t]*(?:--- +)?(?:[^\\\\s#.\\ufeff-]|- )|^\\ufeff[^\\\\s#-]", {body}))'
     conditions = [
         condition(_of_file(f"!{is_html}"), f"{name} is an HTML page, not a manifest. Use the raw file's address."),
         condition(_of_file(has_content), f"{name} is empty."),

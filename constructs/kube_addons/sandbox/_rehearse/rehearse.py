@@ -55,6 +55,8 @@ def rehearse(
             progress(f"{stack.name}: starting a sandbox")
             with Sandbox(mirror=mirror, online=online) as sandbox:
                 results.append(Rehearsal(sandbox, stack, options).run(earlier.get(stack.name)))
+            if old and stack.name not in earlier:
+                results[-1].notes.append("No old stack has this name, so it was rehearsed as a first deploy.")
         return Report(results)
 
 
