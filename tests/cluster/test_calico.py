@@ -122,6 +122,16 @@ def test_registry_c5_and_values_keep_their_types_c6(rig):
     }
 
 
+def test_a_local_chart_is_upgraded_at_the_same_path_or_another(rig, tmp_path):
+    samples.serve_upstream(rig.mirror)
+    for name, version in (("chart.tgz", "v1.0.0"), ("chart.tgz", "v1.1.0"), ("other.tgz", "1.2.0")):
+        (tmp_path / name).write_bytes(samples.chart_archive(version))
+        rig.deploy(calico(chart=HelmChart.local(tmp_path / name)))
+        assert f"tigera-operator-{version}" in rig.sandbox.run("helm", "list", "--all-namespaces")
+    rig.deploy(calico(chart=HelmChart.local(samples.CHART)))
+    assert "tigera-operator-v0.0.0" in rig.sandbox.run("helm", "list", "--all-namespaces")
+
+
 def test_the_real_crds_upgrade_in_place_and_accept_the_typed_values(rig):
     samples.serve_upstream(rig.mirror)
     for version in ("v3.31.7", "v3.32.1"):

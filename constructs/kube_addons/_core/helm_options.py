@@ -70,7 +70,7 @@ class HelmChart:
 
     @staticmethod
     def local(path: str | os.PathLike[str]) -> "HelmChart":
-        """A folder or archive, which Terraform reads at plan time."""
+        """A folder or archive. The release is upgraded when the chart's own version changes."""
         return HelmChart("local", os.fspath(path) if isinstance(path, os.PathLike) else path)
 
     def _check(self) -> None:

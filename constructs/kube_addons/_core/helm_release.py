@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from kube_addons_providers.framework import ITerraformDependable
@@ -11,6 +12,7 @@ from . import checks
 from .addon import AddonSite
 from .errors import located
 from .helm_options import HelmChart, HelmOptions, Values, values_templates
+from .local_chart import chart_version
 from .text import LONGEST_DIFF, interpolate, is_token, optional_template, template
 from .yaml_writer import to_yaml_template
 
@@ -68,7 +70,11 @@ def _hidden_if_long(site: AddonSite, layer: str) -> str:
 def _location(site: AddonSite, chart: HelmChart, version: str) -> dict[str, Any]:
     location = chart._location
     if chart._kind == "local":
-        return {"chart": template(location if is_token(location) else os.path.abspath(os.path.expanduser(location)))}
+        if is_token(location):
+            return {"chart": template(location)}
+        path = os.path.abspath(os.path.expanduser(location))
+        # With no version, the provider plans the installed one, whatever the chart says.
+        return {"chart": template(path), "version": optional_template(chart_version(Path(path)))}
     if chart._kind == "repository":
         return {"repository": site.mirrored(location), "chart": template(chart._name), "version": version}
     if is_token(location.rpartition("/")[2]):
