@@ -7,6 +7,7 @@ from cdktf import DataResource, TerraformOutput
 
 from kube_addons import Cluster, Flux, GitAuth, GitHubRepository, GitRepository
 from kube_addons.sandbox import Sandbox, TerraformError
+from kube_addons_providers.github import GithubProvider, Repository
 
 from ..support import samples
 from ..support.apps import PROJECT, documents, set_variables, variable
@@ -255,3 +256,21 @@ def test_a_secret_of_the_users_puts_no_key_in_the_state_f13(rig):
     assert "tls_private_key" not in rig.state()
     rig.workspace.destroy()
     assert (rig.secret("mine")["identity"], list(repository.deploy_keys)) == (private_key, [99])
+
+
+@pytest.mark.parametrize("branch", ["main", "prod"])
+def test_a_change_to_the_users_own_repository_resource_plans_in_place(rig, branch):
+    def app(description, **options):
+        def build(stack, cluster):
+            GithubProvider(stack, "github", owner="acme")
+            own = Repository(stack, "own", name="gitops", auto_init=True, description=description)
+            repository = rig.repository(name=own.name, **options)
+            Flux(stack, "flux", cluster=cluster, repository=repository, install=samples.small_flux(), depends_on=[own])
+
+        return build
+
+    rig.deploy(app("old"))
+    options = {"branch": branch, "create_branch": True} if branch == "prod" else {}
+    rig.load(app("new", **options)).apply()
+    assert rig.github.find("gitops").settings["description"] == "new"
+    assert rig.github.find("gitops").head(branch)

@@ -114,6 +114,10 @@ class Site:
         """Text, with or without tokens, as an operand of a Terraform expression."""
         return self.hold(template(text)) if is_token(text) else quote(text)
 
+    def undeferred(self, text: str) -> str:
+        """The template of a data source's argument. Naming a resource directly would make it wait for that."""
+        return interpolate(self.expression(text)) if is_token(text) else template(text)
+
     def token(self, reference: str) -> str:
         """A token that the user can pass anywhere, another stack included."""
         id = reference.removeprefix(f"local.{self.name}_") + "_token"

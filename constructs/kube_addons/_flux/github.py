@@ -165,8 +165,8 @@ class GitHubSide:
             id,
             provider=self._provider,
             depends_on=after,
-            repository=self._name,
-            branch=self._branch,
+            repository=self._site.undeferred(self._repository.name),
+            branch=self._site.undeferred(self._repository.branch),
         )
         return f"data.github_branch.{self._site.name_of(id)}.sha"
 

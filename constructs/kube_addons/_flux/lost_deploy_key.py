@@ -33,7 +33,7 @@ def import_if_lost(
         lifecycle={"ignore_changes": ["input"]},
     )
     earlier = f"length(setsubtract(terraform_data.{site.name_of('deploy_key_attempt')}[*].input, [plantimestamp()]))"
-    name = template(repository)
+    name = site.undeferred(repository)
     # Listing the keys of a repository that is gone would fail the plan that makes it again.
     site.declare(DataRepository, "keyed", provider=provider, count=interpolate(earlier), name=name)
     exists = f"length(compact(data.github_repository.{site.name_of('keyed')}[*].full_name))"
