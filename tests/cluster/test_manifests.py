@@ -90,6 +90,38 @@ def test_ignored_fields_plan_no_change(rig):
     assert not rig.workspace.plan().is_empty
 
 
+def test_an_aggregated_role_settles_and_a_plain_one_is_still_watched(rig):
+    def role(name, **fields):
+        return samples.thing("rbac.authorization.k8s.io/v1", "ClusterRole", name, **fields)
+
+    reading = {"apiGroups": [""], "resources": ["pods"], "verbs": ["get"]}
+    aggregation = {"clusterRoleSelectors": [{"matchLabels": {"gather": "yes"}}]}
+    rig.deploy(manifests([role("all", aggregationRule=aggregation, rules=[]), role("plain", rules=[reading])]))
+    rig.kubectl("label", "clusterrole", "plain", "gather=yes")
+    eventually(lambda: rig.get("clusterrole", "all")["rules"])
+    rig.assert_settled()
+    rig.apply_as("test", role("plain", rules=[{**reading, "verbs": ["list"]}]))
+    assert [change.address.rpartition("/")[2] for change in rig.workspace.plan().changes] == ['plain"]']
+
+
+def test_a_block_at_the_end_of_a_file_ends_as_kubectl_ends_it_m3(rig):
+    endings = {"cut": "|\n    a", "kept": "|+\n    a\n\n", "stripped": "|-\n    a"}
+    head = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: NAME\ndata:\n  a: "
+
+    def app(stack, cluster):
+        for name, ending in endings.items():
+            texts = {way: head.replace("NAME", f"{way}-{name}") + ending for way in ("kubectl", "file", "url")}
+            rig.kubectl("apply", "-f", rig.file(texts["kubectl"]))
+            rig.mirror.add(f"{URL}.{name}", texts["url"])
+            Manifests(stack, f"file-{name}", cluster=cluster, source=ManifestSource.file(rig.file(texts["file"])))
+            Manifests(stack, f"url-{name}", cluster=cluster, source=ManifestSource.url(f"{URL}.{name}"))
+
+    rig.deploy(app)
+    live = {item["metadata"]["name"]: item["data"].get("a") for item in rig.items("configmaps", "default")}
+    for way in ("kubectl", "file", "url"):
+        assert [live[f"{way}-{name}"] for name in endings] == ["a\n", "a\n\n", "a"], way
+
+
 SCALARS = """
 0400 0o17 0x1F 0b11 1_000 089 +5 -0 on Off no y N ~ null NULL 1e3 1.0 1.10 .5 5. 1e+3 =
 2024-01-02 2024-01-02T03:04:05Z 12:30

@@ -31,6 +31,8 @@ EVERY_FIELD = (
 _REVISION = {"kube-addons/revision-${substr(sha256(each.value), 0, 10)}": "applied"}
 _BODY = interpolate(with_annotations("each.value", _REVISION))
 _TOP_FIELDS = r'regexall("\\n([A-Za-z]+):", each.value)'
+_CLUSTER_ROLE_KEY = quote("rbac.authorization.k8s.io/ClusterRole/")
+_AGGREGATES = quote(r'\bclusterRoleSelectors"?:')
 _STAGE = f"regex({quote(STAGE_OF_KEY)}, key)"
 
 # The provider keeps two digests of every field that it watches for drift, and Terraform rewrites the whole
@@ -60,8 +62,8 @@ def apply(
             continue
         arguments = _stage_arguments(site, stage, wait)
         arguments["sensitive_fields"] = _hidden_fields(stage, bundle)
-        if ignored := [*ignore_fields, *(_CRD_SCHEMAS if stage == "crds" else ())]:
-            arguments["ignore_fields"] = [template(field) for field in ignored]
+        if ignored := _ignored_fields(site, stage, ignore_fields):
+            arguments["ignore_fields"] = ignored
         if create_only:
             arguments["lifecycle"] = {"ignore_changes": ["yaml_body"]}
         # In a local, because Terraform evaluates for_each again for every instance.
@@ -97,6 +99,16 @@ def _stage_arguments(site: AddonSite, stage: str, wait: bool) -> dict[str, Any]:
     if stage == "crds":
         arguments["wait_for"] = {"condition": [{"type": "Established", "status": "True"}]}
     return arguments
+
+
+def _ignored_fields(site: AddonSite, stage: str, fields: Sequence[str]) -> list[str] | str:
+    if stage != "config":
+        return [template(field) for field in (*fields, *(_CRD_SCHEMAS if stage == "crds" else ()))]
+    # A controller fills an aggregated role, which many manifests give as `rules: []`.
+    given = f"[{', '.join(map(site.expression, fields))}]"
+    usual = f"tolist({given})" if fields else "null"
+    role = f'can(regex({_AGGREGATES}, each.value)) ? tolist(concat({given}, ["rules"])) : {usual}'
+    return interpolate(f"startswith(each.key, {_CLUSTER_ROLE_KEY}) ? ({role}) : {usual}")
 
 
 def _hidden_fields(stage: str, bundle: Bundle) -> str:

@@ -38,7 +38,7 @@ _IDENTITY = (
 def download(site: AddonSite, id: str, source: ManifestSource) -> tuple[str, str, list[dict[str, str]]]:
     """A local that lists ``{key, component, body}``, a template naming the file, and checks of the list."""
     name, body = _read(site, f"{id}_file", source)
-    text = f'format("\\n%s\\n", replace({body}, "\\r\\n", "\\n"))'
+    text = f'format("\\n%s\\n", trimsuffix(replace({body}, "\\r\\n", "\\n"), "\\n"))'
     text = f'replace({text}, "\\n\\ufeff", "\\n")'
     bodies = f'split("\\u0000", replace({text}, {_MARKER}, "\\n\\u0000\\n"))'
     header, whole = (

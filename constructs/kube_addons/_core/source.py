@@ -10,7 +10,7 @@ from . import checks
 from .errors import ConfigError
 from .objects import Object, object_key
 from .text import STRING_TOKEN, is_token
-from .yaml_reader import Document, read_documents, read_file
+from .yaml_reader import MAX_BYTES, Document, read_documents, read_file
 
 _SUFFIXES = (".yaml", ".yml", ".json")
 
@@ -84,12 +84,17 @@ def _documents(source: ManifestSource) -> list[Document]:
         checks.instance("ManifestSource.text", content, str)
         if STRING_TOKEN.fullmatch(content.strip()):
             checks.known("ManifestSource.text", content, "the objects' names are read at synth")
-        return read_documents(content, "text")
+        return _read_as_kubectl(content, "text")
     checks.instance("ManifestSource.file", content, str, os.PathLike)
     checks.known("ManifestSource.file", content, "the file is read at synth")
     checks.text("ManifestSource.file", os.fspath(content))
     files = _files(Path(content).expanduser())
-    return [document for path in files for document in read_documents(read_file(path), str(path))]
+    return [document for path in files for document in _read_as_kubectl(read_file(path), str(path))]
+
+
+def _read_as_kubectl(text: str, name: str) -> list[Document]:
+    """Unlike Helm, kubectl ends the last line, which a block scalar there then keeps."""
+    return read_documents(text if text.endswith("\n") or len(text) >= MAX_BYTES else text + "\n", name)
 
 
 def _files(path: Path) -> Iterator[Path]:
