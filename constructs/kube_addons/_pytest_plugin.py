@@ -1,5 +1,6 @@
 """Fixtures that pytest finds once the package is installed. They need the ``sandbox`` extra."""
 
+import shutil
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -24,7 +25,7 @@ def kube_sandbox(pytestconfig: pytest.Config) -> Iterator["Sandbox"]:
 
 
 @pytest.fixture
-def rehearse(pytestconfig: pytest.Config) -> Callable[..., "Report"]:
+def rehearse(pytestconfig: pytest.Config, tmp_path_factory: pytest.TempPathFactory) -> Callable[..., "Report"]:
     """``kube_addons.sandbox.rehearse``, which also takes an App, and fails the test unless ``check=False``."""
     from . import sandbox
 
@@ -36,7 +37,15 @@ def rehearse(pytestconfig: pytest.Config) -> Callable[..., "Report"]:
 
     def run(target: Any = ".", *, upgrade_from: Any = None, check: bool = True, **options: Any) -> "Report":
         options.setdefault("mirror", _mirror(pytestconfig))
-        report = sandbox.rehearse(folder(target), upgrade_from=folder(upgrade_from), **options)
+        old = folder(upgrade_from)
+        if (
+            old is not None
+            and hasattr(target, "synth")
+            and Path(old).resolve().is_relative_to(Path(target.outdir).resolve())
+        ):
+            # The new version is about to overwrite it.
+            old = shutil.copytree(old, tmp_path_factory.mktemp("old") / Path(old).name)
+        report = sandbox.rehearse(folder(target), upgrade_from=old, **options)
         if check and not report.ok:
             pytest.fail(str(report), pytrace=False)
         return report

@@ -5,7 +5,7 @@ import os
 import shutil
 
 import pytest
-from cdktf import App, DataResource, HttpBackend, TerraformStack
+from cdktf import App, DataResource, HttpBackend, TerraformStack, TerraformVariable
 
 from kube_addons import (
     Calico,
@@ -41,7 +41,7 @@ def test_the_reference_app_is_synthesized_and_every_stack_holds(tmp_path):
     assert [line.split() for line in result.stdout.splitlines() if line.endswith("  ok")] == [
         ["calico", "Calico", "9", "ok", "ok", "ok"],
         ["config-sync", "ConfigSync", "10", "ok", "ok", "ok"],
-        ["flux", "Flux", "48", "ok", "ok", "ok"],
+        ["flux", "Flux", "49", "ok", "ok", "ok"],
         ["helm-operator", "HelmOperator", "11", "ok", "ok", "ok"],
     ]
     assert "flux: applying the stack" in result.stderr
@@ -175,18 +175,44 @@ def test_an_upgrade_that_drops_a_crd(tmp_path, removal):
     assert (result.returncode, listed) == (len(expected) - 1, expected), result.stdout + result.stderr
 
 
-def test_an_upgrade_says_which_stack_has_no_old_version(rehearse, tmp_path):
-    def app(folder, *names):
-        app = App(outdir=str(tmp_path / folder))
+def test_an_upgrade_says_which_stack_has_no_old_version_though_both_share_a_folder(rehearse, tmp_path):
+    def app(*names):
+        app = App(outdir=str(tmp_path))
         for name in names:
             DataResource(TerraformStack(app, name), "it")
         return app
 
-    report = rehearse(app("new", "kept", "renamed"), upgrade_from=app("old", "kept", "named"))
+    report = rehearse(app("kept", "renamed"), upgrade_from=app("kept", "named"))
     assert [(stack.name, stack.removals, stack.notes) for stack in report.stacks] == [
-        ("kept", [], []),
+        ("kept", [], ["The old version is the same as the new one."]),
         ("renamed", None, ["No old stack has this name, so it was rehearsed as a first deploy."]),
     ]
+
+
+def test_an_upgrade_says_that_it_cannot_see_a_change_to_a_local_chart(rehearse, tmp_path):
+    def app(stack, cluster):
+        crds = ManifestSource.objects(samples.calico_crds())
+        Calico(stack, "calico", cluster=cluster, chart=HelmChart.local(samples.CHART), crds=crds)
+
+    folder = synth_to(tmp_path, app)
+    assert f"Both versions install {samples.CHART} as it is now" in str(rehearse(folder, upgrade_from=folder))
+
+
+@pytest.mark.parametrize(
+    "content", [None, 'n = "marker"', 'n = = "marker"'], ids=["var", "var-file", "broken-var-file"]
+)
+def test_a_value_of_the_wrong_type_is_a_wrong_call(tmp_path, content):
+    folder = synth_to(
+        tmp_path,
+        lambda stack, _: DataResource(stack, "it").add_override(
+            "input", TerraformVariable(stack, "n", type="number").string_value
+        ),
+    )
+    (tmp_path / "my.tfvars").write_text(content or "")
+    arguments = ("--var-file", tmp_path / "my.tfvars") if content else ("--var", "n=marker")
+    result = kube_addons("rehearse", folder, "--offline", *arguments)
+    assert (result.returncode, "cannot take the values" in result.stderr) == (2, True), result.stdout + result.stderr
+    assert "marker" not in result.stdout + result.stderr
 
 
 def test_the_fixture_takes_an_app_and_fails_with_the_report(rehearse, tmp_path):

@@ -53,6 +53,8 @@ def stack(folder, configuration):
         ({"check": {"health": {}}}, "check.health"),
         ({"removed": [{"from": "a.b", "provisioner": []}]}, "removed: its provisioner"),
         ({"locals": {"key": '${file("~/.ssh/id_rsa")}'}}, "locals.key: file()"),
+        ({"locals": {"key": '${join("${var.a}", [file("key"), "b"])}'}}, "locals.key: file()"),
+        ({"locals": {"key": '${join("${var.a}", [/* " */ file("key")])}'}}, "locals.key: file()"),
         ({"locals": {"key": '${"${filebase64("assets/../../key")}"}'}}, "filebase64()"),
         (resource("terraform_data", input={'${templatefile("assets/a", {})}': 1}), "terraform_data.it: templatefile()"),
     ],
@@ -73,6 +75,7 @@ def test_assets_literal_text_and_replaced_provider_settings_pass(tmp_path):
         "locals": {
             "asset": '${file("assets/values/ABC/values.yaml")}',
             "text": 'see file(x), ${"$"}{file("y")} and $${file("z")}',
+            "quoted": '${join("", [var.a, "/file/upload", "the file (rotated) ${var.b} # // file(x)"])}',
             "long": template('a script that calls file("x") // ${y}\n' * 1000),
         },
         "provider": {"kubernetes": [{"token": '${file("/run/token")}'}], "aws": [{}]},

@@ -95,7 +95,7 @@ def address_arguments(block: Block) -> list[str]:
 
 
 def _file_reads(value: Any) -> Iterator[str]:
-    for expression in templates.dynamic_text(value):
-        for call in _READS_FILES.finditer(expression):
+    for expression, code in templates.dynamic_text(value):
+        for call in _READS_FILES.finditer(code):
             if call[1].startswith("template") or not _ASSET.match(expression, call.end()):
                 yield f"{call[1]}() could read your credentials; pass a variable, or a TerraformAsset to file()"

@@ -11,7 +11,7 @@ from .redirect import disconnected
 from .refusals import refusals
 from .report import Report, StackResult
 from .run import Options, Rehearsal
-from .stack import Stack, find_stacks
+from .stack import Stack, blocks, find_stacks
 
 Folder = str | os.PathLike[str]
 
@@ -55,9 +55,27 @@ def rehearse(
             progress(f"{stack.name}: starting a sandbox")
             with Sandbox(mirror=mirror, online=online) as sandbox:
                 results.append(Rehearsal(sandbox, stack, options).run(earlier.get(stack.name)))
-            if old and stack.name not in earlier:
-                results[-1].notes.append("No old stack has this name, so it was rehearsed as a first deploy.")
+            if old:
+                results[-1].notes += _blind_spots(stack, earlier.get(stack.name))
         return Report(results)
+
+
+def _blind_spots(stack: Stack, old: Stack | None) -> list[str]:
+    """Why the rehearsal of an upgrade may show less than the real one does."""
+    if old is None:
+        return ["No old stack has this name, so it was rehearsed as a first deploy."]
+    before, after = (
+        {block.body.get("chart") for block in blocks(item.configuration) if isinstance(block.body.get("chart"), str)}
+        for item in (old, stack)
+    )
+    notes = [
+        f"Both versions install {chart} as it is now. To rehearse a change to it, give each its own path."
+        for chart in sorted(map(str, before & after))
+        if os.path.isabs(chart)
+    ]
+    if old.configuration == stack.configuration:
+        notes.append("The old version is the same as the new one.")
+    return notes
 
 
 def _pair(stacks: list[Stack], old: list[Stack]) -> dict[str, Stack]:

@@ -57,7 +57,7 @@ class Rehearsal:
             self._record(step, failed=())
         except TerraformError as error:
             self._fail(step, str(error))
-        self._result.notes = self._sandbox._mirror.notes
+        self._result.notes = [*self._sandbox._mirror.notes]
         return self._result
 
     def _say(self, message: str) -> None:
@@ -120,17 +120,24 @@ class Rehearsal:
                 owner.steps[step] = "failed"
 
     def _fail(self, step: str | None, message: str) -> None:
-        if missing := re.findall(r'input variable\s+"([^"]+)"\s+is\s+not\s+set', message):
-            raise UsageError(f"{self._stack.name} needs a value for {', '.join(missing)}; pass --var or --var-file.")
+        # Line numbers of the rewritten copy would lead nowhere, and a line of a variable file may hold a secret.
+        reason = re.sub(r"(?m)^ +(?:on cdk\.tf\.json line \d+, (?=in )|\d+:.*\n)", "", message)
+        self._blame_the_call(reason)
         if step is not None:
             self._record(
                 "apply" if step == "plan" else step,
                 re.findall(r"(?m)(?:^\s+with |, in (?:resource\.)?)((?:data\.)?\w+\.[-\w]+)", message),
                 "not run",
             )
-        # Line numbers of the rewritten copy would lead nowhere.
-        reason = re.sub(r"(?m)^ +(?:on cdk\.tf\.json line \d+, (?=in )|\d+:.*\n)", "", message)
         self._result.problems.append(f"{'The old version' if step is None else f'The {step} step'} failed.\n{reason}")
+
+    def _blame_the_call(self, reason: str) -> None:
+        name = self._stack.name
+        places = (rf"(?m)^ +on (?:.*/)?{re.escape(path.name)} line \d" for path in self._options.var_files)
+        if "Error: Invalid value for input variable" in reason or any(re.search(place, reason) for place in places):
+            raise UsageError(f"{name} cannot take the values of --var or --var-file.\n{reason}")
+        if missing := re.findall(r'input variable\s+"([^"]+)"\s+is\s+not\s+set', reason):
+            raise UsageError(f"{name} needs a value for {', '.join(missing)}; pass --var or --var-file.")
 
 
 def _owners(stack: Stack) -> dict[str, AddonResult]:

@@ -63,7 +63,11 @@ def find_stacks(folder: Path, scratch: Path) -> list[Stack]:
 
 
 def _stacks_in(outdir: Path, complaint: str) -> list[Stack]:
-    stacks = [_read(path.parent) for path in sorted(outdir.glob(f"stacks/*/{CONFIGURATION_FILE}"))]
+    folders = [path.parent for path in sorted(outdir.glob(f"stacks/*/{CONFIGURATION_FILE}"))]
+    # An app that is run without the CLI leaves the folders of stacks that it no longer has.
+    manifest = outdir / "manifest.json"
+    current = _read_object(manifest).get("stacks") if manifest.is_file() else None
+    stacks = [_read(folder) for folder in folders if not isinstance(current, dict) or folder.name in current]
     if not stacks:
         raise UsageError(complaint)
     return stacks

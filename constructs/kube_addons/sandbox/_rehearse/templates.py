@@ -8,7 +8,6 @@ from ..._core.text import quote
 
 _OPENER = re.compile(r"\$\$\{|%%\{|[$%]\{")
 _IN_EXPRESSION = re.compile(r'["{}]')
-_PLAIN_STRING = re.compile(r'"(?:[^"\\$%]++|\\.)*+"')
 _IN_QUOTES = re.compile(r'\\.|"|\$\$\{|%%\{|[$%]\{', re.DOTALL)
 
 
@@ -21,23 +20,26 @@ def split(template: str) -> Iterator[tuple[str, str]]:
             position = opener.end()
             continue
         yield "", template[position : opener.start()]
-        position = _end_of_expression(template, opener.end())
+        position = max(end for end, _ in _stretches(template, opener.end()))
         yield opener[0][0], template[opener.end() : position - 1]
     yield "", template[position:]
 
 
-def _end_of_expression(template: str, position: int) -> int:
+def _stretches(template: str, position: int) -> Iterator[tuple[int, bool]]:
+    """Up to the end of the expression that starts here: where each stretch ends, and whether it is in quotes."""
     nesting = ["{"]
     while nesting:
-        found = (_IN_QUOTES if nesting[-1] == '"' else _IN_EXPRESSION).search(template, position)
+        is_quoted = nesting[-1] == '"'
+        found = (_IN_QUOTES if is_quoted else _IN_EXPRESSION).search(template, position)
         if not found:
-            return len(template) + 1
+            yield len(template) + 1, False
+            return
         position = found.end()
+        yield position, is_quoted
         if found[0] == "}" or found[0] == nesting[-1] == '"':
             nesting.pop()
         elif found[0] in ('"', "{", "${", "%{"):
             nesting.append(found[0][-1])
-    return position
 
 
 def is_literal(template: str) -> bool:
@@ -53,10 +55,10 @@ def as_expression(template: str) -> str | None:
     return operands[0] if len(operands) == 1 else f'join("", [{", ".join(operands)}])'
 
 
-def dynamic_text(value: Any) -> Iterator[str]:
-    """The expressions in a JSON value, keys included.
+def dynamic_text(value: Any) -> Iterator[tuple[str, str]]:
+    """The expressions in a JSON value, keys included: each as it is, and with its quoted text blanked out.
 
-    A heredoc or comment can hide where an expression ends, so with one of those the whole string counts.
+    A heredoc or comment can hide where an expression or quote ends, so with one of those the whole string counts.
     """
     if isinstance(value, dict):
         for key, item in value.items():
@@ -66,10 +68,14 @@ def dynamic_text(value: Any) -> Iterator[str]:
         for item in value:
             yield from dynamic_text(item)
     elif isinstance(value, str):
-        for kind, text in split(value):
-            if kind and not _PLAIN_STRING.fullmatch(text):
-                yield value if re.search(r"<<|/\*|#|//", _without_strings(text)) else text
+        expressions = [(text, _without_quoted_text(text)) for kind, text in split(value) if kind]
+        is_unclear = any(re.search(r"<<|/\*|#|//", code) for _, code in expressions)
+        yield from [(value, value)] if is_unclear else expressions
 
 
-def _without_strings(expression: str) -> str:
-    return re.sub(r'"(?:[^"\\$%]|\\.|[$%](?!\{))*"', '""', expression)
+def _without_quoted_text(expression: str) -> str:
+    parts, position = [], 0
+    for end, is_quoted in _stretches(expression, 0):
+        parts.append(" " * (end - position) if is_quoted else expression[position:end])
+        position = end
+    return "".join(parts) + expression[position:]
