@@ -6,9 +6,6 @@ register("cdktf_cdktf_provider_github")
 
 from cdktf_cdktf_provider_github.branch import Branch
 from cdktf_cdktf_provider_github.branch_default import BranchDefault
-from cdktf_cdktf_provider_github.data_github_branch import DataGithubBranch
-from cdktf_cdktf_provider_github.data_github_repository import DataGithubRepository
-from cdktf_cdktf_provider_github.data_github_repository_file import DataGithubRepositoryFile
 from cdktf_cdktf_provider_github.provider import GithubProvider
 from cdktf_cdktf_provider_github.repository import Repository
 from cdktf_cdktf_provider_github.repository_deploy_key import RepositoryDeployKey
@@ -17,9 +14,6 @@ from cdktf_cdktf_provider_github.repository_file import RepositoryFile
 __all__ = [
     "Branch",
     "BranchDefault",
-    "DataGithubBranch",
-    "DataGithubRepository",
-    "DataGithubRepositoryFile",
     "GithubProvider",
     "Repository",
     "RepositoryDeployKey",

@@ -7,6 +7,7 @@ decomposed Unicode on its way through CDKTF and Terraform. ASCII text loses noth
 import math
 import re
 from collections.abc import Callable, Iterator, Mapping
+from functools import lru_cache
 from typing import Any
 
 import yaml
@@ -105,16 +106,22 @@ class _Writer:
             raise ConfigError(
                 f"{_name(path)} holds U+{ord(found[0]):04X}, which cannot be applied; remove it or use base64."
             )
-        if "TfToken[" in value or is_token(value):
-            style: str | None = '"'
-        elif _PLAIN.fullmatch(value) and resolve_plain(value) is value:
-            style = None
-        else:
-            style = "|" if "\n" in value and _BLOCK.fullmatch(value) else '"'
-        self._scalar(str.__str__(value), style)
+        self._events.append(_string_event(str.__str__(value)))
 
     def _scalar(self, text: str, style: str | None) -> None:
         self._events.append(yaml.ScalarEvent(None, None, (True, True), text, style=style))
+
+
+# The clusters of a fleet repeat the same few hundred strings.
+@lru_cache(maxsize=2048)
+def _string_event(value: str) -> yaml.ScalarEvent:
+    if "TfToken[" in value or is_token(value):
+        style: str | None = '"'
+    elif _PLAIN.fullmatch(value) and resolve_plain(value) is value:
+        style = None
+    else:
+        style = "|" if "\n" in value and _BLOCK.fullmatch(value) else '"'
+    return yaml.ScalarEvent(None, None, (True, True), value, style=style)
 
 
 def _sorted_keys(mapping: Mapping[Any, Any], path: tuple[object, ...]) -> Iterator[str]:

@@ -7,6 +7,7 @@ from typing import cast
 from kube_addons_providers import github
 from kube_addons_providers.builtin import TerraformData
 from kube_addons_providers.framework import ITerraformDependable, TerraformProvider
+from kube_addons_providers.github_lookups import DataBranch, DataRepository, DataRepositoryFile
 
 from .._core.addon import AddonSite
 from .._core.errors import ConfigError
@@ -114,7 +115,7 @@ class GitHubSide:
         is_unused = "true"
         if not is_token(self._full_name):
             # A destroy archives the repository. The next deploy knows it by its description and takes it back.
-            site.add(github.DataGithubRepository, "earlier", provider=self._provider, name=self._name)
+            site.declare(DataRepository, "earlier", provider=self._provider, name=self._name)
             earlier = f"data.github_repository.{site.name_of('earlier')}"
             is_unused = f"{earlier}.archived != true"
             site.blocks.imports.append(
@@ -160,8 +161,8 @@ class GitHubSide:
 
     def _look_up_branch(self, id: str, after: list[ITerraformDependable]) -> str:
         """An expression for the branch's commit, which is null if there is no such branch."""
-        self._site.add(
-            github.DataGithubBranch,
+        self._site.declare(
+            DataBranch,
             id,
             provider=self._provider,
             depends_on=after,
@@ -176,17 +177,11 @@ class GitHubSide:
         site.forget("github_branch_default", "default_branch")
         expected = {"owner": template(repository.owner), "name": self._name}
         site.expects["repositories"] = [expected if repository._makes_branch else {**expected, "branch": self._branch}]
-        found = site.add(
-            github.DataGithubRepository,
-            "existing",
-            provider=self._provider,
-            depends_on=self.done,
-            name=self._name,
-        )
-        found.add_override("lifecycle.postcondition", [self._owner_check()])
+        found = site.declare(DataRepository, "existing", provider=self._provider, depends_on=self.done, name=self._name)
+        found.body["lifecycle"] = {"postcondition": [self._owner_check()]}
         self._steps.append(found)
         if repository._makes_branch:
-            self._create_branch(found.default_branch)
+            self._create_branch(interpolate(f"data.github_repository.{site.name_of('existing')}.default_branch"))
             return
         if repository.provider is None:
             # The state has the branch until the deploy after the one that made it.
@@ -195,8 +190,8 @@ class GitHubSide:
         if repository.commit:
             self._look_up_branch("branch", self.done)
             message = f"{template(self._full_name)} has no branch {self._branch}. Push it, or pass create_branch=True."
-            branch = cast(github.DataGithubBranch, site.elements["branch"])
-            branch.add_override("lifecycle.postcondition", [condition("self.sha != null", message)])
+            branch = cast(DataBranch, site.elements["branch"])
+            branch.body["lifecycle"] = {"postcondition": [condition("self.sha != null", message)]}
             self._steps.append(branch)
 
     def _create_branch(self, source_branch: str) -> None:
@@ -283,8 +278,8 @@ class GitHubSide:
 
     def _current_content(self, id: str, path: str) -> str:
         """An expression for a file as it is in the repository, which is null if there is none."""
-        self._site.add(
-            github.DataGithubRepositoryFile,
+        self._site.declare(
+            DataRepositoryFile,
             id,
             provider=self._provider,
             depends_on=self.done,
