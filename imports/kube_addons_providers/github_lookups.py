@@ -1,9 +1,18 @@
 """Small bindings for the github data sources that every cluster of a fleet has. Prebuilt ones cost calls into Node."""
 
+from collections.abc import Mapping
+from typing import Any, NotRequired, TypedDict, Unpack
+
 from ._base import Blocks, DataSource, Dependencies
 from .framework import TerraformProvider
 
 __all__ = ["DataBranch", "DataDeployKeys", "DataRepository", "DataRepositoryFile"]
+
+
+class RepositoryArguments(TypedDict):
+    name: str
+    count: NotRequired[str]
+    lifecycle: NotRequired[Mapping[str, Any]]
 
 
 class DataRepository(DataSource):
@@ -16,17 +25,34 @@ class DataRepository(DataSource):
         *,
         provider: TerraformProvider,
         depends_on: Dependencies = (),
-        name: str,
-        count: str | None = None,
+        **arguments: Unpack[RepositoryArguments],
     ) -> None:
-        super().__init__(blocks, id, provider, depends_on, {"name": name, **({"count": count} if count else {})})
+        super().__init__(blocks, id, provider, depends_on, arguments)
+
+
+class DeployKeysArguments(TypedDict):
+    repository: str
+    count: str
 
 
 class DataDeployKeys(DataSource):
     TYPE = "github_repository_deploy_keys"
 
-    def __init__(self, blocks: Blocks, id: str, *, provider: TerraformProvider, count: str, repository: str) -> None:
-        super().__init__(blocks, id, provider, (), {"count": count, "repository": repository})
+    def __init__(
+        self,
+        blocks: Blocks,
+        id: str,
+        *,
+        provider: TerraformProvider,
+        depends_on: Dependencies = (),
+        **arguments: Unpack[DeployKeysArguments],
+    ) -> None:
+        super().__init__(blocks, id, provider, depends_on, arguments)
+
+
+class BranchArguments(TypedDict):
+    repository: str
+    branch: str
 
 
 class DataBranch(DataSource):
@@ -38,11 +64,16 @@ class DataBranch(DataSource):
         id: str,
         *,
         provider: TerraformProvider,
-        depends_on: Dependencies,
-        repository: str,
-        branch: str,
+        depends_on: Dependencies = (),
+        **arguments: Unpack[BranchArguments],
     ) -> None:
-        super().__init__(blocks, id, provider, depends_on, {"repository": repository, "branch": branch})
+        super().__init__(blocks, id, provider, depends_on, arguments)
+
+
+class RepositoryFileArguments(TypedDict):
+    repository: str
+    branch: str
+    file: str
 
 
 class DataRepositoryFile(DataSource):
@@ -54,9 +85,7 @@ class DataRepositoryFile(DataSource):
         id: str,
         *,
         provider: TerraformProvider,
-        depends_on: Dependencies,
-        repository: str,
-        branch: str,
-        file: str,
+        depends_on: Dependencies = (),
+        **arguments: Unpack[RepositoryFileArguments],
     ) -> None:
-        super().__init__(blocks, id, provider, depends_on, {"repository": repository, "branch": branch, "file": file})
+        super().__init__(blocks, id, provider, depends_on, arguments)

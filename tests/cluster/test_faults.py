@@ -7,19 +7,15 @@ import threading
 
 import pytest
 
-from kube_addons import Flux, GitAuth, HelmOperator, Manifests, ManifestSource
+from kube_addons import Flux, GitAuth, HelmOperator
 from kube_addons.sandbox import TerraformError
 from kube_addons.sandbox._github_api import GitHubApi
 from kube_addons.sandbox._http import Response
 from kube_addons.sandbox._processes import spawned
 
 from ..support import samples
-from ..support.apps import set_variables, variable
+from ..support.apps import manifests, set_variables, variable
 from ..support.rig import eventually
-
-
-def manifests(objects):
-    return lambda stack, cluster: Manifests(stack, "m", cluster=cluster, source=ManifestSource.objects(objects))
 
 
 def flux(rig, **options):

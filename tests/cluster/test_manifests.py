@@ -9,14 +9,10 @@ from kube_addons import Manifests, ManifestSource, RemovalPolicy
 from kube_addons.sandbox._kubelet import HOLD_ANNOTATION
 
 from ..support import samples
+from ..support.apps import manifests
 from ..support.rig import eventually
 
 URL = "https://example.com/objects.yaml"
-
-
-def manifests(source, **options):
-    source = ManifestSource.objects(source) if isinstance(source, list) else source
-    return lambda stack, cluster: Manifests(stack, "m", cluster=cluster, source=source, **options)
 
 
 def test_order_and_what_each_removal_policy_keeps(rig):

@@ -10,7 +10,7 @@ from pathlib import Path
 import yaml
 from cdktf import App, TerraformStack, TerraformVariable
 
-from kube_addons import Cluster
+from kube_addons import Cluster, Manifests, ManifestSource
 
 PROJECT = Path(__file__).parents[2]
 
@@ -28,6 +28,11 @@ def synth_to(folder, build, *, name="test", context=None):
 def synth(build, **options):
     with tempfile.TemporaryDirectory() as folder:
         return json.loads((synth_to(Path(folder), build, **options) / "cdk.tf.json").read_text())
+
+
+def manifests(source, **options):
+    source = ManifestSource.objects(source) if isinstance(source, list) else source
+    return lambda stack, cluster: Manifests(stack, "m", cluster=cluster, source=source, **options)
 
 
 def warnings_of(build):

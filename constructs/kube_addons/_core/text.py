@@ -8,7 +8,7 @@ from dataclasses import dataclass
 # CDKTF's encodings. Matching them here spares a call into Node for every value.
 STRING_TOKEN = re.compile(r"\$\{TfToken\[[\w:.-]+\]\}", re.ASCII)
 _COLLECTION_TOKEN = re.compile(r"[#&]\{TfToken\[[\w:.-]+\]\}", re.ASCII)
-_NUMBER_TOKEN_IN_TEXT = re.compile(r"-\d\.\d+e\+(?:289|298)")
+_NUMBER_TOKEN_IN_TEXT = re.compile(r"(-\d\.\d+e\+(?:289|298))")
 _NUMBER_MARKER, _NUMBER_LIST_MARKER = b"\xfd\xff", b"\xfb\xff"
 
 LONGEST_DIFF = 100_000
@@ -71,10 +71,10 @@ def optional_template(text: str | None) -> str | None:
 
 def escape(literal: str) -> str:
     """Escape text that holds no string token, so that an interpolation can follow it."""
-    first, *rest = map(_escape_piece, _NUMBER_TOKEN_IN_TEXT.split(literal))
-    numbers = _NUMBER_TOKEN_IN_TEXT.findall(literal)
+    parts = _NUMBER_TOKEN_IN_TEXT.split(literal)
+    parts[::2] = map(_escape_piece, parts[::2])
     # CDKTF misses a number token that touches a digit, sign or dot.
-    return first + "".join(f'${{""}}{number}${{""}}{piece}' for number, piece in zip(numbers, rest, strict=True))
+    return '${""}'.join(parts)
 
 
 def _escape_piece(literal: str) -> str:

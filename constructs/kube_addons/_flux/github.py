@@ -177,8 +177,14 @@ class GitHubSide:
         site.forget("github_branch_default", "default_branch")
         expected = {"owner": template(repository.owner), "name": self._name}
         site.expects["repositories"] = [expected if repository._makes_branch else {**expected, "branch": self._branch}]
-        found = site.declare(DataRepository, "existing", provider=self._provider, depends_on=self.done, name=self._name)
-        found.body["lifecycle"] = {"postcondition": [self._owner_check()]}
+        found = site.declare(
+            DataRepository,
+            "existing",
+            provider=self._provider,
+            depends_on=self.done,
+            name=self._name,
+            lifecycle={"postcondition": [self._owner_check()]},
+        )
         self._steps.append(found)
         if repository._makes_branch:
             self._create_branch(interpolate(f"data.github_repository.{site.name_of('existing')}.default_branch"))

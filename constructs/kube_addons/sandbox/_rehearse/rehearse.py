@@ -64,13 +64,10 @@ def _blind_spots(stack: Stack, old: Stack | None) -> list[str]:
     """Why the rehearsal of an upgrade may show less than the real one does."""
     if old is None:
         return ["No old stack has this name, so it was rehearsed as a first deploy."]
-    before, after = (
-        {block.body.get("chart") for block in blocks(item.configuration) if isinstance(block.body.get("chart"), str)}
-        for item in (old, stack)
-    )
+    before, after = ({str(block.body.get("chart")) for block in blocks(item.configuration)} for item in (old, stack))
     notes = [
         f"Both versions install {chart} as it is now. To rehearse a change to it, give each its own path."
-        for chart in sorted(map(str, before & after))
+        for chart in sorted(before & after)
         if os.path.isabs(chart)
     ]
     if old.configuration == stack.configuration:
