@@ -13,6 +13,7 @@ from cdktf import App, TerraformStack, TerraformVariable
 from kube_addons import Cluster, Manifests, ManifestSource
 
 PROJECT = Path(__file__).parents[2]
+APPS = PROJECT / "tests/fixtures/apps"
 
 
 def synth_to(folder, build, *, name="test", context=None):

@@ -1,70 +1,80 @@
-"""What a release promises: its names, signatures and Terraform addresses. Each file here may only grow."""
+"""What a release promises: its names, parameters, flags and Terraform addresses, and what apps synthesize.
 
-import inspect
+The pinned files show a reviewer each change, and UPDATE_CONTRACT=1 rewrites them. What is released is read from Git
+history instead, so no update of those files can hide that a line of it has gone.
+"""
+
 import json
 import os
 import re
 import shutil
-from pathlib import Path
+import subprocess
+import sys
+
+import pytest
 
 import kube_addons
-from kube_addons import sandbox
 from kube_addons.sandbox._toolchain import CDKTF_CLI_VERSION
 
-from ..support import samples
-from ..support.apps import PROJECT, run_app, synth
-
-PINNED = Path(__file__).parents[1] / "fixtures/contract"
-
-
-def assert_pinned(name, lines):
-    if os.environ.get("UPDATE_CONTRACT"):
-        (PINNED / name).write_text("\n".join(lines) + "\n")
-    assert lines == (PINNED / name).read_text().splitlines()
+from ..support.apps import APPS, PROJECT, run_app, synth
+from ..support.pins import PINNED, assert_pinned
+from ..support.releases import RELEASES, library_of
 
 
-def describe(name, function):
-    parameters = [
-        item
-        for item in inspect.signature(function).parameters.values()
-        if item.name != "self" and not item.name.startswith("_")
-    ]
-    for item in parameters:
-        default = "" if item.default is item.empty else "=" + re.sub(r"<function.*", "<function>", repr(item.default))
-        yield f"{name}({'*' if item.kind is item.KEYWORD_ONLY else ''}{item.name}{default})"
-    yield name
+def surface(**library):
+    command = [sys.executable, "-m", "tests.support.surface"]
+    result = subprocess.run(command, cwd=PROJECT, env={**os.environ, **library}, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    return result.stdout.splitlines()
 
 
-def public_api(module):
-    for name in module.__all__:
-        value = getattr(module, name)
-        made_by_factories = name in (
-            "Cluster",
-            "GitAuth",
-            "HelmChart",
-            "ManifestSource",
-            "RemovalPolicy",
-        ) or name.endswith("Error")
-        yield from [name] if made_by_factories else describe(name, value)
-        for owner in (base for base in getattr(value, "__mro__", ()) if base.__module__.startswith("kube_addons")):
-            members = {*vars(owner), *inspect.get_annotations(owner)} - set(getattr(owner, "__dataclass_fields__", ()))
-            for member in sorted(member for member in members if not member.startswith("_")):
-                found = getattr(owner, member, None)
-                yield from describe(f"{name}.{member}", found) if inspect.isfunction(found) else [f"{name}.{member}"]
+def without_comments(value):
+    if isinstance(value, dict):
+        return {key: without_comments(item) for key, item in value.items() if key != "//"}
+    return value
 
 
-def test_exported_names_and_signatures():
-    assert_pinned("api.txt", [*public_api(kube_addons), *(f"sandbox.{line}" for line in public_api(sandbox))])
+def addresses(stacks):
+    return {
+        f"{name}: {kind}.{resource}"
+        for name, configuration in stacks.items()
+        for kind, resources in {**configuration["resource"], "output": configuration.get("output", {})}.items()
+        for resource in resources
+    }
 
 
-def test_every_address_of_the_reference_app(rig, tmp_path):
-    samples.serve_upstream(rig.mirror)
-    addresses = []
-    for name, configuration in sorted(run_app(PROJECT / "main.py", tmp_path / "out").items()):
-        workspace = rig.sandbox.workspace()
-        workspace.load(configuration)
-        addresses += sorted(f"{name}: {change.address}" for change in workspace.plan().changes)
-    assert_pinned("addresses.txt", addresses)
+def required(lines):
+    """The parameters and flags that have no default."""
+    return {line for line in lines if re.search(r"\((?:\d+:|\*)\w+\)$|, required\)$", line)}
+
+
+def test_names_parameters_and_flags_are_as_pinned_and_a_release_only_adds_to_them(tmp_path):
+    today = surface()
+    assert_pinned("api.txt", today)
+    for commit in RELEASES:
+        released = surface(**library_of(commit, tmp_path / commit))
+        assert [line for line in released if line not in today] == []
+        # A new parameter of an old function needs a default.
+        assert [line for line in required(today) - {*released} if re.split(r"\(| --", line)[0] in released] == []
+
+
+def test_stacks_are_as_pinned_and_a_release_keeps_every_address(tmp_path):
+    today = run_app(APPS / "every_mode.py", tmp_path / "today")
+    for name, configuration in today.items():
+        text = json.dumps(without_comments(configuration), indent=1, sort_keys=True)
+        assert_pinned(f"stacks/{name}.json", text.replace(str(PROJECT), "<project>").splitlines())
+    assert {path.stem for path in PINNED.glob("stacks/*.json")} == today.keys()
+    for commit in RELEASES:
+        released = run_app(APPS / "every_mode.py", tmp_path / commit, **library_of(commit, tmp_path / f"{commit}.src"))
+        assert addresses(released) - addresses(today) == set()
+
+
+@pytest.mark.parametrize("commit", RELEASES)
+def test_a_released_library_is_imported_in_place_of_todays(tmp_path, commit):
+    script = "import kube_addons as a, kube_addons_providers as b; print(a.__file__, b.__file__)"
+    environment = {**os.environ, **library_of(commit, tmp_path / "library")}
+    files = subprocess.check_output([sys.executable, "-c", script], cwd=PROJECT, env=environment, text=True).split()
+    assert [file.startswith(str(tmp_path)) for file in files] == [True, True]
 
 
 def test_synth_needs_only_python_and_node_and_gives_the_same_bytes(toolchain, tmp_path):

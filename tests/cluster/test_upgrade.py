@@ -1,0 +1,48 @@
+"""State that a released version made, planned with today's library."""
+
+import pytest
+
+from ..support import samples
+from ..support.apps import APPS, PROJECT, run_app
+from ..support.pins import assert_pinned
+from ..support.releases import RELEASES, library_of
+from ..support.rig import deletions
+
+KINDS = "crds,namespaces,deployments,statefulsets,secrets,kustomizations,gitrepositories,rootsyncs,configmanagements"
+
+
+@pytest.mark.parametrize("commit", RELEASES)
+def test_nothing_is_deleted_or_replaced_and_one_apply_settles(rig, tmp_path, commit):
+    samples.serve_upstream(rig.mirror)
+    rig.mirror.add("https://example.com/flux-crds.yaml", samples.dump(samples.small_flux_crds()))
+    objects = [samples.namespace("shop"), samples.workload("db", "shop", kind="StatefulSet", annotations={"a": "b"})]
+    rig.mirror.add("https://example.com/objects.yaml", samples.dump(objects))
+    for name in ("existing", "protected"):
+        rig.github.create(name)
+
+    def load(folder, **library):
+        stacks = run_app(APPS / "upgraded.py", tmp_path / folder, **rig.sandbox.environment, **library)
+        rig.workspace.load(stacks["upgraded"])
+
+    load("released", **library_of(commit, tmp_path / "library"))
+    rig.workspace.apply()
+    before = rig.uids(KINDS)
+
+    load("today")
+    plan = rig.workspace.plan()
+    assert deletions(plan) == []
+    # Until a release has reason to change what is in the cluster, an upgrade is not even an update.
+    assert plan.is_empty, plan.text
+    rig.workspace.apply()
+    rig.assert_settled()
+    assert rig.uids(KINDS) == before
+
+
+def test_every_address_of_the_reference_app_is_as_pinned(rig, tmp_path):
+    samples.serve_upstream(rig.mirror)
+    addresses = []
+    for name, configuration in sorted(run_app(PROJECT / "main.py", tmp_path / "out").items()):
+        workspace = rig.sandbox.workspace()
+        workspace.load(configuration)
+        addresses += sorted(f"{name}: {change.address}" for change in workspace.plan().changes)
+    assert_pinned("addresses.txt", addresses)
