@@ -26,6 +26,7 @@ demo: setup
 lint: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-logo
 	$(BIN)/mypy
 
 test: setup lint .venv/wheelhouse/filled

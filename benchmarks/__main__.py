@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from kube_addons._calico.upstream import DEFAULT_VERSION, crds_url
+from kube_addons._addons.calico.upstream import DEFAULT_VERSION, crds_url
 from kube_addons.sandbox import Sandbox, Workspace
 from kube_addons.sandbox._toolchain import ensure_toolchain
 

@@ -12,7 +12,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from kube_addons._core.table import table
+from kube_addons._table import table
 
 _PAGE_MB = os.sysconf("SC_PAGE_SIZE") / 1e6
 

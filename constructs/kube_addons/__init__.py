@@ -32,52 +32,52 @@ __all__ = [
 
 # Importing CDKTF starts Node, and each provider adds to that, so a name is loaded when first used.
 _MODULES = {
-    "Calico": "_calico.calico",
-    "Cluster": "_core.cluster",
-    "ConfigError": "_core.errors",
-    "ConfigManagement": "_config_sync.config_management",
-    "ConfigSync": "_config_sync.config_sync",
-    "ControllerSettings": "_flux.settings",
-    "ExecPlugin": "_core.cluster",
-    "Flux": "_flux.flux",
-    "FluxInstall": "_flux.install",
+    "Calico": "_addons.calico.calico",
+    "Cluster": "_cluster.cluster",
+    "ConfigError": "_options.errors",
+    "ConfigManagement": "_addons.config_sync.config_management",
+    "ConfigSync": "_addons.config_sync.config_sync",
+    "ControllerSettings": "_flux.install.settings",
+    "ExecPlugin": "_cluster.cluster",
+    "Flux": "_addons.flux",
+    "FluxInstall": "_flux.install.options",
     "FluxSync": "_flux.sync",
-    "GitAuth": "_core.git_auth",
-    "GitHubRepository": "_flux.repository",
-    "GitRepository": "_flux.repository",
-    "HelmChart": "_core.helm_options",
-    "HelmOperator": "_helm_operator.operator",
-    "HelmOptions": "_core.helm_options",
-    "IpPool": "_calico.values",
-    "ManifestSource": "_core.source",
-    "Manifests": "_core.manifests",
-    "PolicyController": "_config_sync.config_management",
-    "RemovalPolicy": "_core.removal",
-    "Resources": "_core.resources",
-    "SourceController": "_flux.source_controller",
-    "Toleration": "_flux.settings",
+    "GitAuth": "_git.auth",
+    "GitHubRepository": "_flux.hosts.github.options",
+    "GitRepository": "_flux.hosts.github.options",
+    "HelmChart": "_helm.options",
+    "HelmOperator": "_addons.helm_operator.operator",
+    "HelmOptions": "_helm.options",
+    "IpPool": "_addons.calico.values",
+    "ManifestSource": "_kube.source",
+    "Manifests": "_addons.manifests",
+    "PolicyController": "_addons.config_sync.config_management",
+    "RemovalPolicy": "_kube.removal",
+    "Resources": "_kube.resources",
+    "SourceController": "_addons.source_controller",
+    "Toleration": "_flux.install.settings",
 }
 
 if TYPE_CHECKING:
-    from ._calico.calico import Calico
-    from ._calico.values import IpPool
-    from ._config_sync.config_management import ConfigManagement, PolicyController
-    from ._config_sync.config_sync import ConfigSync
-    from ._core.cluster import Cluster, ExecPlugin
-    from ._core.errors import ConfigError
-    from ._core.git_auth import GitAuth
-    from ._core.helm_options import HelmChart, HelmOptions
-    from ._core.manifests import Manifests
-    from ._core.removal import RemovalPolicy
-    from ._core.resources import Resources
-    from ._core.source import ManifestSource
-    from ._flux.flux import Flux
-    from ._flux.install import FluxInstall
-    from ._flux.repository import GitHubRepository, GitRepository
-    from ._flux.settings import ControllerSettings, Toleration
-    from ._flux.source_controller import SourceController
+    from ._addons.calico.calico import Calico
+    from ._addons.calico.values import IpPool
+    from ._addons.config_sync.config_management import ConfigManagement, PolicyController
+    from ._addons.config_sync.config_sync import ConfigSync
+    from ._addons.flux import Flux
+    from ._addons.helm_operator.operator import HelmOperator
+    from ._addons.manifests import Manifests
+    from ._addons.source_controller import SourceController
+    from ._cluster.cluster import Cluster, ExecPlugin
+    from ._flux.hosts.github.options import GitHubRepository, GitRepository
+    from ._flux.install.options import FluxInstall
+    from ._flux.install.settings import ControllerSettings, Toleration
     from ._flux.sync import FluxSync
-    from ._helm_operator.operator import HelmOperator
+    from ._git.auth import GitAuth
+    from ._helm.options import HelmChart, HelmOptions
+    from ._kube.removal import RemovalPolicy
+    from ._kube.resources import Resources
+    from ._kube.source import ManifestSource
+    from ._options.errors import ConfigError
 else:
 
     def __getattr__(name: str) -> type:

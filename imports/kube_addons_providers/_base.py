@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any, ClassVar
 
-from .framework import (
+from kube_addons_providers.framework import (
     Construct,
     ITerraformDependable,
     TerraformDataSource,

@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from typing import Any, NotRequired, TypedDict, Unpack
 
+from kube_addons_providers.framework import TerraformProvider
+
 from ._base import Blocks, DataSource, Dependencies
-from .framework import TerraformProvider
 
 __all__ = ["DataBranch", "DataDeployKeys", "DataRepository", "DataRepositoryFile"]
 

@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from typing import Any, NotRequired, TypedDict, Unpack
 
+from kube_addons_providers.framework import Construct, TerraformProvider
+
 from ._base import Blocks, DataSource, Dependencies, Provider
-from .framework import Construct, TerraformProvider
 
 __all__ = ["DataClientConfig", "DataContainerCluster", "DataStorageObjectContent", "GoogleProvider"]
 

@@ -3,8 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Required, TypedDict, Unpack
 
+from kube_addons_providers.framework import Construct, TerraformProvider
+
 from ._base import Blocks, Dependencies, Provider, Resource
-from .framework import Construct, TerraformProvider
 
 __all__ = ["KubectlProvider", "Manifest"]
 

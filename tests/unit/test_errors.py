@@ -32,7 +32,7 @@ from kube_addons import (
     SourceController,
     Toleration,
 )
-from kube_addons._core.git_url import DEFAULT_KNOWN_HOSTS, known_hosts_text, normalize_git_url
+from kube_addons._git.url import DEFAULT_KNOWN_HOSTS, known_hosts_text, normalize_git_url
 
 from ..support import samples
 from ..support.apps import local_objects, synth, warnings_of

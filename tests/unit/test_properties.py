@@ -22,11 +22,11 @@ from kube_addons import (
     Manifests,
     ManifestSource,
 )
-from kube_addons._core.naming import terraform_name
-from kube_addons._core.objects import object_key
-from kube_addons._core.text import interpolate, quote, template
-from kube_addons._core.yaml_reader import read_documents
-from kube_addons._core.yaml_writer import to_yaml
+from kube_addons._kube.objects import object_key
+from kube_addons._kube.yaml.reader import read_documents
+from kube_addons._kube.yaml.writer import to_yaml
+from kube_addons._terraform.naming import terraform_name
+from kube_addons._terraform.templates import interpolate, quote, template
 
 from ..support import samples
 from ..support.apps import local_objects, planned, set_variables, synth, variable

@@ -10,9 +10,9 @@ import pytest
 import yaml
 
 from kube_addons import ConfigError, ManifestSource
-from kube_addons._core.helm_options import values_templates
-from kube_addons._core.source import read_objects
-from kube_addons._core.yaml_reader import MAX_BYTES, read_documents
+from kube_addons._helm.options import values_templates
+from kube_addons._kube.source import read_objects
+from kube_addons._kube.yaml.reader import MAX_BYTES, read_documents
 
 from ..support.forms import BOMB, CLEAN, EXPECTED, FIRST, FORMS, SECOND
 
@@ -126,7 +126,7 @@ def test_limits_hold_under_a_cap_on_memory_and_cpu_m7(tmp_path, case):
         resource.setrlimit(resource.RLIMIT_AS, (400 * 2**20,) * 2)
         resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
 
-    script = "from kube_addons._core.source import *; read_objects(ManifestSource.file('big.yaml'))"
+    script = "from kube_addons._kube.source import *; read_objects(ManifestSource.file('big.yaml'))"
     result = subprocess.run(
         [sys.executable, "-c", script], cwd=tmp_path, preexec_fn=cap, capture_output=True, text=True
     )

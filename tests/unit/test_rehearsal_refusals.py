@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from kube_addons._core.text import template
+from kube_addons._terraform.templates import template
 from kube_addons.sandbox import Sandbox, rehearse
 
 from ..support.legacy import kube_addons

@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 
-from .._core.credentials import Credentials
-from .._core.errors import ConfigError
-from .._core.git_auth import GitAuth, check_auth, check_auth_fits_url, default_auth
-from .._core.git_url import known_hosts_text
-from .._core.objects import present
-from .._core.text import STRING_TOKEN, Computed
-from .repository import GitHubRepository, GitRepository
+from .._git.auth import GitAuth, check_auth, check_auth_fits_url, default_auth
+from .._git.credentials import Credentials
+from .._git.url import known_hosts_text
+from .._options.errors import ConfigError
+from .._options.mappings import present
+from .._options.tokens import STRING_TOKEN
+from .._terraform.templates import Computed
+from .hosts.github.options import GitHubRepository, GitRepository
 
 _SECRET_KEYS = {
     "private_key": "identity",

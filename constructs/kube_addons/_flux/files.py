@@ -2,11 +2,11 @@
 
 import posixpath
 
-from .._core import checks
-from .._core.errors import ConfigError
-from .._core.text import is_token
-from .._core.yaml_reader import read_documents
-from .._core.yaml_writer import to_yaml
+from .._kube.yaml.reader import read_documents
+from .._kube.yaml.writer import to_yaml
+from .._options import checks
+from .._options.errors import ConfigError
+from .._options.tokens import is_token
 
 COMPONENTS_FILE = "gotk-components.yaml"
 SYNC_FILE = "gotk-sync.yaml"

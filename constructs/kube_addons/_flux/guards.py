@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from kube_addons_providers.builtin import TerraformData
 
-from .._core.site import Site
-from .._core.text import condition, interpolate, quote, template
+from .._terraform.site import Site
+from .._terraform.templates import condition, interpolate, quote, template
 from .files import COMPONENTS_FILE, FILE_IDS, PRUNE_ANNOTATION, SYNC_FILE
 
 _LASTING = quote(

@@ -3,11 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from .._core import checks
-from .._core.errors import ConfigError
-from .._core.objects import Object, make, present
-from .._core.text import Computed
-from . import releases
+from .._kube.objects import Object, make
+from .._options import checks
+from .._options.errors import ConfigError
+from .._options.mappings import present
+from .._terraform.templates import Computed
+from .install import releases
 
 
 @dataclass(frozen=True, kw_only=True)

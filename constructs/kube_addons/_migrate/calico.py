@@ -3,9 +3,9 @@
 from dataclasses import fields
 from typing import Any
 
-from .._calico import upstream
-from .._core.helm_options import HelmOptions
-from .._core.objects import DEFAULT_LABELS_PREFIX
+from .._addons.calico import upstream
+from .._helm.options import HelmOptions
+from .._kube.objects import DEFAULT_LABELS_PREFIX
 from .code import Call, unless
 from .plan import ModulePlan
 from .state import Entry, Module

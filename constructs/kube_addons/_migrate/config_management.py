@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 from typing import Any
 
-from .._core.source import ManifestSource, read_objects
-from .._core.yaml_reader import read_file
+from .._kube.source import ManifestSource, read_objects
+from .._kube.yaml.reader import read_file
 from .code import Call, unless
 from .plan import ModulePlan
 from .state import MigrationError, Module

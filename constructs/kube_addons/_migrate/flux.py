@@ -4,12 +4,12 @@ import posixpath
 from typing import Any
 from urllib.parse import urlsplit
 
-from .._core.git_url import DEFAULT_KNOWN_HOSTS
-from .._core.objects import DEFAULT_LABELS_PREFIX, Object
-from .._core.yaml_reader import read_documents
-from .._core.yaml_writer import to_yaml
 from .._flux import files
 from .._flux.sync import FluxSync
+from .._git.url import DEFAULT_KNOWN_HOSTS
+from .._kube.objects import DEFAULT_LABELS_PREFIX, Object
+from .._kube.yaml.reader import read_documents
+from .._kube.yaml.writer import to_yaml
 from .code import Call, Name, unless
 from .plan import ModulePlan
 from .state import Entry, MigrationError, Module

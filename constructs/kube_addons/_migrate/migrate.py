@@ -8,8 +8,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from .._core.errors import ConfigError
-from .._core.table import table
+from .._options.errors import ConfigError
+from .._table import table
 from .calico import migrate_calico
 from .code import Call
 from .config_management import migrate_config_management

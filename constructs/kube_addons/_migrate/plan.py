@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from .._core.objects import Object, object_key, stage_of
-from .._core.source import ManifestSource, read_objects
-from .._core.text import quote
+from .._kube.objects import Object, object_key, stage_of
+from .._kube.source import ManifestSource, read_objects
+from .._terraform.templates import quote
 from .code import Call, Name
 from .state import Entry
 

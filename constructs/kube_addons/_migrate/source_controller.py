@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from .._core.yaml_writer import to_yaml
+from .._kube.yaml.writer import to_yaml
 from .code import Call
 from .plan import ModulePlan, Step
 from .state import Module

@@ -8,7 +8,7 @@ from typing import Any
 import hcl2
 from lark import LarkError
 
-from .._core.yaml_reader import read_file
+from .._kube.yaml.reader import read_file
 from .plan import ModulePlan
 from .state import MigrationError
 

@@ -14,7 +14,7 @@ from urllib.parse import quote
 
 import yaml
 
-from .._flux import releases
+from .._flux.install import releases
 from ._http import Request, Response, serving
 from ._toolchain import FLUX_VERSIONS, Toolchain
 

@@ -5,7 +5,7 @@ import json
 import re
 from typing import Any
 
-from ..._core.text import interpolate, quote, template
+from ..._terraform.templates import interpolate, quote, template
 from .._control_plane import ControlPlane
 from .._sandbox import Sandbox
 from . import templates

@@ -4,7 +4,7 @@ import textwrap
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from ..._core.table import table
+from ..._table import table
 
 STEPS = ("apply", "settle", "destroy")
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from ..._core.text import quote
+from ..._terraform.templates import quote
 
 _OPENER = re.compile(r"\$\$\{|%%\{|[$%]\{")
 _IN_EXPRESSION = re.compile(r'["{}]')

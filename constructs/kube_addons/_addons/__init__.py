@@ -1,0 +1,1 @@
+"""The add-ons. None imports another."""

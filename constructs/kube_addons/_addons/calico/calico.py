@@ -1,0 +1,91 @@
+"""The Calico add-on."""
+
+from collections.abc import Sequence
+
+from kube_addons_providers.framework import Construct, ITerraformDependable
+
+from ..._cluster.cluster import Cluster
+from ..._helm.options import HelmChart, HelmOptions, Values
+from ..._helm.release import add_release
+from ..._kube.addon import Addon
+from ..._kube.apply import apply
+from ..._kube.bundle import Bundle
+from ..._kube.objects import DEFAULT_LABELS_PREFIX, namespace_object, network_policy, same_namespace_policy
+from ..._kube.removal import RemovalPolicy
+from ..._kube.source import ManifestSource
+from ..._options import checks
+from .upstream import CHART_NAME, CHART_REPOSITORY, DEFAULT_VERSION, crds_url
+from .values import Cni, IpPool, KubernetesProvider, typed_values
+
+
+class Calico(Addon):
+    """The Tigera operator's Helm release, after its namespace, policies and CRDs. See docs/calico.md.
+
+    Args:
+        values: Raw Helm values, which win over the typed ones: a dict, YAML text, a Path, or a list of those.
+    """
+
+    namespace: str
+
+    def __init__(
+        self,
+        scope: Construct,
+        id: str,
+        *,
+        cluster: Cluster,
+        version: str = DEFAULT_VERSION,
+        namespace: str = "tigera-operator",
+        create_namespace: bool = True,
+        network_policy: bool = True,
+        labels_prefix: str = DEFAULT_LABELS_PREFIX,
+        manage_crds: bool = True,
+        crds: ManifestSource | None = None,
+        kubernetes_provider: KubernetesProvider | None = None,
+        cni: Cni | None = None,
+        ip_pools: Sequence[IpPool] = (),
+        registry: str | None = None,
+        values: Values | None = None,
+        release_name: str = "tigera-operator",
+        chart: HelmChart | None = None,
+        helm: HelmOptions | None = None,
+        depends_on: Sequence[ITerraformDependable] = (),
+        removal: RemovalPolicy = RemovalPolicy.RETAIN,
+    ) -> None:
+        super().__init__(scope, id)
+        self.namespace = namespace
+        with self._build(cluster, depends_on, removal) as site:
+            checks.dns_label("namespace", namespace)
+            checks.dns_name("labels_prefix", labels_prefix)
+            checks.flag("network_policy", network_policy)
+            version = site.version(version)
+            labels = {
+                "name": namespace,
+                f"{labels_prefix}/component": "tigera-operator",
+                # The operator runs on the host's network, before there is any other.
+                "pod-security.kubernetes.io/enforce": "privileged",
+            }
+            bundle = Bundle(site, "install")
+            bundle.add_namespace(namespace_object(namespace, labels), create=create_namespace)
+            bundle.add_crds(crds, crds_url(version), manage=manage_crds)
+            bundle.add_objects(_policies(namespace) if network_policy else [])
+            self.release = add_release(
+                site,
+                name=release_name,
+                namespace=namespace,
+                chart=HelmChart.repository(CHART_REPOSITORY, CHART_NAME) if chart is None else chart,
+                version=version,
+                options=helm,
+                typed_values=typed_values(
+                    kubernetes_provider=kubernetes_provider,
+                    cni=cni,
+                    ip_pools=ip_pools,
+                    registry=registry,
+                    manage_crds=manage_crds,
+                ),
+                values=values,
+                after=apply(bundle),
+            )
+
+
+def _policies(namespace: str) -> list[dict[str, object]]:
+    return [network_policy(f"{namespace}-default-deny", namespace), same_namespace_policy(namespace)]

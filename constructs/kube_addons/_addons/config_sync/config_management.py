@@ -1,0 +1,117 @@
+"""The GKE Config Management add-on."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from kube_addons_providers.framework import Construct, ITerraformDependable
+
+from ..._cluster.cluster import Cluster
+from ..._git.auth import GitAuth
+from ..._git.credentials import apply_secret, make_credentials
+from ..._kube.addon import Addon
+from ..._kube.apply import apply
+from ..._kube.bundle import Bundle
+from ..._kube.objects import make
+from ..._kube.removal import RemovalPolicy
+from ..._kube.source import ManifestSource
+from ..._options import checks
+from ..._options.errors import ConfigError
+from ..._options.mappings import present
+from . import shared
+
+_OPERATOR = ManifestSource.gcs("gs://config-management-release/released/latest/config-management-operator.yaml")
+
+
+@dataclass(frozen=True, kw_only=True)
+class PolicyController:
+    """The ``policyController`` of a ConfigManagement. Operator 1.18 and later ignore it."""
+
+    enabled: bool = True
+    template_library_installed: bool = True
+
+    def _spec(self) -> dict[str, bool]:
+        checks.flag("policy_controller.enabled", self.enabled)
+        checks.flag("policy_controller.template_library_installed", self.template_library_installed)
+        return {"enabled": self.enabled, "templateLibraryInstalled": self.template_library_installed}
+
+
+class ConfigManagement(Addon):
+    """The operator, its Secret and its custom resource. For a new cluster use ConfigSync.
+
+    See docs/config-management.md.
+
+    Args:
+        cluster_name: By default the name given to ``Cluster.from_gke``.
+        spec: Further fields of the custom resource, which win over the typed ones.
+    """
+
+    public_key: str | None = None
+
+    def __init__(
+        self,
+        scope: Construct,
+        id: str,
+        *,
+        cluster: Cluster,
+        repository: str | None = None,
+        branch: str = "master",
+        directory: str | None = None,
+        auth: GitAuth | None = None,
+        secret_name: str = "git-creds",
+        secret_namespace: str = shared.NAMESPACE,
+        cluster_name: str | None = None,
+        policy_controller: PolicyController | None = None,
+        spec: Mapping[str, Any] | None = None,
+        operator: ManifestSource | None = None,
+        install_operator: bool = True,
+        wait: bool = True,
+        ignore_fields: Sequence[str] = (),
+        depends_on: Sequence[ITerraformDependable] = (),
+        removal: RemovalPolicy = RemovalPolicy.RETAIN,
+    ) -> None:
+        super().__init__(scope, id)
+        with self._build(cluster, depends_on, removal) as site:
+            checks.git_ref("branch", branch)
+            checks.dns_name("secret_name", secret_name)
+            checks.dns_label("secret_namespace", secret_namespace)
+            shared.check_directory("directory", directory)
+            if cluster_name is not None:
+                checks.text("cluster_name", cluster_name)
+            if policy_controller is not None:
+                checks.instance("policy_controller", policy_controller, PolicyController)
+            if repository is None and (auth or directory):
+                raise ConfigError("auth and directory need a repository; pass repository= or drop them.")
+            auth = GitAuth.none() if repository is None else shared.git_auth(repository, auth, "github_app")
+            if auth._existing_secret not in (None, secret_name):
+                checks.refuse(
+                    "the existing Secret's name",
+                    auth._existing_secret,
+                    f"{secret_name!r}, which the operator reads",
+                )
+            installed = shared.install_operator(
+                site, operator, _OPERATOR, install=install_operator, wait=wait, ignore_fields=ignore_fields
+            )
+            credentials = make_credentials(site, auth, "RSA")
+            self.public_key = credentials.public_key
+            data = credentials.under(shared.git_secret_keys(auth))
+            secret = apply_secret(site, auth, secret_name, secret_namespace, data, after=installed)
+            git = present(
+                syncRepo=repository,
+                syncBranch=branch,
+                secretType=shared.AUTH_TYPES[auth._protocol],
+                policyDir=directory,
+                gcpServiceAccountEmail=auth._values.get("email"),
+            )
+            typed = present(
+                clusterName=cluster_name or cluster._gke_name,
+                git=repository and git,
+                policyController=policy_controller and policy_controller._spec(),
+            )
+            resource = make(
+                "configmanagement.gke.io/v1",
+                "ConfigManagement",
+                "config-management",
+                spec=shared.with_extra_fields(typed, spec),
+            )
+            apply(Bundle(site, "sync").add_objects([resource]), after=[*installed, *secret])

@@ -1,0 +1,126 @@
+"""The Config Sync add-on."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
+
+from kube_addons_providers.framework import Construct, ITerraformDependable
+
+from ..._cluster.cluster import Cluster
+from ..._git.auth import GitAuth, check_auth
+from ..._git.credentials import apply_secret, make_credentials
+from ..._git.url import known_hosts_text, normalize_git_url
+from ..._kube.addon import Addon
+from ..._kube.apply import apply
+from ..._kube.bundle import Bundle
+from ..._kube.objects import make
+from ..._kube.removal import RemovalPolicy
+from ..._kube.source import ManifestSource
+from ..._options import checks
+from ..._options.errors import ConfigError
+from ..._options.mappings import present
+from . import shared
+
+_RELEASES = "https://github.com/GoogleContainerTools/kpt-config-sync/releases/download"
+_OCI_PROTOCOLS = ("none", "token", "gce_node", "gcp_service_account", "kubernetes_service_account")
+_OCI_KEYS = {"username": "username", "token": "password"}
+# Whoever deletes the RootSync, the workloads stay.
+_ORPHAN = {"configsync.gke.io/deletion-propagation-policy": "Orphan"}
+
+
+class ConfigSync(Addon):
+    """Config Sync, and a RootSync from a Git ``repository`` or an OCI ``image``. See docs/config-sync.md.
+
+    Args:
+        known_hosts: Host keys for SSH. Without them Config Sync does not check the host.
+        spec: Further fields of the RootSync, which win over the typed ones.
+        install_operator: False for a second RootSync, or where GKE installs Config Sync.
+    """
+
+    public_key: str | None = None
+
+    def __init__(
+        self,
+        scope: Construct,
+        id: str,
+        *,
+        cluster: Cluster,
+        repository: str | None = None,
+        image: str | None = None,
+        branch: str | None = None,
+        revision: str | None = None,
+        directory: str | None = None,
+        period: str | None = None,
+        source_format: Literal["unstructured", "hierarchy"] = "unstructured",
+        auth: GitAuth | None = None,
+        known_hosts: str | Sequence[str] | None = None,
+        name: str = "root-sync",
+        spec: Mapping[str, Any] | None = None,
+        version: str = "v1.24.3",
+        operator: ManifestSource | None = None,
+        install_operator: bool = True,
+        wait: bool = True,
+        ignore_fields: Sequence[str] = (),
+        depends_on: Sequence[ITerraformDependable] = (),
+        removal: RemovalPolicy = RemovalPolicy.RETAIN,
+    ) -> None:
+        super().__init__(scope, id)
+        with self._build(cluster, depends_on, removal) as site:
+            checks.dns_label("name", name)
+            checks.one_of("source_format", source_format, ("unstructured", "hierarchy"))
+            shared.check_directory("directory", directory)
+            for option, value in present(branch=branch, revision=revision).items():
+                checks.git_ref(option, value)
+            if period is not None:
+                checks.duration("period", period)
+            git_only = present(branch=branch, revision=revision, known_hosts=known_hosts)
+            if repository is not None and image is not None:
+                raise ConfigError("repository and image exclude each other; keep one.")
+            if repository is None and git_only:
+                raise ConfigError(f"{next(iter(git_only))} needs a repository; pass repository= or drop it.")
+            release = ManifestSource.url(f"{_RELEASES}/{site.version(version)}/config-sync-manifest.yaml")
+            installed = shared.install_operator(
+                site, operator, release, install=install_operator, wait=wait, ignore_fields=ignore_fields
+            )
+            if repository is not None:
+                auth = shared.git_auth(repository, auth)
+                kind, keys = "git", shared.git_secret_keys(auth)
+                source = present(repo=repository, branch=branch or (None if revision else "main"), revision=revision)
+            elif image is not None:
+                checks.matches(
+                    "image",
+                    image,
+                    r"[-\w.]+(?::\d+)?/[-\w./]+(?::[-\w.]+)?(?:@sha256:[0-9a-f]{64})?",
+                    "a reference with no scheme, such as 'registry/path:tag'",
+                )
+                auth = auth or GitAuth.none()
+                check_auth(auth, _OCI_PROTOCOLS)
+                kind, keys, source = "oci", _OCI_KEYS, {"image": image}
+            elif present(directory=directory, period=period, auth=auth, spec=spec):
+                raise ConfigError("directory, period, auth and spec need a source; pass repository= or image=.")
+            else:
+                return
+            credentials = make_credentials(site, auth, "RSA")
+            self.public_key = credentials.public_key
+            data = credentials.under(keys)
+            if known_hosts is not None:
+                if "ssh" not in data:
+                    raise ConfigError("known_hosts goes with a generated or supplied SSH key; drop it.")
+                data["known_hosts"] = known_hosts_text(known_hosts, normalize_git_url(str(repository)))
+            secret_name = auth._existing_secret or (f"{name}-creds" if data else None)
+            secret = apply_secret(site, auth, f"{name}-creds", shared.NAMESPACE, data, after=installed)
+            source |= present(
+                dir=directory,
+                period=period,
+                auth=shared.AUTH_TYPES[auth._protocol],
+                secretRef=secret_name and {"name": secret_name},
+                gcpServiceAccountEmail=auth._values.get("email"),
+            )
+            typed = {"sourceType": kind, "sourceFormat": source_format, kind: source}
+            root = make(
+                "configsync.gke.io/v1beta1",
+                "RootSync",
+                name,
+                shared.NAMESPACE,
+                spec=shared.with_extra_fields(typed, spec),
+            )
+            apply(Bundle(site, "sync", _ORPHAN).add_objects([root]), after=[*installed, *secret])

@@ -1,0 +1,75 @@
+"""Flux's source-controller on its own."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Literal
+
+from kube_addons_providers.framework import Construct, ITerraformDependable
+
+from .._cluster.cluster import Cluster
+from .._flux.install import releases
+from .._flux.install.components import bundle_components
+from .._flux.install.options import FluxInstall
+from .._flux.install.settings import ControllerSettings
+from .._kube.addon import Addon
+from .._kube.apply import apply
+from .._kube.removal import RemovalPolicy
+from .._kube.source import ManifestSource
+
+
+class SourceController(Addon):
+    """The controller with its account, RBAC, Service and CRDs. See docs/source-controller.md.
+
+    Args:
+        version: The Flux release, which selects the image tag and CRDs.
+        manifests: Objects to apply in place of the built ones, for any other version.
+    """
+
+    namespace: str
+
+    def __init__(
+        self,
+        scope: Construct,
+        id: str,
+        *,
+        cluster: Cluster,
+        version: str = releases.DEFAULT_VERSION,
+        namespace: str = "source-system",
+        create_namespace: bool = True,
+        registry: str = FluxInstall.registry,
+        image_pull_secret: str | None = None,
+        log_level: str = FluxInstall.log_level,
+        watch_all_namespaces: bool = True,
+        cluster_domain: str = FluxInstall.cluster_domain,
+        network_policy: bool | Literal["isolated"] = False,
+        settings: ControllerSettings | None = None,
+        manage_crds: bool = True,
+        crds: ManifestSource | None = None,
+        manifests: ManifestSource | None = None,
+        wait: bool = True,
+        depends_on: Sequence[ITerraformDependable] = (),
+        removal: RemovalPolicy = RemovalPolicy.RETAIN,
+    ) -> None:
+        super().__init__(scope, id)
+        self.namespace = namespace
+        with self._build(cluster, depends_on, removal) as site:
+            install = FluxInstall(
+                version=version,
+                namespace=namespace,
+                registry=registry,
+                image_pull_secret=image_pull_secret,
+                log_level=log_level,
+                watch_all_namespaces=watch_all_namespaces,
+                cluster_domain=cluster_domain,
+                network_policy=network_policy,
+                controllers={} if settings is None else {releases.SOURCE: settings},
+                crds=crds,
+                _manifests=manifests,
+            )
+            if manifests is None:
+                install = replace(install, components=(releases.SOURCE,))
+            install._check()
+            components = bundle_components(
+                site, install, create_namespace=create_namespace, standalone=True, manage_crds=manage_crds
+            )
+            apply(components.bundle, wait=wait)

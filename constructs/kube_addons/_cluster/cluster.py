@@ -1,0 +1,206 @@
+"""One description of a cluster, from which each provider in use is configured."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from kube_addons_providers.framework import Construct, ITerraformDependable, TerraformProvider
+from kube_addons_providers.google import GoogleProvider
+from kube_addons_providers.kubectl import KubectlProvider
+
+from .._options import checks
+from .._options.errors import ConfigError, located
+from .._options.mappings import present
+from .._options.tokens import is_token
+from .._terraform.site import Site
+from .._terraform.templates import optional_template, template
+from .gke import gke_settings
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExecPlugin:
+    """A program that prints a credential, such as ``aws eks get-token``. The providers run it."""
+
+    command: str
+    args: Sequence[str] = field(default=(), repr=False)
+    env: Mapping[str, str] = field(default_factory=dict, repr=False)
+    api_version: str = "client.authentication.k8s.io/v1beta1"
+
+    def _settings(self) -> dict[str, Any]:
+        checks.text("exec.command", self.command)
+        checks.instance("exec.args", self.args, list, tuple)
+        checks.sequence("exec.args", self.args)
+        checks.string_map("exec.env", self.env, r"[A-Za-z_]\w*", "a variable name")
+        versions = [f"client.authentication.k8s.io/{version}" for version in ("v1", "v1beta1")]
+        checks.one_of("exec.api_version", self.api_version, versions)
+        return {
+            "api_version": self.api_version,
+            "command": template(self.command),
+            "args": [template(argument) for argument in self.args],
+            "env": {name: template(value) for name, value in self.env.items()},
+        }
+
+
+class Cluster(Construct):
+    """A Kubernetes cluster. Make one with a ``from_`` method, in the stack of its add-ons."""
+
+    def __init__(self, scope: Construct, id: str) -> None:
+        super().__init__(scope, id)
+        self._site = Site(self)
+        self._settings: dict[str, Any] | None = None
+        self._providers: dict[str, TerraformProvider] = {}
+        self._google: TerraformProvider | None = None
+        self._gke_name: str | None = None
+        self._owners: dict[str, str] = {}
+
+    @staticmethod
+    def from_kubeconfig(
+        scope: Construct, id: str, *, path: str | os.PathLike[str] | None = None, context: str | None = None
+    ) -> "Cluster":
+        """With no ``path``: ``KUBECONFIG`` as it is at synth, or else ``~/.kube/config``."""
+        cluster = Cluster(scope, id)
+        with located(cluster._site.path):
+            if path is None:
+                paths = [item for item in os.environ.get("KUBECONFIG", "").split(os.pathsep) if item]
+            else:
+                paths = [os.fspath(path) if isinstance(path, os.PathLike) else path]
+                checks.text("path", paths[0])
+                if "\n" in paths[0] or paths[0].startswith("{"):
+                    raise ConfigError("path holds the content of a kubeconfig; pass the file's path.")
+            if context is not None:
+                checks.text("context", context)
+        # Terraform runs in the stack's own folder, where a relative path means something else.
+        paths = [template(p if p.startswith("~") or is_token(p) else os.path.abspath(p)) for p in paths]
+        files = {"config_paths": paths} if len(paths) > 1 else {"config_path": (*paths, "~/.kube/config")[0]}
+        cluster._settings = present(**files, config_context=optional_template(context))
+        return cluster
+
+    @staticmethod
+    def from_credentials(
+        scope: Construct,
+        id: str,
+        *,
+        host: str,
+        ca_certificate: str | None = None,
+        token: str | None = None,
+        client_certificate: str | None = None,
+        client_key: str | None = None,
+        exec: ExecPlugin | None = None,
+        tls_server_name: str | None = None,
+        proxy_url: str | None = None,
+    ) -> "Cluster":
+        """An address with a token, a client certificate and key, or an exec plugin. Certificates are PEM."""
+        cluster = Cluster(scope, id)
+        with located(cluster._site.path):
+            checks.url("host", host, "https")
+            if (client_certificate is None) != (client_key is None):
+                raise ConfigError("client_certificate and client_key go together; pass both.")
+            if sum(way is not None for way in (token, client_key, exec)) != 1:
+                raise ConfigError("pass exactly one of token, client_certificate with client_key, and exec.")
+            pems = {
+                "ca_certificate": ca_certificate,
+                "client_certificate": client_certificate,
+                "client_key": client_key,
+            }
+            for option, pem in pems.items():
+                if pem is not None and not is_token(pem) and "-----BEGIN" not in str(pem):
+                    raise ConfigError(f"{option} is not PEM text; decode it if it is base64, read it if it is a path.")
+            for option, secret in (("token", token), ("client_key", client_key)):
+                if secret is not None:
+                    checks.secret(option, secret)
+                    cluster._site.warn_if_plain(option, secret)
+            if proxy_url is not None:
+                checks.url("proxy_url", proxy_url, "https", "http", "socks5")
+            if exec is not None:
+                checks.instance("exec", exec, ExecPlugin)
+            cluster._settings = present(
+                host=template(host),
+                cluster_ca_certificate=optional_template(ca_certificate),
+                token=optional_template(token),
+                client_certificate=optional_template(client_certificate),
+                client_key=optional_template(client_key),
+                exec=exec and exec._settings(),
+                tls_server_name=optional_template(tls_server_name),
+                proxy_url=optional_template(proxy_url),
+            )
+        return cluster
+
+    @staticmethod
+    def from_gke(
+        scope: Construct,
+        id: str,
+        *,
+        project: str,
+        location: str,
+        name: str,
+        endpoint: Literal["public", "private", "dns"] = "public",
+        provider: TerraformProvider | None = None,
+        depends_on: Sequence[ITerraformDependable] = (),
+    ) -> "Cluster":
+        """A GKE cluster, reached with the Google provider's credentials, or those of ``provider``."""
+        cluster = Cluster(scope, id)
+        with located(cluster._site.path):
+            if provider is not None:
+                checks.instance("provider", provider, TerraformProvider)
+            checks.dependencies(depends_on)
+            cluster._gke_name = name
+            cluster._google = provider or cluster._site.provider(GoogleProvider)
+            cluster._settings = gke_settings(
+                cluster._site, cluster._google, project, location, name, endpoint, depends_on
+            )
+        return cluster
+
+    @staticmethod
+    def from_providers(
+        scope: Construct,
+        id: str,
+        *,
+        kubectl: TerraformProvider | None = None,
+        helm: TerraformProvider | None = None,
+        kubernetes: TerraformProvider | None = None,
+    ) -> "Cluster":
+        """Providers that the app configures itself. Every add-on needs ``kubectl``."""
+        cluster = Cluster(scope, id)
+        cluster._providers = present(kubectl=kubectl, helm=helm, kubernetes=kubernetes)
+        with located(cluster._site.path):
+            for name, provider in cluster._providers.items():
+                checks.instance(name, provider, TerraformProvider)
+                if provider.terraform_resource_type != name:
+                    checks.refuse(name, provider.terraform_resource_type, f"a {name} provider")
+        return cluster
+
+    def provider(self, name: Literal["kubectl", "helm", "kubernetes"]) -> TerraformProvider:
+        """The cluster's provider of that name, which joins the stack when first asked for."""
+        if name not in self._providers:
+            checks.one_of("name", name, ("kubectl", "helm", "kubernetes"))
+            if self._settings is None:
+                raise ConfigError(f"{self._site.path} has no {name} provider; pass {name}= to from_providers.")
+            self._providers[name] = self._configure(name, self._settings)
+        return self._providers[name]
+
+    def _configure(self, name: str, settings: dict[str, Any]) -> TerraformProvider:
+        alias = self._site.name
+        provider: TerraformProvider
+        if name == "kubectl":
+            # Left alone, this provider falls back on the ambient kubeconfig and lets it win.
+            ambient: dict[str, Any] = {"config_path": "", "load_config_file": "host" not in settings}
+            return KubectlProvider(self, name, alias=alias, **{**ambient, **settings})
+        # The prebuilt packages take time to load, so each is imported when first needed.
+        if name == "helm":
+            from kube_addons_providers.helm import HelmProvider
+
+            provider, settings = HelmProvider(self, name, alias=alias), {"kubernetes": settings}
+        else:
+            from kube_addons_providers.kubernetes import KubernetesProvider
+
+            provider = KubernetesProvider(self, name, alias=alias)
+        # Overrides, because CDKTF would snake-case the names of an exec plugin's variables.
+        for key, value in settings.items():
+            provider.add_override(key, value)
+        return provider
+
+    def _claim(self, key: str, owner: str) -> None:
+        """Two owners of an object would undo and delete each other's work."""
+        if (first := self._owners.setdefault(key, owner)) != owner:
+            raise ConfigError(f"{key} already belongs to {first}; give one of them another name or namespace.")

@@ -1,1 +1,0 @@
-"""What every add-on shares. It imports no add-on."""

@@ -1,0 +1,1 @@
+"""Git hosts: how Flux's key and files get to a repository."""

@@ -1,0 +1,43 @@
+"""Options in, the objects of ``flux install --export`` out."""
+
+from typing import TYPE_CHECKING
+
+from ..._kube.objects import Object, make, namespace_object
+from . import releases
+from .controllers import controller_objects
+from .policies import network_policies
+from .rbac import controller_access, reconciler_and_user_access
+
+if TYPE_CHECKING:
+    from .options import FluxInstall
+
+# Flux binds all its accounts, installed or not, in this order.
+_ACCOUNTS = (releases.KUSTOMIZE, releases.HELM, releases.SOURCE, *releases.COMPONENTS[3:])
+
+
+def build_objects(install: "FluxInstall", *, standalone: bool = False) -> list[Object]:
+    """``standalone`` grants nothing to the accounts of controllers that are not installed."""
+    namespace = install.namespace
+    labels = {
+        "app.kubernetes.io/instance": namespace,
+        "app.kubernetes.io/part-of": "flux",
+        "app.kubernetes.io/version": install._version,
+    }
+    pod_security = {
+        "pod-security.kubernetes.io/warn": "restricted",
+        "pod-security.kubernetes.io/warn-version": "latest",
+    }
+    critical = {
+        "scopeName": "PriorityClass",
+        "operator": "In",
+        "values": ["system-node-critical", "system-cluster-critical"],
+    }
+    quota = {"hard": {"pods": "1000"}, "scopeSelector": {"matchExpressions": [critical]}}
+    return [
+        namespace_object(namespace, {**labels, **pod_security}),
+        *network_policies(install, labels),
+        make("v1", "ResourceQuota", f"critical-pods-{namespace}", namespace, labels, spec=quota),
+        *controller_access(namespace, labels, install._components if standalone else _ACCOUNTS),
+        *([] if standalone else reconciler_and_user_access(namespace, labels)),
+        *(item for name in install._components for item in controller_objects(install, name, labels)),
+    ]

@@ -1,0 +1,1 @@
+"""Git addresses, auth and keys."""

@@ -1,0 +1,1 @@
+"""Charts, values and releases."""

@@ -1,0 +1,169 @@
+"""Gathers objects, local and remote, into one Terraform map from key to YAML."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from kube_addons_providers.builtin import TerraformData
+from kube_addons_providers.framework import ITerraformDependable
+
+from .._options import checks
+from .._options.errors import ConfigError, located
+from .._terraform.templates import condition, interpolate, quote, template
+from .addon import AddonSite
+from .download.fetch import COMPONENT_LABEL, download, with_annotations
+from .objects import CRD_KEY, NAMESPACE_KEY, SECRET_KEY, STAGES, Object, annotated, object_key, stage_of
+from .source import ManifestSource, is_remote, read_objects
+from .yaml.writer import holds_token, to_yaml_template
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Which objects of a source are wanted. A source that has none of them is an error."""
+
+    only_crds: bool = False
+    components: Sequence[str] = ()
+    without_namespaces: bool = False
+
+    def accepts(self, kube_object: Object) -> bool:
+        key = object_key(kube_object)
+        return (
+            (key.startswith(CRD_KEY) or not self.only_crds)
+            and not (self.without_namespaces and key.startswith(NAMESPACE_KEY))
+            and (not self.components or _component(kube_object) in self.components)
+        )
+
+    def expression(self) -> str:
+        """``accepts`` for a ``document`` in Terraform."""
+        tests = ['document.key != ""']
+        if self.only_crds:
+            tests.append(f"startswith(document.key, {quote(CRD_KEY)})")
+        if self.without_namespaces:
+            tests.append(f"!startswith(document.key, {quote(NAMESPACE_KEY)})")
+        if self.components:
+            tests.append(f"contains([{', '.join(map(quote, self.components))}], document.component)")
+        return " && ".join(tests)
+
+    def lacks(self, component: str) -> str:
+        wanted = "CustomResourceDefinition" if self.only_crds else "Kubernetes object"
+        return f"holds no {wanted}" + (f" labelled {COMPONENT_LABEL}={component}." if component else ".")
+
+
+_EVERYTHING = Selection()
+
+
+def _component(kube_object: Object) -> object:
+    return (kube_object["metadata"].get("labels") or {}).get(COMPONENT_LABEL)
+
+
+class Bundle:
+    """Whether an object came from a file or a URL leaves no trace in its address."""
+
+    def __init__(self, site: AddonSite, id: str, annotations: Mapping[str, str] | None = None) -> None:
+        self.site = site
+        self.id = id
+        self.stages: set[str] = set()
+        self.may_drop: set[str] = set()
+        """Stages that an option has handed over to someone else, whose objects must stay."""
+        self.checks: list[ITerraformDependable] = []
+        self.token_fields: set[str] = set()
+        self.boilerplate: dict[str, list[str]] = {}
+        """By key, fields that no option sets and that would only lengthen a plan."""
+        self.local_objects: list[Object] = []
+        """Every object that is known at synth."""
+        self._annotations = annotations or {}
+        self._bodies: dict[str, str] = {}
+        self._remote: str | None = None
+
+    def add_objects(self, objects: Iterable[Object]) -> "Bundle":
+        for kube_object in objects:
+            key = object_key(kube_object)
+            stage = stage_of(key)
+            if template(key) in self._bodies:
+                raise ConfigError(f"{key} is defined twice; remove one.")
+            if stage not in ("namespaces", "crds"):
+                self.site.cluster._claim(key, self.site.path)
+            with located(key):
+                body = to_yaml_template(annotated(kube_object, self._annotations), self.site.hold)
+            self._bodies[template(key)] = "\n" + body
+            self.stages.add(stage)
+            self.local_objects.append(kube_object)
+            if "jsonencode(" in body:
+                self.token_fields.update(name for name, value in kube_object.items() if holds_token(value))
+        return self
+
+    def add_namespace(self, namespace: Object, *, create: bool) -> "Bundle":
+        checks.flag("create_namespace", create)
+        if create:
+            return self.add_objects([namespace])
+        self.leave_namespace(namespace["metadata"]["name"])
+        return self
+
+    def leave_namespace(self, name: str) -> None:
+        """The namespace is someone else's. A rehearsal has to make it first."""
+        self.may_drop.add("namespaces")
+        self.site.expects.setdefault("namespaces", []).append(template(name))
+
+    def add_crds(
+        self, source: ManifestSource | None, default_url: str, *, manage: bool, components: Sequence[str] = ()
+    ) -> "Bundle":
+        checks.flag("manage_crds", manage)
+        if manage:
+            selection = Selection(only_crds=True, components=components)
+            return self.add_source(ManifestSource.url(default_url) if source is None else source, selection)
+        if source is not None:
+            raise ConfigError("crds has no effect with manage_crds=False; drop one.")
+        self.may_drop.add("crds")
+        return self
+
+    def add_source(self, source: ManifestSource, selection: Selection = _EVERYTHING) -> "Bundle":
+        checks.instance("the manifest source", source, ManifestSource)
+        if is_remote(source):
+            self._add_remote(source, selection)
+            return self
+        objects = [kube_object for kube_object in read_objects(source) if selection.accepts(kube_object)]
+        for component in selection.components:
+            if component not in map(_component, objects):
+                raise ConfigError(f"{source!r} {selection.lacks(component)}")
+        if selection.only_crds and not objects:
+            raise ConfigError(f"{source!r} {selection.lacks('')}")
+        for kube_object in objects:
+            self._warn_of_plain_secret(kube_object)
+        return self.add_objects(objects)
+
+    def _warn_of_plain_secret(self, kube_object: Object) -> None:
+        if not (key := object_key(kube_object)).startswith(SECRET_KEY):
+            return
+        for field in ("data", "stringData"):
+            values = kube_object.get(field) or {}
+            if not holds_token(values):
+                checks.instance(f"{key}: {field}", values, Mapping)
+            if isinstance(values, Mapping) and not all(holds_token({key: value}) for key, value in values.items()):
+                for name, value in values.items():
+                    # The API server would refuse it with a message that quotes the value.
+                    if value is not None and not holds_token(value) and not isinstance(value, str):
+                        raise ConfigError(f"{key}: {field}.{name} is not a string; put it in quotes.")
+                self.site.warn(f"The {field} of {key} is plain text, so it is in cdk.tf.json.")
+
+    def _add_remote(self, source: ManifestSource, selection: Selection) -> None:
+        documents, name, conditions = download(self.site, self.id, source)
+        wanted = f"[for document in {documents} : document if {selection.expression()}]"
+        for component in selection.components or [""]:
+            found = f"contains({wanted}[*].component, {quote(component)})" if component else f"length({wanted}) > 0"
+            conditions.append(condition(found, f"{name} {selection.lacks(component)}"))
+        # Everything that applies or commits the objects waits for this, so a bad file plans no deletion.
+        self.checks.append(self.site.declare(TerraformData, f"{self.id}_check", lifecycle={"precondition": conditions}))
+        grouped = f"{{for document in {wanted} : document.key => document.body...}}"
+        self._remote = f"{{for key, all in {grouped} : key => {with_annotations('all[0]', self._annotations)}}}"
+        stages = {"crds"} if selection.only_crds else set(STAGES)
+        self.stages |= stages - {"namespaces"} if selection.without_namespaces else stages
+
+    def reference(self) -> str:
+        """The local that holds the map. Each body starts with a line break."""
+        if self._remote is None:
+            return self.site.local(f"{self.id}_objects", self._bodies)
+        local = self.site.local(f"{self.id}_local_objects", self._bodies)
+        return self.site.local(f"{self.id}_objects", interpolate(f"merge({self._remote}, {local})"))
+
+    def as_file(self) -> str:
+        """An expression for all the objects as one YAML file."""
+        return f'join("", [for body in {self.reference()} : "---${{body}}"])'

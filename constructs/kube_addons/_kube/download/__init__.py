@@ -1,0 +1,1 @@
+"""Manifests that Terraform downloads, and so has to read by itself at plan time."""

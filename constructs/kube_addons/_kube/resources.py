@@ -1,0 +1,45 @@
+"""CPU and memory of a container."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+
+from .._options import checks
+from .._options.errors import ConfigError
+from .._options.mappings import merged, present
+from .._options.tokens import is_token
+
+Requirements = dict[str, dict[str, str]]
+
+_FACTORS = {
+    **{f"{unit}i": Decimal(1024) ** power for power, unit in enumerate("KMGTPE", 1)},
+    **{unit: Decimal(1000) ** power for power, unit in enumerate("num kMGTPE", -3) if unit != " "},
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Resources:
+    """Kubernetes quantities. One that is left out keeps the add-on's default."""
+
+    cpu_request: str | None = None
+    memory_request: str | None = None
+    cpu_limit: str | None = None
+    memory_limit: str | None = None
+
+    def _over(self, defaults: Requirements) -> Requirements:
+        for option, value in present(**vars(self)).items():
+            checks.quantity(f"resources.{option}", value)
+        given = {
+            "requests": present(cpu=self.cpu_request, memory=self.memory_request),
+            "limits": present(cpu=self.cpu_limit, memory=self.memory_limit),
+        }
+        result = merged(defaults, {name: values for name, values in given.items() if values})
+        for name, limit in result.get("limits", {}).items():
+            request = result.get("requests", {}).get(name, "0")
+            if not is_token(request) and not is_token(limit) and _amount(request) > _amount(limit):
+                raise ConfigError(f"the {name} request {request} is above the limit {limit}; raise {name}_limit.")
+        return result
+
+
+def _amount(quantity: str) -> Decimal:
+    unit = next((unit for unit in _FACTORS if quantity.endswith(unit)), "")
+    return Decimal(quantity.removesuffix(unit)) * _FACTORS.get(unit, 1)

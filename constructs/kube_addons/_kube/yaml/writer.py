@@ -1,0 +1,136 @@
+"""Writes data as YAML that Kubernetes reads back unchanged, with tokens left for Terraform to encode.
+
+The text is made here and not by ``yamlencode`` because data loses ``None``, large integers and
+decomposed Unicode on its way through CDKTF and Terraform. ASCII text loses nothing.
+"""
+
+import math
+import re
+from collections.abc import Callable, Iterator, Mapping
+from functools import lru_cache
+from typing import Any
+
+import yaml
+
+from ..._options.errors import ConfigError
+from ..._options.tokens import STRING_TOKEN, is_token
+from ..._terraform.templates import Computed, escape, interpolate, template
+from .reader import MAX_DEPTH, TOO_DEEP
+from .scalars import resolve_plain
+
+Hold = Callable[[object], str]
+"""Stores a Terraform JSON value in a local and returns the reference to it."""
+
+_DUMPER = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
+_PLAIN = re.compile(r"[A-Za-z/-][ -~]*")
+_BLOCK = re.compile(r"[!-~][ -~\n]*(?<!\n\n)")
+_SLOT = re.compile(r'"\$\{TfToken\[slot\.(\d+)\]\}"|' + STRING_TOKEN.pattern, re.ASCII)
+# No encoding has surrogates. The rest are refused, or turned into a space, by the kubectl provider's converter.
+_UNWRITABLE = re.compile("[\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+
+
+def to_yaml(value: object) -> str:
+    """YAML for data that holds no token."""
+    return _Writer().dump(value)
+
+
+def to_yaml_template(value: object, hold: Hold) -> str:
+    """A Terraform template that evaluates to the YAML of ``value``."""
+    writer = _Writer()
+    text = writer.dump(value)
+    parts, position = [], 0
+    for match in _SLOT.finditer(text):
+        if match[1] is None:
+            encoded = f"jsonencode(tostring({hold(match[0])}))"
+            expression = f'trimsuffix(trimprefix({encoded}, "\\""), "\\"")'
+        elif isinstance(slot := writer.slots[int(match[1])], Computed):
+            expression = f"jsonencode({slot.expression.replace('{}', hold(template(slot.argument)))})"
+        else:
+            expression = f"jsonencode({hold(slot)})"
+        parts += [escape(text[position : match.start()]), interpolate(expression)]
+        position = match.end()
+    return "".join(parts) + escape(text[position:])
+
+
+def holds_token(value: object) -> bool:
+    if isinstance(value, Computed) or is_token(value):
+        return True
+    if isinstance(value, Mapping):
+        return any(map(holds_token, (*value, *value.values())))
+    return isinstance(value, list | tuple) and any(map(holds_token, value))
+
+
+class _Writer:
+    def __init__(self) -> None:
+        self.slots: list[object] = []
+        self._events: list[yaml.Event] = []
+
+    def dump(self, value: object) -> str:
+        self._events = [yaml.StreamStartEvent(), yaml.DocumentStartEvent()]
+        self._add(value, ())
+        self._events += [yaml.DocumentEndEvent(), yaml.StreamEndEvent()]
+        return str(yaml.emit(self._events, Dumper=_DUMPER, width=2**30))
+
+    def _add(self, value: Any, path: tuple[object, ...]) -> None:
+        if isinstance(value, str):
+            self._string(value, path)
+        elif isinstance(value, Computed) or is_token(value):
+            self.slots.append(value)
+            self._scalar(f"${{TfToken[slot.{len(self.slots) - 1}]}}", '"')
+        elif isinstance(value, Mapping | list | tuple):
+            if len(path) >= MAX_DEPTH:
+                raise ConfigError(f"{_name(path[:3])}: {TOO_DEEP}, or a value contains itself.")
+            self._collection(value, path)
+        elif value is None or isinstance(value, bool):
+            self._scalar({None: "null", True: "true", False: "false"}[value], None)
+        elif isinstance(value, int) or (isinstance(value, float) and math.isfinite(value)):
+            self._scalar(repr(value + 0), None)
+        else:
+            allowed = "strings, finite numbers, booleans, None, lists and dicts"
+            raise ConfigError(f"{_name(path)} is of type {type(value).__name__}; use {allowed}.")
+
+    def _collection(self, value: Any, path: tuple[object, ...]) -> None:
+        if not isinstance(value, Mapping):
+            self._events.append(yaml.SequenceStartEvent(None, None, True))
+            for index, item in enumerate(value):
+                self._add(item, (*path, index))
+            self._events.append(yaml.SequenceEndEvent())
+            return
+        self._events.append(yaml.MappingStartEvent(None, None, True))
+        for key in _sorted_keys(value, path):
+            self._string(key, path)
+            self._add(value[key], (*path, key))
+        self._events.append(yaml.MappingEndEvent())
+
+    def _string(self, value: str, path: tuple[object, ...]) -> None:
+        if found := _UNWRITABLE.search(value):
+            raise ConfigError(
+                f"{_name(path)} holds U+{ord(found[0]):04X}, which cannot be applied; remove it or use base64."
+            )
+        self._events.append(_string_event(str.__str__(value)))
+
+    def _scalar(self, text: str, style: str | None) -> None:
+        self._events.append(yaml.ScalarEvent(None, None, (True, True), text, style=style))
+
+
+# The clusters of a fleet repeat the same few hundred strings.
+@lru_cache(maxsize=2048)
+def _string_event(value: str) -> yaml.ScalarEvent:
+    if "TfToken[" in value or is_token(value):
+        style: str | None = '"'
+    elif _PLAIN.fullmatch(value) and resolve_plain(value) is value:
+        style = None
+    else:
+        style = "|" if "\n" in value and _BLOCK.fullmatch(value) else '"'
+    return yaml.ScalarEvent(None, None, (True, True), value, style=style)
+
+
+def _sorted_keys(mapping: Mapping[Any, Any], path: tuple[object, ...]) -> Iterator[str]:
+    for key in mapping:
+        if not isinstance(key, str):
+            raise ConfigError(f"{_name(path)} has the key {key!r}; use strings as keys.")
+    return iter(sorted(mapping))
+
+
+def _name(path: tuple[object, ...]) -> str:
+    return ".".join(map(str, path)) or "the value"

@@ -1,0 +1,1 @@
+"""What the user passes in: checks, errors and CDKTF's tokens."""

@@ -1,0 +1,28 @@
+"""Recognises CDKTF's tokens, which stand for values that only Terraform knows."""
+
+import re
+import struct
+
+# CDKTF's encodings. Matching them here spares a call into Node for every value.
+STRING_TOKEN = re.compile(r"\$\{TfToken\[[\w:.-]+\]\}", re.ASCII)
+_COLLECTION_TOKEN = re.compile(r"[#&]\{TfToken\[[\w:.-]+\]\}", re.ASCII)
+NUMBER_TOKEN_IN_TEXT = re.compile(r"(-\d\.\d+e\+(?:289|298))")
+_NUMBER_MARKER, _NUMBER_LIST_MARKER = b"\xfd\xff", b"\xfb\xff"
+
+
+def is_token(value: object) -> bool:
+    """Whether the value is, or is text that holds, something that only Terraform knows."""
+    if isinstance(value, str):
+        return bool(STRING_TOKEN.search(value) or NUMBER_TOKEN_IN_TEXT.search(value))
+    if isinstance(value, float) or (isinstance(value, int) and -(10**300) < value < -(10**288)):
+        return _marker(value) == _NUMBER_MARKER
+    if isinstance(value, list | tuple | dict):
+        first = next(iter(value)) if len(value) == 1 else None
+        if isinstance(first, float):
+            return _marker(first) == _NUMBER_LIST_MARKER
+        return isinstance(first, str) and bool(_COLLECTION_TOKEN.fullmatch(first))
+    return hasattr(value, "resolve") and hasattr(value, "creation_stack")
+
+
+def _marker(number: float) -> bytes:
+    return struct.pack(">d", number)[:2]

@@ -1,0 +1,1 @@
+"""Expressions, templates, names and blocks. Nothing here knows of Kubernetes."""
