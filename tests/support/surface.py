@@ -39,7 +39,7 @@ def describe(name, value):
         yield from signature(name, value.__init__)
     fields = dataclasses.fields(value) if dataclasses.is_dataclass(value) else ()
     for field in fields:
-        if field.default_factory is not dataclasses.MISSING:
+        if is_public(field.name) and field.default_factory is not dataclasses.MISSING:
             yield f"{name}.{field.name}={field.default_factory()!r}"
     owners = [base for base in value.__mro__ if base.__module__.startswith("kube_addons.")]
     members = {member for owner in owners for member in (*vars(owner), *inspect.get_annotations(owner))}

@@ -11,7 +11,6 @@ import yaml
 
 from kube_addons import ConfigError, ManifestSource
 from kube_addons._helm.options import values_templates
-from kube_addons._kube.source import read_objects
 from kube_addons._kube.yaml.reader import MAX_BYTES, read_documents
 
 from ..support.forms import BOMB, CLEAN, EXPECTED, FIRST, FORMS, SECOND
@@ -19,7 +18,7 @@ from ..support.forms import BOMB, CLEAN, EXPECTED, FIRST, FORMS, SECOND
 
 def read(tmp_path, content, name="objects.yaml"):
     (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    return read_objects(ManifestSource.file(tmp_path / name))
+    return ManifestSource.file(tmp_path / name).read()
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -36,7 +35,7 @@ def test_a_folder_is_read_at_any_depth_less_hidden_and_other_files(tmp_path):
     }.items():
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(content)
-    assert read_objects(ManifestSource.file(tmp_path)) == EXPECTED
+    assert ManifestSource.file(tmp_path).read() == EXPECTED
 
 
 @pytest.mark.parametrize(
@@ -93,7 +92,7 @@ def test_a_bad_file_is_refused_with_its_line_m4(tmp_path, content, message):
 
 def test_a_missing_file_m4(tmp_path):
     with pytest.raises(ConfigError, match=r"absent\.yaml cannot be read: No such file"):
-        read_objects(ManifestSource.file(tmp_path / "absent.yaml"))
+        ManifestSource.file(tmp_path / "absent.yaml").read()
 
 
 @pytest.mark.parametrize("line", ["a: 'marker", "a: marker: b", "a: *marker", "a: !marker x", "a: [marker", "marker"])
@@ -126,7 +125,7 @@ def test_limits_hold_under_a_cap_on_memory_and_cpu_m7(tmp_path, case):
         resource.setrlimit(resource.RLIMIT_AS, (400 * 2**20,) * 2)
         resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
 
-    script = "from kube_addons._kube.source import *; read_objects(ManifestSource.file('big.yaml'))"
+    script = "from kube_addons._kube.source import *; ManifestSource.file('big.yaml').read()"
     result = subprocess.run(
         [sys.executable, "-c", script], cwd=tmp_path, preexec_fn=cap, capture_output=True, text=True
     )

@@ -11,9 +11,9 @@ from .._flux.access import resolve_access, secret_data
 from .._flux.hosts.github.options import GitHubRepository, GitRepository
 from .._flux.install import releases
 from .._flux.install.components import Components, bundle_components
-from .._flux.install.options import FluxInstall
-from .._flux.sync import FluxSync, sync_objects
-from .._git.auth import GitAuth
+from .._flux.install.options import FluxInstall, check_install
+from .._flux.sync import FluxSync, check_sync, sync_objects
+from .._git.auth import GitAuth, Method
 from .._git.credentials import apply_secret, make_credentials
 from .._kube.addon import Addon
 from .._kube.apply import EVERY_FIELD, apply
@@ -63,7 +63,7 @@ class Flux(Addon):
             install = self._install = install or FluxInstall()
             checks.instance("install", install, FluxInstall)
             with located("install"):
-                install._check()
+                check_install(install)
             self.namespace = install.namespace
             if repository is not None:
                 self._bootstrap(repository, path, auth, sync or FluxSync(), kustomization, create_namespace, wait)
@@ -95,7 +95,7 @@ class Flux(Addon):
         with located("repository"):
             repository._check()
         with located("sync"):
-            sync._check()
+            check_sync(sync)
         path = files.normalize_path(f"clusters/{site.stack_path}" if given_path is None else given_path)
         access = resolve_access(repository, auth)
         annotations = _annotations(sync)
@@ -114,8 +114,8 @@ class Flux(Addon):
                 url=access.manifest_url,
                 branch=repository.branch,
                 path=path,
-                secret=access.auth._existing_secret or (secret_name if data else None),
-                github_app=access.auth._protocol == "github_app",
+                secret=access.auth.secret_name or (secret_name if data else None),
+                github_app=access.auth.method == Method.GITHUB_APP,
                 multi_tenant=install.multi_tenant,
             )
         )
@@ -128,7 +128,7 @@ class Flux(Addon):
                 components,
                 contents,
                 guard=kustomization is None,
-                takes_over_secret=access.auth._existing_secret == secret_name,
+                takes_over_secret=access.auth.secret_name == secret_name,
             )
         if not (isinstance(repository, GitHubRepository) and repository.commit):
             value = {template(name): interpolate(reference) for name, reference in self._files.items()}

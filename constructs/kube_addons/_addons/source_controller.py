@@ -9,7 +9,7 @@ from kube_addons_providers.framework import Construct, ITerraformDependable
 from .._cluster.cluster import Cluster
 from .._flux.install import releases
 from .._flux.install.components import bundle_components
-from .._flux.install.options import FluxInstall
+from .._flux.install.options import FluxInstall, ManifestInstall, check_install
 from .._flux.install.settings import ControllerSettings
 from .._kube.addon import Addon
 from .._kube.apply import apply
@@ -64,11 +64,12 @@ class SourceController(Addon):
                 network_policy=network_policy,
                 controllers={} if settings is None else {releases.SOURCE: settings},
                 crds=crds,
-                _manifests=manifests,
             )
             if manifests is None:
                 install = replace(install, components=(releases.SOURCE,))
-            install._check()
+            else:
+                install = ManifestInstall(source=manifests, **vars(install))
+            check_install(install)
             components = bundle_components(
                 site, install, create_namespace=create_namespace, standalone=True, manage_crds=manage_crds
             )

@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 
-from .._git.auth import GitAuth, check_auth, check_auth_fits_url, default_auth
-from .._git.credentials import Credentials
+from .._git.auth import Auth, Credentials, GitAuth, Method, check_auth_fits_url, checked_auth, default_auth
 from .._git.url import known_hosts_text
 from .._options.errors import ConfigError
 from .._options.mappings import present
@@ -11,22 +10,10 @@ from .._options.tokens import STRING_TOKEN
 from .._terraform.templates import Computed
 from .hosts.github.options import GitHubRepository, GitRepository
 
-_SECRET_KEYS = {
-    "private_key": "identity",
-    "public_key": "identity.pub",
-    "username": "username",
-    "token": "password",
-}
-_GITHUB_APP_KEYS = {
-    "app_id": "githubAppID",
-    "installation_id": "githubAppInstallationID",
-    "private_key": "githubAppPrivateKey",
-}
-
 
 @dataclass(frozen=True)
 class Access:
-    auth: GitAuth
+    auth: Auth
     url: str
     known_hosts: str | None
     enterprise_api: str | None
@@ -42,13 +29,13 @@ class Access:
 def resolve_access(repository: GitHubRepository | GitRepository, auth: GitAuth | None) -> Access:
     if auth is None:
         auth = default_auth(repository._url(over_ssh=True))
-    check_auth(auth, ("ssh_key", "token", "github_app", "none"))
-    if "client_id" in auth._values:
+    auth = checked_auth(auth, (Method.SSH_KEY, Method.TOKEN, Method.GITHUB_APP, Method.NONE))
+    if auth.credentials().client_id is not None:
         raise ConfigError("Flux knows a GitHub App by its app_id; pass that in place of client_id.")
-    over_ssh = auth._protocol == "ssh_key"
+    over_ssh = auth.method == Method.SSH_KEY
     url = repository._url(over_ssh)
     check_auth_fits_url(auth, url)
-    needs_hosts = over_ssh and auth._existing_secret is None
+    needs_hosts = over_ssh and auth.secret_name is None
     return Access(
         auth,
         url,
@@ -60,6 +47,16 @@ def resolve_access(repository: GitHubRepository | GitRepository, auth: GitAuth |
 
 
 def secret_data(access: Access, credentials: Credentials) -> dict[str, str]:
-    if access.auth._method == "github_app":
-        return {**credentials.under(_GITHUB_APP_KEYS), **present(githubAppBaseURL=access.enterprise_api)}
-    return {**credentials.under(_SECRET_KEYS), **present(known_hosts=access.known_hosts)}
+    """The data of the Secret, under the keys that source-controller reads."""
+    data = {
+        "identity": credentials.ssh_key,
+        "identity.pub": credentials.public_key,
+        "known_hosts": access.known_hosts,
+        "username": credentials.username,
+        "password": credentials.token,
+        "githubAppID": credentials.app_id,
+        "githubAppInstallationID": credentials.installation_id,
+        "githubAppPrivateKey": credentials.app_key,
+        "githubAppBaseURL": credentials.app_key and access.enterprise_api,
+    }
+    return present(**data)

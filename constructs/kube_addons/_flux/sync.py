@@ -31,30 +31,31 @@ class FluxSync:
     substitute_from: Sequence[str] = ()
     ignore_fields: Sequence[str] = ()
 
-    def _check(self) -> None:
-        if self.name is not None:
-            checks.dns_label("name", self.name)
-        reference = present(branch=self.branch, tag=self.tag, semver=self.semver)
-        if len(reference) > 1:
-            raise ConfigError(f"{' and '.join(reference)} exclude each other; keep one.")
-        for option in reference.keys() - {"semver"}:
-            checks.git_ref(option, reference[option])
-        if self.semver is not None:
-            version = r"(?:[<>]=?|!=|=[<>]?|~>?|\^)? *v?[\dxX*]+(?:\.[\dxX*]+){0,2}(?:[-+][-+\w.]+)?"
-            pattern = rf" *{version}(?:(?: +- +| *, *| *\|\| *| +){version})* *"
-            checks.matches("semver", self.semver, pattern, "a range such as '>=1.0.0 <2.0.0' or '1.x'")
-        durations = present(source_interval=self.source_interval, interval=self.interval, timeout=self.timeout)
-        for option, value in durations.items():
-            checks.duration(option, value)
-        for option in ("prune", "recurse_submodules", "sops"):
-            checks.flag(option, getattr(self, option))
-        if self.sops_secret is not None:
-            checks.dns_name("sops_secret", self.sops_secret)
-        checks.string_map("substitute", self.substitute, r"[A-Za-z_]\w*", "letters, digits and '_'")
-        checks.sequence("substitute_from", self.substitute_from)
-        for item in self.substitute_from:
-            checks.one_of("the kind in substitute_from ('Kind/name')", item.partition("/")[0], ("ConfigMap", "Secret"))
-            checks.dns_name("the name in substitute_from ('Kind/name')", item.partition("/")[2])
+
+def check_sync(sync: FluxSync) -> None:
+    if sync.name is not None:
+        checks.dns_label("name", sync.name)
+    reference = present(branch=sync.branch, tag=sync.tag, semver=sync.semver)
+    if len(reference) > 1:
+        raise ConfigError(f"{' and '.join(reference)} exclude each other; keep one.")
+    for option in reference.keys() - {"semver"}:
+        checks.git_ref(option, reference[option])
+    if sync.semver is not None:
+        version = r"(?:[<>]=?|!=|=[<>]?|~>?|\^)? *v?[\dxX*]+(?:\.[\dxX*]+){0,2}(?:[-+][-+\w.]+)?"
+        pattern = rf" *{version}(?:(?: +- +| *, *| *\|\| *| +){version})* *"
+        checks.matches("semver", sync.semver, pattern, "a range such as '>=1.0.0 <2.0.0' or '1.x'")
+    durations = present(source_interval=sync.source_interval, interval=sync.interval, timeout=sync.timeout)
+    for option, value in durations.items():
+        checks.duration(option, value)
+    for option in ("prune", "recurse_submodules", "sops"):
+        checks.flag(option, getattr(sync, option))
+    if sync.sops_secret is not None:
+        checks.dns_name("sops_secret", sync.sops_secret)
+    checks.string_map("substitute", sync.substitute, r"[A-Za-z_]\w*", "letters, digits and '_'")
+    checks.sequence("substitute_from", sync.substitute_from)
+    for item in sync.substitute_from:
+        checks.one_of("the kind in substitute_from ('Kind/name')", item.partition("/")[0], ("ConfigMap", "Secret"))
+        checks.dns_name("the name in substitute_from ('Kind/name')", item.partition("/")[2])
 
 
 @dataclass(frozen=True)

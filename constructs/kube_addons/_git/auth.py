@@ -1,92 +1,214 @@
 """How a controller in the cluster signs in to Git."""
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
-from typing import Literal
+from collections.abc import Collection
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Literal, cast
 
 from .._options import checks
 from .._options.errors import ConfigError
 from .._options.mappings import present
 from .._options.tokens import is_token
 
-SECRET_VALUES = ("private_key", "token", "cookies")
 
-
-@dataclass(frozen=True, repr=False)
 class GitAuth:
     """Pass each secret as a token, such as a sensitive variable, to keep it out of ``cdk.tf.json``."""
-
-    _method: str
-    _values: Mapping[str, str] = field(default_factory=dict, hash=False)
 
     @staticmethod
     def generated_key(*, rotation: str = "") -> "GitAuth":
         """An SSH key that Terraform makes and keeps in its state. A change of ``rotation`` replaces it."""
-        return GitAuth("generated_key", {"rotation": rotation})
+        return GeneratedKey(rotation)
 
     @staticmethod
     def ssh_key(private_key: str) -> "GitAuth":
         """An SSH private key with no passphrase, as PEM or OpenSSH text."""
-        return GitAuth("ssh_key", {"private_key": private_key})
+        return SshKeyAuth(private_key)
 
     @staticmethod
     def token(token: str, *, username: str = "git") -> "GitAuth":
         """An access token or password, over HTTPS."""
-        return GitAuth("token", {"token": token, "username": username})
+        return TokenAuth(token, username)
 
     @staticmethod
     def github_app(
         *, installation_id: str, private_key: str, app_id: str | None = None, client_id: str | None = None
     ) -> "GitAuth":
         """A GitHub App, over HTTPS. Flux needs ``app_id``; Config Sync takes either id."""
-        ids = present(app_id=app_id, client_id=client_id)
-        return GitAuth("github_app", {"installation_id": installation_id, "private_key": private_key, **ids})
+        return GitHubAppAuth(installation_id, private_key, app_id, client_id)
 
     @staticmethod
     def cookie_file(cookies: str) -> "GitAuth":
         """The content of a Git cookie file. Config Sync and Config Management only."""
-        return GitAuth("cookie_file", {"cookies": cookies})
+        return CookieAuth(cookies)
 
     @staticmethod
     def existing_secret(
         name: str, *, method: Literal["ssh_key", "token", "github_app", "cookie_file"] = "ssh_key"
     ) -> "GitAuth":
         """A Secret that is in the add-on's namespace already. Terraform never reads or changes it."""
-        return GitAuth("existing_secret", {"name": name, "method": method})
+        # The add-on refuses a wrong method, with its own path in the message.
+        return ExistingSecret(method=cast(Method, method), secret_name=name)
 
     @staticmethod
     def none() -> "GitAuth":
         """A public repository."""
-        return GitAuth("none")
+        return NoSecret()
 
     @staticmethod
     def gce_node() -> "GitAuth":
         """The node's Google service account. Config Sync and Config Management only."""
-        return GitAuth("gce_node")
+        return NoSecret(Method.GCE_NODE)
 
     @staticmethod
     def gcp_service_account(email: str) -> "GitAuth":
         """A Google service account through Workload Identity. Config Sync and Config Management only."""
-        return GitAuth("gcp_service_account", {"email": email})
+        return GoogleAccountAuth(email)
 
     @staticmethod
     def kubernetes_service_account() -> "GitAuth":
         """The reconciler's own identity. Config Sync from OCI only."""
-        return GitAuth("kubernetes_service_account")
+        return NoSecret(Method.KUBERNETES_SERVICE_ACCOUNT)
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Credentials:
+    """What a controller signs in with. Each controller's Secret has its own keys for these."""
+
+    ssh_key: str | None = None
+    public_key: str | None = None
+    username: str | None = None
+    token: str | None = None
+    cookies: str | None = None
+    app_key: str | None = None
+    app_id: str | None = None
+    client_id: str | None = None
+    installation_id: str | None = None
+    google_account: str | None = None
+
+
+class Method(StrEnum):
+    """How a controller signs in, whoever made the credential."""
+
+    SSH_KEY = "ssh_key"
+    TOKEN = "token"
+    GITHUB_APP = "github_app"
+    COOKIE_FILE = "cookie_file"
+    NONE = "none"
+    GCE_NODE = "gce_node"
+    GCP_SERVICE_ACCOUNT = "gcp_service_account"
+    KUBERNETES_SERVICE_ACCOUNT = "kubernetes_service_account"
+
+
+class Auth(GitAuth):
+    """What the add-ons ask of every kind of GitAuth."""
+
+    method: Method
+    secret_name: str | None = None
+    """The name of the user's own Secret, if that holds the credential."""
+
+    def credentials(self) -> Credentials:
+        """What the user gave. A mistake in it is a ConfigError."""
+        return Credentials()
 
     def __repr__(self) -> str:
-        return f"GitAuth.{self._method}(...)"
+        return f"GitAuth.{self.method}(...)"
 
-    @property
-    def _existing_secret(self) -> str | None:
-        return self._values.get("name")
 
-    @property
-    def _protocol(self) -> str:
-        """What the controller does with the credential, whoever made it."""
-        if self._method == "existing_secret":
-            return self._values["method"]
-        return "ssh_key" if self._method == "generated_key" else self._method
+@dataclass(frozen=True)
+class GeneratedKey(Auth):
+    method = Method.SSH_KEY
+    rotation: str
+
+    def credentials(self) -> Credentials:
+        checks.instance("auth's rotation", self.rotation, str)
+        return Credentials()
+
+    def __repr__(self) -> str:
+        return "GitAuth.generated_key(...)"
+
+
+@dataclass(frozen=True, repr=False)
+class SshKeyAuth(Auth):
+    method = Method.SSH_KEY
+    private_key: str
+
+    def credentials(self) -> Credentials:
+        _check_private_key(self.private_key)
+        return Credentials(ssh_key=self.private_key)
+
+
+@dataclass(frozen=True, repr=False)
+class TokenAuth(Auth):
+    method = Method.TOKEN
+    password: str
+    username: str
+
+    def credentials(self) -> Credentials:
+        checks.secret("auth's token", self.password)
+        checks.instance("auth's username", self.username, str)
+        return Credentials(token=self.password, username=self.username)
+
+
+@dataclass(frozen=True, repr=False)
+class GitHubAppAuth(Auth):
+    method = Method.GITHUB_APP
+    installation_id: str
+    private_key: str
+    app_id: str | None
+    client_id: str | None
+
+    def credentials(self) -> Credentials:
+        ids = {"installation_id": self.installation_id, **present(app_id=self.app_id, client_id=self.client_id)}
+        for name, value in ids.items():
+            checks.instance(f"auth's {name}", value, str)
+        _check_private_key(self.private_key)
+        if (self.app_id is None) == (self.client_id is None):
+            raise ConfigError("a GitHub App needs exactly one of app_id and client_id.")
+        for name in sorted(ids.keys() - {"client_id"}):
+            checks.matches(f"auth's {name}", ids[name], r"\d+", "the number that GitHub shows, as a string")
+        return Credentials(app_key=self.private_key, **ids)
+
+
+@dataclass(frozen=True, repr=False)
+class CookieAuth(Auth):
+    method = Method.COOKIE_FILE
+    cookies: str
+
+    def credentials(self) -> Credentials:
+        checks.secret("auth's cookies", self.cookies)
+        return Credentials(cookies=self.cookies)
+
+
+@dataclass(frozen=True)
+class ExistingSecret(Auth):
+    method: Method
+    secret_name: str | None
+
+    def credentials(self) -> Credentials:
+        checks.instance("auth's name", self.secret_name, str)
+        checks.dns_name("the existing Secret's name", self.secret_name)
+        return Credentials()
+
+    def __repr__(self) -> str:
+        return "GitAuth.existing_secret(...)"
+
+
+@dataclass(frozen=True, repr=False)
+class GoogleAccountAuth(Auth):
+    method = Method.GCP_SERVICE_ACCOUNT
+    email: str
+
+    def credentials(self) -> Credentials:
+        checks.instance("auth's email", self.email, str)
+        checks.matches("auth's email", self.email, r"[^@\s]+@[^@\s]+", "the service account's email address")
+        return Credentials(google_account=self.email)
+
+
+@dataclass(frozen=True, repr=False)
+class NoSecret(Auth):
+    """A public repository, or an identity that the controller has already."""
+
+    method: Method = Method.NONE
 
 
 def default_auth(url: str) -> GitAuth:
@@ -94,32 +216,24 @@ def default_auth(url: str) -> GitAuth:
     return GitAuth.none() if url.startswith("http") else GitAuth.generated_key()
 
 
-def check_auth(auth: GitAuth, protocols: Collection[str]) -> None:
+def checked_auth(auth: GitAuth, methods: Collection[Method]) -> Auth:
     checks.instance("auth", auth, GitAuth)
-    values = auth._values
-    if auth._protocol not in protocols:
-        raise ConfigError(f"auth by {auth._protocol} is not supported here; use one of {', '.join(protocols)}.")
-    for name, value in values.items():
-        if name in SECRET_VALUES:
-            checks.secret(f"auth's {name}", value)
-        else:
-            checks.instance(f"auth's {name}", value, str)
-    key = values.get("private_key")
-    if key and not is_token(key) and ("PRIVATE KEY-----" not in key or "ENCRYPTED" in key):
-        raise ConfigError("auth's private_key is not a private key with no passphrase; pass the key's text.")
-    if auth._method == "github_app" and ("app_id" in values) == ("client_id" in values):
-        raise ConfigError("a GitHub App needs exactly one of app_id and client_id.")
-    for name in {"app_id", "installation_id"} & values.keys():
-        checks.matches(f"auth's {name}", values[name], r"\d+", "the number that GitHub shows, as a string")
-    if "name" in values:
-        checks.dns_name("the existing Secret's name", values["name"])
-    if "email" in values:
-        checks.matches("auth's email", values["email"], r"[^@\s]+@[^@\s]+", "the service account's email address")
+    auth = cast(Auth, auth)
+    if auth.method not in methods:
+        raise ConfigError(f"auth by {auth.method} is not supported here; use one of {', '.join(methods)}.")
+    auth.credentials()
+    return auth
 
 
-def check_auth_fits_url(auth: GitAuth, url: str) -> None:
+def check_auth_fits_url(auth: Auth, url: str) -> None:
     if url.startswith(("http://", "https://")):
-        if auth._protocol == "ssh_key":
+        if auth.method == Method.SSH_KEY:
             raise ConfigError(f"an SSH key does not work with {url}; use the SSH address, or GitAuth.token.")
-    elif (url.startswith("ssh://") or not is_token(url)) and auth._protocol != "ssh_key":
-        raise ConfigError(f"{url} needs an SSH key, but auth is by {auth._protocol}; use the HTTPS address.")
+    elif (url.startswith("ssh://") or not is_token(url)) and auth.method != Method.SSH_KEY:
+        raise ConfigError(f"{url} needs an SSH key, but auth is by {auth.method}; use the HTTPS address.")
+
+
+def _check_private_key(key: str) -> None:
+    checks.secret("auth's private_key", key)
+    if not is_token(key) and ("PRIVATE KEY-----" not in key or "ENCRYPTED" in key):
+        raise ConfigError("auth's private_key is not a private key with no passphrase; pass the key's text.")

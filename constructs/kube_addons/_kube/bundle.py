@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import cast
 
 from kube_addons_providers.builtin import TerraformData
 from kube_addons_providers.framework import ITerraformDependable
@@ -12,7 +13,7 @@ from .._terraform.templates import condition, interpolate, quote, template
 from .addon import AddonSite
 from .download.fetch import COMPONENT_LABEL, download, with_annotations
 from .objects import CRD_KEY, NAMESPACE_KEY, SECRET_KEY, STAGES, Object, annotated, object_key, stage_of
-from .source import ManifestSource, is_remote, read_objects
+from .source import LocalSource, ManifestSource, RemoteSource
 from .yaml.writer import holds_token, to_yaml_template
 
 
@@ -117,10 +118,10 @@ class Bundle:
 
     def add_source(self, source: ManifestSource, selection: Selection = _EVERYTHING) -> "Bundle":
         checks.instance("the manifest source", source, ManifestSource)
-        if is_remote(source):
-            self._add_remote(source, selection)
+        if not isinstance(source, LocalSource):
+            self._add_remote(cast(RemoteSource, source), selection)
             return self
-        objects = [kube_object for kube_object in read_objects(source) if selection.accepts(kube_object)]
+        objects = [kube_object for kube_object in source.read() if selection.accepts(kube_object)]
         for component in selection.components:
             if component not in map(_component, objects):
                 raise ConfigError(f"{source!r} {selection.lacks(component)}")
@@ -144,7 +145,7 @@ class Bundle:
                         raise ConfigError(f"{key}: {field}.{name} is not a string; put it in quotes.")
                 self.site.warn(f"The {field} of {key} is plain text, so it is in cdk.tf.json.")
 
-    def _add_remote(self, source: ManifestSource, selection: Selection) -> None:
+    def _add_remote(self, source: RemoteSource, selection: Selection) -> None:
         documents, name, conditions = download(self.site, self.id, source)
         wanted = f"[for document in {documents} : document if {selection.expression()}]"
         for component in selection.components or [""]:

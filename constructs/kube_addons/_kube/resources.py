@@ -25,19 +25,21 @@ class Resources:
     cpu_limit: str | None = None
     memory_limit: str | None = None
 
-    def _over(self, defaults: Requirements) -> Requirements:
-        for option, value in present(**vars(self)).items():
-            checks.quantity(f"resources.{option}", value)
-        given = {
-            "requests": present(cpu=self.cpu_request, memory=self.memory_request),
-            "limits": present(cpu=self.cpu_limit, memory=self.memory_limit),
-        }
-        result = merged(defaults, {name: values for name, values in given.items() if values})
-        for name, limit in result.get("limits", {}).items():
-            request = result.get("requests", {}).get(name, "0")
-            if not is_token(request) and not is_token(limit) and _amount(request) > _amount(limit):
-                raise ConfigError(f"the {name} request {request} is above the limit {limit}; raise {name}_limit.")
-        return result
+
+def requirements(resources: Resources, defaults: Requirements) -> Requirements:
+    """The ``resources`` field of a container."""
+    for option, value in present(**vars(resources)).items():
+        checks.quantity(f"resources.{option}", value)
+    given = {
+        "requests": present(cpu=resources.cpu_request, memory=resources.memory_request),
+        "limits": present(cpu=resources.cpu_limit, memory=resources.memory_limit),
+    }
+    result = merged(defaults, {name: values for name, values in given.items() if values})
+    for name, limit in result.get("limits", {}).items():
+        request = result.get("requests", {}).get(name, "0")
+        if not is_token(request) and not is_token(limit) and _amount(request) > _amount(limit):
+            raise ConfigError(f"the {name} request {request} is above the limit {limit}; raise {name}_limit.")
+    return result
 
 
 def _amount(quantity: str) -> Decimal:

@@ -1,95 +1,118 @@
 """Where manifests come from."""
 
 import os
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, NoReturn
 
 from .._options import checks
 from .._options.errors import ConfigError
-from .._options.tokens import STRING_TOKEN, is_token
-from .objects import Object, object_key
+from .._options.tokens import STRING_TOKEN
+from .documents import objects_of
+from .objects import Object
 from .yaml.reader import MAX_BYTES, Document, read_documents, read_file
 
 _SUFFIXES = (".yaml", ".yml", ".json")
 
 
-@dataclass(frozen=True, repr=False)
 class ManifestSource:
     """Kubernetes objects. Local ones are read at synth, remote ones by Terraform at plan time."""
-
-    _kind: Literal["file", "text", "objects", "url", "gcs"]
-    _content: Any = field(hash=False)
-    _sha256: str | None = None
 
     @staticmethod
     def file(path: str | os.PathLike[str]) -> "ManifestSource":
         """A YAML or JSON file, or a folder whose .yaml, .yml and .json files are read at any depth."""
-        return ManifestSource("file", path)
+        return FileSource(path)
 
     @staticmethod
     def text(yaml: str) -> "ManifestSource":
         """YAML or JSON text. A token inside a value resolves."""
-        return ManifestSource("text", yaml)
+        return TextSource(yaml)
 
     @staticmethod
     def objects(objects: Sequence[Mapping[str, Any]]) -> "ManifestSource":
         """Objects as dicts. Any value may be a token."""
-        return ManifestSource("objects", objects)
+        return ObjectsSource(objects)
 
     @staticmethod
     def url(url: str, *, sha256: str | None = None) -> "ManifestSource":
         """A file that Terraform downloads, through the mirror if one is set."""
-        return ManifestSource("url", url, sha256)
+        return UrlSource(url, sha256)
 
     @staticmethod
     def gcs(uri: str, *, sha256: str | None = None) -> "ManifestSource":
         """A ``gs://bucket/object`` that Terraform reads with the Google provider's credentials."""
-        return ManifestSource("gcs", uri, sha256)
+        return GcsSource(uri, sha256)
+
+
+class LocalSource(ManifestSource, ABC):
+    @abstractmethod
+    def read(self) -> list[Object]:
+        """The objects, each checked to have an identity of its own."""
+
+
+@dataclass(frozen=True)
+class FileSource(LocalSource):
+    path: str | os.PathLike[str]
+
+    def read(self) -> list[Object]:
+        checks.instance("ManifestSource.file", self.path, str, os.PathLike)
+        checks.known("ManifestSource.file", self.path, "the file is read at synth")
+        checks.text("ManifestSource.file", os.fspath(self.path))
+        files = _files(Path(self.path).expanduser())
+        documents = [document for path in files for document in _read_as_kubectl(read_file(path), str(path))]
+        return objects_of(documents) or _refuse_empty(self.path)
 
     def __repr__(self) -> str:
-        return f"ManifestSource.{self._kind}({repr(self._content) if self._kind == 'file' else '...'})"
+        return f"ManifestSource.file({self.path!r})"
 
 
-def is_remote(source: ManifestSource) -> bool:
-    return source._kind in ("url", "gcs")
+@dataclass(frozen=True)
+class TextSource(LocalSource):
+    content: str
+
+    def read(self) -> list[Object]:
+        checks.instance("ManifestSource.text", self.content, str)
+        if STRING_TOKEN.fullmatch(self.content.strip()):
+            checks.known("ManifestSource.text", self.content, "the objects' names are read at synth")
+        return objects_of(_read_as_kubectl(self.content, "text")) or _refuse_empty("the text")
+
+    def __repr__(self) -> str:
+        return "ManifestSource.text(...)"
 
 
-def read_objects(source: ManifestSource) -> list[Object]:
-    """The objects of a local source, each checked to have an identity of its own."""
-    origins: dict[str, str] = {}
-    objects = []
-    for document in _documents(source):
-        for item in _without_lists(document):
-            _check_identity(item)
-            key = object_key(item.value)
-            if key in origins:
-                raise ConfigError(f"{item.origin}: {key} is already defined at {origins[key]}; remove one.")
-            origins[key] = item.origin
-            objects.append(dict(item.value))
-    if not objects and source._kind != "objects":
-        # An emptied file must not read as a wish to delete everything.
-        name = source._content if source._kind == "file" else "the text"
-        raise ConfigError(f"{name} holds no Kubernetes object; for none, pass ManifestSource.objects([]).")
-    return objects
+@dataclass(frozen=True)
+class ObjectsSource(LocalSource):
+    content: Sequence[Mapping[str, Any]] = field(hash=False)
+
+    def read(self) -> list[Object]:
+        checks.instance("ManifestSource.objects", self.content, list, tuple)
+        return objects_of(Document(item, f"objects[{index}]") for index, item in enumerate(self.content))
+
+    def __repr__(self) -> str:
+        return "ManifestSource.objects(...)"
 
 
-def _documents(source: ManifestSource) -> list[Document]:
-    content = source._content
-    if source._kind == "objects":
-        checks.instance("ManifestSource.objects", content, list, tuple)
-        return [Document(item, f"objects[{index}]") for index, item in enumerate(content)]
-    if source._kind == "text":
-        checks.instance("ManifestSource.text", content, str)
-        if STRING_TOKEN.fullmatch(content.strip()):
-            checks.known("ManifestSource.text", content, "the objects' names are read at synth")
-        return _read_as_kubectl(content, "text")
-    checks.instance("ManifestSource.file", content, str, os.PathLike)
-    checks.known("ManifestSource.file", content, "the file is read at synth")
-    checks.text("ManifestSource.file", os.fspath(content))
-    files = _files(Path(content).expanduser())
-    return [document for path in files for document in _read_as_kubectl(read_file(path), str(path))]
+@dataclass(frozen=True, repr=False)
+class RemoteSource(ManifestSource):
+    address: str
+    sha256: str | None
+
+
+class UrlSource(RemoteSource):
+    def __repr__(self) -> str:
+        return "ManifestSource.url(...)"
+
+
+class GcsSource(RemoteSource):
+    def __repr__(self) -> str:
+        return "ManifestSource.gcs(...)"
+
+
+def _refuse_empty(name: object) -> NoReturn:
+    """An emptied file must not read as a wish to delete everything."""
+    raise ConfigError(f"{name} holds no Kubernetes object; for none, pass ManifestSource.objects([]).")
 
 
 def _read_as_kubectl(text: str, name: str) -> list[Document]:
@@ -108,38 +131,3 @@ def _files(path: Path) -> Iterator[Path]:
     for child in children:
         if not child.name.startswith(".") and (child.is_dir() or child.suffix.lower() in _SUFFIXES):
             yield from _files(child)
-
-
-def _without_lists(document: Document) -> Iterator[Document]:
-    value = document.value
-    if isinstance(value, Mapping) and str(value.get("kind")).endswith("List") and "items" in value:
-        checks.instance(f"{document.origin}: items", value["items"] or [], list, tuple)
-        for index, item in enumerate(value["items"] or []):
-            yield from _without_lists(Document(item, f"{document.origin} items[{index}]"))
-    else:
-        yield document
-
-
-def _check_identity(document: Document) -> None:
-    value = document.value
-    if not isinstance(value, Mapping):
-        raise ConfigError(f"{document.origin}: this is a {type(value).__name__}, not a Kubernetes object.")
-    if str(value.get("apiVersion")).startswith("kustomize.config.k8s.io/"):
-        raise ConfigError(f"{document.origin}: this is input for kustomize; pass what `kustomize build` prints.")
-    metadata = value["metadata"] if isinstance(value.get("metadata"), Mapping) else {}
-    for field_name in ("labels", "annotations"):
-        if not is_token(mapping := metadata.get(field_name) or {}):
-            checks.instance(f"{document.origin}: metadata.{field_name}", mapping, Mapping)
-    identity = {
-        "apiVersion": value.get("apiVersion"),
-        "kind": value.get("kind"),
-        "metadata.name": metadata.get("name"),
-        "metadata.namespace": "default" if metadata.get("namespace") in (None, "") else metadata["namespace"],
-    }
-    for name, part in identity.items():
-        if part is None or part == "":
-            raise ConfigError(f"{document.origin}: the object has no {name}; add it.")
-        if not isinstance(part, str):
-            raise ConfigError(f"{document.origin}: {name} reads as a {type(part).__name__}; put it in quotes.")
-        pattern = r"(?:[^/\s]+/)?[^/\s]+" if name == "apiVersion" else r"[^/%\s](?:[^/%\n]*[^/%\s])?"
-        checks.matches(f"{document.origin}: {name}", part, pattern, "no '/', '%' or space at either end")

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from .._kube.source import ManifestSource, read_objects
+from .._kube.source import TextSource
 from .._kube.yaml.reader import read_file
 from .code import Call, unless
 from .plan import ModulePlan
@@ -27,7 +27,7 @@ def migrate_config_management(module: Module, variables: dict[str, Any]) -> Modu
     plan = ModulePlan("config-management", "ConfigManagement")
     # The variables, since the rendered text has made a number of a branch like 1.10.
     settings = config["vars"]
-    (resource,) = read_objects(ManifestSource.text(config["rendered"]))
+    (resource,) = TextSource(config["rendered"]).read()
     plan.drop([*module.all(*_DATA), *module.below(*_GCLOUD_MODULES)])
     if gke := module.one("data.google_container_cluster.primary"):
         plan.cluster = Call("Cluster.from_gke", project=gke["project"], location=gke["location"], name=gke["name"])

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from .._kube.objects import Object, object_key, stage_of
-from .._kube.source import ManifestSource, read_objects
+from .._kube.source import TextSource
 from .._terraform.templates import quote
 from .code import Call, Name
 from .state import Entry
@@ -55,7 +55,7 @@ class ModulePlan:
     def move_manifests(self, entries: Iterable[Entry], bundle: str) -> list[Object]:
         objects = []
         for entry in entries:
-            (kube_object,) = read_objects(ManifestSource.text(entry["yaml_body"]))
+            (kube_object,) = TextSource(entry["yaml_body"]).read()
             self.steps.append(Step(entry, "move", self.manifest_address(bundle, kube_object)))
             objects.append(kube_object)
         return objects

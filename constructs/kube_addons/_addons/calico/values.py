@@ -28,44 +28,6 @@ class IpPool:
     block_size: int | None = None
     node_selector: str | None = None
 
-    def _network(self) -> ipaddress.IPv4Network | ipaddress.IPv6Network | None:
-        if is_token(self.cidr):
-            return None
-        checks.matches("cidr", self.cidr, r"[0-9a-fA-F.:]+/\d+", "a CIDR such as '192.168.0.0/16'")
-        try:
-            interface = ipaddress.ip_interface(self.cidr)
-        except ValueError:
-            checks.refuse("cidr", self.cidr, "a CIDR such as '192.168.0.0/16'")
-        if interface.ip != interface.network.network_address:
-            checks.refuse("cidr", self.cidr, f"the network's own address, '{interface.network}'")
-        return interface.network
-
-    def _values(self) -> dict[str, Any]:
-        if self.encapsulation is not None:
-            checks.one_of("encapsulation", self.encapsulation, get_args(Encapsulation))
-        if self.nat_outgoing is not None:
-            checks.flag("nat_outgoing", self.nat_outgoing)
-        if self.node_selector is not None:
-            checks.text("node_selector", self.node_selector)
-        if self.name is not None:
-            checks.dns_name("name", self.name)
-        if network := self._network():
-            bits = network.max_prefixlen
-            block_size = bits - 6 if self.block_size is None else self.block_size
-            checks.integer("block_size", block_size, bits - 12, bits)
-            if not is_token(block_size) and network.prefixlen > block_size:
-                raise ConfigError(f"{self.cidr} is smaller than one /{block_size} block; raise block_size.")
-            if network.version == 6 and str(self.encapsulation).startswith("IPIP"):
-                checks.refuse("encapsulation", self.encapsulation, "VXLAN, VXLANCrossSubnet or None for IPv6")
-        return present(
-            cidr=self.cidr,
-            name=self.name,
-            encapsulation=self.encapsulation,
-            natOutgoing={True: "Enabled", False: "Disabled", None: None}[self.nat_outgoing],
-            blockSize=self.block_size,
-            nodeSelector=self.node_selector,
-        )
-
 
 def typed_values(
     *,
@@ -110,8 +72,48 @@ def _pools(ip_pools: Sequence[IpPool]) -> list[dict[str, Any]]:
     values = []
     for index, pool in enumerate(ip_pools):
         with located(f"ip_pools[{index}]"):
-            values.append(pool._values())
-    for first, second in combinations(filter(None, (pool._network() for pool in ip_pools)), 2):
+            values.append(_pool_values(pool))
+    for first, second in combinations(filter(None, map(_network, ip_pools)), 2):
         if first.version == second.version and first.overlaps(second):
             raise ConfigError(f"the IP pools {first} and {second} overlap; use ranges that are apart.")
     return values
+
+
+def _pool_values(pool: IpPool) -> dict[str, Any]:
+    if pool.encapsulation is not None:
+        checks.one_of("encapsulation", pool.encapsulation, get_args(Encapsulation))
+    if pool.nat_outgoing is not None:
+        checks.flag("nat_outgoing", pool.nat_outgoing)
+    if pool.node_selector is not None:
+        checks.text("node_selector", pool.node_selector)
+    if pool.name is not None:
+        checks.dns_name("name", pool.name)
+    if network := _network(pool):
+        bits = network.max_prefixlen
+        block_size = bits - 6 if pool.block_size is None else pool.block_size
+        checks.integer("block_size", block_size, bits - 12, bits)
+        if not is_token(block_size) and network.prefixlen > block_size:
+            raise ConfigError(f"{pool.cidr} is smaller than one /{block_size} block; raise block_size.")
+        if network.version == 6 and str(pool.encapsulation).startswith("IPIP"):
+            checks.refuse("encapsulation", pool.encapsulation, "VXLAN, VXLANCrossSubnet or None for IPv6")
+    return present(
+        cidr=pool.cidr,
+        name=pool.name,
+        encapsulation=pool.encapsulation,
+        natOutgoing={True: "Enabled", False: "Disabled", None: None}[pool.nat_outgoing],
+        blockSize=pool.block_size,
+        nodeSelector=pool.node_selector,
+    )
+
+
+def _network(pool: IpPool) -> ipaddress.IPv4Network | ipaddress.IPv6Network | None:
+    if is_token(pool.cidr):
+        return None
+    checks.matches("cidr", pool.cidr, r"[0-9a-fA-F.:]+/\d+", "a CIDR such as '192.168.0.0/16'")
+    try:
+        interface = ipaddress.ip_interface(pool.cidr)
+    except ValueError:
+        checks.refuse("cidr", pool.cidr, "a CIDR such as '192.168.0.0/16'")
+    if interface.ip != interface.network.network_address:
+        checks.refuse("cidr", pool.cidr, f"the network's own address, '{interface.network}'")
+    return interface.network

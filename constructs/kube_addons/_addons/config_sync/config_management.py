@@ -7,7 +7,7 @@ from typing import Any
 from kube_addons_providers.framework import Construct, ITerraformDependable
 
 from ..._cluster.cluster import Cluster
-from ..._git.auth import GitAuth
+from ..._git.auth import GitAuth, Method, NoSecret
 from ..._git.credentials import apply_secret, make_credentials
 from ..._kube.addon import Addon
 from ..._kube.apply import apply
@@ -29,11 +29,6 @@ class PolicyController:
 
     enabled: bool = True
     template_library_installed: bool = True
-
-    def _spec(self) -> dict[str, bool]:
-        checks.flag("policy_controller.enabled", self.enabled)
-        checks.flag("policy_controller.template_library_installed", self.template_library_installed)
-        return {"enabled": self.enabled, "templateLibraryInstalled": self.template_library_installed}
 
 
 class ConfigManagement(Addon):
@@ -82,31 +77,28 @@ class ConfigManagement(Addon):
                 checks.instance("policy_controller", policy_controller, PolicyController)
             if repository is None and (auth or directory):
                 raise ConfigError("auth and directory need a repository; pass repository= or drop them.")
-            auth = GitAuth.none() if repository is None else shared.git_auth(repository, auth, "github_app")
-            if auth._existing_secret not in (None, secret_name):
-                checks.refuse(
-                    "the existing Secret's name",
-                    auth._existing_secret,
-                    f"{secret_name!r}, which the operator reads",
-                )
+            auth = NoSecret() if repository is None else shared.git_auth(repository, auth, Method.GITHUB_APP)
+            if auth.secret_name not in (None, secret_name):
+                allowed = f"{secret_name!r}, which the operator reads"
+                checks.refuse("the existing Secret's name", auth.secret_name, allowed)
             installed = shared.install_operator(
                 site, operator, _OPERATOR, install=install_operator, wait=wait, ignore_fields=ignore_fields
             )
             credentials = make_credentials(site, auth, "RSA")
             self.public_key = credentials.public_key
-            data = credentials.under(shared.git_secret_keys(auth))
+            data = shared.git_secret(credentials)
             secret = apply_secret(site, auth, secret_name, secret_namespace, data, after=installed)
             git = present(
                 syncRepo=repository,
                 syncBranch=branch,
-                secretType=shared.AUTH_TYPES[auth._protocol],
+                secretType=shared.AUTH_TYPES[auth.method],
                 policyDir=directory,
-                gcpServiceAccountEmail=auth._values.get("email"),
+                gcpServiceAccountEmail=credentials.google_account,
             )
             typed = present(
                 clusterName=cluster_name or cluster._gke_name,
                 git=repository and git,
-                policyController=policy_controller and policy_controller._spec(),
+                policyController=policy_controller and _policy_controller_spec(policy_controller),
             )
             resource = make(
                 "configmanagement.gke.io/v1",
@@ -115,3 +107,9 @@ class ConfigManagement(Addon):
                 spec=shared.with_extra_fields(typed, spec),
             )
             apply(Bundle(site, "sync").add_objects([resource]), after=[*installed, *secret])
+
+
+def _policy_controller_spec(controller: PolicyController) -> dict[str, bool]:
+    checks.flag("policy_controller.enabled", controller.enabled)
+    checks.flag("policy_controller.template_library_installed", controller.template_library_installed)
+    return {"enabled": controller.enabled, "templateLibraryInstalled": controller.template_library_installed}

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from kube_addons_providers.framework import Construct, ITerraformDependable
 
 from ..._cluster.cluster import Cluster
-from ..._git.auth import GitAuth, check_auth
+from ..._git.auth import Credentials, GitAuth, Method, checked_auth
 from ..._git.credentials import apply_secret, make_credentials
 from ..._git.url import known_hosts_text, normalize_git_url
 from ..._kube.addon import Addon
@@ -21,8 +21,13 @@ from ..._options.mappings import present
 from . import shared
 
 _RELEASES = "https://github.com/GoogleContainerTools/kpt-config-sync/releases/download"
-_OCI_PROTOCOLS = ("none", "token", "gce_node", "gcp_service_account", "kubernetes_service_account")
-_OCI_KEYS = {"username": "username", "token": "password"}
+_OCI_METHODS = (
+    Method.NONE,
+    Method.TOKEN,
+    Method.GCE_NODE,
+    Method.GCP_SERVICE_ACCOUNT,
+    Method.KUBERNETES_SERVICE_ACCOUNT,
+)
 # Whoever deletes the RootSync, the workloads stay.
 _ORPHAN = {"configsync.gke.io/deletion-propagation-policy": "Orphan"}
 
@@ -83,7 +88,7 @@ class ConfigSync(Addon):
             )
             if repository is not None:
                 auth = shared.git_auth(repository, auth)
-                kind, keys = "git", shared.git_secret_keys(auth)
+                kind, secret_data = "git", shared.git_secret
                 source = present(repo=repository, branch=branch or (None if revision else "main"), revision=revision)
             elif image is not None:
                 checks.matches(
@@ -92,28 +97,27 @@ class ConfigSync(Addon):
                     r"[-\w.]+(?::\d+)?/[-\w./]+(?::[-\w.]+)?(?:@sha256:[0-9a-f]{64})?",
                     "a reference with no scheme, such as 'registry/path:tag'",
                 )
-                auth = auth or GitAuth.none()
-                check_auth(auth, _OCI_PROTOCOLS)
-                kind, keys, source = "oci", _OCI_KEYS, {"image": image}
+                auth = checked_auth(auth or GitAuth.none(), _OCI_METHODS)
+                kind, secret_data, source = "oci", _oci_secret, {"image": image}
             elif present(directory=directory, period=period, auth=auth, spec=spec):
                 raise ConfigError("directory, period, auth and spec need a source; pass repository= or image=.")
             else:
                 return
             credentials = make_credentials(site, auth, "RSA")
             self.public_key = credentials.public_key
-            data = credentials.under(keys)
+            data = secret_data(credentials)
             if known_hosts is not None:
                 if "ssh" not in data:
                     raise ConfigError("known_hosts goes with a generated or supplied SSH key; drop it.")
                 data["known_hosts"] = known_hosts_text(known_hosts, normalize_git_url(str(repository)))
-            secret_name = auth._existing_secret or (f"{name}-creds" if data else None)
+            secret_name = auth.secret_name or (f"{name}-creds" if data else None)
             secret = apply_secret(site, auth, f"{name}-creds", shared.NAMESPACE, data, after=installed)
             source |= present(
                 dir=directory,
                 period=period,
-                auth=shared.AUTH_TYPES[auth._protocol],
+                auth=shared.AUTH_TYPES[auth.method],
                 secretRef=secret_name and {"name": secret_name},
-                gcpServiceAccountEmail=auth._values.get("email"),
+                gcpServiceAccountEmail=credentials.google_account,
             )
             typed = {"sourceType": kind, "sourceFormat": source_format, kind: source}
             root = make(
@@ -124,3 +128,7 @@ class ConfigSync(Addon):
                 spec=shared.with_extra_fields(typed, spec),
             )
             apply(Bundle(site, "sync", _ORPHAN).add_objects([root]), after=[*installed, *secret])
+
+
+def _oci_secret(credentials: Credentials) -> dict[str, str]:
+    return present(username=credentials.username, password=credentials.token)

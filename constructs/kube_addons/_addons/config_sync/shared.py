@@ -5,7 +5,7 @@ from typing import Any
 
 from kube_addons_providers.framework import ITerraformDependable
 
-from ..._git.auth import GitAuth, check_auth, check_auth_fits_url, default_auth
+from ..._git.auth import Auth, Credentials, GitAuth, Method, check_auth_fits_url, checked_auth, default_auth
 from ..._git.url import normalize_git_url
 from ..._kube.addon import AddonSite
 from ..._kube.apply import apply
@@ -13,39 +13,42 @@ from ..._kube.bundle import Bundle
 from ..._kube.source import ManifestSource
 from ..._options import checks
 from ..._options.errors import ConfigError
-from ..._options.mappings import merged
+from ..._options.mappings import merged, present
 from ..._options.tokens import is_token
 
 NAMESPACE = "config-management-system"
 
 AUTH_TYPES = {
-    "ssh_key": "ssh",
-    "cookie_file": "cookiefile",
-    "token": "token",
-    "github_app": "githubapp",
-    "none": "none",
-    "gce_node": "gcenode",
-    "gcp_service_account": "gcpserviceaccount",
-    "kubernetes_service_account": "k8sserviceaccount",
-}
-_GIT_KEYS = {"private_key": "ssh", "cookies": "cookie_file", "username": "username", "token": "token"}
-_GITHUB_APP_KEYS = {
-    "private_key": "github-app-private-key",
-    "installation_id": "github-app-installation-id",
-    "app_id": "github-app-application-id",
-    "client_id": "github-app-client-id",
+    Method.SSH_KEY: "ssh",
+    Method.COOKIE_FILE: "cookiefile",
+    Method.TOKEN: "token",
+    Method.GITHUB_APP: "githubapp",
+    Method.NONE: "none",
+    Method.GCE_NODE: "gcenode",
+    Method.GCP_SERVICE_ACCOUNT: "gcpserviceaccount",
+    Method.KUBERNETES_SERVICE_ACCOUNT: "k8sserviceaccount",
 }
 
 
-def git_secret_keys(auth: GitAuth) -> Mapping[str, str]:
-    return _GITHUB_APP_KEYS if auth._method == "github_app" else _GIT_KEYS
+def git_secret(credentials: Credentials) -> dict[str, str]:
+    """The data of the Secret, under the keys that the reconciler reads."""
+    data = {
+        "ssh": credentials.ssh_key,
+        "cookie_file": credentials.cookies,
+        "username": credentials.username,
+        "token": credentials.token,
+        "github-app-private-key": credentials.app_key,
+        "github-app-installation-id": credentials.installation_id,
+        "github-app-application-id": credentials.app_id,
+        "github-app-client-id": credentials.client_id,
+    }
+    return present(**data)
 
 
-def git_auth(url: str, auth: GitAuth | None, *unsupported: str) -> GitAuth:
+def git_auth(url: str, auth: GitAuth | None, *unsupported: Method) -> Auth:
     url = normalize_git_url(url)
-    if auth is None:
-        auth = default_auth(url)
-    check_auth(auth, [name for name in AUTH_TYPES if name not in (*unsupported, "kubernetes_service_account")])
+    methods = [method for method in AUTH_TYPES if method not in (*unsupported, Method.KUBERNETES_SERVICE_ACCOUNT)]
+    auth = checked_auth(default_auth(url) if auth is None else auth, methods)
     check_auth_fits_url(auth, url)
     return auth
 

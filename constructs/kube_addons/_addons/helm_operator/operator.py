@@ -7,21 +7,21 @@ from kube_addons_providers import kubernetes as k8s
 from kube_addons_providers.framework import Construct, ITerraformDependable, TerraformResource
 
 from ..._cluster.cluster import Cluster
-from ..._git.auth import GitAuth, check_auth
+from ..._git.auth import GitAuth, Method, NoSecret, checked_auth
 from ..._git.credentials import make_credentials
 from ..._kube.addon import Addon
 from ..._kube.apply import apply
 from ..._kube.bundle import Bundle
 from ..._kube.objects import namespace_object
 from ..._kube.removal import RemovalPolicy
-from ..._kube.resources import Resources
+from ..._kube.resources import Resources, requirements
 from ..._kube.source import ManifestSource
 from ..._kube.yaml.writer import to_yaml
 from ..._options import checks
 from ..._options.errors import ConfigError
 from ..._options.mappings import present
 from ..._options.tokens import is_token
-from ..._terraform.templates import template
+from ..._terraform.templates import optional_template, template
 from .deployment import PORT, deployment_spec
 
 _DEFAULT_NAME = "helm-operator"
@@ -127,7 +127,7 @@ class HelmOperator(Addon):
                 replicas=replicas,
                 image=template(f"{registry.rstrip('/')}/helm-operator:{version}"),
                 args=[template(argument) for argument in args],
-                resources=resources._over({"requests": {"cpu": "50m", "memory": "64Mi"}}),
+                resources=requirements(resources, {"requests": {"cpu": "50m", "memory": "64Mi"}}),
                 account=template(name),
                 secret=template(secret),
                 config_map=template(config_map),
@@ -181,14 +181,13 @@ class HelmOperator(Addon):
 
     def _add_secret(self, auth: GitAuth | None) -> str:
         name = "flux-git-deploy" if self._name == _DEFAULT_NAME else f"{self._name}-git-deploy"
-        if auth is not None:
-            check_auth(auth, ("ssh_key",))
-        credentials = make_credentials(self._site, auth or GitAuth.none(), "RSA")
+        kind = NoSecret() if auth is None else checked_auth(auth, [Method.SSH_KEY])
+        credentials = make_credentials(self._site, kind, "RSA")
         self.public_key = credentials.public_key
-        if auth is not None and auth._existing_secret:
+        if kind.secret_name:
             self._site.forget("kubernetes_secret_v1", "secret")
-            return auth._existing_secret
-        data = {key: template(value) for key, value in credentials.under({"private_key": "identity"}).items()}
+            return kind.secret_name
+        data = present(identity=optional_template(credentials.ssh_key))
         secret = self._add(k8s.secret_v1.SecretV1, "secret", "core/Secret", name, data=data or None)
         if auth is None:
             secret.add_override("lifecycle.ignore_changes", ["data", "metadata[0].annotations"])

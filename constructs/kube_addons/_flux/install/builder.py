@@ -21,7 +21,7 @@ def build_objects(install: "FluxInstall", *, standalone: bool = False) -> list[O
     labels = {
         "app.kubernetes.io/instance": namespace,
         "app.kubernetes.io/part-of": "flux",
-        "app.kubernetes.io/version": install._version,
+        "app.kubernetes.io/version": releases.version_of(install),
     }
     pod_security = {
         "pod-security.kubernetes.io/warn": "restricted",
@@ -37,7 +37,7 @@ def build_objects(install: "FluxInstall", *, standalone: bool = False) -> list[O
         namespace_object(namespace, {**labels, **pod_security}),
         *network_policies(install, labels),
         make("v1", "ResourceQuota", f"critical-pods-{namespace}", namespace, labels, spec=quota),
-        *controller_access(namespace, labels, install._components if standalone else _ACCOUNTS),
+        *controller_access(namespace, labels, releases.components_of(install) if standalone else _ACCOUNTS),
         *([] if standalone else reconciler_and_user_access(namespace, labels)),
-        *(item for name in install._components for item in controller_objects(install, name, labels)),
+        *(item for name in releases.components_of(install) for item in controller_objects(install, name, labels)),
     ]

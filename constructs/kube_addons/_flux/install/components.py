@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from ..._kube.addon import AddonSite
 from ..._kube.bundle import Bundle, Selection
 from ..._kube.objects import Object, object_key
-from ..._kube.source import is_remote
+from ..._kube.source import RemoteSource
 from ..._options import checks
 from ..._options.errors import ConfigError
 from ..._options.tokens import is_token
@@ -14,7 +14,7 @@ from ..._terraform.templates import template
 from ..sync import SyncApi
 from . import releases
 from .builder import build_objects
-from .options import FluxInstall
+from .options import FluxInstall, ManifestInstall
 from .policies import network_policies
 
 
@@ -39,16 +39,16 @@ def bundle_components(
     checks.flag("create_namespace", create_namespace)
     if not create_namespace:
         bundle.leave_namespace(install.namespace)
-    if install._manifests is None:
+    if not isinstance(install, ManifestInstall):
         objects = build_objects(install, standalone=standalone)
         bundle.add_objects(item for item in objects if create_namespace or item["kind"] != "Namespace")
         bundle.boilerplate = {template(object_key(item)): fields for item in objects if (fields := _boilerplate(item))}
-        url = releases.release_url(install._version)
-        bundle.add_crds(install.crds, url, manage=manage_crds, components=install._components)
-        return Components(bundle, install._components)
-    bundle.add_source(install._manifests, Selection(without_namespaces=not create_namespace))
+        url = releases.release_url(releases.version_of(install))
+        bundle.add_crds(install.crds, url, manage=manage_crds, components=releases.components_of(install))
+        return Components(bundle, releases.components_of(install))
+    bundle.add_source(install.source, Selection(without_namespaces=not create_namespace))
     bundle.add_objects(network_policies(install, {}))
-    if is_remote(install._manifests):
+    if isinstance(install.source, RemoteSource):
         return Components(bundle, None)
     objects = bundle.local_objects
     deployments = [item["metadata"] for item in objects if item["kind"] == "Deployment"]

@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from ..._kube.objects import Object, annotated, make
+from ..._kube.resources import requirements
 from ..._options.errors import located
 from ..._options.mappings import present
 from . import releases
 from .policies import METRICS_PORT, WEBHOOK_PORT
-from .settings import ControllerSettings, Toleration
+from .settings import ControllerSettings, Toleration, toleration_object
 
 if TYPE_CHECKING:
     from .options import FluxInstall
@@ -99,7 +100,7 @@ def _pod(install: "FluxInstall", name: str, shape: _Shape, settings: ControllerS
         securityContext={"fsGroup": 1337},
         serviceAccountName=name,
         terminationGracePeriodSeconds=shape.grace_seconds,
-        tolerations=[toleration._object() for toleration in tolerations] or None,
+        tolerations=[toleration_object(toleration) for toleration in tolerations] or None,
         volumes=[{"name": volume, "emptyDir": {}} for volume in shape.volumes],
     )
 
@@ -119,14 +120,14 @@ def _container(install: "FluxInstall", name: str, shape: _Shape, settings: Contr
     }
     return {
         "name": "manager",
-        "image": f"{install.registry.rstrip('/')}/{name}:{releases.IMAGE_TAGS[install._version][name]}",
+        "image": f"{install.registry.rstrip('/')}/{name}:{releases.IMAGE_TAGS[releases.version_of(install)][name]}",
         "imagePullPolicy": "IfNotPresent",
         "args": [*_arguments(install, name, shape), *settings.args],
         "env": [{"name": key, **source} for key, source in env.items()],
         "ports": [{"name": key, "containerPort": port, "protocol": "TCP"} for key, port in ports.items()],
         "livenessProbe": {"httpGet": {"path": "/healthz", "port": "healthz"}},
         "readinessProbe": {"httpGet": ready},
-        "resources": settings.resources._over(resources),
+        "resources": requirements(settings.resources, resources),
         "securityContext": {
             "allowPrivilegeEscalation": False,
             "capabilities": {"drop": ["ALL"]},
@@ -139,7 +140,7 @@ def _container(install: "FluxInstall", name: str, shape: _Shape, settings: Contr
 
 
 def _arguments(install: "FluxInstall", name: str, shape: _Shape) -> list[str]:
-    components = install._components
+    components = releases.components_of(install)
     domain = f"$(RUNTIME_NAMESPACE).svc.{install.cluster_domain}."
     events = f"http://{releases.NOTIFICATION}.{domain}/" if releases.NOTIFICATION in components else ""
     arguments = [] if name == releases.NOTIFICATION else [f"--events-addr={events}"]

@@ -40,7 +40,9 @@ def network_policies(install: "FluxInstall", labels: Mapping[str, str]) -> list[
                 policyTypes=["Ingress", "Egress"],
             ),
             network_policy("allow-scraping", namespace, ingress=_from_namespaces({}, METRICS_PORT)),
-            webhooks("allow-webhooks", WEBHOOK_PORT if releases.limits_webhook_port(install._version) else None),
+            webhooks(
+                "allow-webhooks", WEBHOOK_PORT if releases.limits_webhook_port(releases.version_of(install)) else None
+            ),
         ]
     else:
         policies = []

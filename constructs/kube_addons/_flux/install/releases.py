@@ -1,5 +1,10 @@
 """The Flux releases whose objects the library builds itself."""
 
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .options import FluxInstall
+
 DEFAULT_VERSION = "v2.8.8"
 
 SOURCE = "source-controller"
@@ -31,6 +36,15 @@ _TAGS = {
     "v2.9.4": "v1.9.4 v1.9.4 v1.6.3 v1.9.3 v1.2.4 v1.2.4 v2.2.3",
 }
 IMAGE_TAGS = {version: dict(zip(COMPONENTS, tags.split(), strict=True)) for version, tags in _TAGS.items()}
+
+
+def version_of(install: "FluxInstall") -> str:
+    return "v" + install.version.removeprefix("v")
+
+
+def components_of(install: "FluxInstall") -> list[str]:
+    image = (IMAGE_REFLECTOR, IMAGE_AUTOMATION) if install.image_automation else ()
+    return list(dict.fromkeys((*install.components, *install.extra_components, *image)))
 
 
 def release_url(version: str) -> str:

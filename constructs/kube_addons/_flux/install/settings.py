@@ -19,27 +19,6 @@ class Toleration:
     effect: Literal["NoSchedule", "PreferNoSchedule", "NoExecute"] | None = None
     seconds: int | None = None
 
-    def _object(self) -> dict[str, Any]:
-        if self.key is not None:
-            checks.label_key("a toleration's key", self.key)
-        if self.value is not None:
-            if self.key is None:
-                raise ConfigError("a toleration has a value but no key; add the key.")
-            checks.labels("a toleration", {self.key: self.value})
-        if self.effect is not None:
-            checks.one_of("a toleration's effect", self.effect, ("NoSchedule", "PreferNoSchedule", "NoExecute"))
-        if self.seconds is not None:
-            checks.integer("a toleration's seconds", self.seconds, 0)
-            checks.one_of("the effect of a toleration with seconds", self.effect, ("NoExecute",))
-        operator = "Exists" if self.value is None else "Equal"
-        return present(
-            key=self.key,
-            operator=operator,
-            value=self.value,
-            effect=self.effect,
-            tolerationSeconds=self.seconds,
-        )
-
 
 @dataclass(frozen=True, kw_only=True)
 class ControllerSettings:
@@ -52,10 +31,33 @@ class ControllerSettings:
     tolerations: Sequence[Toleration] = ()
     service_account_annotations: Mapping[str, str] = field(default_factory=dict)
 
-    def _check(self) -> None:
-        checks.instance("resources", self.resources, Resources)
-        checks.sequence("args", self.args)
-        checks.string_map("env", self.env, r"[-._A-Za-z][-.\w]*", "a variable name")
-        checks.labels("node_selector", self.node_selector)
-        checks.sequence("tolerations", self.tolerations, Toleration)
-        checks.annotations("service_account_annotations", self.service_account_annotations)
+
+def toleration_object(toleration: Toleration) -> dict[str, Any]:
+    if toleration.key is not None:
+        checks.label_key("a toleration's key", toleration.key)
+    if toleration.value is not None:
+        if toleration.key is None:
+            raise ConfigError("a toleration has a value but no key; add the key.")
+        checks.labels("a toleration", {toleration.key: toleration.value})
+    if toleration.effect is not None:
+        checks.one_of("a toleration's effect", toleration.effect, ("NoSchedule", "PreferNoSchedule", "NoExecute"))
+    if toleration.seconds is not None:
+        checks.integer("a toleration's seconds", toleration.seconds, 0)
+        checks.one_of("the effect of a toleration with seconds", toleration.effect, ("NoExecute",))
+    operator = "Exists" if toleration.value is None else "Equal"
+    return present(
+        key=toleration.key,
+        operator=operator,
+        value=toleration.value,
+        effect=toleration.effect,
+        tolerationSeconds=toleration.seconds,
+    )
+
+
+def check_settings(settings: ControllerSettings) -> None:
+    checks.instance("resources", settings.resources, Resources)
+    checks.sequence("args", settings.args)
+    checks.string_map("env", settings.env, r"[-._A-Za-z][-.\w]*", "a variable name")
+    checks.labels("node_selector", settings.node_selector)
+    checks.sequence("tolerations", settings.tolerations, Toleration)
+    checks.annotations("service_account_annotations", settings.service_account_annotations)

@@ -12,7 +12,7 @@ from kube_addons_providers.http import DataHttp, HttpProvider
 from ..._options import checks
 from ..._terraform.templates import condition, interpolate, quote, template
 from ..addon import AddonSite
-from ..source import ManifestSource
+from ..source import RemoteSource, UrlSource
 from ..yaml.reader import MAX_BYTES
 from .limits import decoded, limit_conditions
 
@@ -35,7 +35,7 @@ _IDENTITY = (
 )
 
 
-def download(site: AddonSite, id: str, source: ManifestSource) -> tuple[str, str, list[dict[str, str]]]:
+def download(site: AddonSite, id: str, source: RemoteSource) -> tuple[str, str, list[dict[str, str]]]:
     """A local that lists ``{key, component, body}``, a template naming the file, and checks of the list."""
     name, body = _read(site, f"{id}_file", source)
     text = f'format("\\n%s\\n", trimsuffix(replace({body}, "\\r\\n", "\\n"), "\\n"))'
@@ -70,13 +70,13 @@ def download(site: AddonSite, id: str, source: ManifestSource) -> tuple[str, str
     )
 
 
-def _read(site: AddonSite, id: str, source: ManifestSource) -> tuple[str, str]:
+def _read(site: AddonSite, id: str, source: RemoteSource) -> tuple[str, str]:
     """The file's name and content. Neither data source has a depends_on, which would defer it past the plan."""
-    if source._sha256 is not None:
-        checks.matches("sha256", source._sha256, r"[0-9a-fA-F]{64}", "64 hexadecimal digits")
-    if source._kind == "url":
-        checks.url("the manifest URL", source._content, "https", "http")
-        name = site.mirrored(source._content)
+    if source.sha256 is not None:
+        checks.matches("sha256", source.sha256, r"[0-9a-fA-F]{64}", "64 hexadecimal digits")
+    if isinstance(source, UrlSource):
+        checks.url("the manifest URL", source.address, "https", "http")
+        name = site.mirrored(source.address)
         found = condition("self.status_code == 200", f"{name} answered HTTP ${{self.status_code}}.")
         utf8 = condition(
             _of_file('!can(regex("^(?://4|/v8|//5|/v/)", file.response_body_base64))'),
@@ -96,9 +96,9 @@ def _read(site: AddonSite, id: str, source: ManifestSource) -> tuple[str, str]:
             lifecycle={"postcondition": [found, utf8, small, *_content_checks(site, name, "response_body", source)]},
         )
         return name, f"data.http.{site.name_of(id)}.response_body"
-    checks.matches("the manifest URI", source._content, r"gs://[^/\s]+/\S+", "a URI such as gs://bucket/file.yaml")
-    name = template(source._content)
-    parts = f'regex("^gs://([^/]+)/(.+)$", {site.expression(source._content)})'
+    checks.matches("the manifest URI", source.address, r"gs://[^/\s]+/\S+", "a URI such as gs://bucket/file.yaml")
+    name = template(source.address)
+    parts = f'regex("^gs://([^/]+)/(.+)$", {site.expression(source.address)})'
     site.declare(
         DataStorageObjectContent,
         id,
@@ -115,7 +115,7 @@ def _of_file(expression: str) -> str:
     return f"[for file in [self] : {expression}][0]"
 
 
-def _content_checks(site: AddonSite, name: str, attribute: str, source: ManifestSource) -> list[dict[str, str]]:
+def _content_checks(site: AddonSite, name: str, attribute: str, source: RemoteSource) -> list[dict[str, str]]:
     body = f"file.{attribute}"
     is_html = f'can(regex("^\\ufeff?\\\\s*<", {body}))'
     has_content = f'can(regex("(?m)^[ \\\\t]*(?:--- +)?(?:[^\\\\s#.\\ufeff-]|- )|^\\ufeff[^\\\\s#-]", {body}))'
@@ -123,12 +123,12 @@ def _content_checks(site: AddonSite, name: str, attribute: str, source: Manifest
         condition(_of_file(f"!{is_html}"), f"{name} is an HTML page, not a manifest. Use the raw file's address."),
         condition(_of_file(has_content), f"{name} is empty."),
     ]
-    if source._sha256 is not None:
+    if source.sha256 is not None:
         digest = _of_file(f"sha256({body})")
         conditions.append(
             condition(
-                f"{digest} == lower({site.expression(source._sha256)})",
-                f"{name} has the SHA-256 checksum {interpolate(digest)}, not {template(source._sha256)}.",
+                f"{digest} == lower({site.expression(source.sha256)})",
+                f"{name} has the SHA-256 checksum {interpolate(digest)}, not {template(source.sha256)}.",
             )
         )
     return conditions
