@@ -44,8 +44,8 @@ _MODULES = {
     "FluxSync": "_flux.sync",
     "GitAuth": "_git.auth",
     "GitHubRepository": "_flux.hosts.github.options",
-    "GitRepository": "_flux.hosts.github.options",
-    "HelmChart": "_helm.options",
+    "GitRepository": "_flux.hosts.plain",
+    "HelmChart": "_helm.chart",
     "HelmOperator": "_addons.helm_operator.operator",
     "HelmOptions": "_helm.options",
     "IpPool": "_addons.calico.values",
@@ -68,12 +68,14 @@ if TYPE_CHECKING:
     from ._addons.manifests import Manifests
     from ._addons.source_controller import SourceController
     from ._cluster.cluster import Cluster, ExecPlugin
-    from ._flux.hosts.github.options import GitHubRepository, GitRepository
+    from ._flux.hosts.github.options import GitHubRepository
+    from ._flux.hosts.plain import GitRepository
     from ._flux.install.options import FluxInstall
     from ._flux.install.settings import ControllerSettings, Toleration
     from ._flux.sync import FluxSync
     from ._git.auth import GitAuth
-    from ._helm.options import HelmChart, HelmOptions
+    from ._helm.chart import HelmChart
+    from ._helm.options import HelmOptions
     from ._kube.removal import RemovalPolicy
     from ._kube.resources import Resources
     from ._kube.source import ManifestSource

@@ -2,7 +2,9 @@
 
 from cdktf import (
     Annotations,
+    IStringProducer,
     ITerraformDependable,
+    Lazy,
     TerraformDataSource,
     TerraformElement,
     TerraformLocal,
@@ -18,7 +20,9 @@ from jsii import implements
 __all__ = [
     "Annotations",
     "Construct",
+    "IStringProducer",
     "ITerraformDependable",
+    "Lazy",
     "TerraformDataSource",
     "TerraformElement",
     "TerraformLocal",

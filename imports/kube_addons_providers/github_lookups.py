@@ -1,92 +1,33 @@
-"""Small bindings for the github data sources that every cluster of a fleet has. Prebuilt ones cost calls into Node."""
+"""Small bindings for the github data sources. Each prebuilt one would add to the time of an import."""
 
-from collections.abc import Mapping
-from typing import Any, NotRequired, TypedDict, Unpack
+from dataclasses import dataclass
 
-from kube_addons_providers.framework import TerraformProvider
-
-from ._base import Blocks, DataSource, Dependencies
-
-__all__ = ["DataBranch", "DataDeployKeys", "DataRepository", "DataRepositoryFile"]
+from .arguments import DataSource
+from .values import Value
 
 
-class RepositoryArguments(TypedDict):
-    name: str
-    count: NotRequired[str]
-    lifecycle: NotRequired[Mapping[str, Any]]
-
-
+@dataclass(frozen=True, kw_only=True)
 class DataRepository(DataSource):
     TYPE = "github_repository"
-
-    def __init__(
-        self,
-        blocks: Blocks,
-        id: str,
-        *,
-        provider: TerraformProvider,
-        depends_on: Dependencies = (),
-        **arguments: Unpack[RepositoryArguments],
-    ) -> None:
-        super().__init__(blocks, id, provider, depends_on, arguments)
+    name: Value
 
 
-class DeployKeysArguments(TypedDict):
-    repository: str
-    count: str
-
-
+@dataclass(frozen=True, kw_only=True)
 class DataDeployKeys(DataSource):
     TYPE = "github_repository_deploy_keys"
-
-    def __init__(
-        self,
-        blocks: Blocks,
-        id: str,
-        *,
-        provider: TerraformProvider,
-        depends_on: Dependencies = (),
-        **arguments: Unpack[DeployKeysArguments],
-    ) -> None:
-        super().__init__(blocks, id, provider, depends_on, arguments)
+    repository: Value
 
 
-class BranchArguments(TypedDict):
-    repository: str
-    branch: str
-
-
+@dataclass(frozen=True, kw_only=True)
 class DataBranch(DataSource):
     TYPE = "github_branch"
-
-    def __init__(
-        self,
-        blocks: Blocks,
-        id: str,
-        *,
-        provider: TerraformProvider,
-        depends_on: Dependencies = (),
-        **arguments: Unpack[BranchArguments],
-    ) -> None:
-        super().__init__(blocks, id, provider, depends_on, arguments)
+    repository: Value
+    branch: Value
 
 
-class RepositoryFileArguments(TypedDict):
-    repository: str
-    branch: str
-    file: str
-
-
+@dataclass(frozen=True, kw_only=True)
 class DataRepositoryFile(DataSource):
     TYPE = "github_repository_file"
-
-    def __init__(
-        self,
-        blocks: Blocks,
-        id: str,
-        *,
-        provider: TerraformProvider,
-        depends_on: Dependencies = (),
-        **arguments: Unpack[RepositoryFileArguments],
-    ) -> None:
-        super().__init__(blocks, id, provider, depends_on, arguments)
+    repository: Value
+    branch: Value
+    file: Value

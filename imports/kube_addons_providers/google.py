@@ -1,13 +1,12 @@
 """Bindings for three data sources of the Google provider, whose prebuilt package is slow to import."""
 
-from collections.abc import Mapping
-from typing import Any, NotRequired, TypedDict, Unpack
+from dataclasses import dataclass
 
-from kube_addons_providers.framework import Construct, TerraformProvider
+from kube_addons_providers.framework import Construct
 
-from ._base import Blocks, DataSource, Dependencies, Provider
-
-__all__ = ["DataClientConfig", "DataContainerCluster", "DataStorageObjectContent", "GoogleProvider"]
+from ._provider import Provider
+from .arguments import DataSource
+from .values import Value
 
 
 class GoogleProvider(Provider):
@@ -18,50 +17,21 @@ class GoogleProvider(Provider):
         super().__init__(scope, id, alias, {})
 
 
+@dataclass(frozen=True, kw_only=True)
 class DataClientConfig(DataSource):
     TYPE = "google_client_config"
 
-    def __init__(self, blocks: Blocks, id: str, *, provider: TerraformProvider | None = None) -> None:
-        super().__init__(blocks, id, provider, (), {})
 
-
-class ContainerClusterArguments(TypedDict):
-    project: str
-    location: str
-    name: str
-    lifecycle: NotRequired[Mapping[str, Any]]
-
-
+@dataclass(frozen=True, kw_only=True)
 class DataContainerCluster(DataSource):
     TYPE = "google_container_cluster"
-
-    def __init__(
-        self,
-        blocks: Blocks,
-        id: str,
-        *,
-        provider: TerraformProvider | None = None,
-        depends_on: Dependencies = (),
-        **arguments: Unpack[ContainerClusterArguments],
-    ) -> None:
-        super().__init__(blocks, id, provider, depends_on, arguments)
+    project: Value
+    location: Value
+    name: Value
 
 
-class StorageObjectArguments(TypedDict):
-    bucket: str
-    name: str
-    lifecycle: NotRequired[Mapping[str, Any]]
-
-
+@dataclass(frozen=True, kw_only=True)
 class DataStorageObjectContent(DataSource):
     TYPE = "google_storage_bucket_object_content"
-
-    def __init__(
-        self,
-        blocks: Blocks,
-        id: str,
-        *,
-        provider: TerraformProvider | None = None,
-        **arguments: Unpack[StorageObjectArguments],
-    ) -> None:
-        super().__init__(blocks, id, provider, (), arguments)
+    bucket: Value
+    name: Value

@@ -1,13 +1,13 @@
 """Binding for the hashicorp/http provider."""
 
 from collections.abc import Mapping
-from typing import Any, Required, TypedDict, Unpack
+from dataclasses import dataclass
 
-from kube_addons_providers.framework import Construct, TerraformProvider
+from kube_addons_providers.framework import Construct
 
-from ._base import Blocks, DataSource, Provider
-
-__all__ = ["DataHttp", "HttpProvider"]
+from ._provider import Provider
+from .arguments import DataSource
+from .values import Value
 
 
 class HttpProvider(Provider):
@@ -18,22 +18,9 @@ class HttpProvider(Provider):
         super().__init__(scope, id, alias, {})
 
 
-class HttpArguments(TypedDict, total=False):
-    url: Required[str]
-    request_timeout_ms: int
-    retry: Mapping[str, int]
-    lifecycle: Mapping[str, Any]
-
-
+@dataclass(frozen=True, kw_only=True)
 class DataHttp(DataSource):
     TYPE = "http"
-
-    def __init__(
-        self,
-        blocks: Blocks,
-        id: str,
-        *,
-        provider: TerraformProvider | None = None,
-        **arguments: Unpack[HttpArguments],
-    ) -> None:
-        super().__init__(blocks, id, provider, (), arguments)
+    url: Value
+    request_timeout_ms: int
+    retry: Mapping[str, int]

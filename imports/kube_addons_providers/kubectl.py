@@ -1,13 +1,14 @@
 """Binding for the alekc/kubectl provider."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Required, TypedDict, Unpack
+from dataclasses import dataclass
+from typing import Any, Literal, TypedDict, Unpack
 
-from kube_addons_providers.framework import Construct, TerraformProvider
+from kube_addons_providers.framework import Construct
 
-from ._base import Blocks, Dependencies, Provider, Resource
-
-__all__ = ["KubectlProvider", "Manifest"]
+from ._provider import Provider
+from .arguments import Resource
+from .values import Value
 
 
 class ProviderArguments(TypedDict, total=False):
@@ -37,33 +38,18 @@ class KubectlProvider(Provider):
         super().__init__(scope, id, alias, arguments)
 
 
-class ManifestArguments(TypedDict, total=False):
-    yaml_body: Required[str]
-    server_side_apply: bool
-    force_conflicts: bool
-    field_manager: str
-    validate_schema: bool
-    apply_only: bool | str
-    sensitive_fields: Sequence[str] | str
-    ignore_fields: Sequence[str]
-    wait: bool
-    delete_cascade: str
-    wait_for_rollout: bool
-    wait_for: Mapping[str, Any]
-    for_each: str
-    lifecycle: Mapping[str, Any]
-
-
+@dataclass(frozen=True, kw_only=True)
 class Manifest(Resource):
     TYPE = "kubectl_manifest"
-
-    def __init__(
-        self,
-        blocks: Blocks,
-        id: str,
-        *,
-        provider: TerraformProvider | None = None,
-        depends_on: Dependencies = (),
-        **arguments: Unpack[ManifestArguments],
-    ) -> None:
-        super().__init__(blocks, id, provider, depends_on, arguments)
+    yaml_body: Value
+    server_side_apply: bool
+    force_conflicts: bool
+    field_manager: Value
+    validate_schema: bool
+    wait_for_rollout: bool
+    sensitive_fields: Sequence[Value] | Value
+    ignore_fields: Sequence[Value] | Value | None = None
+    apply_only: bool | Value | None = None
+    wait: bool | None = None
+    delete_cascade: Literal["Background", "Foreground"] | None = None
+    wait_for: Mapping[str, object] | None = None

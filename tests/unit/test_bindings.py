@@ -1,62 +1,63 @@
 """The bindings against the providers' own schemas, and the lazy import of the prebuilt ones."""
 
+import inspect
 import json
 import subprocess
 import sys
-from typing import get_args, get_origin, get_type_hints
+from collections.abc import Mapping, Sequence
+from dataclasses import MISSING, fields
+from types import UnionType
+from typing import Literal, Union, get_args, get_origin, get_type_hints
 
 import pytest
 
-from kube_addons_providers import google, http, kubectl
+from kube_addons._flux.hosts.github.session import PROVIDER_VERSIONS
+from kube_addons_providers import builtin, github_lookups, google, http, kubectl
+from kube_addons_providers.arguments import Arguments, DataSource, Resource
+from kube_addons_providers.values import Value
 
 from ..support.apps import PROJECT
 
-PROVIDERS = [kubectl.KubectlProvider, http.HttpProvider, google.GoogleProvider]
-BINDINGS = [
-    (kubectl.KubectlProvider, kubectl.KubectlProvider, kubectl.ProviderArguments),
-    (kubectl.KubectlProvider, kubectl.Manifest, kubectl.ManifestArguments),
-    (http.HttpProvider, http.DataHttp, http.HttpArguments),
-    (google.GoogleProvider, google.DataContainerCluster, google.ContainerClusterArguments),
-    (google.GoogleProvider, google.DataStorageObjectContent, google.StorageObjectArguments),
-]
+SOURCES = {
+    builtin: "terraform.io/builtin/terraform",
+    github_lookups: "registry.terraform.io/integrations/github",
+    google: "registry.terraform.io/hashicorp/google",
+    http: "registry.terraform.io/hashicorp/http",
+    kubectl: "registry.terraform.io/alekc/kubectl",
+}
+BINDINGS = [*Resource.__subclasses__(), *DataSource.__subclasses__()]
 
 
 def terraform_type(hint):
     kind = get_origin(hint) or hint
-    if kind.__name__ in ("UnionType", "Union"):
+    if kind in (Union, UnionType):
         return terraform_type(get_args(hint)[0])
-    return {"str": "string", "bool": "bool", "int": "number", "Sequence": ["list", "string"], "Mapping": "block"}[
-        kind.__name__
-    ]
+    names = {Value: "string", str: "string", Literal: "string", bool: "bool", int: "number", Mapping: "block"}
+    return {**names, Sequence: ["list", "string"]}[kind]
 
 
-def test_the_small_bindings_match_the_schemas(offline_workspace):
-    required = {
-        provider.SOURCE.split("/")[1]: {"source": provider.SOURCE, "version": provider.VERSION}
-        for provider in PROVIDERS
-    }
-    offline_workspace.load({"terraform": {"required_providers": required}})
+def assert_fits(block, hints, required):
+    attributes = block["attributes"]
+    settable = {name: item["type"] for name, item in attributes.items() if item.get("optional") or item.get("required")}
+    settable |= dict.fromkeys(block.get("block_types", {}), "block")
+    for name, hint in hints.items():
+        assert settable.get(name) in (terraform_type(hint), "dynamic"), name
+    assert {name for name, item in attributes.items() if item.get("required")} <= required
+
+
+def test_every_small_binding_fits_its_providers_schema(offline_workspace):
+    providers = [kubectl.KubectlProvider, http.HttpProvider, google.GoogleProvider]
+    required = {item.SOURCE.split("/")[1]: {"source": item.SOURCE, "version": item.VERSION} for item in providers}
+    required["github"] = {"source": "integrations/github", "version": PROVIDER_VERSIONS}
+    offline_workspace.load({"terraform": {"required_providers": required}, "resource": {"terraform_data": {"a": {}}}})
     schemas = json.loads(offline_workspace.run("providers schema", "-json"))["provider_schemas"]
-    for provider, binding, arguments in BINDINGS:
-        schema = schemas[f"registry.terraform.io/{provider.SOURCE}"]
-        section = "data_source_schemas" if binding.__name__.startswith("Data") else "resource_schemas"
-        block = (schema["provider"] if binding is provider else schema[section][binding.TYPE])["block"]
-        settable = {
-            name: item["type"]
-            for name, item in block["attributes"].items()
-            if item.get("optional") or item.get("required")
-        }
-        settable |= dict.fromkeys(block.get("block_types", {}), "block")
-        declared = {
-            name: terraform_type(hint)
-            for name, hint in get_type_hints(arguments).items()
-            if name not in ("for_each", "lifecycle")
-        }
-        assert declared == {name: settable.get(name) for name in declared}
-        assert {
-            name for name, item in block["attributes"].items() if item.get("required")
-        } <= arguments.__required_keys__
-    assert google.DataClientConfig.TYPE in schemas["registry.terraform.io/hashicorp/google"]["data_source_schemas"]
+    assert_fits(schemas[SOURCES[kubectl]]["provider"]["block"], get_type_hints(kubectl.ProviderArguments), set())
+    assert {inspect.getmodule(binding) for binding in BINDINGS} == SOURCES.keys()
+    for binding in BINDINGS:
+        section = "data_source_schemas" if issubclass(binding, DataSource) else "resource_schemas"
+        hints = {name: hint for name, hint in get_type_hints(binding).items() if name not in get_type_hints(Arguments)}
+        required = {field.name for field in fields(binding) if field.default is MISSING}
+        assert_fits(schemas[SOURCES[inspect.getmodule(binding)]][section][binding.TYPE]["block"], hints, required)
 
 
 def python(script):

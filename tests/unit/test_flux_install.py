@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from kube_addons import ControllerSettings, FluxInstall, ManifestSource, Toleration
-from kube_addons._kube.objects import object_key
+from kube_addons._kube.identity import object_key
 
 from ..support import samples
 from ..support.apps import documents

@@ -22,11 +22,12 @@ from kube_addons import (
     Manifests,
     ManifestSource,
 )
-from kube_addons._kube.objects import object_key
+from kube_addons._kube.identity import object_key
 from kube_addons._kube.yaml.reader import read_documents
 from kube_addons._kube.yaml.writer import to_yaml
+from kube_addons._terraform.expressions import literal
 from kube_addons._terraform.naming import terraform_name
-from kube_addons._terraform.templates import interpolate, quote, template
+from kube_addons._terraform.templates import template
 
 from ..support import samples
 from ..support.apps import local_objects, planned, set_variables, synth, variable
@@ -154,9 +155,11 @@ def test_any_text_option_survives_alone_and_beside_a_token(rig, batch):
 def test_any_text_survives_at_length_as_an_operand_and_beside_a_number_token(offline_workspace, batch):
     def app(stack, cluster):
         word, number = variable(stack, "word"), TerraformVariable(stack, "n", type="number").number_value
-        stack.add_override("output.long.value", [template(value) for value in long_texts(word, number)])
-        stack.add_override("output.short.value", [template(f"<{text}{number}{text}{number}") for text in batch])
-        stack.add_override("output.operand.value", [interpolate(quote(text)) for text in batch])
+        stack.add_override("output.long.value", [template(value).to_json() for value in long_texts(word, number)])
+        stack.add_override(
+            "output.short.value", [template(f"<{text}{number}{text}{number}").to_json() for text in batch]
+        )
+        stack.add_override("output.operand.value", [literal(text).to_json() for text in batch])
 
     def long_texts(word, number):
         text = "x" * 10_000 + "".join(batch)

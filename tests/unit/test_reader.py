@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 from kube_addons import ConfigError, ManifestSource
-from kube_addons._helm.options import values_templates
+from kube_addons._helm.values import values_templates
 from kube_addons._kube.yaml.reader import MAX_BYTES, read_documents
 
 from ..support.forms import BOMB, CLEAN, EXPECTED, FIRST, FORMS, SECOND
@@ -144,6 +144,10 @@ def test_helm_values_in_every_form(tmp_path):
     layers = values_templates(
         [tmp_path / "values.yaml", "\ufeff---\n# none\n", '{"on": null}', {"no": "no"}], hold=None
     )
-    assert [yaml.safe_load(layer) for layer in layers] == [{"tag": "1.10", "mode": 256}, {"on": None}, {"no": "no"}]
+    assert [yaml.safe_load(layer.to_json()) for layer in layers] == [
+        {"tag": "1.10", "mode": 256},
+        {"on": None},
+        {"no": "no"},
+    ]
     with pytest.raises(ConfigError, match=r"values:1: .* pass a pathlib\.Path"):
         values_templates("values.yaml", hold=None)

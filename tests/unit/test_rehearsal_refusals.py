@@ -76,7 +76,7 @@ def test_assets_literal_text_and_replaced_provider_settings_pass(tmp_path):
             "asset": '${file("assets/values/ABC/values.yaml")}',
             "text": 'see file(x), ${"$"}{file("y")} and $${file("z")}',
             "quoted": '${join("", [var.a, "/file/upload", "the file (rotated) ${var.b} # // file(x)"])}',
-            "long": template('a script that calls file("x") // ${y}\n' * 1000),
+            "long": template('a script that calls file("x") // ${y}\n' * 1000).to_json(),
         },
         "provider": {"kubernetes": [{"token": '${file("/run/token")}'}], "aws": [{}]},
     }

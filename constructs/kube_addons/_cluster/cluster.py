@@ -3,11 +3,10 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Literal
 
 from kube_addons_providers.framework import Construct, ITerraformDependable, TerraformProvider
 from kube_addons_providers.google import GoogleProvider
-from kube_addons_providers.kubectl import KubectlProvider
 
 from .._options import checks
 from .._options.errors import ConfigError, located
@@ -15,6 +14,7 @@ from .._options.mappings import present
 from .._options.tokens import is_token
 from .._terraform.site import Site
 from .._terraform.templates import optional_template, template
+from .connection import Connection, Setting
 from .gke import gke_settings
 
 
@@ -27,32 +27,13 @@ class ExecPlugin:
     env: Mapping[str, str] = field(default_factory=dict, repr=False)
     api_version: str = "client.authentication.k8s.io/v1beta1"
 
-    def _settings(self) -> dict[str, Any]:
-        checks.text("exec.command", self.command)
-        checks.instance("exec.args", self.args, list, tuple)
-        checks.sequence("exec.args", self.args)
-        checks.string_map("exec.env", self.env, r"[A-Za-z_]\w*", "a variable name")
-        versions = [f"client.authentication.k8s.io/{version}" for version in ("v1", "v1beta1")]
-        checks.one_of("exec.api_version", self.api_version, versions)
-        return {
-            "api_version": self.api_version,
-            "command": template(self.command),
-            "args": [template(argument) for argument in self.args],
-            "env": {name: template(value) for name, value in self.env.items()},
-        }
-
 
 class Cluster(Construct):
     """A Kubernetes cluster. Make one with a ``from_`` method, in the stack of its add-ons."""
 
     def __init__(self, scope: Construct, id: str) -> None:
         super().__init__(scope, id)
-        self._site = Site(self)
-        self._settings: dict[str, Any] | None = None
-        self._providers: dict[str, TerraformProvider] = {}
-        self._google: TerraformProvider | None = None
-        self._gke_name: str | None = None
-        self._owners: dict[str, str] = {}
+        self._connection = Connection(Site(self))
 
     @staticmethod
     def from_kubeconfig(
@@ -60,7 +41,8 @@ class Cluster(Construct):
     ) -> "Cluster":
         """With no ``path``: ``KUBECONFIG`` as it is at synth, or else ``~/.kube/config``."""
         cluster = Cluster(scope, id)
-        with located(cluster._site.path):
+        connection = cluster._connection
+        with located(connection.site.path):
             if path is None:
                 paths = [item for item in os.environ.get("KUBECONFIG", "").split(os.pathsep) if item]
             else:
@@ -71,9 +53,12 @@ class Cluster(Construct):
             if context is not None:
                 checks.text("context", context)
         # Terraform runs in the stack's own folder, where a relative path means something else.
-        paths = [template(p if p.startswith("~") or is_token(p) else os.path.abspath(p)) for p in paths]
-        files = {"config_paths": paths} if len(paths) > 1 else {"config_path": (*paths, "~/.kube/config")[0]}
-        cluster._settings = present(**files, config_context=optional_template(context))
+        files = [template(p if p.startswith("~") or is_token(p) else os.path.abspath(p)) for p in paths]
+        connection.settings = present(
+            config_paths=files if len(files) > 1 else None,
+            config_path=None if len(files) > 1 else (*files, template("~/.kube/config"))[0],
+            config_context=optional_template(context),
+        )
         return cluster
 
     @staticmethod
@@ -92,7 +77,8 @@ class Cluster(Construct):
     ) -> "Cluster":
         """An address with a token, a client certificate and key, or an exec plugin. Certificates are PEM."""
         cluster = Cluster(scope, id)
-        with located(cluster._site.path):
+        connection = cluster._connection
+        with located(connection.site.path):
             checks.url("host", host, "https")
             if (client_certificate is None) != (client_key is None):
                 raise ConfigError("client_certificate and client_key go together; pass both.")
@@ -109,18 +95,18 @@ class Cluster(Construct):
             for option, secret in (("token", token), ("client_key", client_key)):
                 if secret is not None:
                     checks.secret(option, secret)
-                    cluster._site.warn_if_plain(option, secret)
+                    connection.site.warn_if_plain(option, secret)
             if proxy_url is not None:
                 checks.url("proxy_url", proxy_url, "https", "http", "socks5")
             if exec is not None:
                 checks.instance("exec", exec, ExecPlugin)
-            cluster._settings = present(
+            connection.settings = present(
                 host=template(host),
                 cluster_ca_certificate=optional_template(ca_certificate),
                 token=optional_template(token),
                 client_certificate=optional_template(client_certificate),
                 client_key=optional_template(client_key),
-                exec=exec and exec._settings(),
+                exec=None if exec is None else _exec_settings(exec),
                 tls_server_name=optional_template(tls_server_name),
                 proxy_url=optional_template(proxy_url),
             )
@@ -140,14 +126,15 @@ class Cluster(Construct):
     ) -> "Cluster":
         """A GKE cluster, reached with the Google provider's credentials, or those of ``provider``."""
         cluster = Cluster(scope, id)
-        with located(cluster._site.path):
+        connection = cluster._connection
+        with located(connection.site.path):
             if provider is not None:
                 checks.instance("provider", provider, TerraformProvider)
             checks.dependencies(depends_on)
-            cluster._gke_name = name
-            cluster._google = provider or cluster._site.provider(GoogleProvider)
-            cluster._settings = gke_settings(
-                cluster._site, cluster._google, project, location, name, endpoint, depends_on
+            connection.gke_name = name
+            connection.google = provider or connection.site.provider(GoogleProvider)
+            connection.settings = gke_settings(
+                connection.site, connection.google, project, location, name, endpoint, depends_on
             )
         return cluster
 
@@ -162,9 +149,10 @@ class Cluster(Construct):
     ) -> "Cluster":
         """Providers that the app configures itself. Every add-on needs ``kubectl``."""
         cluster = Cluster(scope, id)
-        cluster._providers = present(kubectl=kubectl, helm=helm, kubernetes=kubernetes)
-        with located(cluster._site.path):
-            for name, provider in cluster._providers.items():
+        connection = cluster._connection
+        connection.providers = present(kubectl=kubectl, helm=helm, kubernetes=kubernetes)
+        with located(connection.site.path):
+            for name, provider in connection.providers.items():
                 checks.instance(name, provider, TerraformProvider)
                 if provider.terraform_resource_type != name:
                     checks.refuse(name, provider.terraform_resource_type, f"a {name} provider")
@@ -172,35 +160,23 @@ class Cluster(Construct):
 
     def provider(self, name: Literal["kubectl", "helm", "kubernetes"]) -> TerraformProvider:
         """The cluster's provider of that name, which joins the stack when first asked for."""
-        if name not in self._providers:
-            checks.one_of("name", name, ("kubectl", "helm", "kubernetes"))
-            if self._settings is None:
-                raise ConfigError(f"{self._site.path} has no {name} provider; pass {name}= to from_providers.")
-            self._providers[name] = self._configure(name, self._settings)
-        return self._providers[name]
+        return self._connection.provider(name)
 
-    def _configure(self, name: str, settings: dict[str, Any]) -> TerraformProvider:
-        alias = self._site.name
-        provider: TerraformProvider
-        if name == "kubectl":
-            # Left alone, this provider falls back on the ambient kubeconfig and lets it win.
-            ambient: dict[str, Any] = {"config_path": "", "load_config_file": "host" not in settings}
-            return KubectlProvider(self, name, alias=alias, **{**ambient, **settings})
-        # The prebuilt packages take time to load, so each is imported when first needed.
-        if name == "helm":
-            from kube_addons_providers.helm import HelmProvider
 
-            provider, settings = HelmProvider(self, name, alias=alias), {"kubernetes": settings}
-        else:
-            from kube_addons_providers.kubernetes import KubernetesProvider
+def connection_of(cluster: Cluster) -> Connection:
+    return cluster._connection  # noqa: SLF001  (This keeps it out of the public API.)
 
-            provider = KubernetesProvider(self, name, alias=alias)
-        # Overrides, because CDKTF would snake-case the names of an exec plugin's variables.
-        for key, value in settings.items():
-            provider.add_override(key, value)
-        return provider
 
-    def _claim(self, key: str, owner: str) -> None:
-        """Two owners of an object would undo and delete each other's work."""
-        if (first := self._owners.setdefault(key, owner)) != owner:
-            raise ConfigError(f"{key} already belongs to {first}; give one of them another name or namespace.")
+def _exec_settings(plugin: ExecPlugin) -> Setting:
+    checks.text("exec.command", plugin.command)
+    checks.instance("exec.args", plugin.args, list, tuple)
+    checks.sequence("exec.args", plugin.args)
+    checks.string_map("exec.env", plugin.env, r"[A-Za-z_]\w*", "a variable name")
+    versions = [f"client.authentication.k8s.io/{version}" for version in ("v1", "v1beta1")]
+    checks.one_of("exec.api_version", plugin.api_version, versions)
+    return {
+        "api_version": template(plugin.api_version),
+        "command": template(plugin.command),
+        "args": [template(argument) for argument in plugin.args],
+        "env": {name: template(value) for name, value in plugin.env.items()},
+    }

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 
 from kube_addons_providers.framework import ITerraformDependable, TerraformProvider
 from kube_addons_providers.google import DataClientConfig, DataContainerCluster
+from kube_addons_providers.values import Value
 
 from .._options import checks
-from .._terraform.site import Site
-from .._terraform.templates import condition, interpolate, template
+from .._terraform.expressions import SELF, fn
+from .._terraform.site import Site, reference
+from .._terraform.templates import condition, template
 
 _ENDPOINTS = {
     "public": "endpoint",
@@ -24,7 +26,7 @@ def gke_settings(
     name: str,
     endpoint: str,
     depends_on: Sequence[ITerraformDependable],
-) -> dict[str, str]:
+) -> dict[str, Value]:
     checks.matches("project", project, r"[a-z0-9][-a-z0-9.:]*", "a Google Cloud project id")
     checks.matches("location", location, r"[a-z]+-[a-z]+\d+(?:-[a-z])?", "a region or zone such as 'europe-west1'")
     checks.dns_label("name", name)
@@ -32,28 +34,21 @@ def gke_settings(
     checks.one_of("endpoint", endpoint, _ENDPOINTS)
     attribute = _ENDPOINTS[endpoint]
     has_endpoint = condition(
-        f"try(length(self.{attribute}) > 0, false)",
-        f"The GKE cluster ${{self.name}} has no {endpoint} endpoint. Enable it, or choose another endpoint=.",
+        fn.try_(fn.length(SELF.attr(attribute)).above(0), False),
+        "The GKE cluster ",
+        SELF.attr("name"),
+        f" has no {endpoint} endpoint. Enable it, or choose another endpoint=.",
     )
-    site.declare(DataClientConfig, "client", provider=provider)
-    site.declare(
-        DataContainerCluster,
-        "gke",
-        provider=provider,
-        depends_on=depends_on,
+    client = reference(site.declare("client", DataClientConfig(), provider=provider))
+    lookup = DataContainerCluster(
         project=template(project),
         location=template(location),
         name=template(name),
         lifecycle={"postcondition": [has_endpoint]},
     )
-    cluster = f"data.google_container_cluster.{site.name_of('gke')}"
-    settings = {
-        "host": "https://" + interpolate(f"{cluster}.{attribute}"),
-        "token": interpolate(f"data.google_client_config.{site.name_of('client')}.access_token"),
-    }
+    cluster = reference(site.declare("gke", lookup, provider=provider, depends_on=depends_on))
+    settings = {"host": template("https://", cluster.attr(attribute)), "token": client.attr("access_token")}
     # The DNS endpoint has a publicly trusted certificate, which the cluster's own CA would reject.
     if endpoint != "dns":
-        settings["cluster_ca_certificate"] = interpolate(
-            f"base64decode({cluster}.master_auth[0].cluster_ca_certificate)"
-        )
+        settings["cluster_ca_certificate"] = fn.base64decode(cluster.attr("master_auth[0].cluster_ca_certificate"))
     return settings

@@ -2,55 +2,65 @@
 
 from collections.abc import Mapping
 
+from kube_addons_providers.arguments import Condition, Lifecycle
 from kube_addons_providers.builtin import TerraformData
+from kube_addons_providers.elements import Element
 
+from .._terraform.expressions import SELF, Expr, For, fn, variable
 from .._terraform.site import Site
-from .._terraform.templates import condition, interpolate, quote, template
+from .._terraform.templates import condition, template
 from .files import COMPONENTS_FILE, FILE_IDS, PRUNE_ANNOTATION, SYNC_FILE
 
-_LASTING = quote(
-    r"\nkind: (CustomResourceDefinition|Namespace|Kustomization)\nmetadata:\n(?:  .*\n)*?  name: \"?([-.\w]+)"
-)
+# The kind and name of each object whose deletion takes others along.
+_LASTING = r"\nkind: (CustomResourceDefinition|Namespace|Kustomization)\nmetadata:\n(?:  .*\n)*?  name: \"?([-.\w]+)"
 
 
-def nothing_sensitive(files: Mapping[str, str]) -> list[dict[str, str]]:
+def nothing_sensitive(contents: Mapping[str, Expr]) -> list[Condition]:
     advice = "would commit a sensitive value to Git. Put it in a Secret, and use substitute_from."
-    return [condition(f"!issensitive({content})", f"{name} {advice}") for name, content in files.items()]
+    return [condition(~fn.issensitive(content), f"{file} {advice}") for file, content in contents.items()]
 
 
-def kustomization_is_plain(path: str, current: str) -> dict[str, str]:
-    """Flux would prune the user's own resources and undo their patches."""
-    other_keys = f'setsubtract(keys(yamldecode({current})), ["apiVersion", "kind", "resources"])'
-    other_files = f'setsubtract(yamldecode({current}).resources, ["{COMPONENTS_FILE}", "{SYNC_FILE}"])'
+def kustomization_is_plain(path: str, current: Expr) -> Condition:
+    """If a customised one were overwritten, Flux would prune the user's own resources and undo their patches."""
+    other_keys = fn.setsubtract(fn.keys(fn.yamldecode(current)), ["apiVersion", "kind", "resources"])
+    other_files = fn.setsubtract(fn.yamldecode(current).attr("resources"), [COMPONENTS_FILE, SYNC_FILE])
     return condition(
-        f"try(length({other_keys}) + length({other_files}) == 0, {current} == null)",
+        fn.try_((fn.length(other_keys) + fn.length(other_files)).equals(0), current.equals(None)),
         f"{path} in the repository is customised. Pass its text as kustomization=, or delete it.",
     )
 
 
-def nothing_lasting_pruned(site: Site, name: str, path: str, current: str, new: str) -> dict[str, str]:
+def lasting_objects(text: Expr) -> Expr:
+    found = variable("found")
+    return For(found, in_=fn.regexall(_LASTING, text)).to_list(fn.join(" ", found))
+
+
+def prunable_documents(file: Expr) -> Expr:
+    """The part of a file, which may be null, that lacks the annotation against pruning."""
+    body = variable("body")
+    documents = fn.split("\n---", fn.replace(fn.coalesce(file, " "), "\r", ""))
+    is_protected = fn.strcontains(body, f"{PRUNE_ANNOTATION}: disabled")
+    return fn.join("\n", For(body, in_=documents, where=~is_protected).to_list(body))
+
+
+def nothing_lasting_pruned(site: Site, file: str, path: str, current: Expr, new: Expr) -> Condition:
     """What another tool committed lacks the annotation against pruning, so Flux deletes what leaves the file."""
-    documents = f'split("\\n---", replace(coalesce({current}, " "), "\\r", ""))'
-    exposed = f'[for body in {documents} : body if !strcontains(body, "{PRUNE_ANNOTATION}: disabled")]'
-    old_names, new_names = (
-        f'[for found in regexall({_LASTING}, {content}) : join(" ", found)]'
-        for content in (f'join("\\n", {exposed})', new)
-    )
-    lost = site.local(f"{FILE_IDS[name]}_pruned", interpolate(f"setsubtract({old_names}, {new_names})"))
+    dropped = fn.setsubtract(lasting_objects(prunable_documents(current)), lasting_objects(new))
+    lost = site.local(f"{FILE_IDS[file]}_pruned", dropped)
     return condition(
-        f"length({lost}) == 0",
-        f'Overwriting {path} would have Flux prune ${{join(", ", {lost})}}. Deploy once with the components, '
-        "namespace and sync name that the file has now.",
+        fn.length(lost).equals(0),
+        f"Overwriting {path} would have Flux prune ",
+        fn.join(", ", lost),
+        ". Deploy once with the components, namespace and sync name that the file has now.",
     )
 
 
-def pin_default_path(site: Site, path: str, *, is_default: bool) -> TerraformData:
+def pin_default_path(site: Site, path: str, *, is_default: bool) -> Element:
     """The default path follows the stack's name. If it moved with a rename, Flux would prune every workload."""
     if not is_default:
-        return site.declare(TerraformData, "path", input=template(path))
-    unchanged = condition(
-        f"self.input == {site.expression(path)}",
-        f'Flux syncs ${{self.input}}, but the default path is now {template(path)}. Pass path="${{self.input}}".',
-    )
-    lifecycle = {"ignore_changes": ["input"], "postcondition": [unchanged]}
-    return site.declare(TerraformData, "path", input=template(path), lifecycle=lifecycle)
+        return site.declare("path", TerraformData(input=template(path)))
+    first = SELF.attr("input")
+    message = ("Flux syncs ", first, f', but the default path is now {path}. Pass path="', first, '".')
+    unchanged = condition(first.equals(site.expression(path)), *message)
+    lifecycle: Lifecycle = {"ignore_changes": ["input"], "postcondition": [unchanged]}
+    return site.declare("path", TerraformData(input=template(path), lifecycle=lifecycle))

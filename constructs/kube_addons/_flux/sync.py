@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from .._kube.objects import Object, make
+from .._kube.yaml.writer import Computed
 from .._options import checks
 from .._options.errors import ConfigError
 from .._options.mappings import present
-from .._terraform.templates import Computed
 from .install import releases
 
 

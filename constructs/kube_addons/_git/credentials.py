@@ -12,6 +12,7 @@ from .._kube.apply import apply
 from .._kube.bundle import Bundle
 from .._kube.objects import secret_object
 from .._options.mappings import present
+from .._terraform.site import bare_reference, override
 from .._terraform.templates import template
 from .auth import Auth, Credentials, GeneratedKey
 
@@ -25,16 +26,16 @@ def make_credentials(site: AddonSite, auth: Auth, algorithm: Literal["ECDSA", "R
     # Also without a key: Terraform needs the provider to drop one that an earlier setting made.
     provider = site.provider(TlsProvider)
     if isinstance(auth, GeneratedKey):
-        site.declare(TerraformData, "key_rotation", input=template(auth.rotation))
+        rotation = site.declare("key_rotation", TerraformData(input=template(auth.rotation)))
         key = site.add(
             PrivateKey,
             "key",
             provider=provider,
-            algorithm=algorithm,
-            ecdsa_curve="P521" if algorithm == "ECDSA" else None,
+            algorithm=template(algorithm),
+            ecdsa_curve=template("P521") if algorithm == "ECDSA" else None,
             rsa_bits=4096 if algorithm == "RSA" else None,
         )
-        key.add_override("lifecycle.replace_triggered_by", [f"terraform_data.{site.name_of('key_rotation')}"])
+        override(key, "lifecycle.replace_triggered_by", [bare_reference(rotation)])
         keys = Credentials(ssh_key=key.private_key_pem, public_key=key.public_key_openssh)
     elif given.ssh_key:
         # The OpenSSH argument reads PEM too.
@@ -42,7 +43,7 @@ def make_credentials(site: AddonSite, auth: Auth, algorithm: Literal["ECDSA", "R
         keys = Credentials(ssh_key=given.ssh_key, public_key=supplied.public_key_openssh)
     else:
         return given
-    site.output("public_key", keys.public_key, "Give this SSH key access to the repository.")
+    site.output("public_key", template(str(keys.public_key)), "Give this SSH key access to the repository.")
     return keys
 
 

@@ -1,21 +1,21 @@
 """A Helm release, for any add-on that is a chart."""
 
-import os
 from collections.abc import Mapping, Sequence
-from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from kube_addons_providers.framework import ITerraformDependable
 from kube_addons_providers.helm import Release
+from kube_addons_providers.values import Value
 
 from .._kube.addon import AddonSite
 from .._kube.yaml.writer import to_yaml_template
 from .._options import checks
 from .._options.errors import located
-from .._options.tokens import is_token
-from .._terraform.templates import LONGEST_DIFF, interpolate, optional_template, template
-from .metadata import chart_version
-from .options import HelmChart, HelmOptions, Values, values_templates
+from .._terraform.expressions import fn
+from .._terraform.templates import LONGEST_DIFF, Template, optional_template, template
+from .chart import Chart, HelmChart
+from .options import HelmOptions, release_flags
+from .values import Values, values_templates
 
 
 def add_release(
@@ -39,11 +39,12 @@ def add_release(
         r"[a-z0-9](?:[-a-z0-9.]{0,51}[a-z0-9])?",
         "up to 53 lower-case letters, digits, '-' and '.'",
     )
-    chart._check()
-    if chart._password is not None:
-        site.warn_if_plain("the chart's password", chart._password)
+    chart = cast(Chart, chart)
+    chart.check()
+    if chart.password is not None:
+        site.warn_if_plain("the chart's password", chart.password)
     with located("helm"):
-        flags = options._arguments()
+        flags = release_flags(options)
     layers = [to_yaml_template(typed_values, site.hold), *values_templates(values, site.hold)]
     return site.add(
         Release,
@@ -53,32 +54,16 @@ def add_release(
         name=template(name),
         namespace=template(namespace),
         values=[_hidden_if_long(site, layer) for layer in layers],
-        repository_username=optional_template(chart._username),
-        repository_password=optional_template(chart._password),
+        repository_username=optional_template(chart.username),
+        repository_password=optional_template(chart.password),
         # Takes over a release that the state has lost.
         upgrade_install=True,
         # Stops the provider copying the values, sensitive or not, into `metadata`, which plans print.
         set_wo_revision=1,
-        **_location(site, chart, template(version)),
+        **chart.arguments(site, template(version)),
         **flags,
     )
 
 
-def _hidden_if_long(site: AddonSite, layer: str) -> str:
-    return interpolate(f"sensitive({site.hold(layer)})") if len(layer) > LONGEST_DIFF else layer
-
-
-def _location(site: AddonSite, chart: HelmChart, version: str) -> dict[str, Any]:
-    location = chart._location
-    if chart._kind == "local":
-        if is_token(location):
-            return {"chart": template(location)}
-        path = os.path.abspath(os.path.expanduser(location))
-        # With no version, the provider plans the installed one, whatever the chart says.
-        return {"chart": template(path), "version": optional_template(chart_version(Path(path)))}
-    if chart._kind == "repository":
-        return {"repository": site.mirrored(location), "chart": template(chart._name), "version": version}
-    if is_token(location.rpartition("/")[2]):
-        return {"chart": template(location), "version": version}
-    repository, _, name = location.rpartition("/")
-    return {"repository": template(repository), "chart": name, "version": version}
+def _hidden_if_long(site: AddonSite, layer: Template) -> Value:
+    return fn.sensitive(site.hold(layer)) if len(layer.to_json()) > LONGEST_DIFF else layer

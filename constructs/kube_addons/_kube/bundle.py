@@ -1,7 +1,6 @@
 """Gathers objects, local and remote, into one Terraform map from key to YAML."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import cast
 
 from kube_addons_providers.builtin import TerraformData
@@ -9,51 +8,20 @@ from kube_addons_providers.framework import ITerraformDependable
 
 from .._options import checks
 from .._options.errors import ConfigError, located
-from .._terraform.templates import condition, interpolate, quote, template
+from .._terraform.expressions import Expr, For, fn, string, variable
+from .._terraform.templates import Template, condition, template
 from .addon import AddonSite
-from .download.fetch import COMPONENT_LABEL, download, with_annotations
-from .objects import CRD_KEY, NAMESPACE_KEY, SECRET_KEY, STAGES, Object, annotated, object_key, stage_of
+from .annotations import with_annotations
+from .download.documents import all_objects, documents_of
+from .download.fetch import fetch
+from .download.limits import limit_conditions
+from .identity import SECRET_KEY, STAGES, object_key, stage_of
+from .objects import Object, annotated
+from .selection import Selection, component_of
 from .source import LocalSource, ManifestSource, RemoteSource
 from .yaml.writer import holds_token, to_yaml_template
 
-
-@dataclass(frozen=True)
-class Selection:
-    """Which objects of a source are wanted. A source that has none of them is an error."""
-
-    only_crds: bool = False
-    components: Sequence[str] = ()
-    without_namespaces: bool = False
-
-    def accepts(self, kube_object: Object) -> bool:
-        key = object_key(kube_object)
-        return (
-            (key.startswith(CRD_KEY) or not self.only_crds)
-            and not (self.without_namespaces and key.startswith(NAMESPACE_KEY))
-            and (not self.components or _component(kube_object) in self.components)
-        )
-
-    def expression(self) -> str:
-        """``accepts`` for a ``document`` in Terraform."""
-        tests = ['document.key != ""']
-        if self.only_crds:
-            tests.append(f"startswith(document.key, {quote(CRD_KEY)})")
-        if self.without_namespaces:
-            tests.append(f"!startswith(document.key, {quote(NAMESPACE_KEY)})")
-        if self.components:
-            tests.append(f"contains([{', '.join(map(quote, self.components))}], document.component)")
-        return " && ".join(tests)
-
-    def lacks(self, component: str) -> str:
-        wanted = "CustomResourceDefinition" if self.only_crds else "Kubernetes object"
-        return f"holds no {wanted}" + (f" labelled {COMPONENT_LABEL}={component}." if component else ".")
-
-
 _EVERYTHING = Selection()
-
-
-def _component(kube_object: Object) -> object:
-    return (kube_object["metadata"].get("labels") or {}).get(COMPONENT_LABEL)
 
 
 class Bundle:
@@ -72,8 +40,8 @@ class Bundle:
         self.local_objects: list[Object] = []
         """Every object that is known at synth."""
         self._annotations = annotations or {}
-        self._bodies: dict[str, str] = {}
-        self._remote: str | None = None
+        self._bodies: dict[Template, Template] = {}
+        self._remote: Expr | None = None
 
     def add_objects(self, objects: Iterable[Object]) -> "Bundle":
         for kube_object in objects:
@@ -82,13 +50,13 @@ class Bundle:
             if template(key) in self._bodies:
                 raise ConfigError(f"{key} is defined twice; remove one.")
             if stage not in ("namespaces", "crds"):
-                self.site.cluster._claim(key, self.site.path)
+                self.site.cluster.claim(key, self.site.path)
             with located(key):
                 body = to_yaml_template(annotated(kube_object, self._annotations), self.site.hold)
-            self._bodies[template(key)] = "\n" + body
+            self._bodies[template(key)] = template("\n", body)
             self.stages.add(stage)
             self.local_objects.append(kube_object)
-            if "jsonencode(" in body:
+            if "jsonencode(" in body.to_json():
                 self.token_fields.update(name for name, value in kube_object.items() if holds_token(value))
         return self
 
@@ -123,7 +91,7 @@ class Bundle:
             return self
         objects = [kube_object for kube_object in source.read() if selection.accepts(kube_object)]
         for component in selection.components:
-            if component not in map(_component, objects):
+            if component not in map(component_of, objects):
                 raise ConfigError(f"{source!r} {selection.lacks(component)}")
         if selection.only_crds and not objects:
             raise ConfigError(f"{source!r} {selection.lacks('')}")
@@ -146,25 +114,31 @@ class Bundle:
                 self.site.warn(f"The {field} of {key} is plain text, so it is in cdk.tf.json.")
 
     def _add_remote(self, source: RemoteSource, selection: Selection) -> None:
-        documents, name, conditions = download(self.site, self.id, source)
-        wanted = f"[for document in {documents} : document if {selection.expression()}]"
+        file_name, content = fetch(self.site, f"{self.id}_file", source)
+        documents = self.site.local(f"{self.id}_documents", documents_of(content))
+        conditions = [*limit_conditions(self.site, self.id, documents, file_name), *all_objects(documents, file_name)]
+        document, key, same_key = variable("document"), variable("key"), variable("all")
+        wanted = For(document, in_=documents, where=selection.accepts_in_terraform(document)).to_list(document)
         for component in selection.components or [""]:
-            found = f"contains({wanted}[*].component, {quote(component)})" if component else f"length({wanted}) > 0"
-            conditions.append(condition(found, f"{name} {selection.lacks(component)}"))
+            found = fn.contains(wanted.splat("component"), component) if component else fn.length(wanted).above(0)
+            conditions.append(condition(found, file_name, f" {selection.lacks(component)}"))
         # Everything that applies or commits the objects waits for this, so a bad file plans no deletion.
-        self.checks.append(self.site.declare(TerraformData, f"{self.id}_check", lifecycle={"precondition": conditions}))
-        grouped = f"{{for document in {wanted} : document.key => document.body...}}"
-        self._remote = f"{{for key, all in {grouped} : key => {with_annotations('all[0]', self._annotations)}}}"
+        self.checks.append(self.site.declare(f"{self.id}_check", TerraformData(lifecycle={"precondition": conditions})))
+        # Grouped, since a repeated key would fail here with Terraform's message before the check gives ours.
+        grouped = For(document, in_=wanted).to_groups(document.attr("key"), document.attr("body"))
+        annotations = [(f"{annotation}: {value}",) for annotation, value in self._annotations.items()]
+        self._remote = For(key, same_key, in_=grouped).to_map(key, with_annotations(same_key.at(0), annotations))
         stages = {"crds"} if selection.only_crds else set(STAGES)
         self.stages |= stages - {"namespaces"} if selection.without_namespaces else stages
 
-    def reference(self) -> str:
+    def reference(self) -> Expr:
         """The local that holds the map. Each body starts with a line break."""
         if self._remote is None:
             return self.site.local(f"{self.id}_objects", self._bodies)
         local = self.site.local(f"{self.id}_local_objects", self._bodies)
-        return self.site.local(f"{self.id}_objects", interpolate(f"merge({self._remote}, {local})"))
+        return self.site.local(f"{self.id}_objects", fn.merge(self._remote, local))
 
-    def as_file(self) -> str:
-        """An expression for all the objects as one YAML file."""
-        return f'join("", [for body in {self.reference()} : "---${{body}}"])'
+    def as_file(self) -> Expr:
+        """All the objects as one YAML file."""
+        body = variable("body")
+        return fn.join("", For(body, in_=self.reference()).to_list(string("---", body)))

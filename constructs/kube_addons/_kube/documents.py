@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from .._options import checks
 from .._options.errors import ConfigError
 from .._options.tokens import is_token
-from .objects import Object, object_key
+from .identity import object_key
+from .objects import Object
 from .yaml.reader import Document
 
 

@@ -5,16 +5,20 @@ adoption, or when only a Terraform setting changed. ``wait_for`` also sees the p
 match a field, printed as a Go map with sorted keys, against a regular expression.
 """
 
-from typing import Any
-
-from .._terraform.templates import interpolate
+from .._terraform.expressions import EACH_KEY, fn, variable
+from .._terraform.site import Site
+from .._terraform.templates import template
 
 # An index into a map leaves the provider's query at the root of the object.
 _WHOLE_OBJECT = "[0]"
 
 
 def _equal(first: str, second: str, *, before: str = "") -> str:
-    """Go's regular expressions have no back references, so this compares the last digits."""
+    """A pattern for two fields with the same number, and the text ``before`` the second one.
+
+    Go's regular expressions have no back references, so it lists the ten cases of the last digit. Numbers that
+    differ by a multiple of ten pass as equal.
+    """
     cases = (rf"[ \[]{first}:\d*{digit} .*{before}[ \[]{second}:\d*{digit}[ \]]" for digit in range(10))
     return "(?s)" + "|".join(cases)
 
@@ -39,10 +43,13 @@ ROLLED_OUT = {
 """What an object of each kind must match, all of it, once it has rolled out."""
 
 
-def wait_for_rollout(patterns: str) -> dict[str, Any]:
-    """The ``wait_for`` block of a resource whose ``each.key`` is an object key; ``patterns`` holds ROLLED_OUT."""
+def wait_for_rollout(site: Site) -> dict[str, object]:
+    """The ``wait_for`` block of a resource whose ``each.key`` is an object key."""
+    by_kind = {template(kind): list(map(template, patterns)) for kind, patterns in ROLLED_OUT.items()}
+    kind = fn.trimprefix(fn.regex("^apps/[^/]+", EACH_KEY), "apps/")
     field = {
-        "for_each": interpolate(f'try({patterns}[trimprefix(regex("^apps/[^/]+", each.key), "apps/")], ["."])'),
-        "content": {"key": _WHOLE_OBJECT, "value": interpolate("field.value"), "value_type": "regex"},
+        # Any other kind matches at once.
+        "for_each": fn.try_(site.local("rolled_out", by_kind).at(kind), ["."]),
+        "content": {"key": _WHOLE_OBJECT, "value": variable("field.value"), "value_type": "regex"},
     }
     return {"dynamic": {"field": field}}

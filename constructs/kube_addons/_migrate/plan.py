@@ -5,9 +5,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from .._kube.objects import Object, object_key, stage_of
+from .._kube.identity import object_key, stage_of
+from .._kube.objects import Object
 from .._kube.source import TextSource
-from .._terraform.templates import quote
+from .._terraform.expressions import string
 from .code import Call, Name
 from .state import Entry
 
@@ -46,7 +47,7 @@ class ModulePlan:
 
     def manifest_address(self, bundle: str, kube_object: Object) -> str:
         key = object_key(kube_object)
-        return f"kubectl_manifest.{self.id}_{bundle}_{stage_of(key)}[{quote(key)}]"
+        return f"kubectl_manifest.{self.id}_{bundle}_{stage_of(key)}[{string(key).code}]"
 
     def move(self, entry: Entry | None, id: str) -> None:
         if entry:

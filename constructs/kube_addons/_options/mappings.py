@@ -1,12 +1,14 @@
 """Dicts that are made from options."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeVar
 
 from .tokens import is_token
 
+Field = TypeVar("Field")
 
-def present(**fields: Any) -> dict[str, Any]:
+
+def present(**fields: Field | None) -> dict[str, Field]:
     """The fields that are not None."""
     return {name: value for name, value in fields.items() if value is not None}
 

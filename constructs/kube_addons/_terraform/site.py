@@ -1,161 +1,165 @@
 """The place in a stack where one construct puts its Terraform blocks."""
 
-import os
-from collections.abc import Callable
-from functools import cached_property
-from typing import Any, Concatenate, ParamSpec, TypeVar, cast
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property, partial
+from typing import TypeVar, cast
 
-from kube_addons_providers._base import Block, Blocks, unregistered
+from kube_addons_providers.arguments import Arguments, DataSource
+from kube_addons_providers.elements import (
+    Element,
+    LooseBlocks,
+    Ordered,
+    SmallDataSource,
+    SmallResource,
+    address,
+    for_cdktf,
+    ordered,
+)
 from kube_addons_providers.framework import (
     Annotations,
     Construct,
-    TerraformDataSource,
+    ITerraformDependable,
     TerraformElement,
     TerraformLocal,
     TerraformOutput,
     TerraformProvider,
-    TerraformResource,
     TerraformStack,
 )
+from kube_addons_providers.values import Value
 
-from .._options import checks
+from .._options.mappings import present
 from .._options.tokens import is_token
+from .expressions import Expr, literal, variable
 from .naming import terraform_name
-from .templates import interpolate, quote, template
+from .templates import Template, template
 
-MIRROR_VARIABLE = "KUBE_ADDONS_MIRROR"
-MIRROR_CONTEXT = "kube-addons:mirror"
+Kind = TypeVar("Kind", bound=Element)
 
-Element = TypeVar("Element", bound=TerraformResource | TerraformDataSource)
-Small = TypeVar("Small", bound=Block)
-Shared = TypeVar("Shared")
-Arguments = ParamSpec("Arguments")
+Argument = Value | int | Sequence[Value] | Mapping[str, Value | Mapping[Template, Value]] | None
+"""An argument of a prebuilt resource. Text has to be a template first."""
 
-_TYPES: dict[object, str] = {}
+Dependencies = Sequence[ITerraformDependable]
 
 
-def shared(owner: Construct, name: str, create: Callable[[], Shared]) -> Shared:
-    """One value per name for a construct, which lives as long as that does."""
-    values: dict[str, Shared] = vars(owner).setdefault("_kube_addons_shared", {})
-    if name not in values:
-        values[name] = create()
-    return values[name]
+def reference(element: Element) -> Expr:
+    """A resource or data source, by the name that it has at synth."""
+    return Expr((lambda: address(element),))
+
+
+def bare_reference(element: Element) -> Template:
+    """The same for the few places that take an address and no expression, such as ``replace_triggered_by``."""
+    return Template(reference(element).parts)
+
+
+def override(element: TerraformElement, path: str, value: object) -> None:
+    element.add_override(path, for_cdktf(value))
 
 
 class Site:
+    """Each block gets the Terraform name ``<construct>_<id>``."""
+
     def __init__(self, construct: Construct) -> None:
         self.construct = construct
-        self._node = construct.node
-        self.path = self._node.path
+        self.node = construct.node
+        self.path = self.node.path
         self.stack = TerraformStack.of(construct)
-        self.stack_path = shared(self.stack, "path", lambda: self.stack.node.path)
+        self.stack_path = self.stack.node.path
         self.name = terraform_name(self.path.removeprefix(f"{self.stack_path}/").split("/"))
-        self.elements: dict[str, TerraformElement | Block] = {}
-        self._held: dict[str, str] = {}
+        self.elements: dict[str, Element] = {}
+        self._held: dict[str, Expr] = {}
+        self._tokens: dict[Expr, str] = {}
 
     @cached_property
-    def blocks(self) -> Blocks:
-        return Blocks(self.construct, self.path, self.name)
-
-    @property
-    def app(self) -> Construct:
-        return shared(self.stack, "app", lambda: cast(Construct, self._node.root))
-
-    def add(
-        self,
-        kind: Callable[Concatenate[Construct, str, Arguments], Element],
-        id: str,
-        /,
-        *args: Arguments.args,
-        **kwargs: Arguments.kwargs,
-    ) -> Element:
-        """Make a prebuilt resource or data source whose Terraform name is ``<construct>_<id>``."""
-        blocks, depends_on = self.blocks, cast(Any, kwargs.get("depends_on")) or ()
-        kwargs["depends_on"] = unregistered(depends_on)
-        element = kind(self.construct, id, *args, **kwargs)
-        element.override_logical_id(self.name_of(id))
-        if kind not in _TYPES:
-            _TYPES[kind] = element.terraform_resource_type
-        blocks.register(
-            element, "data" if isinstance(element, TerraformDataSource) else "resource", _TYPES[kind], id, depends_on
-        )
-        self.elements[id] = element
-        return element
-
-    def declare(
-        self,
-        kind: Callable[Concatenate[Blocks, str, Arguments], Small],
-        id: str,
-        /,
-        *args: Arguments.args,
-        **kwargs: Arguments.kwargs,
-    ) -> Small:
-        """The same for one of the small bindings."""
-        element = kind(self.blocks, id, *args, **kwargs)
-        self.elements[id] = element
-        return element
+    def _blocks(self) -> LooseBlocks:
+        return LooseBlocks(self.construct)
 
     def name_of(self, id: str) -> str:
         return f"{self.name}_{id}"
 
-    def local(self, id: str, value: object) -> str:
-        self.blocks.locals[self.name_of(id)] = value
-        return f"local.{self.name_of(id)}"
+    def add(
+        self,
+        kind: type[Kind],
+        id: str,
+        /,
+        *,
+        provider: TerraformProvider | None,
+        depends_on: Dependencies = (),
+        **arguments: Argument,
+    ) -> Kind:
+        """Make a resource or data source of a prebuilt provider."""
+        create = partial(ordered(cast(type, kind)), provider=provider, **for_cdktf(arguments))
+        return cast(Kind, self._place(id, depends_on, create))
 
-    def hold(self, value: object) -> str:
-        """A reference to a Terraform JSON value. CDKTF resolves any token correctly in a local."""
-        if isinstance(value, str) and value in self._held:
-            return self._held[value]
-        reference = self.local(f"value_{len(self.blocks.locals)}", value)
-        if isinstance(value, str):
-            self._held[value] = reference
-        return reference
+    def declare(
+        self, id: str, arguments: Arguments, *, provider: TerraformProvider | None = None, depends_on: Dependencies = ()
+    ) -> SmallResource | SmallDataSource:
+        """The same for one of the small bindings."""
+        kind = SmallDataSource if isinstance(arguments, DataSource) else SmallResource
+        create = partial(kind, provider=provider, terraform_resource_type=arguments.TYPE)
+        element = cast(SmallResource | SmallDataSource, self._place(id, depends_on, create))
+        element.arguments = arguments
+        return element
 
-    def expression(self, text: str) -> str:
-        """Text, with or without tokens, as an operand of a Terraform expression."""
-        return self.hold(template(text)) if is_token(text) else quote(text)
+    def _place(self, id: str, depends_on: Dependencies, create: Callable[..., Element]) -> Element:
+        # Only CDKTF can name the user's own dependencies.
+        others = [item for item in depends_on if not isinstance(item, Ordered)]
+        element = create(self.construct, id, depends_on=others or None)
+        cast(Ordered, element).ordered_after = [cast(Element, item) for item in depends_on if isinstance(item, Ordered)]
+        element.override_logical_id(self.name_of(id))
+        self.elements[id] = element
+        return element
 
-    def undeferred(self, text: str) -> str:
-        """The template of a data source's argument. Naming a resource directly would make it wait for that."""
-        return interpolate(self.expression(text)) if is_token(text) else template(text)
+    def local(self, id: str, value: Value | Mapping[Template, Value] | Mapping[Template, Sequence[Value]]) -> Expr:
+        return self._local(id, value)
 
-    def token(self, reference: str) -> str:
-        """A token that the user can pass anywhere, another stack included."""
-        id = reference.removeprefix(f"local.{self.name}_") + "_token"
-        return shared(self.construct, id, lambda: TerraformLocal(self.construct, id, interpolate(reference)).as_string)
+    def _local(self, id: str, value: object) -> Expr:
+        self._blocks.locals[self.name_of(id)] = value
+        return variable("local").attr(self.name_of(id))
 
-    def output(self, id: str, value: object, description: str, *, sensitive: bool | None = None) -> TerraformOutput:
+    def hold(self, value: object) -> Expr:
+        """A template, or a token of any type, as an operand. CDKTF resolves every token correctly in a local."""
+        id = f"value_{len(self._blocks.locals)}"
+        if not isinstance(value, Template):
+            return self._local(id, value)
+        if (source := value.to_json()) not in self._held:
+            self._held[source] = self._local(id, value)
+        return self._held[source]
+
+    def expression(self, text: str) -> Expr:
+        """Text, with or without tokens, as an operand."""
+        return self.hold(template(text)) if is_token(text) else literal(text)
+
+    def undeferred(self, text: str) -> Value:
+        """Text as a data source's argument. If it named a resource directly, the read would wait for that."""
+        return self.expression(text) if is_token(text) else template(text)
+
+    def token(self, local: Expr) -> str:
+        """One of this site's locals as a token, which the user can pass anywhere, another stack included."""
+        if local not in self._tokens:
+            id = local.code.removeprefix(f"local.{self.name}_") + "_token"
+            self._tokens[local] = TerraformLocal(self.construct, id, local.to_json()).as_string
+        return self._tokens[local]
+
+    def output(self, id: str, value: Value, description: str, *, sensitive: bool | None = None) -> TerraformOutput:
         output = TerraformOutput(
-            self.construct, f"{id}_output", value=value, description=description, sensitive=sensitive
+            self.construct, f"{id}_output", value=for_cdktf(value), description=description, sensitive=sensitive
         )
         output.override_logical_id(self.name_of(id))
         return output
 
     def forget(self, resource_type: str, id: str) -> None:
         """Have Terraform let go of a resource that an earlier setting made, and not destroy it."""
-        self.blocks.removed.append({"from": f"{resource_type}.{self.name_of(id)}", "lifecycle": {"destroy": False}})
+        self._blocks.removed.append({"from": f"{resource_type}.{self.name_of(id)}", "lifecycle": {"destroy": False}})
+
+    def adopt(self, resource: Element, id: Value, provider: TerraformProvider, *, for_each: Expr | None = None) -> None:
+        """Have Terraform import the resource, and not make it. An empty ``for_each`` imports nothing."""
+        block = present(to=bare_reference(resource), id=id, provider=provider.fqn, for_each=for_each)
+        self._blocks.imports.append(block)
 
     def provider(self, kind: Callable[..., TerraformProvider]) -> TerraformProvider:
         """The stack's one instance of a provider that takes no settings, aliased to leave the user's alone."""
         id = f"kube-addons-{kind.__name__}"
-        return shared(self.stack, id, lambda: kind(self.stack, id, alias="kube_addons"))
-
-    @cached_property
-    def _mirror_context(self) -> Any:
-        return self._node.try_get_context(MIRROR_CONTEXT)
-
-    def mirrored(self, url: str) -> str:
-        """The template of a URL, as ``<mirror>/host/path`` if it is HTTPS and a mirror is set."""
-        mirror = os.environ.get(MIRROR_VARIABLE) or self._mirror_context
-        if not mirror:
-            return template(url)
-        checks.url(f"the mirror ({MIRROR_VARIABLE} or context {MIRROR_CONTEXT})", mirror, "https", "http")
-        prefix = mirror.rstrip("/") + "/"
-        if url.startswith("https://"):
-            return template(prefix + url.removeprefix("https://"))
-        if is_token(url):
-            return interpolate(f'replace({self.expression(url)}, "/^https:../", {self.expression(prefix)})')
-        return template(url)
+        return cast(TerraformProvider, self.stack.node.try_find_child(id) or kind(self.stack, id, alias="kube_addons"))
 
     def warn_if_plain(self, option: str, secret: str) -> None:
         if not is_token(secret):
@@ -163,10 +167,3 @@ class Site:
 
     def warn(self, message: str) -> None:
         Annotations.of(self.construct).add_warning(message)
-
-    def version(self, version: str, prefix: str = "v") -> str:
-        """The version with exactly that prefix, whether or not it was typed with a ``v``."""
-        checks.matches("version", version, r"v?\d+\.\d+\.\d+(?:-[-\w.]+)?", f"a full version such as '{prefix}1.2.3'")
-        if not is_token(version):
-            return prefix + version.removeprefix("v")
-        return self.token(self.local("version", prefix + interpolate(f'trimprefix({self.expression(version)}, "v")')))

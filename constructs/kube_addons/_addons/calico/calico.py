@@ -5,14 +5,17 @@ from collections.abc import Sequence
 from kube_addons_providers.framework import Construct, ITerraformDependable
 
 from ..._cluster.cluster import Cluster
-from ..._helm.options import HelmChart, HelmOptions, Values
+from ..._helm.chart import HelmChart
+from ..._helm.options import HelmOptions
 from ..._helm.release import add_release
+from ..._helm.values import Values
 from ..._kube.addon import Addon
 from ..._kube.apply import apply
 from ..._kube.bundle import Bundle
 from ..._kube.objects import DEFAULT_LABELS_PREFIX, namespace_object, network_policy, same_namespace_policy
 from ..._kube.removal import RemovalPolicy
 from ..._kube.source import ManifestSource
+from ..._kube.upstream import full_version
 from ..._options import checks
 from .upstream import CHART_NAME, CHART_REPOSITORY, DEFAULT_VERSION, crds_url
 from .values import Cni, IpPool, KubernetesProvider, typed_values
@@ -57,7 +60,7 @@ class Calico(Addon):
             checks.dns_label("namespace", namespace)
             checks.dns_name("labels_prefix", labels_prefix)
             checks.flag("network_policy", network_policy)
-            version = site.version(version)
+            version = full_version(site, version)
             labels = {
                 "name": namespace,
                 f"{labels_prefix}/component": "tigera-operator",

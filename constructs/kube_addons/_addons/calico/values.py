@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from itertools import combinations
 from typing import Any, Literal, get_args
 
+from ..._kube.yaml.writer import Computed
 from ..._options import checks
 from ..._options.errors import ConfigError, located
 from ..._options.mappings import present
 from ..._options.tokens import is_token
-from ..._terraform.templates import Computed
+from ..._terraform.expressions import fn
 
 KubernetesProvider = Literal["EKS", "GKE", "AKS", "OpenShift", "DockerEnterprise", "RKE2", "TKG", "Kind"]
 Cni = Literal["Calico", "GKE", "AmazonVPC", "AzureVNET"]
@@ -63,7 +64,7 @@ def typed_values(
 
 def _under(registry: str, path: str) -> str | Computed:
     if is_token(registry):
-        return Computed(f'format("%s/{path}", trimsuffix({{}}, "/"))', registry)
+        return Computed(lambda value: fn.format(f"%s/{path}", fn.trimsuffix(value, "/")), registry)
     return f"{registry.rstrip('/')}/{path}"
 
 

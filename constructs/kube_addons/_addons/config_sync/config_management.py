@@ -96,7 +96,7 @@ class ConfigManagement(Addon):
                 gcpServiceAccountEmail=credentials.google_account,
             )
             typed = present(
-                clusterName=cluster_name or cluster._gke_name,
+                clusterName=cluster_name or site.cluster.gke_name,
                 git=repository and git,
                 policyController=policy_controller and _policy_controller_spec(policy_controller),
             )

@@ -15,6 +15,7 @@ from ..._kube.bundle import Bundle
 from ..._kube.objects import make
 from ..._kube.removal import RemovalPolicy
 from ..._kube.source import ManifestSource
+from ..._kube.upstream import full_version
 from ..._options import checks
 from ..._options.errors import ConfigError
 from ..._options.mappings import present
@@ -82,14 +83,16 @@ class ConfigSync(Addon):
                 raise ConfigError("repository and image exclude each other; keep one.")
             if repository is None and git_only:
                 raise ConfigError(f"{next(iter(git_only))} needs a repository; pass repository= or drop it.")
-            release = ManifestSource.url(f"{_RELEASES}/{site.version(version)}/config-sync-manifest.yaml")
+            release = ManifestSource.url(f"{_RELEASES}/{full_version(site, version)}/config-sync-manifest.yaml")
             installed = shared.install_operator(
                 site, operator, release, install=install_operator, wait=wait, ignore_fields=ignore_fields
             )
             if repository is not None:
                 auth = shared.git_auth(repository, auth)
                 kind, secret_data = "git", shared.git_secret
-                source = present(repo=repository, branch=branch or (None if revision else "main"), revision=revision)
+                source: dict[str, object] = present(
+                    repo=repository, branch=branch or (None if revision else "main"), revision=revision
+                )
             elif image is not None:
                 checks.matches(
                     "image",

@@ -1,6 +1,6 @@
 """The Helm Operator add-on."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from kube_addons_providers import kubernetes as k8s
@@ -16,11 +16,13 @@ from ..._kube.objects import namespace_object
 from ..._kube.removal import RemovalPolicy
 from ..._kube.resources import Resources, requirements
 from ..._kube.source import ManifestSource
+from ..._kube.upstream import full_version
 from ..._kube.yaml.writer import to_yaml
 from ..._options import checks
 from ..._options.errors import ConfigError
 from ..._options.mappings import present
 from ..._options.tokens import is_token
+from ..._terraform.site import Argument, Dependencies
 from ..._terraform.templates import optional_template, template
 from .deployment import PORT, deployment_spec
 
@@ -99,7 +101,7 @@ class HelmOperator(Addon):
             checks.flag("adopt", adopt)
             if not labels:
                 checks.refuse("labels", labels, "at least one label, since they select the Pods")
-            version = site.version(version, prefix="")
+            version = full_version(site, version, prefix="")
             if not is_token(version) and tuple(map(int, version.split(".")[:2])) < (1, 4):
                 raise ConfigError(
                     f"version is {version!r}, whose CRD is apiextensions.k8s.io/v1beta1, which Kubernetes 1.22 "
@@ -107,7 +109,7 @@ class HelmOperator(Addon):
                 )
             url = f"https://raw.githubusercontent.com/fluxcd/helm-operator/v{version}/deploy/crds.yaml"
             bundle = Bundle(site, "install").add_namespace(namespace_object(namespace), create=create_namespace)
-            self._after = [*site.depends_on, *apply(bundle.add_crds(crds, url, manage=manage_crds))]
+            self._after: Dependencies = [*site.depends_on, *apply(bundle.add_crds(crds, url, manage=manage_crds))]
             self._labels = {template(key): template(value) for key, value in labels.items()}
             self._add_rbac()
             secret = self._add_secret(auth)
@@ -117,7 +119,7 @@ class HelmOperator(Addon):
                 "config",
                 "core/ConfigMap",
                 config_map,
-                data={"config": to_yaml(_KUBECONFIG)},
+                data={"config": template(to_yaml(_KUBECONFIG))},
             )
             port = k8s.service_v1.ServiceV1SpecPort(name="http", protocol="TCP", port=PORT, target_port="http")
             service = {"type": "ClusterIP", "selector": self._labels, "port": [port]}
@@ -142,20 +144,17 @@ class HelmOperator(Addon):
             )
 
     def _add(
-        self, binding: Callable[..., TerraformResource], id: str, kind: str, name: str, **arguments: Any
+        self, binding: type[TerraformResource], id: str, kind: str, name: str, **arguments: Any
     ) -> TerraformResource:
         """Each object waits for those before it, so the Deployment comes last and goes first."""
         site, provider = self._site, self._site.cluster.provider("kubernetes")
-        namespace = None if kind.startswith(_RBAC) else template(self.namespace)
-        identity = "/".join(filter(None, (namespace, template(name))))
-        site.cluster._claim(f"{kind}/{identity}", site.path)
-        metadata = present(name=template(name), namespace=namespace, labels=self._labels)
-        resource = site.add(
-            binding, id, provider=provider, depends_on=self._after or None, metadata=metadata, **arguments
-        )
+        namespace = None if kind.startswith(_RBAC) else self.namespace
+        identity = "/".join(filter(None, (namespace, name)))
+        site.cluster.claim(f"{kind}/{identity}", site.path)
+        metadata: Argument = present(name=template(name), namespace=optional_template(namespace), labels=self._labels)
+        resource = site.add(binding, id, provider=provider, depends_on=self._after, metadata=metadata, **arguments)
         if self._adopt:
-            address = f"{resource.terraform_resource_type}.{site.name_of(id)}"
-            site.blocks.imports.append({"to": address, "id": identity, "provider": provider.fqn})
+            site.adopt(resource, template(identity), provider)
         self._after = [*self._after, resource]
         return resource
 
@@ -168,7 +167,7 @@ class HelmOperator(Addon):
         ]
         self._add(k8s.cluster_role_v1.ClusterRoleV1, "role", f"{_RBAC}/ClusterRole", name, rule=rules)
         subject = k8s.cluster_role_binding_v1.ClusterRoleBindingV1Subject(
-            kind="ServiceAccount", name=template(name), namespace=template(self.namespace)
+            kind="ServiceAccount", name=template(name).to_json(), namespace=template(self.namespace).to_json()
         )
         self._add(
             k8s.cluster_role_binding_v1.ClusterRoleBindingV1,

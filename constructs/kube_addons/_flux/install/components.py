@@ -4,13 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from ..._kube.addon import AddonSite
-from ..._kube.bundle import Bundle, Selection
-from ..._kube.objects import Object, object_key
+from ..._kube.bundle import Bundle
+from ..._kube.identity import object_key
+from ..._kube.objects import Object
+from ..._kube.selection import Selection
 from ..._kube.source import RemoteSource
 from ..._options import checks
 from ..._options.errors import ConfigError
 from ..._options.tokens import is_token
-from ..._terraform.templates import template
 from ..sync import SyncApi
 from . import releases
 from .builder import build_objects
@@ -42,7 +43,7 @@ def bundle_components(
     if not isinstance(install, ManifestInstall):
         objects = build_objects(install, standalone=standalone)
         bundle.add_objects(item for item in objects if create_namespace or item["kind"] != "Namespace")
-        bundle.boilerplate = {template(object_key(item)): fields for item in objects if (fields := _boilerplate(item))}
+        bundle.boilerplate = {object_key(item): fields for item in objects if (fields := _boilerplate(item))}
         url = releases.release_url(releases.version_of(install))
         bundle.add_crds(install.crds, url, manage=manage_crds, components=releases.components_of(install))
         return Components(bundle, releases.components_of(install))

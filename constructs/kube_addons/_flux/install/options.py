@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
-from ..._kube.objects import CRD_KEY, DEFAULT_LABELS_PREFIX, object_key
+from ..._kube.identity import CRD_KEY, object_key
+from ..._kube.objects import DEFAULT_LABELS_PREFIX
 from ..._kube.source import LocalSource, ManifestSource
 from ..._options import checks
 from ..._options.errors import ConfigError, located

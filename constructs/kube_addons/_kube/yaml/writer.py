@@ -7,6 +7,7 @@ decomposed Unicode on its way through CDKTF and Terraform. ASCII text loses noth
 import math
 import re
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
@@ -14,14 +15,14 @@ import yaml
 
 from ..._options.errors import ConfigError
 from ..._options.tokens import STRING_TOKEN, is_token
-from ..._terraform.templates import Computed, escape, interpolate, template
+from ..._terraform.expressions import Expr, fn
+from ..._terraform.templates import Template, template
 from .reader import MAX_DEPTH, TOO_DEEP
 from .scalars import resolve_plain
 
-Hold = Callable[[object], str]
-"""Stores a Terraform JSON value in a local and returns the reference to it."""
+Hold = Callable[[object], Expr]
+"""Makes an operand of a template or token, as ``Site.hold`` does."""
 
-_DUMPER = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
 _PLAIN = re.compile(r"[A-Za-z/-][ -~]*")
 _BLOCK = re.compile(r"[!-~][ -~\n]*(?<!\n\n)")
 _SLOT = re.compile(r'"\$\{TfToken\[slot\.(\d+)\]\}"|' + STRING_TOKEN.pattern, re.ASCII)
@@ -29,27 +30,37 @@ _SLOT = re.compile(r'"\$\{TfToken\[slot\.(\d+)\]\}"|' + STRING_TOKEN.pattern, re
 _UNWRITABLE = re.compile("[\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
+@dataclass(frozen=True)
+class Computed:
+    """A manifest value that Terraform derives from text that holds a token."""
+
+    derive: Callable[[Expr], Expr]
+    text: str
+
+
 def to_yaml(value: object) -> str:
     """YAML for data that holds no token."""
     return _Writer().dump(value)
 
 
-def to_yaml_template(value: object, hold: Hold) -> str:
+def to_yaml_template(value: object, hold: Hold) -> Template:
     """A Terraform template that evaluates to the YAML of ``value``."""
     writer = _Writer()
     text = writer.dump(value)
-    parts, position = [], 0
+    pieces: list[str | Expr] = []
+    position = 0
     for match in _SLOT.finditer(text):
         if match[1] is None:
-            encoded = f"jsonencode(tostring({hold(match[0])}))"
-            expression = f'trimsuffix(trimprefix({encoded}, "\\""), "\\"")'
+            # This token is inside a quoted string, so its value gets escapes and no quotes of its own.
+            encoded = fn.jsonencode(fn.tostring(hold(template(match[0]))))
+            expression = fn.trimsuffix(fn.trimprefix(encoded, '"'), '"')
         elif isinstance(slot := writer.slots[int(match[1])], Computed):
-            expression = f"jsonencode({slot.expression.replace('{}', hold(template(slot.argument)))})"
+            expression = fn.jsonencode(slot.derive(hold(template(slot.text))))
         else:
-            expression = f"jsonencode({hold(slot)})"
-        parts += [escape(text[position : match.start()]), interpolate(expression)]
+            expression = fn.jsonencode(hold(slot))
+        pieces += [text[position : match.start()], expression]
         position = match.end()
-    return "".join(parts) + escape(text[position:])
+    return template(*pieces, text[position:])
 
 
 def holds_token(value: object) -> bool:
@@ -69,7 +80,7 @@ class _Writer:
         self._events = [yaml.StreamStartEvent(), yaml.DocumentStartEvent()]
         self._add(value, ())
         self._events += [yaml.DocumentEndEvent(), yaml.StreamEndEvent()]
-        return str(yaml.emit(self._events, Dumper=_DUMPER, width=2**30))
+        return str(yaml.emit(self._events, Dumper=yaml.CSafeDumper, width=2**30))
 
     def _add(self, value: Any, path: tuple[object, ...]) -> None:
         if isinstance(value, str):

@@ -5,7 +5,10 @@ import json
 import re
 from typing import Any
 
-from ..._terraform.templates import interpolate, quote, template
+from kube_addons_providers.values import Value
+
+from ..._terraform.expressions import fn
+from ..._terraform.templates import template
 from .._control_plane import ControlPlane
 from .._sandbox import Sandbox
 from . import templates
@@ -22,7 +25,7 @@ _CREDENTIAL_ARGUMENTS = {
         "verify",
     ),
 }
-_SCHEME = r"^\s*[A-Za-z][-+.A-Za-z0-9]*://"
+_SCHEME = r"/^\s*[A-Za-z][-+.A-Za-z0-9]*:///"
 
 
 def _providers(configuration: dict[str, Any]) -> dict[str, dict[str, Any]]:
@@ -79,7 +82,9 @@ class Redirector:
             settings.update(self._settings(address))
         for block in blocks(configuration):
             for argument in address_arguments(block):
-                block.body[argument] = self._through_mirror(block.body[argument], stack, always=block.type == "http")
+                block.body[argument] = self._through_mirror(
+                    block.body[argument], stack, always=block.type == "http"
+                ).to_json()
         return configuration
 
     def _assign_clusters(self, providers: dict[str, dict[str, Any]]) -> None:
@@ -102,16 +107,14 @@ class Redirector:
             return {"write_delay_ms": 1}
         if name not in _CLUSTER_PROVIDERS:
             return {}
-        settings = {"config_path": template(str(self._by_provider[address].kubeconfig))}
+        settings = {"config_path": template(str(self._by_provider[address].kubeconfig)).to_json()}
         return {"kubernetes": settings} if name == "helm" else settings
 
-    def _through_mirror(self, address: str, stack: Stack, *, always: bool) -> str:
+    def _through_mirror(self, address: str, stack: Stack, *, always: bool) -> Value:
         if not always and templates.is_literal(address) and address.startswith("."):
             return template(str((stack.folder / address).resolve()))
         mirror, value = f"{self._sandbox._mirror.url}/", templates.as_expression(address)
-        if always:
-            return mirror + interpolate(f'replace({value}, {quote(f"/{_SCHEME}/")}, "")')
-        return interpolate(f"replace({value}, {quote(f'/{_SCHEME}/')}, {quote(mirror)})")
+        return template(mirror, fn.replace(value, _SCHEME, "")) if always else fn.replace(value, _SCHEME, mirror)
 
 
 def _connection(settings: dict[str, Any]) -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from ..._terraform.templates import quote
+from ..._terraform.expressions import Expr, fn, string
 
 _OPENER = re.compile(r"\$\$\{|%%\{|[$%]\{")
 _IN_EXPRESSION = re.compile(r'["{}]')
@@ -46,13 +46,13 @@ def is_literal(template: str) -> bool:
     return all(kind == "" for kind, _ in split(template))
 
 
-def as_expression(template: str) -> str | None:
+def as_expression(template: str) -> Expr | None:
     """The template as an operand, or None if it has a directive."""
     parts = [(kind, text) for kind, text in split(template) if text]
     if any(kind == "%" for kind, _ in parts):
         return None
-    operands = [f"({text})" if kind else quote(text) for kind, text in parts]
-    return operands[0] if len(operands) == 1 else f'join("", [{", ".join(operands)}])'
+    operands = [Expr((f"({text})",)) if kind else string(text) for kind, text in parts]
+    return operands[0] if len(operands) == 1 else fn.join("", operands)
 
 
 def dynamic_text(value: Any) -> Iterator[tuple[str, str]]:

@@ -1,54 +1,67 @@
-"""Takes back a deploy key that GitHub accepted and the state never recorded. GitHub refuses a key twice."""
+"""The deploy key, and the way back from an interrupted apply.
 
-from kube_addons_providers._base import reference
+If Terraform is killed after GitHub has accepted the key, the state never records it. Each later apply would then
+fail, since GitHub refuses the same key twice. So a plan lists the repository's keys, and imports ours if it is there.
+"""
+
+from kube_addons_providers import github
 from kube_addons_providers.builtin import TerraformData
-from kube_addons_providers.framework import ITerraformDependable, TerraformProvider
+from kube_addons_providers.elements import Element
 from kube_addons_providers.github_lookups import DataDeployKeys, DataRepository
 
 from ...._options.tokens import is_token
-from ...._terraform.site import Site
-from ...._terraform.templates import interpolate, template
+from ...._terraform.expressions import EACH_KEY, Expr, For, fn, variable
+from ...._terraform.site import override, reference
+from ...._terraform.templates import template
+from .session import Session
 
 
-def import_if_lost(
-    site: Site,
-    provider: TerraformProvider,
-    *,
-    repository: str,
-    public_key: str,
-    title: str,
-    after: list[ITerraformDependable],
-) -> TerraformData:
-    """Returns the record of an attempt, which the deploy key must come after.
+def add_deploy_key(session: Session, public_key: str, *, title: str, writable: bool) -> None:
+    repository = session.repository
+    title = repository.deploy_key_title or title
+    attempt = _record_attempt(session, public_key, title)
+    deploy_key = session.site.add(
+        github.RepositoryDeployKey,
+        "deploy_key",
+        provider=session.provider,
+        depends_on=[*session.done, attempt],
+        repository=session.name,
+        title=template(title),
+        key=template(public_key),
+        read_only=not (writable if repository.deploy_key_writable is None else repository.deploy_key_writable),
+    )
+    if repository.deploy_key_title is None:
+        # A new title replaces the key, which a rename is not worth.
+        override(deploy_key, "lifecycle.ignore_changes", ["title"])
+    _import_if_lost(session, deploy_key, reference(attempt), public_key, title)
+    session.steps.append(deploy_key)
 
-    An import needs the key and title at plan time, and Terraform cannot ask whether a value is known. But a
-    record whose time is not this plan's was neither made nor replaced by it, so its triggers are known.
-    """
-    attempt = site.declare(
-        TerraformData,
-        "deploy_key_attempt",
-        depends_on=after,
-        # With a count, a refresh before the first apply reads an empty list and not an unknown value.
+
+def _record_attempt(session: Session, public_key: str, title: str) -> Element:
+    """A record of when Terraform first set out to add this key. It is in the state before the key is added."""
+    identity = (session.repository.name, public_key, title if is_token(title) else "")
+    record = TerraformData(
+        # Before the first apply, a resource with a count reads as an empty list, and one without as unknown.
         count=1,
-        input=interpolate("plantimestamp()"),
-        triggers_replace=[template(value) for value in (repository, public_key, title if is_token(title) else "")],
+        input=fn.plantimestamp(),
+        triggers_replace=list(map(template, identity)),
         lifecycle={"ignore_changes": ["input"]},
     )
-    earlier = f"length(setsubtract(terraform_data.{site.name_of('deploy_key_attempt')}[*].input, [plantimestamp()]))"
-    name = site.undeferred(repository)
-    # Listing the keys of a repository that is gone would fail the plan that makes it again.
-    site.declare(DataRepository, "keyed", provider=provider, count=interpolate(earlier), name=name)
-    exists = f"length(compact(data.github_repository.{site.name_of('keyed')}[*].full_name))"
-    site.declare(DataDeployKeys, "listed", provider=provider, count=interpolate(exists), repository=name)
-    listed = f"flatten(data.github_repository_deploy_keys.{site.name_of('listed')}[*].keys)"
-    # With another title, the key is that of a cluster which shares it.
-    is_ours = f"found.key == trimspace({site.expression(public_key)}) && found.title == {site.expression(title)}"
-    site.blocks.imports.append(
-        {
-            "for_each": interpolate(f"toset([for found in {listed} : tostring(found.id) if {is_ours}])"),
-            "to": f"github_repository_deploy_key.{site.name_of('deploy_key')}",
-            "id": f"{name}:{interpolate('each.key')}",
-            "provider": reference(provider),
-        }
-    )
-    return attempt
+    return session.site.declare("deploy_key_attempt", record, depends_on=session.done)
+
+
+def _import_if_lost(session: Session, deploy_key: Element, attempt: Expr, public_key: str, title: str) -> None:
+    site, repository = session.site, session.site.undeferred(session.repository.name)
+    # An import fails the plan if the key or title is not known yet, and Terraform cannot ask whether it is. But a
+    # record from an earlier plan shows that both are: if either were unknown, this plan would replace the record.
+    earlier_attempts = fn.length(fn.setsubtract(attempt.splat("input"), [fn.plantimestamp()]))
+    # Listing the keys of a deleted repository would fail the plan that makes it again, so it is looked up first.
+    keyed = reference(session.look_up("keyed", DataRepository(count=earlier_attempts, name=repository)))
+    repositories = fn.length(fn.compact(keyed.splat("full_name")))
+    listed = reference(session.look_up("listed", DataDeployKeys(count=repositories, repository=repository)))
+    found = variable("found")
+    # With another title, the key belongs to a cluster that shares it.
+    is_ours = found.attr("key").equals(fn.trimspace(site.expression(public_key)))
+    is_ours &= found.attr("title").equals(site.expression(title))
+    ids = For(found, in_=fn.flatten(listed.splat("keys")), where=is_ours).to_list(fn.tostring(found.attr("id")))
+    site.adopt(deploy_key, template(repository, ":", EACH_KEY), session.provider, for_each=fn.toset(ids))

@@ -1,0 +1,65 @@
+"""One add-on's provider for a repository, and its place in the line of changes to that repository."""
+
+import os
+from weakref import WeakKeyDictionary
+
+from kube_addons_providers import github
+from kube_addons_providers.arguments import DataSource
+from kube_addons_providers.elements import Element, for_cdktf
+from kube_addons_providers.framework import TerraformProvider, TerraformStack
+from kube_addons_providers.values import Value
+
+from ...._kube.addon import AddonSite
+from ...._options.errors import ConfigError
+from ...._options.tokens import is_token
+from ...._terraform.site import Dependencies
+from ...._terraform.templates import optional_template, template
+from .options import GitHubRepository, enterprise_url
+
+PROVIDER_VERSIONS = ">= 5.45.0, < 6.10.0"
+
+_steps: WeakKeyDictionary[TerraformStack, dict[str, list[Element]]] = WeakKeyDictionary()
+"""By stack and repository. GitHub refuses commits that overlap, also those of two clusters."""
+
+
+class Session:
+    def __init__(self, site: AddonSite, repository: GitHubRepository) -> None:
+        self.site, self.repository = site, repository
+        self.full_name = f"{repository.owner}/{repository.name}"
+        self.identity = f"{enterprise_url(repository) or 'https://github.com'}/{self.full_name}".lower()
+        self.owner, self.name, self.branch = map(template, (repository.owner, repository.name, repository.branch))
+        self.provider = repository.provider or self._own_provider()
+        # Only once, so that a later override of the user's stands.
+        if site.stack not in _steps:
+            site.stack.add_override("terraform.required_providers.github.version", PROVIDER_VERSIONS)
+        self.steps = _steps.setdefault(site.stack, {}).setdefault(self.identity, [])
+        """Append each step, after making it wait for ``done``."""
+
+    @property
+    def done(self) -> Dependencies:
+        return [*self.site.depends_on, *self.steps[-1:]]
+
+    def look_up(self, id: str, arguments: DataSource, *, after: Dependencies = ()) -> Element:
+        return self.site.declare(id, arguments, provider=self.provider, depends_on=after)
+
+    def new_provider(
+        self, id: str, *, owner: Value | None = None, organization: Value | None = None
+    ) -> TerraformProvider:
+        api = f"{enterprise_url(self.repository) or 'https://api.github.com'}/"
+        settings = {
+            "owner": owner,
+            "organization": organization,
+            "base_url": self.repository.base_url and template(api),
+            "token": optional_template(self.repository.token),
+        }
+        return github.GithubProvider(self.site.construct, id, alias=self.site.name_of(id), **for_cdktf(settings))
+
+    def _own_provider(self) -> TerraformProvider:
+        repository = self.repository
+        for variable in ("GITHUB_ORGANIZATION", "GITHUB_OWNER"):
+            ambient = os.environ.get(variable) or repository.owner
+            if ambient.lower() != repository.owner.lower() and not is_token(repository.owner):
+                raise ConfigError(f"{variable} is {ambient!r} and would override owner={repository.owner!r}; unset it.")
+        if repository.token is not None:
+            self.site.warn_if_plain("the repository's token", repository.token)
+        return self.new_provider("github", owner=self.owner)

@@ -1,0 +1,75 @@
+"""Gets Flux's three files into the repository, on any host, or else into an output."""
+
+import posixpath
+from collections.abc import Mapping
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
+
+from .._kube.addon import AddonSite
+from .._kube.bundle import Bundle
+from .._options.errors import ConfigError
+from .._terraform.expressions import Expr, fn
+from .._terraform.site import Dependencies, override
+from .._terraform.templates import template
+from . import guards
+from .files import COMPONENTS_FILE, DEFAULT_KUSTOMIZATION, FILE_IDS, KUSTOMIZATION_FILE, SYNC_FILE, check_kustomization
+from .hosts.host import Host, Publisher
+
+_folders: WeakKeyDictionary[object, dict[tuple[str, str], dict[str, str]]] = WeakKeyDictionary()
+"""By app, then by repository and branch: the add-on that syncs each folder."""
+
+
+@dataclass(frozen=True)
+class ClusterFiles:
+    folder: str
+    contents: Mapping[str, Expr]
+    """By the file's name."""
+    has_own_kustomization: bool
+
+    @property
+    def by_path(self) -> dict[str, Expr]:
+        return {posixpath.join(self.folder, file): content for file, content in self.contents.items()}
+
+
+def render_files(folder: str, components: Bundle, sync: Bundle, kustomization: str | None) -> ClusterFiles:
+    if kustomization is not None:
+        check_kustomization(kustomization)
+    values = {
+        COMPONENTS_FILE: components.as_file(),
+        SYNC_FILE: sync.as_file(),
+        KUSTOMIZATION_FILE: template(kustomization or DEFAULT_KUSTOMIZATION),
+    }
+    contents = {file: components.site.local(FILE_IDS[file], value) for file, value in values.items()}
+    return ClusterFiles(folder, contents, kustomization is not None)
+
+
+def claim_folder(site: AddonSite, host: Host, path: str) -> None:
+    """A cluster applies all that is below its folder, the files of another cluster included."""
+    claimed = _folders.setdefault(site.node.root, {}).setdefault((host.url(over_ssh=False).lower(), host.branch), {})
+    mine = posixpath.join("/", path, "")
+    for folder, owner in claimed.items():
+        if mine.startswith(folder) or folder.startswith(mine):
+            raise ConfigError(f"path {path!r} overlaps that of {owner}; give each cluster a folder of its own.")
+    claimed[mine] = site.path
+
+
+def commit_files(site: AddonSite, publisher: Publisher, files: ClusterFiles, after: Dependencies) -> None:
+    paths = dict(zip(files.contents, files.by_path, strict=True))
+    conditions = guards.nothing_sensitive(files.contents)
+    for file, id in ((COMPONENTS_FILE, "current_components"), (SYNC_FILE, "current_sync")):
+        current = publisher.read_file(id, paths[file])
+        conditions.append(guards.nothing_lasting_pruned(site, file, paths[file], current, files.contents[file]))
+    if not files.has_own_kustomization:
+        current = publisher.read_file("current_kustomization", paths[KUSTOMIZATION_FILE])
+        conditions.append(guards.kustomization_is_plain(paths[KUSTOMIZATION_FILE], current))
+    for file, content in files.contents.items():
+        # The other commits wait for this first one. It runs to thousands of lines, of objects that the plan shows.
+        is_first = file == COMPONENTS_FILE
+        shown = fn.sensitive(content) if is_first else content
+        publisher.commit_file(FILE_IDS[file], paths[file], shown, after=after, only_if=conditions if is_first else [])
+
+
+def output_files(site: AddonSite, files: ClusterFiles) -> None:
+    value = site.local("files", {template(path): content for path, content in files.by_path.items()})
+    output = site.output("files", value, "Commit these files to the repository.", sensitive=True)
+    override(output, "precondition", guards.nothing_sensitive(files.contents))

@@ -1,0 +1,168 @@
+"""Terraform expressions as values that compose. Quotes and parentheses are put in here and nowhere else."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Protocol
+
+from kube_addons_providers.values import Value
+
+from .._options.tokens import is_token
+from .escapes import escaped, quoted
+
+
+class Binding(IntEnum):
+    """How tightly an expression holds together, from loosest to tightest."""
+
+    CHOICE, OR, AND, EQUALITY, ORDER, SUM, PRODUCT, NOT, SPLAT, TERM = range(10)
+
+
+@dataclass(frozen=True)
+class Expr(Value):
+    binding: Binding = Binding.TERM
+
+    def to_json(self) -> str:
+        return "${" + self.code + "}"
+
+    @property
+    def code(self) -> str:
+        return super().to_json()
+
+    def attr(self, path: str) -> "Expr":
+        """An attribute, or a path of them such as ``metadata.name``."""
+        return _code(_within(self, Binding.TERM), ".", path)
+
+    def at(self, key: "Operand") -> "Expr":
+        return _code(_within(self, Binding.TERM), "[", literal(key), "]")
+
+    def splat(self, attribute: str) -> "Expr":
+        """That attribute of every item."""
+        return _code(_within(self, Binding.TERM), "[*].", attribute, binding=Binding.SPLAT)
+
+    def equals(self, other: "Operand") -> "Expr":
+        return self._infix("==", other, Binding.EQUALITY)
+
+    def differs_from(self, other: "Operand") -> "Expr":
+        return self._infix("!=", other, Binding.EQUALITY)
+
+    def above(self, other: "Operand") -> "Expr":
+        return self._infix(">", other, Binding.ORDER)
+
+    def at_most(self, other: "Operand") -> "Expr":
+        return self._infix("<=", other, Binding.ORDER)
+
+    def __add__(self, other: "Operand") -> "Expr":
+        return self._infix("+", other, Binding.SUM)
+
+    def __mul__(self, other: "Operand") -> "Expr":
+        return self._infix("*", other, Binding.PRODUCT)
+
+    def __and__(self, other: "Expr") -> "Expr":
+        return self._infix("&&", other, Binding.AND)
+
+    def __or__(self, other: "Expr") -> "Expr":
+        return self._infix("||", other, Binding.OR)
+
+    def __invert__(self) -> "Expr":
+        return _code("!", _within(self, Binding.NOT), binding=Binding.NOT)
+
+    def _infix(self, operator: str, other: "Operand", binding: Binding) -> "Expr":
+        return _code(_within(self, binding), f" {operator} ", _within(other, binding + 1), binding=binding)
+
+
+Operand = Expr | str | int | Sequence["Operand"] | Mapping[str, "Operand"] | None
+"""A ``str`` is text, which arrives as typed. Text that may hold a token goes through ``Site.expression``."""
+
+
+def variable(name: str) -> Expr:
+    """A name that Terraform gives, such as ``self``, or that a comprehension does."""
+    return Expr((name,))
+
+
+SELF, EACH_KEY, EACH_VALUE = variable("self"), variable("each.key"), variable("each.value")
+
+
+def literal(value: Operand) -> Expr:
+    if isinstance(value, Expr):
+        return value
+    if isinstance(value, str):
+        if is_token(value):
+            raise ValueError("A token cannot be quoted; pass the text through Site.expression.")
+        return string(value)
+    if isinstance(value, Mapping):
+        return _code("{", _listed(_code(key, " = ", literal(item)) for key, item in value.items()), "}")
+    return _code("[", _listed(value), "]") if isinstance(value, Sequence) else _code(json.dumps(value))
+
+
+def string(*pieces: str | Expr) -> Expr:
+    """A quoted string of text and the values of expressions. Even what looks like a token stays as it is."""
+    *leading, last = (quoted(piece) if isinstance(piece, str) else _code("${", piece, "}") for piece in pieces)
+    # A sign at the end of one piece would join a brace or sign at the start of the next.
+    apart = (
+        re.sub(r"[$%]\Z", lambda sign: escaped(sign[0]), piece) if isinstance(piece, str) else piece
+        for piece in leading
+    )
+    return _code('"', *apart, last, '"')
+
+
+class _Functions:
+    def __getattr__(self, function: str) -> "_Function":
+        return lambda *arguments: _code(function.removesuffix("_"), "(", _listed(arguments), ")")
+
+
+class _Function(Protocol):
+    def __call__(self, *arguments: Operand) -> Expr: ...
+
+
+fn = _Functions()
+"""Terraform's functions, such as ``fn.length(items)``. ``try`` is spelled ``fn.try_``."""
+
+
+def matches(pattern: str, text: Operand) -> Expr:
+    return fn.can(fn.regex(pattern, text))
+
+
+def choose(condition: Expr, if_true: Operand, if_false: Operand) -> Expr:
+    test, first, second = (_within(operand, Binding.OR) for operand in (condition, if_true, if_false))
+    return _code(test, " ? ", first, " : ", second, binding=Binding.CHOICE)
+
+
+class For:
+    """A comprehension, which names each item of a collection, or each key and item."""
+
+    def __init__(self, *variables: Expr, in_: Operand, where: Expr | None = None) -> None:
+        self._head = _code("for ", _listed(variables), " in ", literal(in_), " : ")
+        self._tail = () if where is None else (" if ", where)
+
+    def to_list(self, value: Operand) -> Expr:
+        return _code("[", self._head, literal(value), *self._tail, "]")
+
+    def to_map(self, key: Expr, value: Expr) -> Expr:
+        return _code("{", self._head, key, " => ", value, *self._tail, "}")
+
+    def to_groups(self, key: Expr, value: Expr) -> Expr:
+        """A map from each key to the list of its values."""
+        return self.to_map(key, _code(value, "..."))
+
+
+def let(alias: Expr, value: Expr, result: Expr, *, only_if: Expr | None = None) -> Expr:
+    """``result``, in which ``alias`` stands for ``value``. It is an error unless ``only_if`` holds."""
+    return For(alias, in_=[value], where=only_if).to_list(result).at(0)
+
+
+def _within(operand: Operand, binding: int) -> Expr:
+    """In parentheses, if the operand holds together more loosely than its place needs."""
+    expression = literal(operand)
+    return expression if expression.binding >= binding else _code("(", expression, ")")
+
+
+def _listed(operands: Iterable[Operand]) -> Expr:
+    return _code(*[piece for operand in operands for piece in (", ", literal(operand))][1:])
+
+
+def _code(*pieces: str | Expr, binding: Binding = Binding.TERM) -> Expr:
+    return Expr(
+        tuple(part for piece in pieces for part in ([piece] if isinstance(piece, str) else piece.parts)), binding
+    )

@@ -1,0 +1,103 @@
+"""The CDKTF constructs behind the bindings.
+
+Each names the others only at synth. CDKTF's own references fix a name at once, and ``override_logical_id``
+would then fail on every resource of an add-on.
+"""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import Any, NoReturn
+
+from .arguments import Arguments
+from .framework import (
+    Construct,
+    IStringProducer,
+    Lazy,
+    TerraformDataSource,
+    TerraformElement,
+    TerraformResource,
+    implements,
+)
+from .values import Value, to_json
+
+Element = TerraformResource | TerraformDataSource
+
+
+@cache
+def address(element: Element) -> str:
+    """Call it at synth and no sooner: CDKTF keeps the first name that it gives."""
+    mode = "data." if isinstance(element, TerraformDataSource) else ""
+    return f"{mode}{element.terraform_resource_type}.{element.friendly_unique_id}"
+
+
+@implements(IStringProducer)
+class _AtSynth:
+    def __init__(self, value: Value) -> None:
+        self._value = value
+
+    def produce(self, context: object) -> str:
+        return self._value.to_json()
+
+
+def for_cdktf(data: object) -> Any:
+    """``data`` as an argument or override of a CDKTF construct. A Value that names a resource becomes a token."""
+    return to_json(
+        data, lambda value: Lazy.string_value(_AtSynth(value)) if value.names_a_resource else value.to_json()
+    )
+
+
+class Ordered:
+    """Keeps the library's order of resources apart from ``depends_on``, which a user or an aspect may replace."""
+
+    ordered_after: Sequence[Element] = ()
+
+    @property
+    def terraform_meta_arguments(self) -> Mapping[str, Any]:
+        # The copy lacks the meta-arguments that are not set, each of which would erase ours of the same name.
+        given = dict(super().terraform_meta_arguments)  # type: ignore[misc]
+        if self.ordered_after:
+            given["dependsOn"] = [*map(address, self.ordered_after), *given.get("dependsOn", ())]
+        return given
+
+
+@cache
+def ordered(prebuilt: type) -> Any:
+    """The subclass of a prebuilt resource or data source that is also Ordered."""
+    return type(prebuilt)(prebuilt.__name__, (Ordered, prebuilt), {})
+
+
+class _JsonOnly:
+    def to_hcl_terraform(self) -> NoReturn:
+        # CDKTF's HCL writer drops `removed` blocks, which keep things from being deleted, and breaks escaped text.
+        raise NotImplementedError("kube_addons writes Terraform JSON only. Synthesize without --hcl or hcl_output.")
+
+
+class _Small(_JsonOnly, Ordered):
+    arguments: Arguments
+    note: Mapping[str, object] | None = None
+    """Goes into the block's comment, which Terraform ignores."""
+
+    def _synthesize_attributes(self) -> Mapping[str, Any]:
+        return self.arguments.to_json() | ({"//": to_json(self.note)} if self.note else {})
+
+
+class SmallResource(_Small, TerraformResource):
+    pass
+
+
+class SmallDataSource(_Small, TerraformDataSource):
+    pass
+
+
+class LooseBlocks(_JsonOnly, TerraformElement):
+    """A construct's ``locals``, and the ``removed`` and ``import`` blocks that CDKTF has no construct for."""
+
+    def __init__(self, scope: Construct) -> None:
+        super().__init__(scope, "blocks")
+        self.locals: dict[str, object] = {}
+        self.removed: list[Mapping[str, object]] = []
+        self.imports: list[Mapping[str, object]] = []
+
+    def to_terraform(self) -> Any:
+        blocks = {"locals": self.locals, "removed": self.removed, "import": self.imports}
+        return {name: to_json(content) for name, content in blocks.items() if content}
