@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from kube_addons._addons.calico.upstream import DEFAULT_VERSION, crds_url
-from kube_addons.sandbox import Sandbox, Workspace
+from kube_addons.sandbox import Workspace
+from kube_addons.sandbox._services import Services, running
 from kube_addons.sandbox._toolchain import ensure_toolchain
 
 from . import baselines
@@ -41,7 +42,7 @@ def bench_synth(results: Results, runs: int) -> None:
     results.row("Floor: synth of an empty app", "synth empty")
 
 
-def library(sandbox: Sandbox, build: Callable[[Any, Any], object]) -> Workspace:
+def library(sandbox: Services, build: Callable[[Any, Any], object]) -> Workspace:
     from cdktf import App, TerraformStack
 
     from kube_addons import Cluster
@@ -56,7 +57,7 @@ def library(sandbox: Sandbox, build: Callable[[Any, Any], object]) -> Workspace:
     return workspace
 
 
-def deploy(results: Results, name: str, workspace: Workspace, sandbox: Sandbox) -> None:
+def deploy(results: Results, name: str, workspace: Workspace, sandbox: Services) -> None:
     def terraform(step: str, *arguments: str) -> str:
         return results.run(
             f"{name} {step}", ["terraform", *arguments, "-no-color"], workspace.environment, workspace.folder
@@ -69,14 +70,14 @@ def deploy(results: Results, name: str, workspace: Workspace, sandbox: Sandbox) 
     empty_cluster(sandbox)
 
 
-def floor(results: Results, name: str, sandbox: Sandbox, manifest: str) -> None:
+def floor(results: Results, name: str, sandbox: Services, manifest: str) -> None:
     workspace = sandbox.workspace()
     (workspace.folder / "all.yaml").write_text(manifest)
     results.run(name, ["kubectl", "apply", "--server-side", "-f", "all.yaml"], workspace.environment, workspace.folder)
     empty_cluster(sandbox)
 
 
-def empty_cluster(sandbox: Sandbox) -> None:
+def empty_cluster(sandbox: Services) -> None:
     sandbox.run("kubectl", "delete", "crds", "--all")
     sandbox.run("kubectl", "delete", "clusterroles,clusterrolebindings", "-l", "app.kubernetes.io/part-of=flux")
     sandbox.run("kubectl", "delete", "namespace", "flux-system", "tigera-operator", "--ignore-not-found")
@@ -89,7 +90,7 @@ def bench_flux(results: Results, runs: int) -> None:
         install = FluxInstall(network_policy="isolated")
         Flux(stack, "flux", cluster=cluster, repository=GitRepository(url=URL), install=install, wait=False)
 
-    with Sandbox() as sandbox:
+    with running() as sandbox:
         for _ in range(runs):
             floor(results, "flux floor", sandbox, sandbox.run("flux", "install", "--export"))
             deploy(results, "flux", library(sandbox, build), sandbox)
@@ -115,9 +116,9 @@ def bench_calico(results: Results, runs: int) -> None:
 
     if not CALICO_CRDS.exists():
         return
-    with Sandbox() as sandbox:
-        sandbox._mirror.add(crds_url(DEFAULT_VERSION), CALICO_CRDS.read_bytes())
-        sandbox._mirror.add(
+    with running() as sandbox:
+        sandbox.mirror.add(crds_url(DEFAULT_VERSION), CALICO_CRDS.read_bytes())
+        sandbox.mirror.add(
             crds_url(DEFAULT_VERSION).replace("operator-", ""), CALICO_CRDS.with_name("crds.yaml").read_bytes()
         )
         for _ in range(runs):

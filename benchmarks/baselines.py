@@ -5,7 +5,8 @@ import re
 from pathlib import Path
 from typing import Any
 
-from kube_addons.sandbox import Sandbox, Workspace
+from kube_addons.sandbox import Workspace
+from kube_addons.sandbox._services import Services
 
 SHARED = Path(__file__).parents[2] / "shared"
 
@@ -20,7 +21,7 @@ def _without(hcl: str, header: str) -> str:
     return re.sub(rf"(?ms)^{header} \{{.*?^\}}\n", "", hcl)
 
 
-def flux_module(sandbox: Sandbox, hcl: str, *, url: str, path: str, namespace: str = "flux-system") -> dict[str, str]:
+def flux_module(sandbox: Services, hcl: str, *, url: str, path: str, namespace: str = "flux-system") -> dict[str, str]:
     """The module's files, with the flux CLI's output in place of the two data sources that no longer exist."""
     export = ("--export", f"--namespace={namespace}")
     source = ("source", "git", "flux-system", f"--url={url}", "--branch=main", "--secret-ref=flux-system")
@@ -51,7 +52,7 @@ def without_rollout_waits(hcl: str) -> str:
     return re.sub(r'(?m)^resource "kubectl_manifest" .*', r"\g<0>\n  wait_for_rollout = false", hcl)
 
 
-def calico_module(sandbox: Sandbox, hcl: str, *, release: bool) -> dict[str, str]:
+def calico_module(sandbox: Services, hcl: str, *, release: bool) -> dict[str, str]:
     mirror = sandbox.environment["KUBE_ADDONS_MIRROR"]
     chart = {"name": "tigera-operator", "repository": f"{mirror}/docs.tigera.io/calico/charts", "version": "v3.32.1"}
     defaults = {"timeout": 3600, "wait": True, "render_subchart_notes": True, "extra_values": ""}
@@ -69,7 +70,7 @@ def calico_module(sandbox: Sandbox, hcl: str, *, release: bool) -> dict[str, str
     }
 
 
-def load_module(sandbox: Sandbox, files: dict[str, str], arguments: dict[str, Any], **root: Any) -> Workspace:
+def load_module(sandbox: Services, files: dict[str, str], arguments: dict[str, Any], **root: Any) -> Workspace:
     """A workspace whose ``module.addons`` has these files."""
     workspace = sandbox.workspace()
     used = {name for name in ("kubectl", "kubernetes", "helm", "github") if f'"{name}_' in files["main.tf"]}

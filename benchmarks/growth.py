@@ -6,7 +6,8 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from pathlib import Path
 
-from kube_addons.sandbox import Sandbox, Workspace
+from kube_addons.sandbox import Workspace
+from kube_addons.sandbox._services import Services, running
 from kube_addons.sandbox._state_server import state_in_memory
 
 from . import inputs
@@ -19,7 +20,7 @@ TARGET = 12
 
 
 def bench_input(results: Results, runs: int) -> None:
-    with Sandbox() as sandbox:
+    with running() as sandbox:
         for shape, (make, route) in inputs.SHAPES.items():
             for scale in (1, 10) * runs:
                 case = _Case(results, sandbox, f"{shape} {scale}", route)
@@ -34,7 +35,7 @@ def bench_input(results: Results, runs: int) -> None:
 
 def _lifecycle(
     results: Results,
-    sandbox: Sandbox,
+    sandbox: Services,
     runs: int,
     shape: str,
     make: Callable[[int], str],
@@ -61,14 +62,14 @@ def _compare(results: Results, shape: str, factor: int, *steps: str) -> None:
 
 
 class _Case:
-    def __init__(self, results: Results, sandbox: Sandbox, name: str, route: str) -> None:
+    def __init__(self, results: Results, sandbox: Services, name: str, route: str) -> None:
         self._results, self._sandbox, self._name, self._route = results, sandbox, name, route
         self.workspace: Workspace = sandbox.workspace()
 
     def synthesize(self, text: str) -> None:
         folder = self.workspace.folder
         (folder / "input.yaml").write_text(text)
-        self._sandbox._mirror.add(URL, text.encode())
+        self._sandbox.mirror.add(URL, text.encode())
         self._run("synth", sys.executable, APP, self._route, URL)
         self.workspace.load(json.loads((folder / "out/stacks/input/cdk.tf.json").read_text()))
 

@@ -3,6 +3,7 @@ import os
 import pytest
 from hypothesis import settings
 
+from kube_addons.sandbox._services import running
 from kube_addons.sandbox._toolchain import ensure_toolchain
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
@@ -25,12 +26,18 @@ def toolchain():
 
 
 @pytest.fixture
-def rig(kube_sandbox, monkeypatch):
+def services():
+    with running() as started:
+        yield started
+
+
+@pytest.fixture
+def rig(services, monkeypatch):
     from .support.rig import Rig
 
     for name in ("KUBECONFIG", "KUBE_ADDONS_MIRROR"):
-        monkeypatch.setenv(name, kube_sandbox.environment[name])
-    return Rig(kube_sandbox)
+        monkeypatch.setenv(name, services.environment[name])
+    return Rig(services)
 
 
 @pytest.fixture

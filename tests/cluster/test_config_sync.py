@@ -119,7 +119,7 @@ def test_config_management_on_gke_g2_to_g5(rig, real):
     before = rig.uids("configmanagements,crds")
 
     # Each run has a new access token. The sandbox's second one stands for it.
-    tokens = [rig.sandbox._cluster.api.token, rig.sandbox._cluster._system_api.token]
+    tokens = [rig.sandbox.cluster.api.token, rig.sandbox.cluster._system_api.token]
     rig.workspace.environment["GOOGLE_OAUTH_ACCESS_TOKEN"] = tokens[1]
     rig.assert_settled()
     plan = rig.load(app("1.10", "git@github.com:acme/other.git")).plan()
@@ -170,7 +170,7 @@ def test_gke_endpoints(rig, endpoint):
             source=ManifestSource.objects([samples.config_map("here")]),
         )
 
-    endpoints = rig.sandbox._google.endpoints
+    endpoints = rig.sandbox.google.endpoints
     address = endpoints.pop(endpoint)
     with pytest.raises(TerraformError, match=f"has no {endpoint} endpoint"):
         rig.load(app).plan()
@@ -178,6 +178,6 @@ def test_gke_endpoints(rig, endpoint):
     endpoints[endpoint] = address
     if endpoint == "dns":
         # Its certificate is checked against the system's roots, not the cluster's CA.
-        rig.workspace.environment["SSL_CERT_FILE"] = str(rig.file(rig.sandbox._cluster.api.ca_certificate))
+        rig.workspace.environment["SSL_CERT_FILE"] = str(rig.file(rig.sandbox.cluster.api.ca_certificate))
     rig.deploy(app)
     assert rig.get("configmap", "here", "default")

@@ -41,7 +41,7 @@ def allow_pods(rig, namespace, count):
 def test_a_failed_update_is_tried_again_m9(rig):
     rig.deploy(manifests([samples.config_map("settings", mode="old")]))
     rig.load(manifests([samples.config_map("settings", mode="new")])).plan()
-    with rig.sandbox._cluster.outage(), pytest.raises(TerraformError, match="connection refused"):
+    with rig.sandbox.cluster.outage(), pytest.raises(TerraformError, match="connection refused"):
         rig.workspace.run("apply", "plan")
     rig.workspace.apply()
     rig.assert_settled()

@@ -23,13 +23,13 @@ def merged_kubeconfig(path, clusters):
     return str(path)
 
 
-def test_three_clusters_in_parallel_with_one_failure_and_a_locked_state(kube_sandbox, tmp_path):
-    github = kube_sandbox._github
+def test_three_clusters_in_parallel_with_one_failure_and_a_locked_state(services, tmp_path):
+    github = services.github
     repository = github.create("fleet")
     kubeconfig = merged_kubeconfig(
-        tmp_path / "kubeconfig", [kube_sandbox._cluster, kube_sandbox._add_cluster(), kube_sandbox._add_cluster()]
+        tmp_path / "kubeconfig", [services.cluster, services.add_cluster(), services.add_cluster()]
     )
-    environment = {**kube_sandbox._sealed_environment(), "KUBECONFIG": kubeconfig, "KUBE_CONFIG_PATH": kubeconfig}
+    environment = {**services.sealed_environment(), "KUBECONFIG": kubeconfig, "KUBE_CONFIG_PATH": kubeconfig}
     shutil.copy(PROJECT / "examples/fleet.py", tmp_path / "main.py")
     shutil.copy(PROJECT / "cdktf.json", tmp_path)
 

@@ -167,7 +167,7 @@ def test_two_clusters_of_one_stack_share_a_repository_and_nothing_else_f10(rig):
 
 
 def test_cluster_url_and_path_unknown_until_apply_f7(rig):
-    api = rig.sandbox._cluster.api
+    api = rig.sandbox.cluster.api
     rig.github.create("gitops")
 
     def app(stack, _):

@@ -49,7 +49,7 @@ def test_the_reference_app_is_synthesized_and_every_stack_holds(tmp_path):
 
 
 def test_production_sees_no_request_whatever_the_stack_and_environment_say(rig, tmp_path, monkeypatch):
-    production, api = rig.sandbox, rig.sandbox._cluster.api
+    production, api = rig.sandbox, rig.sandbox.cluster.api
     samples.serve_upstream(rig.mirror)
     rig.github.create("gitops")
     rig.mirror.add("https://example.com/objects.yaml", samples.dump([samples.config_map("from-production")]))
@@ -100,7 +100,7 @@ def test_production_sees_no_request_whatever_the_stack_and_environment_say(rig, 
     environment = {
         **os.environ,
         **production.environment,
-        "KUBE_ADDONS_CACHE": str(production._toolchain.root.parent),
+        "KUBE_ADDONS_CACHE": str(production.toolchain.root.parent),
         "HOME": str(tmp_path / "home"),
         "KUBE_HOST": api.url,
         "KUBE_TOKEN": api.token,
@@ -123,7 +123,7 @@ def test_production_sees_no_request_whatever_the_stack_and_environment_say(rig, 
     )
     assert result.returncode == 0, result.stdout + result.stderr
     assert len(json.loads(result.stdout)["stacks"][0]["addons"]) == 7
-    assert (rig.requests(), rig.github.requests, rig.mirror.requests, production._google.requests) == ([], [], [], [])
+    assert (rig.requests(), rig.github.requests, rig.mirror.requests, production.google.requests) == ([], [], [], [])
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
     rig.kubectl("get", "namespaces")
     assert rig.requests() != []

@@ -39,7 +39,7 @@ def forms(secret):
 
 def test_no_secret_is_in_the_configuration_output_or_git(rig):
     samples.serve_upstream(rig.mirror)
-    api = rig.sandbox._cluster.api
+    api = rig.sandbox.cluster.api
     fixed = {"cluster_token": api.token, "github_token": rig.github.token}
 
     def markers(round):

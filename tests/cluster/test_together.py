@@ -18,7 +18,7 @@ from kube_addons import (
     ManifestSource,
     SourceController,
 )
-from kube_addons.sandbox import Sandbox
+from kube_addons.sandbox._services import running
 from kube_addons_providers.kubectl import KubectlProvider
 
 from ..support import samples
@@ -58,8 +58,8 @@ def test_every_add_on_in_one_stack_on_gke(rig):
 
 def test_one_stack_and_two_clusters_with_nothing_crossing_over(rig, tmp_path):
     samples.serve_upstream(rig.mirror)
-    with Sandbox() as second_sandbox:
-        second, api = Rig(second_sandbox), second_sandbox._cluster.api
+    with running() as second_sandbox:
+        second, api = Rig(second_sandbox), second_sandbox.cluster.api
         credential = {
             "apiVersion": "client.authentication.k8s.io/v1beta1",
             "kind": "ExecCredential",

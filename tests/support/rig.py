@@ -34,8 +34,8 @@ def contains(live, wanted):
 class Rig:
     def __init__(self, sandbox):
         self.sandbox = sandbox
-        self.github = sandbox._github
-        self.mirror = sandbox._mirror
+        self.github = sandbox.github
+        self.mirror = sandbox.mirror
         self.workspace = sandbox.workspace()
 
     def load(self, build, **options):
@@ -56,7 +56,7 @@ class Rig:
         return self.sandbox.run("kubectl", *arguments)
 
     def file(self, content):
-        path = self.sandbox._new_folder("file") / "objects.yaml"
+        path = self.sandbox.new_folder("file") / "objects.yaml"
         path.write_text(content if isinstance(content, str) else json.dumps(content))
         return path
 
@@ -91,7 +91,7 @@ class Rig:
 
     def requests(self):
         """What the API server was asked with the user's token."""
-        return self.sandbox._cluster.requests()
+        return self.sandbox.cluster.requests()
 
     def deleted(self):
         return [
@@ -113,7 +113,7 @@ class Rig:
     def clone(self, namespace="flux-system", name=None):
         """Clone with nothing but what is in the cluster."""
         source = self.get("gitrepository", name or namespace, namespace)["spec"]
-        clone = Clone(self.sandbox._new_folder("clone"), self.secret(source["secretRef"]["name"], namespace))
+        clone = Clone(self.sandbox.new_folder("clone"), self.secret(source["secretRef"]["name"], namespace))
         result = clone.git("clone", "--branch", source["ref"]["branch"], source["url"], ".")
         assert result.returncode == 0, result.stderr
         return clone

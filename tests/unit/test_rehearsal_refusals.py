@@ -5,7 +5,8 @@ import json
 import pytest
 
 from kube_addons._terraform.templates import template
-from kube_addons.sandbox import Sandbox, rehearse
+from kube_addons.sandbox import rehearse
+from kube_addons.sandbox._services import Services
 
 from ..support.legacy import kube_addons
 
@@ -16,10 +17,10 @@ def resource(kind, mode="resource", **body):
 
 @pytest.fixture(autouse=True)
 def no_sandbox_may_start(monkeypatch):
-    def start(self):
+    def start(*arguments):
         raise AssertionError("a sandbox was started")
 
-    monkeypatch.setattr(Sandbox, "__enter__", start)
+    monkeypatch.setattr(Services, "__init__", start)
 
 
 def stack(folder, configuration):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from typing import Self
 
 from kube_addons_providers.builtin import TerraformData
 from kube_addons_providers.elements import Element
@@ -55,7 +56,7 @@ class Addon(Construct):
         ready = self._ready = site.declare("ready", TerraformData(), depends_on=[*site.depends_on, *resources])
         ready.note = {"addon": type(self).__name__, "cluster": cluster.provider("kubectl").fqn, "expects": site.expects}
 
-    def _end_of(self, other: "Addon") -> Element:
+    def _end_of(self, other: Self) -> Element:
         if other._site.stack_path != self._site.stack_path:
             raise ConfigError(f"{other._site.path} is in another stack; use stack.add_dependency.")
         return other._ready

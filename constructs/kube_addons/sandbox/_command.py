@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ._processes import die_with_parent
-from ._sandbox import Sandbox
+from ._services import running
 from ._toolchain import ensure_toolchain
 
 _PR_SET_CHILD_SUBREAPER = 36
@@ -25,15 +25,15 @@ def sandbox_command(command: list[str], mirror: Path | None, online: bool, insta
     ensure_toolchain()
     print("Starting the sandbox", file=sys.stderr, flush=True)
     try:
-        with Sandbox(mirror=mirror, online=online) as sandbox:
+        with running(mirror, online) as sandbox:
             if not command:
                 for name, value in sandbox.environment.items():
                     print(f"export {name}={shlex.quote(value)}")
                 print("# The sandbox is up. Press Ctrl-C to stop it.", flush=True)
                 while True:
                     signal.pause()
-            status = _run(command, sandbox._command_environment())
-            for note in sandbox._mirror.notes:
+            status = _run(command, sandbox.command_environment())
+            for note in sandbox.mirror.notes:
                 print(f"sandbox: {note}", file=sys.stderr)
             return status
     finally:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from .._errors import TerraformError
-from .._sandbox import Sandbox
+from .._services import Services
 from .._workspace import Plan
 from . import templates
 from .redirect import Redirector
@@ -13,7 +13,7 @@ from .stack import blocks
 
 
 class Prerequisites:
-    def __init__(self, sandbox: Sandbox, configuration: dict[str, Any], variables: Sequence[str], tofu: bool) -> None:
+    def __init__(self, sandbox: Services, configuration: dict[str, Any], variables: Sequence[str], tofu: bool) -> None:
         self._sandbox, self._configuration, self._variables, self._tofu = sandbox, configuration, variables, tofu
         self._blocks = list(blocks(configuration))
 
@@ -30,7 +30,7 @@ class Prerequisites:
         return None
 
     def make_repositories(self) -> None:
-        github = self._sandbox._github
+        github = self._sandbox.github
         created = {
             self._text(block.body["name"]) for block in self._blocks if block.address.startswith("github_repository.")
         }

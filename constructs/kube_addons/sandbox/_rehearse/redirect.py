@@ -10,7 +10,7 @@ from kube_addons_providers.values import Value
 from ..._terraform.expressions import fn
 from ..._terraform.templates import template
 from .._control_plane import ControlPlane
-from .._sandbox import Sandbox
+from .._services import Services
 from . import templates
 from .refusals import SOURCES, address_arguments
 from .stack import Stack, blocks
@@ -63,7 +63,7 @@ def disconnected(stack: Stack) -> dict[str, Any]:
 class Redirector:
     """Gives each cluster of a stack a control plane, and the same one again in the stack's next version."""
 
-    def __init__(self, sandbox: Sandbox) -> None:
+    def __init__(self, sandbox: Services) -> None:
         self._sandbox = sandbox
         self._by_provider: dict[str, ControlPlane] = {}
         self._by_connection: dict[str, ControlPlane] = {}
@@ -97,7 +97,7 @@ class Redirector:
         for address in sorted(connections, key=lambda address: address not in self._by_provider):
             cluster = self._by_provider.get(address) or self._by_connection.get(connections[address])
             if cluster is None:
-                cluster = self._sandbox._add_cluster() if self._by_provider else self._sandbox._cluster
+                cluster = self._sandbox.add_cluster() if self._by_provider else self._sandbox.cluster
             self._by_provider[address] = self._by_connection[connections[address]] = cluster
 
     def _settings(self, address: str) -> dict[str, Any]:
@@ -113,7 +113,7 @@ class Redirector:
     def _through_mirror(self, address: str, stack: Stack, *, always: bool) -> Value:
         if not always and templates.is_literal(address) and address.startswith("."):
             return template(str((stack.folder / address).resolve()))
-        mirror, value = f"{self._sandbox._mirror.url}/", templates.as_expression(address)
+        mirror, value = f"{self._sandbox.mirror.url}/", templates.as_expression(address)
         return template(mirror, fn.replace(value, _SCHEME, "")) if always else fn.replace(value, _SCHEME, mirror)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from .._errors import UsageError
-from .._sandbox import Sandbox
+from .._services import running
 from .redirect import disconnected
 from .refusals import refusals
 from .report import Report, StackResult
@@ -53,7 +53,7 @@ def rehearse(
         results = []
         for stack in stacks:
             progress(f"{stack.name}: starting a sandbox")
-            with Sandbox(mirror=mirror, online=online) as sandbox:
+            with running(mirror, online) as sandbox:
                 results.append(Rehearsal(sandbox, stack, options).run(earlier.get(stack.name)))
             if old:
                 results[-1].notes += _blind_spots(stack, earlier.get(stack.name))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .._errors import TerraformError, UsageError
-from .._sandbox import Sandbox
+from .._services import Services
 from .._state_server import state_in_memory
 from .._workspace import Plan
 from .prerequisites import Prerequisites
@@ -26,11 +26,11 @@ class Options:
 
 
 class Rehearsal:
-    def __init__(self, sandbox: Sandbox, stack: Stack, options: Options) -> None:
+    def __init__(self, sandbox: Services, stack: Stack, options: Options) -> None:
         self._sandbox, self._stack, self._options = sandbox, stack, options
         self._redirector = Redirector(sandbox)
         self._workspace = sandbox.workspace(tofu=options.tofu)
-        sandbox._cleanup.enter_context(state_in_memory(self._workspace))
+        sandbox.cleanup.enter_context(state_in_memory(self._workspace))
         self._variables: list[str] = []
         self._owners = _owners(stack)
         addons = {addon.name: addon for address, addon in self._owners.items() if not address.startswith("data.")}
@@ -57,7 +57,7 @@ class Rehearsal:
             self._record(step, failed=())
         except TerraformError as error:
             self._fail(step, str(error))
-        self._result.notes = [*self._sandbox._mirror.notes]
+        self._result.notes = [*self._sandbox.mirror.notes]
         return self._result
 
     def _say(self, message: str) -> None:
