@@ -10,9 +10,12 @@ import pytest
 import yaml
 
 from kube_addons import ConfigError, ManifestSource
+from kube_addons._helm.metadata import ChartMetadata, read_metadata
 from kube_addons._helm.values import values_templates
 from kube_addons._kube.yaml.reader import MAX_BYTES, read_documents
+from kube_addons._migrate.variables import read_variables
 
+from ..support import samples
 from ..support.forms import BOMB, CLEAN, EXPECTED, FIRST, FORMS, SECOND
 
 
@@ -24,6 +27,25 @@ def read(tmp_path, content, name="objects.yaml"):
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_gives_the_objects_of_the_clean_file_m1_m2(tmp_path, form):
     assert read(tmp_path, FORMS[form]) == EXPECTED
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
+@pytest.mark.parametrize("mark", ["", "\ufeff"])
+def test_manifests_variables_and_charts_are_read_in_every_unicode_encoding(tmp_path, encoding, mark):
+    assert read(tmp_path, (mark + CLEAN).encode(encoding)) == EXPECTED
+    files = {"a.tfvars": 'a = "é"\r\n', "a.tfvars.json": '{"a": "é"}', "Chart.yaml": "name: é\nversion: 1.2.3"}
+    for name, text in files.items():
+        (tmp_path / name).write_bytes((mark + text).encode(encoding))
+    assert read_variables(tmp_path / "a.tfvars") == read_variables(tmp_path / "a.tfvars.json") == {"a": "é"}
+    assert read_metadata(tmp_path) == ChartMetadata(name="é", version="1.2.3")
+
+
+def test_a_chart_is_read_from_an_archive_and_a_broken_one_is_left_to_helm(tmp_path):
+    archive = samples.chart_archive("v1.2.3")
+    for name, content in {"whole.tgz": archive, "cut.tgz": archive[:30], "text.tgz": b"text"}.items():
+        (tmp_path / name).write_bytes(content)
+    assert read_metadata(tmp_path / "whole.tgz") == ChartMetadata("v2", "tigera-operator", "v1.2.3")
+    assert {read_metadata(tmp_path / name) for name in ("cut.tgz", "text.tgz", "absent", ".")} == {ChartMetadata()}
 
 
 def test_a_folder_is_read_at_any_depth_less_hidden_and_other_files(tmp_path):
@@ -82,7 +104,9 @@ def test_scalars_m3(source, value):
         ("apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization", "input for kustomize"),
         ("# nothing\n", "objects.yaml holds no Kubernetes object"),
         (CLEAN.encode("cp1252"), "objects.yaml:7: this is not UTF-8"),
-        (SECOND.encode("utf-16-le"), "UTF-16 with no byte order mark"),
+        (b"\xef\xbb\xbf" + CLEAN.encode("cp1252"), "objects.yaml:7: this is not UTF-8"),
+        (CLEAN.encode("utf-16")[:-1], r"objects.yaml:\d+: this is not UTF-16"),
+        (b"a: 1\nb: \0", "objects.yaml:2: YAML allows no control characters"),
     ],
 )
 def test_a_bad_file_is_refused_with_its_line_m4(tmp_path, content, message):

@@ -14,7 +14,7 @@ from .._options import checks
 from .._options.errors import ConfigError
 from .._options.tokens import is_token
 from .._terraform.templates import Template, optional_template, template
-from .metadata import chart_version
+from .metadata import read_metadata
 
 if TYPE_CHECKING:
     from .._terraform.site import Site
@@ -97,4 +97,4 @@ class LocalChart(Chart):
             return {"chart": template(self.location)}
         path = os.path.abspath(os.path.expanduser(self.location))
         # With no version, the provider plans the installed one, whatever the chart says.
-        return {"chart": template(path), "version": optional_template(chart_version(Path(path)))}
+        return {"chart": template(path), "version": optional_template(read_metadata(Path(path)).version or None)}

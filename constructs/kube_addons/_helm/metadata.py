@@ -1,27 +1,37 @@
-"""Reads the version of a chart on disk."""
+"""Reads the Chart.yaml of a chart on disk."""
 
 import re
 import tarfile
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
-from .._kube.yaml.reader import read_documents
+from .._kube.yaml.reader import decode, read_documents
 from .._options.errors import ConfigError
 
 
-def chart_version(path: Path) -> str | None:
-    """None if the chart cannot be read, which Helm then reports in its own words."""
-    with suppress(OSError, EOFError, ValueError, tarfile.TarError, ConfigError):
-        for document in read_documents(_metadata(path).decode(), "Chart.yaml"):
-            if isinstance(document.value, dict) and document.value.get("version"):
-                return str(document.value["version"])
-    return None
+@dataclass(frozen=True)
+class ChartMetadata:
+    """A field that the file lacks is empty."""
+
+    api_version: str = ""
+    name: str = ""
+    version: str = ""
 
 
-def _metadata(path: Path) -> bytes:
-    if path.is_dir():
-        return (path / "Chart.yaml").read_bytes()
-    with tarfile.open(path) as archive:
+def read_metadata(chart: Path) -> ChartMetadata:
+    """Of a folder or archive. It is empty if the chart cannot be read, which Helm then reports in its own words."""
+    with suppress(OSError, EOFError, tarfile.TarError, ConfigError):
+        for document in read_documents(decode(_chart_yaml(chart), "Chart.yaml"), "Chart.yaml"):
+            if isinstance(document.value, dict):
+                return ChartMetadata(*(str(document.value.get(key) or "") for key in ("apiVersion", "name", "version")))
+    return ChartMetadata()
+
+
+def _chart_yaml(chart: Path) -> bytes:
+    if chart.is_dir():
+        return (chart / "Chart.yaml").read_bytes()
+    with tarfile.open(chart) as archive:
         for member in archive:
             if re.fullmatch(r"[^/]+/Chart\.yaml", member.name) and (file := archive.extractfile(member)):
                 return file.read()

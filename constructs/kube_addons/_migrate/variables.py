@@ -14,7 +14,7 @@ from .state import MigrationError
 
 
 def read_variables(path: Path) -> dict[str, Any]:
-    text = read_file(path).removeprefix("\ufeff").replace("\r\n", "\n")
+    text = read_file(path).replace("\r\n", "\n")
     options = hcl2.SerializationOptions(
         strip_string_quotes=True, with_comments=False, explicit_blocks=False, preserve_heredocs=False
     )

@@ -2,9 +2,7 @@
 
 import json
 import os
-import re
 import subprocess
-import tarfile
 import urllib.request
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -12,9 +10,8 @@ from functools import cache
 from pathlib import Path
 from urllib.parse import quote
 
-import yaml
-
 from .._flux.install import releases
+from .._helm.metadata import read_metadata
 from ._http import Request, Response, serving
 from ._toolchain import FLUX_VERSIONS, Toolchain
 
@@ -114,10 +111,7 @@ def _flux_release(program: Path) -> bytes:
 def _chart_index(charts: list[Path]) -> bytes:
     entries: dict[str, list[object]] = {}
     for chart in charts:
-        with tarfile.open(chart) as archive:
-            for member in archive:
-                if re.fullmatch(r"[^/]+/Chart\.yaml", member.name) and (file := archive.extractfile(member)):
-                    metadata = yaml.load(file, yaml.BaseLoader)
-                    entry = {key: metadata.get(key, "") for key in ("apiVersion", "name", "version")}
-                    entries.setdefault(entry["name"], []).append({**entry, "urls": [chart.name]})
+        found = read_metadata(chart)
+        entry = {"apiVersion": found.api_version, "name": found.name, "version": found.version, "urls": [chart.name]}
+        entries.setdefault(found.name, []).append(entry)
     return json.dumps({"apiVersion": "v1", "entries": entries}).encode()

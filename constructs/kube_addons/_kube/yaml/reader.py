@@ -1,7 +1,6 @@
 """The one reader of manifests and Helm values: YAML or JSON in, plain data out, within fixed limits."""
 
 import base64
-import codecs
 import json
 import math
 import re
@@ -21,7 +20,6 @@ MAX_ALIASED_VALUES = 1_000_000
 
 TOO_DEEP = f"nesting is past the limit of {MAX_DEPTH} levels"
 _TOO_LARGE = f"is past the limit of {MAX_BYTES // 2**20} MB; split it"
-_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _TAG = "tag:yaml.org,2002:"
 _TAGGED_TYPES = {"int": (int,), "float": (int, float), "bool": (bool,), "null": (type(None),)}
 _NO_BREAK_SPACE = "a no-break space follows a ':'; type a plain space"
@@ -31,12 +29,6 @@ _HINTS = {
     ":\xa0": _NO_BREAK_SPACE,
 }
 _MERGE = object()
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 
 
 @dataclass(frozen=True)
@@ -54,15 +46,15 @@ def read_file(path: Path) -> str:
         raise ConfigError(f"{path} cannot be read: {error.strerror}.") from None
     if len(content) > MAX_BYTES:
         raise ConfigError(f"{path} {_TOO_LARGE}.")
-    encoding = next((name for mark, name in _BYTE_ORDER_MARKS if content.startswith(mark)), "utf-8")
+    return decode(content, str(path))
+
+
+def decode(content: bytes, name: str) -> str:
     try:
-        text = content.decode(encoding)
+        return content.decode(json.detect_encoding(content))
     except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise ConfigError(f"{path}:{line}: this is not {encoding.upper()}; save the file as UTF-8.") from None
-    if "\0" in text:
-        raise ConfigError(f"{path} is binary, or UTF-16 with no byte order mark; save it as UTF-8.")
-    return text
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise ConfigError(f"{name}:{line}: this is not {error.encoding.upper()}; save the file as UTF-8.") from None
 
 
 def read_documents(text: str, name: str) -> list[Document]:
@@ -115,7 +107,7 @@ def _depth(value: Any) -> int:
 
 def _read_yaml(text: str, name: str) -> list[Document]:
     try:
-        return list(_Composer(yaml.parse(text, _LOADER), name).documents())
+        return list(_Composer(yaml.parse(text, yaml.CSafeLoader), name).documents())
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         if "nesting depth" in str(error.problem):
