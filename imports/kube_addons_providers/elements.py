@@ -69,7 +69,7 @@ def ordered(prebuilt: type) -> Any:
 class _JsonOnly:
     def to_hcl_terraform(self) -> NoReturn:
         # CDKTF's HCL writer drops `removed` blocks, which keep things from being deleted, and breaks escaped text.
-        raise NotImplementedError("kube_addons writes Terraform JSON only. Synthesize without --hcl or hcl_output.")
+        raise NotImplementedError("kube_addons writes Terraform JSON only. Synthesize without --hcl.")
 
 
 class _Small(_JsonOnly, Ordered):

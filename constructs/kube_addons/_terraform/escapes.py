@@ -6,7 +6,8 @@ import re
 from .._options.tokens import NUMBER_TOKEN_IN_TEXT, STRING_TOKEN
 
 _STRING_TOKENS = re.compile(f"({STRING_TOKEN.pattern})", re.ASCII)
-_SIGILS = re.compile(r"[$%\r]+\{?")
+# Terraform also misreads a carriage return, and drops a byte order mark that starts a template.
+_SIGILS = re.compile(r"[$%\r]+\{?|^\ufeff")
 _LONG = 8000
 _LIKE_AN_EXPONENT = re.compile(r"(?<=[-+.|0-9])e(?=[-+.|0-9eE])e*")
 _LIKE_A_LONG_NUMBER = re.compile(r"[-+.|0-9]{100}")
@@ -48,7 +49,7 @@ def _between_tokens(literal: str) -> str:
         run = match[0]
         if run.endswith("{"):
             return f"${{{json.dumps(run[:-1])}}}{{"
-        return f"${{{json.dumps(run)}}}" if "\r" in run or match.end() == len(literal) else run
+        return f"${{{json.dumps(run)}}}" if run.strip("$%") or match.end() == len(literal) else run
 
     return _SIGILS.sub(replace, literal) if len(literal) < _LONG else "${" + _unbroken_string(literal) + "}"
 
