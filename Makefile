@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 export CHECKPOINT_DISABLE := 1
 
-.PHONY: setup demo lint test bench
+.PHONY: setup demo lint check test bench
 
 .venv/installed: pyproject.toml
 	@echo "Installing Python packages into .venv (about a minute)"
@@ -28,6 +28,9 @@ lint: .venv/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports --no-logo
 	$(BIN)/mypy
+
+check: lint
+	$(BIN)/pytest --numprocesses 2 --dist worksteal tests/unit $(ARGS)
 
 test: setup lint .venv/wheelhouse/filled
 	$(BIN)/pytest --numprocesses 2 --dist worksteal $(ARGS)

@@ -3,17 +3,18 @@ import os
 import pytest
 from hypothesis import settings
 
-from kube_addons.sandbox._services import running
 from kube_addons.sandbox._toolchain import ensure_toolchain
+
+from .support.small_toolchain import ensure_node_and_terraform
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
-pytest.register_assert_rewrite("tests.support")
+pytest.register_assert_rewrite("tests.support.pins", "tests.support.rig", "tests.support.terraform")
 
 
 def pytest_configure(config):
     # Before any test module imports CDKTF, which starts Node.
-    os.environ["PATH"] = f"{ensure_toolchain().bin}{os.pathsep}{os.environ['PATH']}"
+    os.environ["PATH"] = f"{ensure_node_and_terraform()}{os.pathsep}{os.environ['PATH']}"
     for name in [name for name in os.environ if name.startswith(("KUBE_", "GITHUB_", "GOOGLE_", "TF_"))]:
         if name != "KUBE_ADDONS_CACHE":
             del os.environ[name]
@@ -26,25 +27,14 @@ def toolchain():
 
 
 @pytest.fixture
-def services():
-    with running() as started:
-        yield started
-
-
-@pytest.fixture
-def rig(services, monkeypatch):
-    from .support.rig import Rig
-
-    for name in ("KUBECONFIG", "KUBE_ADDONS_MIRROR"):
-        monkeypatch.setenv(name, services.environment[name])
-    return Rig(services)
-
-
-@pytest.fixture
 def offline_workspace(toolchain, tmp_path):
     """Real Terraform and providers, with no cluster behind them."""
     from kube_addons.sandbox import Workspace
 
     (tmp_path / "workspace").mkdir()
-    environment = {"PATH": os.environ["PATH"], "HOME": str(tmp_path), "TF_CLI_CONFIG_FILE": str(toolchain.cli_config)}
+    environment = {
+        "PATH": toolchain.search_path,
+        "HOME": str(tmp_path),
+        "TF_CLI_CONFIG_FILE": str(toolchain.cli_config),
+    }
     return Workspace(tmp_path / "workspace", "terraform", environment)

@@ -51,7 +51,7 @@ def enforce_baseline_by_default(rig):
 
 
 @pytest.mark.parametrize("tofu", [False, True], ids=["terraform", "opentofu"])
-def test_install_c1_under_pod_security_c4_and_destroy_c3(rig, tofu):
+def test_it_installs_under_pod_security_and_a_destroy_keeps_the_crds(rig, tofu):
     rig.workspace = rig.sandbox.workspace(tofu=tofu)
     samples.serve_upstream(rig.mirror)
     enforce_baseline_by_default(rig)
@@ -80,7 +80,7 @@ def test_install_c1_under_pod_security_c4_and_destroy_c3(rig, tofu):
     assert rig.uids("crds,ippools,namespaces") == before
 
 
-def test_upgrade_lands_crds_before_the_release_c2_and_turning_them_off_keeps_them_c3(rig):
+def test_upgrade_lands_crds_before_the_release_and_turning_them_off_keeps_them(rig):
     samples.serve_upstream(rig.mirror)
     rig.deploy(calico(version="v3.31.7", removal=RemovalPolicy.DESTROY))
     before, start = rig.uids("crds"), len(writes(rig))
@@ -99,7 +99,7 @@ def test_upgrade_lands_crds_before_the_release_c2_and_turning_them_off_keeps_the
     assert rig.uids("crds,namespaces") == upgraded
 
 
-def test_registry_c5_and_values_keep_their_types_c6(rig):
+def test_the_registry_reaches_the_images_and_values_keep_their_types(rig):
     samples.serve_upstream(rig.mirror)
     raw = {"removable": None, "zero": 0, "off": False, "tag": "1.10", "list": [None, "no"], "text": '${a} %{b} "c" \\'}
     as_yaml = "installation:\n  cni:\n    type: GKE\nmode: 0400\nquoted: '1.10'\n"

@@ -19,7 +19,7 @@ def gke(stack, **options):
 
 
 @pytest.mark.parametrize("real", [False, True], ids=["own-crd", "real-crd"])
-def test_each_auth_type_gets_exactly_its_secret_keys_g1(rig, real):
+def test_each_auth_type_gets_exactly_its_secret_keys(rig, real):
     samples.serve_upstream(rig.mirror)
     if real:
         (definition,) = documents(samples.shared("upstream/config-sync/rootsync-crd.yaml").read_text())
@@ -88,7 +88,7 @@ def test_each_auth_type_gets_exactly_its_secret_keys_g1(rig, real):
 
 
 @pytest.mark.parametrize("real", [False, True], ids=["own-operator", "real-operator"])
-def test_config_management_on_gke_g2_to_g5(rig, real):
+def test_config_management_is_deployed_changed_and_destroyed_on_gke(rig, real):
     samples.serve_upstream(rig.mirror)
     if real:
         rig.mirror.add(
@@ -161,7 +161,7 @@ def test_a_generated_key_is_rsa_4096(rig):
 
 
 @pytest.mark.parametrize("endpoint", ["private", "dns"])
-def test_gke_endpoints(rig, endpoint):
+def test_gke_is_reached_at_the_chosen_endpoint(rig, endpoint):
     def app(stack, _):
         Manifests(
             stack,

@@ -38,7 +38,8 @@ def allow_pods(rig, namespace, count):
     rig.apply_as("test", samples.namespace(namespace), quota)
 
 
-def test_a_failed_update_is_tried_again_m9(rig):
+@pytest.mark.own_control_plane
+def test_a_failed_update_is_tried_again(rig):
     rig.deploy(manifests([samples.config_map("settings", mode="old")]))
     rig.load(manifests([samples.config_map("settings", mode="new")])).plan()
     with rig.sandbox.cluster.outage(), pytest.raises(TerraformError, match="connection refused"):
@@ -48,7 +49,7 @@ def test_a_failed_update_is_tried_again_m9(rig):
     assert rig.get("configmap", "settings", "default")["data"] == {"mode": "new"}
 
 
-def test_a_bootstrap_converges_after_a_failing_git_host_and_a_killed_terraform_m9(rig):
+def test_a_bootstrap_converges_after_a_failing_git_host_and_a_killed_terraform(rig):
     rig.load(flux(rig))
     # Each kill comes while Terraform waits, so never while it writes the state file.
     held, killed = threading.Event(), threading.Event()
@@ -87,7 +88,7 @@ def test_a_bootstrap_converges_after_a_failing_git_host_and_a_killed_terraform_m
 
 
 @pytest.mark.parametrize("tofu", [False, True], ids=["terraform", "tofu"])
-def test_a_deploy_key_that_the_state_never_got_is_taken_back_m9(rig, tofu):
+def test_a_deploy_key_that_the_state_never_got_is_taken_back(rig, tofu):
     def lose_the_answer(request):
         if request.method == "POST" and request.path.endswith("/keys"):
             GitHubApi(rig.github, request).respond()
@@ -147,7 +148,7 @@ def test_a_repository_that_was_deleted_by_hand_is_made_again(rig):
     rig.assert_git_matches_cluster(rig.clone().path / "clusters/test/flux-system")
 
 
-def test_a_helm_operator_killed_in_its_rollout_names_the_object_and_is_adopted_m9(rig):
+def test_a_helm_operator_killed_in_its_rollout_names_the_object_and_is_adopted(rig):
     def operator(**options):
         return lambda stack, cluster: HelmOperator(stack, "operator", cluster=cluster, manage_crds=False, **options)
 

@@ -23,7 +23,7 @@ def merged_kubeconfig(path, clusters):
     return str(path)
 
 
-def test_three_clusters_in_parallel_with_one_failure_and_a_locked_state(services, tmp_path):
+def test_three_clusters_deploy_in_parallel_past_one_failure_and_a_locked_state(services, tmp_path):
     github = services.github
     repository = github.create("fleet")
     kubeconfig = merged_kubeconfig(

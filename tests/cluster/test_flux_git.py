@@ -32,7 +32,7 @@ def files(repository, branch="main"):
     return repository.line("ls-tree", "-r", "--name-only", branch).split()
 
 
-def test_new_repository_on_prod_with_commits_that_never_overlap_f8(rig):
+def test_a_new_repository_gets_its_branch_and_commits_that_never_overlap(rig):
     writing, overlaps = threading.Lock(), []
 
     def slow_commits(request):
@@ -87,7 +87,7 @@ def test_a_branch_that_was_just_made_can_be_handed_over(rig):
 
 
 @pytest.mark.parametrize("tofu", [False, True], ids=["terraform", "opentofu"])
-def test_a_missing_branch_is_made_and_never_deleted_f8(rig, tofu):
+def test_a_missing_branch_is_made_and_never_deleted(rig, tofu):
     rig.workspace = rig.sandbox.workspace(tofu=tofu)
     repository = rig.github.create("gitops", branch="trunk")
     with pytest.raises(TerraformError, match="has no branch main"):
@@ -102,7 +102,7 @@ def test_a_missing_branch_is_made_and_never_deleted_f8(rig, tofu):
     assert (files(repository, "prod"), repository.default_branch) == (["README.md", "apps/app.yaml"], "trunk")
 
 
-def test_a_protected_branch_gets_no_commit_and_the_files_are_output_f9(rig):
+def test_a_protected_branch_gets_no_commit_and_the_files_are_output(rig):
     repository = rig.github.create("gitops")
     repository.protected_branches.add("main")
     with pytest.raises(TerraformError, match="pull request"):
@@ -134,7 +134,7 @@ def test_create_never_takes_over_someone_elses_repository(rig):
     assert (repository.settings["visibility"], repository.settings["archived"]) == ("private", False)
 
 
-def test_two_clusters_of_one_stack_share_a_repository_and_nothing_else_f10(rig):
+def test_two_clusters_of_one_stack_share_a_repository_and_nothing_else(rig):
     with Sandbox() as second_sandbox:
         second = Rig(second_sandbox)
 
@@ -166,7 +166,7 @@ def test_two_clusters_of_one_stack_share_a_repository_and_nothing_else_f10(rig):
         assert (rig.get("namespace", "gitops"), second.get("namespace", "flux-system")) == (None, None)
 
 
-def test_cluster_url_and_path_unknown_until_apply_f7(rig):
+def test_cluster_url_and_path_may_be_unknown_until_apply(rig):
     api = rig.sandbox.cluster.api
     rig.github.create("gitops")
 
@@ -203,7 +203,7 @@ def test_cluster_url_and_path_unknown_until_apply_f7(rig):
     assert [item["kind"] for item in documents(rig.workspace.outputs()["sync"])] == ["Kustomization", "GitRepository"]
 
 
-def test_rotation_f12_and_each_kind_of_auth(rig):
+def test_a_key_is_rotated_and_each_kind_of_auth_gets_its_secret(rig):
     repository = rig.github.create("gitops")
     private_key, public_key = samples.ssh_key_pair()
 
@@ -238,7 +238,7 @@ def test_rotation_f12_and_each_kind_of_auth(rig):
     assert rig.get("secret", "flux-system") is None
 
 
-def test_a_secret_of_the_users_puts_no_key_in_the_state_f13(rig):
+def test_a_secret_of_the_users_puts_no_key_in_the_state(rig):
     repository = rig.github.create("gitops")
     private_key, public_key = samples.ssh_key_pair()
     repository.deploy_keys[99] = {"id": 99, "key": public_key, "title": "mine", "read_only": True}

@@ -41,7 +41,7 @@ def add_finalizers(rig):
 
 
 @pytest.mark.parametrize("tofu", [False, True], ids=["terraform", "opentofu"])
-def test_bootstrap_f1_destroy_and_redeploy_f4(rig, tofu):
+def test_one_apply_bootstraps_and_a_destroy_keeps_what_a_redeploy_takes_back(rig, tofu):
     rig.workspace = rig.sandbox.workspace(tofu=tofu)
     rig.deploy(lambda stack, cluster: Flux(stack, "flux", cluster=cluster, repository=rig.repository(create=True)))
     repository = rig.github.find("gitops")
@@ -109,7 +109,7 @@ def test_bootstrap_f1_destroy_and_redeploy_f4(rig, tofu):
     rig.assert_git_matches_cluster(rig.clone().path / FOLDER)
 
 
-def test_customised_controllers_f2_f14_f15_and_repair_f12(rig):
+def test_customised_controllers_match_git_and_drift_is_repaired(rig):
     settings = ControllerSettings(
         resources=Resources(cpu_limit="1000m", memory_limit="1024Mi", cpu_request="250m"),
         args=["--concurrent=10"],
@@ -179,7 +179,7 @@ def test_customised_controllers_f2_f14_f15_and_repair_f12(rig):
     rig.assert_git_matches_cluster(rig.clone().path / FOLDER)
 
 
-def test_upgrade_and_dropped_components_delete_no_crd_or_sync_object_f3(rig):
+def test_upgrade_and_dropped_components_delete_no_crd_or_sync_object(rig):
     def app(**options):
         repository = GitRepository(url="https://example.com/gitops.git")
         return lambda stack, cluster: Flux(
@@ -197,7 +197,7 @@ def test_upgrade_and_dropped_components_delete_no_crd_or_sync_object_f3(rig):
     assert {resource for resource, _ in rig.deleted()} == {"deployments", "serviceaccounts"}
 
 
-def test_a_changed_api_version_keeps_the_root_kustomization_f3(rig):
+def test_a_changed_api_version_keeps_the_root_kustomization(rig):
     def app(*versions):
         controllers = [samples.workload(name, "flux-system") for name in ("source-controller", "kustomize-controller")]
         objects = [samples.namespace("flux-system"), *samples.small_flux_crds(versions), *controllers]
@@ -213,7 +213,7 @@ def test_a_changed_api_version_keeps_the_root_kustomization_f3(rig):
     assert rig.deleted() == []
 
 
-def test_destroy_policy_removes_sync_objects_while_controllers_run_f5(rig):
+def test_destroy_policy_removes_sync_objects_while_controllers_run(rig):
     def app(removal):
         return lambda stack, cluster: Flux(
             stack,
@@ -256,7 +256,7 @@ def test_destroy_policy_removes_sync_objects_while_controllers_run_f5(rig):
     assert rig.github.find("gitops").settings["archived"] is True
 
 
-def test_someone_elses_namespace_is_left_alone_f6(rig):
+def test_someone_elses_namespace_is_left_alone(rig):
     rig.kubectl("create", "namespace", "platform")
     before = rig.get("namespace", "platform")
     rig.github.create("gitops")
@@ -288,7 +288,7 @@ def test_someone_elses_namespace_is_left_alone_f6(rig):
     assert rig.github.find("gitops").settings["archived"] is False
 
 
-def test_flux_owns_what_a_custom_kustomization_patches_f2(rig):
+def test_flux_owns_what_a_custom_kustomization_patches(rig):
     kustomization = (
         "resources: [gotk-components.yaml, gotk-sync.yaml]\n"
         "# costs ${nothing}\n"

@@ -14,7 +14,7 @@ def can_do_anything(rig, namespace, account):
         return False
 
 
-def test_two_operators_with_their_own_rbac_and_selectors_h1(rig):
+def test_two_operators_get_their_own_rbac_and_selectors(rig):
     samples.serve_upstream(rig.mirror)
 
     def app(stack, cluster):
@@ -54,7 +54,7 @@ def test_two_operators_with_their_own_rbac_and_selectors_h1(rig):
 
 
 @pytest.mark.parametrize("real", [False, True], ids=["own-crd", "real-crd"])
-def test_helm_releases_outlive_a_changed_crd_and_a_destroy_h2(rig, real):
+def test_helm_releases_outlive_a_changed_crd_and_a_destroy(rig, real):
     if real:
         definition = yaml.safe_load(samples.shared("upstream/helm-operator/v1.4.4/crds.yaml").read_text())
         rig.mirror.add(

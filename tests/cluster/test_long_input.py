@@ -76,7 +76,7 @@ def test_a_change_to_long_helm_values_is_planned_without_a_diff(rig):
     assert values["script"] == "new" + LINES
 
 
-def test_a_download_past_a_limit_is_refused_and_one_with_many_aliases_is_not_m7(rig):
+def test_a_download_past_a_limit_is_refused_and_one_with_many_aliases_is_not(rig):
     head = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: a\n"
     undecodable = "past the limit of 20 aliases or 1,000 levels"
     cases = [

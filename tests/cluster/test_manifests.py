@@ -15,7 +15,7 @@ from ..support.rig import eventually
 URL = "https://example.com/objects.yaml"
 
 
-def test_order_and_what_each_removal_policy_keeps(rig):
+def test_objects_go_in_order_and_each_removal_policy_keeps_what_it_says(rig):
     claim = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
     objects = [
         samples.thing("example.com/v1", "Widget", "w", "shop"),
@@ -62,7 +62,7 @@ def test_an_update_waits_for_its_rollout(rig, kind):
         applying.result()
 
 
-def test_every_way_to_write_no_annotations(rig):
+def test_every_way_to_write_no_annotations_gets_the_revision(rig):
     forms = ["  annotations:\n", "  annotations: {}\n", "  annotations: null # none\n", ""]
     texts = [f"apiVersion: v1\nkind: ConfigMap\nmetadata:\n{form}  name: NAME-{n}\n" for n, form in enumerate(forms)]
     rig.mirror.add(URL, "---\n".join(texts).replace("NAME", "url"))
@@ -100,7 +100,7 @@ def test_an_aggregated_role_settles_and_a_plain_one_is_still_watched(rig):
     assert [change.address.rpartition("/")[2] for change in rig.workspace.plan().changes] == ['plain"]']
 
 
-def test_a_block_at_the_end_of_a_file_ends_as_kubectl_ends_it_m3(rig):
+def test_a_block_at_the_end_of_a_file_ends_as_kubectl_ends_it(rig):
     endings = {"cut": "|\n    a", "kept": "|+\n    a\n\n", "stripped": "|-\n    a"}
     head = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: NAME\ndata:\n  a: "
 
@@ -133,7 +133,7 @@ TRICKY = (
 )
 
 
-def test_scalars_become_what_kubectl_makes_of_them_m2_m3(rig):
+def test_scalars_become_what_kubectl_makes_of_them(rig):
     rig.apply_as("test", samples.crd("Widget", "example.com"))
     rig.kubectl("wait", "--for=condition=Established", "crd/widgets.example.com")
     rig.kubectl("apply", "-f", rig.file(TRICKY.replace("NAME", "kubectl")))

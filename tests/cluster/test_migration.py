@@ -62,7 +62,7 @@ def forget_as_told(old, report):
 
 
 @pytest.mark.parametrize("real", [False, True], ids=["own-hcl", "flux2.tf"])
-def test_flux(rig, tmp_path, real):
+def test_the_flux_module_is_taken_over_in_place(rig, tmp_path, real):
     # The project's own HCL covers the other branch of each choice.
     namespace = "flux-system" if real else "gitops"
     url = f"ssh://git@{rig.github.ssh_host}/acme/gitops"
@@ -120,7 +120,7 @@ def test_flux(rig, tmp_path, real):
 
 
 @pytest.mark.parametrize("real", [False, True], ids=["own-hcl", "tigera-operator.tf"])
-def test_calico(rig, tmp_path, real):
+def test_the_calico_module_is_taken_over_in_place(rig, tmp_path, real):
     samples.serve_upstream(rig.mirror)
     rig.mirror.add(
         samples.CALICO_CRDS_URL.format("v3.32.1").replace("operator-", ""), samples.dump(samples.calico_crds())
@@ -141,7 +141,7 @@ def test_calico(rig, tmp_path, real):
     assert forget_as_told(old, report) == []
 
 
-def test_helm_operator_and_source_controller(rig, tmp_path):
+def test_the_helm_operator_and_source_controller_modules_are_taken_over_in_place(rig, tmp_path):
     definition = samples.crd("HelmRelease", "helm.fluxcd.io")
     deployment, alpha = legacy.source_controller()
     rig.apply_as("old", samples.namespace("flux"), samples.namespace("flux-system"), definition, deployment)
@@ -172,7 +172,7 @@ def test_helm_operator_and_source_controller(rig, tmp_path):
 
 
 @pytest.mark.parametrize("generated", [True, False], ids=["generated-key", "supplied-key"])
-def test_config_management(rig, tmp_path, generated):
+def test_the_config_management_module_is_taken_over_in_place(rig, tmp_path, generated):
     key = 'resource "tls_private_key" "k8sop_creds" {\n  count = 1\n  algorithm = "RSA"\n  rsa_bits = 4096\n}\n'
     old = baselines.load_module(rig.sandbox, {"main.tf": key}, {})
     old.apply()

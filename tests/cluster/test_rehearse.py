@@ -129,7 +129,7 @@ def test_production_sees_no_request_whatever_the_stack_and_environment_say(rig, 
     assert rig.requests() != []
 
 
-def test_an_object_that_the_api_server_rejects(tmp_path):
+def test_an_object_that_the_api_server_rejects_fails_the_rehearsal(tmp_path):
     def app(stack, cluster):
         manifests(samples.thing("v1", "Service", "web", spec={"ports": [{"port": 99999}]}))(stack, cluster)
 
@@ -140,7 +140,7 @@ def test_an_object_that_the_api_server_rejects(tmp_path):
     assert "Invalid value: 99999: must be between 1 and 65535" in " ".join(stack["problems"][0].split())
 
 
-def test_a_plan_that_never_settles(rehearse, tmp_path):
+def test_a_plan_that_never_settles_fails_the_rehearsal(rehearse, tmp_path):
     def app(stack, cluster):
         now = DataResource(stack, "now", input={"at": "${timestamp()}"}).get_string_attribute("output.at")
         manifests(samples.config_map("stamped", at=now))(stack, cluster)
@@ -157,7 +157,7 @@ def test_a_plan_that_never_settles(rehearse, tmp_path):
 
 
 @pytest.mark.parametrize("removal", RemovalPolicy)
-def test_an_upgrade_that_drops_a_crd(tmp_path, removal):
+def test_an_upgrade_that_drops_a_crd_is_reported(tmp_path, removal):
     kept = samples.crd("Gadget", "example.com")
     old = synth_to(
         tmp_path / "old",

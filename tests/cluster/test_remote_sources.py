@@ -31,7 +31,7 @@ def failure(workspace):
     return " ".join(f"{caught.value} {' '.join(caught.value.__notes__)}".split())
 
 
-def test_every_form_of_a_file_gives_the_same_objects_or_names_the_cause_m1(rig):
+def test_every_form_of_a_file_gives_the_same_objects_or_names_the_cause(rig):
     rig.load(app())
     for name, content in FORMS.items():
         rig.mirror.add(URL, content)
@@ -44,7 +44,7 @@ def test_every_form_of_a_file_gives_the_same_objects_or_names_the_cause_m1(rig):
     assert rig.deleted() == []
 
 
-def test_a_bad_download_fails_the_plan_and_proposes_no_deletion_m6(rig):
+def test_a_bad_download_fails_the_plan_and_proposes_no_deletion(rig):
     served = rig.mirror.add(URL, CLEAN)
     rig.deploy(app(sha256=hashlib.sha256(CLEAN.encode()).hexdigest().upper()))
     one = json.dumps(EXPECTED[0])
@@ -83,7 +83,7 @@ def test_a_file_without_the_crds_is_refused(rig):
     assert "holds no CustomResourceDefinition" in failure(rig.workspace)
 
 
-def test_flux_from_manifests_at_a_url(rig):
+def test_flux_installs_from_manifests_at_a_url(rig):
     rig.mirror.add(
         URL, rig.sandbox.run("flux", "install", "--export", "--components=source-controller,kustomize-controller")
     )

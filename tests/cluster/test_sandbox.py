@@ -35,7 +35,7 @@ def processes_in(folder):
     return found
 
 
-def test_the_demo(tmp_path):
+def test_the_demo_passes(tmp_path):
     result = kube_addons("sandbox", "--offline", "--", "python", PROJECT / "demo.py", cwd=tmp_path)
     assert result.returncode == 0, result.stderr
     for expected in (

@@ -111,7 +111,7 @@ def test_no_secret_is_in_the_configuration_output_or_git(rig):
     assert [form for secret in planted for form in forms(secret) if form in seen] == []
 
 
-def test_a_secret_in_a_file_is_in_no_plan_or_error_and_synth_warns_m8(rig):
+def test_a_secret_in_a_file_is_in_no_plan_or_error_and_synth_warns(rig):
     def app(value, name="password"):
         file = rig.file(f"apiVersion: v1\nkind: Secret\nmetadata: {{name: login}}\nstringData: {{{name}: {value}}}\n")
         return lambda stack, cluster: Manifests(stack, "m", cluster=cluster, source=ManifestSource.file(file))

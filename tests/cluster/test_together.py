@@ -25,7 +25,7 @@ from ..support import samples
 from ..support.rig import Rig
 
 
-def test_every_add_on_in_one_stack_on_gke(rig):
+def test_every_add_on_deploys_in_order_in_one_stack_on_gke(rig):
     samples.serve_upstream(rig.mirror)
 
     def app(stack, _):
@@ -56,7 +56,7 @@ def test_every_add_on_in_one_stack_on_gke(rig):
     assert (rig.items("deployments"), rig.uids("crds,namespaces")) == ([], before)
 
 
-def test_one_stack_and_two_clusters_with_nothing_crossing_over(rig, tmp_path):
+def test_nothing_crosses_over_between_two_clusters_of_one_stack(rig, tmp_path):
     samples.serve_upstream(rig.mirror)
     with running() as second_sandbox:
         second, api = Rig(second_sandbox), second_sandbox.cluster.api
@@ -89,7 +89,7 @@ def test_one_stack_and_two_clusters_with_nothing_crossing_over(rig, tmp_path):
             assert [r["requestURI"] for r in cluster.requests() if other in r["requestURI"]] == []
 
 
-def test_merged_kubeconfigs_and_the_users_own_providers(rig, tmp_path, monkeypatch):
+def test_merged_kubeconfigs_and_the_users_own_providers_reach_the_cluster(rig, tmp_path, monkeypatch):
     samples.serve_upstream(rig.mirror)
     real = rig.sandbox.environment["KUBECONFIG"]
     first = tmp_path / "first"

@@ -44,7 +44,7 @@ def readme_app(folder):
     return folder
 
 
-def test_the_wheel(tmp_path):
+def test_the_wheel_synthesizes_type_checks_and_rehearses_in_a_new_environment(tmp_path):
     run(sys.executable, "-m", "build", "--outdir", tmp_path, PROJECT)
     (wheel,) = tmp_path.glob("*.whl")
     programs, project = new_environment(tmp_path / "venv", wheel), readme_app(tmp_path / "project")
@@ -63,7 +63,7 @@ def test_the_wheel(tmp_path):
     assert "1 passed" in run(programs / "pytest", cwd=project, env=bare)
 
 
-def test_install_from_a_git_url(tmp_path):
+def test_the_package_installs_from_a_git_url(tmp_path):
     if not (PROJECT / ".git").exists():
         pytest.skip("this is not a Git checkout")
     programs, project = new_environment(tmp_path / "venv", f"git+file://{PROJECT}"), readme_app(tmp_path / "project")

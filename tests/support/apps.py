@@ -11,6 +11,7 @@ import yaml
 from cdktf import App, TerraformStack, TerraformVariable
 
 from kube_addons import Cluster, Manifests, ManifestSource
+from kube_addons._kube.identity import object_key
 
 PROJECT = Path(__file__).parents[2]
 APPS = PROJECT / "tests/fixtures/apps"
@@ -76,3 +77,7 @@ def local_objects(configuration, name):
     local = configuration["locals"]
     bodies = local.get(f"{name}_local_objects", local.get(f"{name}_objects", {}))
     return {key: yaml.safe_load(body) for key, body in bodies.items()}
+
+
+def by_key(objects):
+    return {object_key(item): item for item in objects}

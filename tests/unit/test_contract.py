@@ -13,10 +13,9 @@ import sys
 
 import pytest
 
-import kube_addons
 from kube_addons.sandbox._toolchain import CDKTF_CLI_VERSION
 
-from ..support.apps import APPS, PROJECT, run_app, synth
+from ..support.apps import APPS, PROJECT, run_app
 from ..support.pins import PINNED, assert_pinned
 from ..support.releases import RELEASES, library_of
 
@@ -77,7 +76,7 @@ def test_a_released_library_is_imported_in_place_of_todays(tmp_path, commit):
     assert [file.startswith(str(tmp_path)) for file in files] == [True, True]
 
 
-def test_synth_needs_only_python_and_node_and_gives_the_same_bytes(toolchain, tmp_path):
+def test_synth_needs_only_python_and_node_and_gives_the_same_bytes(tmp_path):
     (tmp_path / "bin").mkdir()
     (tmp_path / "bin/node").symlink_to(shutil.which("node"))
     outputs = []
@@ -97,12 +96,3 @@ def test_synth_needs_only_python_and_node_and_gives_the_same_bytes(toolchain, tm
 
 def test_the_sandbox_installs_the_cdktf_cli_of_package_json():
     assert json.loads((PROJECT / "package.json").read_text())["devDependencies"] == {"cdktf-cli": CDKTF_CLI_VERSION}
-
-
-def test_an_override_wins_over_what_the_add_on_sets():
-    def app(stack, cluster):
-        flux = kube_addons.Flux(stack, "flux", cluster=cluster)
-        flux.resources["install_workloads"].add_override("force_conflicts", False)
-
-    resource = synth(app)["resource"]["kubectl_manifest"]["flux_install_workloads"]
-    assert (resource["force_conflicts"], resource["server_side_apply"]) == (False, True)

@@ -174,7 +174,7 @@ MISTAKES = [
 
 
 @pytest.mark.parametrize(("addon", "options", "message"), MISTAKES, ids=[message for _, _, message in MISTAKES])
-def test_mistake(addon, options, message):
+def test_a_mistake_is_refused_with_its_path_and_fix(addon, options, message):
     with pytest.raises(ConfigError, match=f"(?s)^test/it: .*{message}") as caught:
         synth(lambda stack, cluster: addon(stack, "it", cluster=cluster, **options))
     assert "marker" not in str(caught.value)
@@ -189,7 +189,7 @@ def test_mistake(addon, options, message):
         ({"host": HTTPS, "token": "marker", "ca_certificate": "LS0tLS1CRUdJTg=="}, "decode it if it is base64"),
     ],
 )
-def test_bad_credentials(options, message):
+def test_bad_credentials_are_refused_and_not_echoed(options, message):
     with pytest.raises(ConfigError, match=f"^test/c: .*{message}") as caught:
         synth(lambda stack, _: Cluster.from_credentials(stack, "c", **options))
     assert "marker" not in str(caught.value)
@@ -200,7 +200,7 @@ def test_a_kubeconfig_given_as_its_path_is_not_echoed():
         synth(lambda stack, _: Cluster.from_kubeconfig(stack, "c", path="users:\n- user: {token: marker}"))
 
 
-def test_two_owners_of_one_object():
+def test_two_owners_of_one_object_are_refused():
     def app(stack, cluster):
         Flux(stack, "flux", cluster=cluster)
         SourceController(stack, "source", cluster=cluster, namespace="flux-system")
@@ -217,7 +217,7 @@ def test_two_owners_of_one_object():
         (hub(create=True), "a/flux creates acme/gitops already"),
     ],
 )
-def test_stacks_that_would_collide_in_a_repository_f10(tmp_path, second, message):
+def test_stacks_that_would_collide_in_a_repository_are_refused(tmp_path, second, message):
     app = App(outdir=str(tmp_path))
     first, other = TerraformStack(app, "a"), TerraformStack(app, "b")
     cluster = Cluster.from_kubeconfig(first, "cluster")
@@ -228,7 +228,7 @@ def test_stacks_that_would_collide_in_a_repository_f10(tmp_path, second, message
         Calico(other, "calico", cluster=cluster)
 
 
-def test_an_ambient_owner_that_the_provider_would_prefer(monkeypatch):
+def test_an_ambient_owner_that_the_provider_would_prefer_is_refused(monkeypatch):
     monkeypatch.setenv("GITHUB_OWNER", "someone-else")
     with pytest.raises(ConfigError, match="GITHUB_OWNER is 'someone-else' and would override"):
         synth(lambda stack, cluster: Flux(stack, "flux", cluster=cluster, repository=HUB))
@@ -256,11 +256,11 @@ def test_destroy_is_refused_where_it_would_prune_workloads():
         ("ssh://git@host:2222/repo.git", "ssh://git@host:2222/repo.git"),
     ],
 )
-def test_ssh_addresses_become_urls_f11(typed, url):
+def test_ssh_addresses_become_urls(typed, url):
     assert normalize_git_url(typed) == url
 
 
-def test_known_hosts_in_each_of_its_forms_f11():
+def test_known_hosts_is_matched_in_each_of_its_forms():
     key = DEFAULT_KNOWN_HOSTS[0].partition(" ")[2]
     digest = base64.b64encode(hmac.digest(b"salt", b"[git.example.com]:2222", "sha1")).decode()
     for names in (f"|1|c2FsdA==|{digest}", "other,[GIT.example.com]:2222", "[*.example.com]:2222", "@cert-authority *"):
@@ -274,7 +274,7 @@ def test_known_hosts_in_each_of_its_forms_f11():
 @pytest.mark.parametrize(
     ("option", "value"), [("branch", "1.10"), ("tag", "v1"), ("semver", ">= 1.0.0, <2.0.0-0 || 3.x")]
 )
-def test_sync_references(option, value):
+def test_a_sync_follows_the_branch_tag_or_range_that_is_given(option, value):
     configuration = synth(lambda stack, cluster: Flux(stack, "flux", cluster=cluster, **sync(**{option: value})))
     source = local_objects(configuration, "flux_sync")["source.toolkit.fluxcd.io/GitRepository/flux-system/flux-system"]
     assert source["spec"] == {

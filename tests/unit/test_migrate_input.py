@@ -46,7 +46,7 @@ def test_a_folder_in_use_is_not_overwritten(tmp_path):
     assert (tmp_path / "app/main.py").read_text() == "mine"
 
 
-def test_one_of_two_modules_from_a_state_that_powershell_saved(tmp_path):
+def test_one_of_two_modules_is_taken_from_a_state_that_powershell_saved(tmp_path):
     result = migrate(tmp_path, TWICE.encode("utf-16"), "--module", 'module.cluster["b"]')
     actions = {line.split()[0].split(".kubernetes")[0]: line.split()[-1] for line in result.stdout.splitlines()[1:3]}
     assert actions == {'module.cluster["b"]': "adopt", 'module.cluster["a"]': "stay"}

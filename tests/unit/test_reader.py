@@ -25,7 +25,7 @@ def read(tmp_path, content, name="objects.yaml"):
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_every_form_gives_the_objects_of_the_clean_file_m1_m2(tmp_path, form):
+def test_every_form_gives_the_objects_of_the_clean_file(tmp_path, form):
     assert read(tmp_path, FORMS[form]) == EXPECTED
 
 
@@ -69,7 +69,7 @@ def test_a_folder_is_read_at_any_depth_less_hidden_and_other_files(tmp_path):
         ("1_0", 10),
     ],
 )  # fmt: skip
-def test_scalars_m3(source, value):
+def test_a_plain_scalar_is_read_as_kubectl_reads_it(source, value):
     (document,) = read_documents(f"a: {source}", "text")
     assert (document.value["a"], type(document.value["a"])) == (value, type(value))
 
@@ -109,12 +109,12 @@ def test_scalars_m3(source, value):
         (b"a: 1\nb: \0", "objects.yaml:2: YAML allows no control characters"),
     ],
 )
-def test_a_bad_file_is_refused_with_its_line_m4(tmp_path, content, message):
+def test_a_bad_file_is_refused_with_its_line(tmp_path, content, message):
     with pytest.raises(ConfigError, match=message):
         read(tmp_path, content)
 
 
-def test_a_missing_file_m4(tmp_path):
+def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(ConfigError, match=r"absent\.yaml cannot be read: No such file"):
         ManifestSource.file(tmp_path / "absent.yaml").read()
 
@@ -141,7 +141,7 @@ PAST_A_LIMIT = {
 
 
 @pytest.mark.parametrize("case", PAST_A_LIMIT)
-def test_limits_hold_under_a_cap_on_memory_and_cpu_m7(tmp_path, case):
+def test_limits_hold_under_a_cap_on_memory_and_cpu(tmp_path, case):
     content, limit = PAST_A_LIMIT[case]
     (tmp_path / "big.yaml").write_text(content())
 
@@ -163,7 +163,7 @@ def test_one_hundred_levels_are_allowed_and_no_more(form):
         read_documents(form % ("[" * 100 + "]" * 100), "text")
 
 
-def test_helm_values_in_every_form(tmp_path):
+def test_helm_values_are_read_in_every_form(tmp_path):
     (tmp_path / "values.yaml").write_bytes("tag: '1.10'\r\nmode: 0400\r\n".encode("utf-16"))
     layers = values_templates(
         [tmp_path / "values.yaml", "\ufeff---\n# none\n", '{"on": null}', {"no": "no"}], hold=None

@@ -60,13 +60,13 @@ def stack(folder, configuration):
         (resource("terraform_data", input={'${templatefile("assets/a", {})}': 1}), "terraform_data.it: templatefile()"),
     ],
 )
-def test_refused_by_name(tmp_path, configuration, named):
+def test_what_could_leave_the_sandbox_is_refused_by_name(tmp_path, configuration, named):
     report = rehearse(stack(tmp_path, configuration))
     assert not report.ok
     assert named in str(report)
 
 
-def test_another_terraform_file_in_the_folder(tmp_path):
+def test_another_terraform_file_in_the_folder_is_refused(tmp_path):
     (tmp_path / "override.tf").write_text("")
     assert "override.tf" in str(rehearse(stack(tmp_path, {})))
 

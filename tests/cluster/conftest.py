@@ -1,0 +1,38 @@
+import os
+from contextlib import ExitStack
+
+import pytest
+
+from kube_addons.sandbox._services import running
+
+from ..support.control_plane import SharedControlPlane
+from ..support.rig import Rig
+
+
+@pytest.fixture(autouse=True)
+def toolchain_on_path(toolchain, monkeypatch):
+    monkeypatch.setenv("PATH", f"{toolchain.bin}{os.pathsep}{os.environ['PATH']}")
+
+
+@pytest.fixture(scope="session")
+def shared_control_plane(toolchain, tmp_path_factory):
+    with ExitStack() as cleanup:
+        yield SharedControlPlane(toolchain, tmp_path_factory.mktemp("cluster") / "files", cleanup)
+
+
+@pytest.fixture
+def services(request):
+    """New stand-ins, beside the worker's control plane as it was at its start."""
+    cluster = None
+    if not request.node.get_closest_marker("own_control_plane"):
+        cluster = request.getfixturevalue("shared_control_plane")
+        cluster.reset()
+    with running(cluster=cluster) as started:
+        yield started
+
+
+@pytest.fixture
+def rig(services, monkeypatch):
+    for name in ("KUBECONFIG", "KUBE_ADDONS_MIRROR"):
+        monkeypatch.setenv(name, services.environment[name])
+    return Rig(services)

@@ -1,0 +1,25 @@
+"""Has real Terraform evaluate expressions. It needs no provider."""
+
+import json
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+
+from kube_addons_providers.values import to_json
+
+
+def evaluate(values):
+    """``values`` is a dict or list, with expressions and templates at any depth."""
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "main.tf.json").write_text(json.dumps({"output": {"it": {"value": to_json(values)}}}))
+        environment = {"PATH": os.environ["PATH"], "HOME": folder, "CHECKPOINT_DISABLE": "1"}
+        command = ["terraform", "apply", "-auto-approve", "-no-color"]
+        result = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+        assert result.returncode == 0, result.stderr
+        return json.loads(Path(folder, "terraform.tfstate").read_text())["outputs"]["it"]["value"]
+
+
+def assert_gives(step, cases):
+    """``cases`` maps each input of the step to what it must give."""
+    assert dict(zip(cases, evaluate([step(given) for given in cases]), strict=True)) == cases

@@ -1,0 +1,103 @@
+"""Aspects, overrides and renames work on an add-on's resources as on any other."""
+
+import json
+import re
+
+import jsii
+import pytest
+from cdktf import (
+    App,
+    Aspects,
+    DataResource,
+    IAspect,
+    TerraformDataSource,
+    TerraformResource,
+    TerraformResourceLifecycle,
+    TerraformStack,
+)
+from cdktf_cdktf_provider_helm.release import Release
+
+from kube_addons import Calico, Cluster, Flux
+
+from ..support.apps import synth
+from ..support.everything import blocks, every_addon
+
+ELEMENT = TerraformResource | TerraformDataSource
+
+
+@jsii.implements(IAspect)
+class OnEachElement:
+    def __init__(self, change):
+        self._change = change
+
+    def visit(self, node):
+        if isinstance(node, ELEMENT):
+            self._change(node)
+
+
+def test_an_aspect_reaches_every_resource_and_data_source():
+    def app(stack, cluster):
+        every_addon(stack, cluster)
+        Aspects.of(stack).add(OnEachElement(lambda node: node.add_override("visited", True)))
+
+    found = blocks(synth(app))
+    assert {"kubectl_manifest.flux_install_workloads", "terraform_data.m_ready", "data.http.sync_install_file"} < {
+        *found
+    }
+    assert [address for address, body in found.items() if "visited" not in body] == []
+
+
+def test_a_new_logical_id_leaves_no_twin_and_every_reference_follows():
+    def renamed(stack, cluster):
+        every_addon(stack, cluster)
+        for node in stack.node.find_all():
+            # A key's attributes are tokens that the add-on has handed out, and CDKTF then keeps the name.
+            if isinstance(node, ELEMENT) and not node.terraform_resource_type.startswith("tls_"):
+                node.override_logical_id(f"RENAMED{node.node.path.removeprefix('test/').replace('/', '_')}")
+
+    before, after = synth(every_addon), synth(renamed)
+    old_names = [address for address in blocks(before) if "tls_" not in address]
+    text = json.dumps({key: value for key, value in after.items() if key != "removed"})
+    assert [address for address in old_names if re.search(rf"{re.escape(address)}\b", text)] == []
+    assert json.loads(json.dumps(after).replace("RENAMED", "")) == before
+
+
+def test_what_the_user_sets_is_merged_over_what_the_add_on_sets():
+    def app(stack, cluster):
+        own = DataResource(stack, "own")
+        calico, flux = Calico(stack, "calico", cluster=cluster), Flux(stack, "flux", cluster=cluster)
+        assert isinstance(calico.release, Release)
+        calico.release.timeout, calico.release.depends_on = 5, [own.fqn]
+        flux.resources["install_workloads"].add_override("force_conflicts", False)
+        flux.resources["install_crds"].add_override("depends_on", ["terraform_data.own"])
+        flux.resources["install_check"].lifecycle = TerraformResourceLifecycle(prevent_destroy=True)
+
+    found = blocks(synth(app))
+    release, workloads = found["helm_release.calico_release"], found["kubectl_manifest.flux_install_workloads"]
+    assert (release["timeout"], workloads["force_conflicts"], workloads["server_side_apply"]) == (5, False, True)
+    assert release["depends_on"][-2:] == ["kubectl_manifest.calico_install_config", "${terraform_data.own}"]
+    assert found["kubectl_manifest.flux_install_crds"]["depends_on"][-2:] == [
+        "kubectl_manifest.flux_install_namespaces",
+        "terraform_data.own",
+    ]
+    assert found["terraform_data.flux_install_check"]["lifecycle"].keys() == {"precondition", "prevent_destroy"}
+
+
+def test_a_resource_that_is_moved_away_leaves_nothing_behind():
+    def app(stack, cluster):
+        Flux(stack, "flux", cluster=cluster).resources["ready"].move_to_id("terraform_data.elsewhere")
+
+    configuration = synth(app)
+    assert "terraform_data.flux_ready" not in blocks(configuration)
+    assert configuration["moved"] == [{"from": "terraform_data.flux_ready", "to": "terraform_data.elsewhere"}]
+
+
+@pytest.mark.parametrize("with_addon", [True, False], ids=["add-on", "cluster alone"])
+def test_hcl_output_is_refused(tmp_path, with_addon):
+    stack = TerraformStack(App(outdir=str(tmp_path)), "test")
+    if with_addon:
+        Flux(stack, "flux", cluster=Cluster.from_kubeconfig(stack, "cluster"))
+    else:
+        Cluster.from_gke(stack, "cluster", project="acme", location="europe-west1", name="prod")
+    with pytest.raises(RuntimeError, match=r"writes Terraform JSON only\. Synthesize without --hcl"):
+        stack.to_hcl_terraform()

@@ -1,0 +1,64 @@
+"""A new Git host needs nothing but the protocol, and gets every guard."""
+
+from dataclasses import dataclass
+
+from kube_addons import Flux, GitRepository
+from kube_addons._flux.hosts import choice
+from kube_addons._terraform.site import reference
+from kube_addons._terraform.templates import template
+from kube_addons_providers.builtin import TerraformData
+
+from ..support import samples
+from ..support.apps import local_objects, synth
+from ..support.everything import blocks
+
+
+@dataclass
+class LabRepository:
+    project: str
+
+
+class Lab:
+    """Both host and publisher. It stands in a `terraform_data` for each resource that a real host would have."""
+
+    branch, known_hosts, commits, app_api_url = "trunk", GitRepository.known_hosts, True, None
+
+    def __init__(self, repository):
+        self.project, self.done = repository.project, []
+
+    def url(self, *, over_ssh):
+        return f"{'ssh://git@' if over_ssh else 'https://'}gitlab.com/{self.project}.git"
+
+    def publisher(self, site):
+        self.site = site
+        return self
+
+    def add_deploy_key(self, public_key, *, title, writable):
+        self.done = [self.site.declare("deploy_key", TerraformData(input=template(title)))]
+
+    def read_file(self, id, path):
+        return reference(self.site.declare(id, TerraformData(input=template(path)))).attr("output")
+
+    def commit_file(self, id, path, content, *, after, only_if):
+        file = TerraformData(input=content, triggers_replace=[template(path)], lifecycle={"precondition": only_if})
+        self.done = [self.site.declare(id, file, depends_on=[*self.done, *after])]
+
+
+def test_a_new_host_gets_the_key_then_the_guarded_files_then_the_controllers(monkeypatch):
+    monkeypatch.setitem(choice._HOSTS, LabRepository, Lab)
+    configuration = synth(
+        lambda stack, cluster: Flux(
+            stack, "flux", cluster=cluster, repository=LabRepository("acme/a"), install=samples.small_flux()
+        )
+    )
+    found = blocks(configuration)
+    first = found["terraform_data.flux_components_file"]
+    assert first["triggers_replace"] == ["clusters/test/flux-system/gotk-components.yaml"]
+    assert first["depends_on"] == ["terraform_data.flux_deploy_key", "terraform_data.flux_path"]
+    messages = " ".join(condition["error_message"] for condition in first["lifecycle"]["precondition"])
+    assert all(guard in messages for guard in ("a sensitive value", "would have Flux prune", "is customised"))
+    assert "terraform_data.flux_kustomization_file" in found["kubectl_manifest.flux_install_workloads"]["depends_on"]
+    source = local_objects(configuration, "flux_sync")["source.toolkit.fluxcd.io/GitRepository/flux-system/flux-system"]
+    assert (source["spec"]["url"], source["spec"]["ref"]) == ("ssh://git@gitlab.com/acme/a.git", {"branch": "trunk"})
+    assert "github" not in configuration["provider"]
+    assert "flux_files" not in configuration["output"]

@@ -1,0 +1,102 @@
+"""Python reads local objects and Terraform downloaded ones. Both must give each the same key, stage and selection."""
+
+import json
+
+import pytest
+import yaml
+
+from kube_addons import ConfigError, ManifestSource
+from kube_addons._kube.download.documents import documents_of
+from kube_addons._kube.identity import object_key, stage_of, stages_in_terraform
+from kube_addons._kube.selection import COMPONENT_LABEL, Selection
+from kube_addons._terraform.expressions import For, literal, variable
+
+from ..support.terraform import evaluate
+
+SELECTIONS = {
+    "all": Selection(),
+    "crds": Selection(only_crds=True),
+    "inside": Selection(without_namespaces=True),
+    "helm": Selection(components=["source", "helm"]),
+    "helm-crds": Selection(only_crds=True, components=["helm"]),
+}
+CRD, HOOKS, RBAC = "apiextensions.k8s.io", "admissionregistration.k8s.io", "rbac.authorization.k8s.io"
+HELM, OTHER = ({"labels": {COMPONENT_LABEL: name}} for name in ("helm", "other"))
+
+# The apiVersion, kind and metadata of an object named "a"; its key, its stage, and the selections that take it.
+CASES = [
+    ("v1", "Namespace", {}, "core/Namespace/a", "namespaces", "all"),
+    ("v1", "Namespace", HELM, "core/Namespace/a", "namespaces", "all helm"),
+    (f"{CRD}/v1", "CustomResourceDefinition", OTHER, f"{CRD}/CustomResourceDefinition/a", "crds", "all crds inside"),
+    (f"{CRD}/v1beta1", "CustomResourceDefinition", HELM, f"{CRD}/CustomResourceDefinition/a", "crds",
+     " ".join(SELECTIONS)),
+    ("v1", "ConfigMap", {"namespace": "shop"}, "core/ConfigMap/shop/a", "config", "all inside"),
+    ("v1", "ConfigMap", {"namespace": "default"}, "core/ConfigMap/a", "config", "all inside"),
+    ("v1", "ConfigMap", {"namespace": ""}, "core/ConfigMap/a", "config", "all inside"),
+    ("v1", "ConfigMap", {"namespace": None, "labels": None}, "core/ConfigMap/a", "config", "all inside"),
+    ("v1", "Secret", {"name": "123", "namespace": "no"}, "core/Secret/no/123", "config", "all inside"),
+    ("v1", "PodTemplate", {}, "core/PodTemplate/a", "config", "all inside"),
+    (f"{RBAC}/v1", "ClusterRole", {"name": "system:a b"}, f"{RBAC}/ClusterRole/system:a b", "config", "all inside"),
+    (f"{HOOKS}/v1", "ValidatingAdmissionPolicy", {}, f"{HOOKS}/ValidatingAdmissionPolicy/a", "config", "all inside"),
+    (f"{HOOKS}/v1", "MutatingWebhookConfiguration", {}, f"{HOOKS}/MutatingWebhookConfiguration/a", "workloads",
+     "all inside"),
+    ("v1", "Pod", {}, "core/Pod/a", "workloads", "all inside"),
+    ("apps/v1", "Deployment", HELM, "apps/Deployment/a", "workloads", "all inside helm"),
+    ("batch/v1", "Job", {}, "batch/Job/a", "workloads", "all inside"),
+    ("apps.example.com/v1", "Deployment", {}, "apps.example.com/Deployment/a", "custom", "all inside"),
+    ("example.com/v1", "Namespace", {}, "example.com/Namespace/a", "custom", "all inside"),
+    ("gateway.networking.k8s.io/v1", "Gateway", {}, "gateway.networking.k8s.io/Gateway/a", "custom", "all inside"),
+]  # fmt: skip
+OBJECTS = [
+    {"apiVersion": api, "kind": kind, "metadata": {"name": "a", **metadata}} for api, kind, metadata, *_ in CASES
+]
+EXPECTED = [case[3:] for case in CASES]
+
+NO_OBJECTS = [
+    "kind: Pod\nmetadata: {name: a}",
+    "apiVersion: v1\nmetadata: {name: a}",
+    "apiVersion: v1\nkind: ''\nmetadata: {name: a}",
+    "apiVersion: v1\nkind: Pod",
+    "apiVersion: v1\nkind: Pod\nmetadata: {generateName: a}",
+    "apiVersion: v1\nkind: Pod\nmetadata: {name: null}",
+    "apiVersion: v1\nkind: Pod\nmetadata: {name: a",
+    "- a",
+]
+
+
+def in_python(text):
+    (found,) = ManifestSource.text(text).read()
+    key = object_key(found)
+    return key, stage_of(key), " ".join(name for name, selection in SELECTIONS.items() if selection.accepts(found))
+
+
+def in_terraform(texts):
+    text, document = variable("text"), variable("document")
+    taken = [selection.accepts_in_terraform(document) for selection in SELECTIONS.values()]
+    documents = For(text, in_=texts).to_list(documents_of(text).at(0))
+    return evaluate(For(document, in_=documents).to_list([document.attr("key"), taken]))
+
+
+def test_python_gives_each_object_its_key_stage_and_selection():
+    assert [in_python(yaml.safe_dump(item)) for item in OBJECTS] == EXPECTED
+
+
+@pytest.mark.parametrize("write", [yaml.safe_dump, json.dumps], ids=["yaml", "json"])
+def test_terraform_gives_each_object_its_key_stage_and_selection(write):
+    found = in_terraform([write(item) for item in OBJECTS])
+    stages = evaluate([stages_in_terraform(literal(key)) for key, _ in found])
+    assert [
+        (
+            key,
+            " ".join(stage for stage, match in matches.items() if match is not None),
+            " ".join(name for name, is_taken in zip(SELECTIONS, taken, strict=True) if is_taken),
+        )
+        for (key, taken), matches in zip(found, stages, strict=True)
+    ] == EXPECTED
+
+
+def test_neither_takes_a_document_with_no_identity():
+    assert in_terraform(NO_OBJECTS) == [["", [False] * len(SELECTIONS)]] * len(NO_OBJECTS)
+    for text in NO_OBJECTS:
+        with pytest.raises(ConfigError):
+            in_python(text)

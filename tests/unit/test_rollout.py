@@ -1,0 +1,81 @@
+"""The patterns that tell a finished rollout, matched by Go's regular expressions as the provider matches them."""
+
+from kube_addons._kube.rollout import ROLLED_OUT
+from kube_addons._terraform.expressions import fn, matches
+
+from ..support.terraform import evaluate
+
+
+def printed(value):
+    """As Go's ``%v`` prints it."""
+    if isinstance(value, dict):
+        return f"map[{' '.join(f'{key}:{printed(item)}' for key, item in sorted(value.items()))}]"
+    return f"[{' '.join(map(printed, value))}]" if isinstance(value, list) else str(value)
+
+
+def workload(kind, spec, status, generation):
+    status = {key: value for key, value in {"observedGeneration": generation, **status}.items() if value is not None}
+    return {"kind": kind, "metadata": {"generation": generation, "name": "web"}, "spec": spec, "status": status}
+
+
+def deployment(generation=2, wanted=3, reason="NewReplicaSetAvailable", **status):
+    counts = dict.fromkeys(("availableReplicas", "readyReplicas", "replicas", "updatedReplicas"), wanted or None)
+    conditions = [{"reason": reason, "status": "True", "type": "Progressing"}]
+    spec = {"replicas": wanted, "revisionHistoryLimit": 10}
+    return workload("Deployment", spec, {**counts, "conditions": conditions, **status}, generation)
+
+
+def stateful_set(wanted=3, strategy=None, **status):
+    counts = {"availableReplicas": wanted, "replicas": wanted, "updatedReplicas": wanted or None}
+    spec = {"replicas": wanted, "updateStrategy": strategy or {"rollingUpdate": {"partition": 0}}}
+    return workload("StatefulSet", spec, {**counts, **status}, 2)
+
+
+def daemon_set(**status):
+    counts = dict.fromkeys(("desiredNumberScheduled", "numberReady", "updatedNumberScheduled"), 2)
+    return workload("DaemonSet", {}, {**counts, **status}, 2)
+
+
+def rolled_out(workloads):
+    return evaluate(
+        {
+            name: fn.alltrue([matches(pattern, printed(item)) for pattern in ROLLED_OUT[item["kind"]]])
+            for name, item in workloads.items()
+        }
+    )
+
+
+def test_a_finished_rollout_matches():
+    finished = {
+        **{f"generation {number}": deployment(generation=number) for number in (*range(1, 11), 123)},
+        "no Pods wanted": deployment(wanted=0),
+        "old Pods still ending": deployment(terminatingReplicas=1),
+        "set": stateful_set(),
+        "large set": stateful_set(wanted=12),
+        "empty set": stateful_set(wanted=0),
+        "set updated by hand": stateful_set(strategy={"type": "OnDelete"}, updatedReplicas=None),
+        "partitioned set": stateful_set(strategy={"rollingUpdate": {"partition": 2}}, updatedReplicas=1),
+        "daemons": daemon_set(),
+    }
+    assert rolled_out(finished) == dict.fromkeys(finished, True)
+
+
+def test_an_unfinished_rollout_does_not_match():
+    unfinished = {
+        "change not seen": deployment(observedGeneration=1),
+        "tenth change not seen": deployment(generation=10, observedGeneration=9),
+        "never seen": deployment(observedGeneration=None),
+        "still progressing": deployment(reason="ReplicaSetUpdated"),
+        "a Pod unavailable": deployment(unavailableReplicas=1),
+        "set not seen": stateful_set(observedGeneration=1),
+        "set not available": stateful_set(availableReplicas=2),
+        "set not updated": stateful_set(updatedReplicas=1),
+        "daemons not seen": daemon_set(observedGeneration=1),
+        "daemons not ready": daemon_set(numberReady=1, numberUnavailable=1),
+        "daemons not scheduled yet": {**daemon_set(), "status": {"numberReady": 0}},
+    }
+    assert rolled_out(unfinished) == dict.fromkeys(unfinished, False)
+
+
+def test_the_known_limit_is_that_numbers_ten_apart_pass_as_equal():
+    assert rolled_out({"none of ten": stateful_set(wanted=10, availableReplicas=0)}) == {"none of ten": True}
