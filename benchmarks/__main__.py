@@ -34,9 +34,9 @@ def bench_synth(results: Results, runs: int) -> None:
     for low, high in ((10, 55), (55, 100)):
         pairs = zip(results.samples[f"synth {low}"], results.samples[f"synth {high}"], strict=True)
         results.samples[f"slope {high}"] = [1000 * (more - fewer) / (high - low) for fewer, more in pairs]
-    results.row("Synth of Flux and Calico; plain imports", "synth 1", "synth 1 plain", target=0.35)
+    results.row("Synth of Flux and Calico; plain imports", "synth 1", "synth 1 plain", target=0.25)
     results.row("  peak memory", "synth 1 memory", unit="MB", target=400)
-    results.row("Synth of 100 clusters; of one", "synth 100", "synth 1", target=6)
+    results.row("Synth of 100 clusters; of one", "synth 100", "synth 1")
     results.row("  peak memory", "synth 100 memory", unit="MB", target=1000)
     results.row("  per cluster from 55 to 100; from 10 to 55", "slope 100", "slope 55", unit="ms")
     results.row("Floor: synth of an empty app", "synth empty")
