@@ -6,7 +6,8 @@ import pytest
 from cdktf import DataResource, TerraformOutput
 
 from kube_addons import Cluster, Flux, GitAuth, GitHubRepository, GitRepository
-from kube_addons.sandbox import Sandbox, TerraformError
+from kube_addons.sandbox import TerraformError
+from kube_addons.sandbox._services import running
 from kube_addons_providers.github import GithubProvider, Repository
 
 from ..support import samples
@@ -135,7 +136,7 @@ def test_create_never_takes_over_someone_elses_repository(rig):
 
 
 def test_two_clusters_of_one_stack_share_a_repository_and_nothing_else(rig):
-    with Sandbox() as second_sandbox:
+    with running() as second_sandbox:
         second = Rig(second_sandbox)
 
         def app(stack, cluster):
