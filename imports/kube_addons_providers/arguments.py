@@ -1,5 +1,6 @@
 """Bases of the small bindings. Each is a dataclass of a block's arguments, in the provider's own words."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, TypedDict
 
@@ -13,6 +14,7 @@ class Condition(TypedDict):
 
 class Lifecycle(TypedDict, total=False):
     ignore_changes: list[str]
+    replace_triggered_by: list[Value]
     precondition: list[Condition]
     postcondition: list[Condition]
 
@@ -23,6 +25,7 @@ class Arguments:
     count: Value | int | None = None
     for_each: Value | None = None
     lifecycle: Lifecycle | None = None
+    dynamic: Mapping[str, object] | None = None
 
     def to_json(self) -> dict[str, Any]:
         return {name: to_json(value) for name, value in vars(self).items() if value is not None}

@@ -4,7 +4,7 @@ Each names the others only at synth. CDKTF's own references fix a name at once, 
 would then fail on every resource of an add-on.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import Any, NoReturn
 
@@ -82,7 +82,8 @@ class _Small(_JsonOnly, Ordered):
 
 
 class SmallResource(_Small, TerraformResource):
-    pass
+    def override_of(self, argument: str) -> object:
+        return self._raw_overrides.get(argument)
 
 
 class SmallDataSource(_Small, TerraformDataSource):
@@ -92,12 +93,25 @@ class SmallDataSource(_Small, TerraformDataSource):
 class LooseBlocks(_JsonOnly, TerraformElement):
     """A construct's ``locals``, and the ``removed`` and ``import`` blocks that CDKTF has no construct for."""
 
-    def __init__(self, scope: Construct) -> None:
+    def __init__(self, scope: Construct, finish_local: Callable[[object], object]) -> None:
         super().__init__(scope, "blocks")
+        self._finish_local = finish_local
         self.locals: dict[str, object] = {}
         self.removed: list[Mapping[str, object]] = []
         self.imports: list[Mapping[str, object]] = []
 
     def to_terraform(self) -> Any:
-        blocks = {"locals": self.locals, "removed": self.removed, "import": self.imports}
+        values = {name: self._finish_local(value) for name, value in self.locals.items()}
+        blocks = {"locals": values, "removed": self.removed, "import": self.imports}
         return {name: to_json(content) for name, content in blocks.items() if content}
+
+
+class LateBlocks(_JsonOnly, TerraformElement):
+    """Blocks that can only be written at synth, when the whole stack is known."""
+
+    def __init__(self, scope: Construct, id: str, write: Callable[[], Mapping[str, object]]) -> None:
+        super().__init__(scope, id)
+        self._write = write
+
+    def to_terraform(self) -> Any:
+        return {name: content for name, content in self._write().items() if content}

@@ -2,9 +2,12 @@
 
 from cdktf import (
     Annotations,
+    App,
+    DefaultTokenResolver,
     IStringProducer,
     ITerraformDependable,
     Lazy,
+    StringConcat,
     TerraformDataSource,
     TerraformElement,
     TerraformLocal,
@@ -13,16 +16,20 @@ from cdktf import (
     TerraformProviderGeneratorMetadata,
     TerraformResource,
     TerraformStack,
+    Tokenization,
 )
 from constructs import Construct
 from jsii import implements
 
 __all__ = [
     "Annotations",
+    "App",
     "Construct",
+    "DefaultTokenResolver",
     "IStringProducer",
     "ITerraformDependable",
     "Lazy",
+    "StringConcat",
     "TerraformDataSource",
     "TerraformElement",
     "TerraformLocal",
@@ -31,5 +38,6 @@ __all__ = [
     "TerraformProviderGeneratorMetadata",
     "TerraformResource",
     "TerraformStack",
+    "Tokenization",
     "implements",
 ]

@@ -24,3 +24,4 @@ class DataHttp(DataSource):
     url: Value
     request_timeout_ms: int
     retry: Mapping[str, int]
+    request_headers: Mapping[str, Value] | None = None

@@ -47,9 +47,11 @@ class Manifest(Resource):
     field_manager: Value
     validate_schema: bool
     wait_for_rollout: bool
-    sensitive_fields: Sequence[Value] | Value
+    override_namespace: Value
+    sensitive_fields: Sequence[Value] | Value | None = None
     ignore_fields: Sequence[Value] | Value | None = None
     apply_only: bool | Value | None = None
     wait: bool | None = None
     delete_cascade: Literal["Background", "Foreground"] | None = None
     wait_for: Mapping[str, object] | None = None
+    timeouts: Mapping[str, str] | None = None

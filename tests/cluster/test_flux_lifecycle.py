@@ -16,6 +16,7 @@ from kube_addons import (
     SourceController,
     Toleration,
 )
+from kube_addons._flux.ownership import skip_patch
 from kube_addons.sandbox import SandboxError, TerraformError
 
 from ..support import samples
@@ -157,6 +158,7 @@ def test_customised_controllers_match_git_and_drift_is_repaired(rig):
     }
     assert container["env"][-1] == {"name": "NOTE", "value": 'costs ${5} "net" %{x} \\'}
     assert rig.get(ROOT, "flux-system")["spec"] == {
+        "patches": [skip_patch("flux-system")],
         "decryption": {"provider": "sops", "secretRef": {"name": "sops-age"}},
         "deletionPolicy": "Orphan",
         "force": False,

@@ -4,6 +4,7 @@ import base64
 import json
 
 import pytest
+from cdktf import App, Fn, LocalBackend, TerraformLocal, TerraformStack, TerraformVariable
 
 from kube_addons import (
     Calico,
@@ -19,9 +20,11 @@ from kube_addons import (
     ManifestSource,
 )
 from kube_addons.sandbox import TerraformError
+from kube_addons.sandbox._http import Response, serving
 
 from ..support import samples
 from ..support.apps import set_variables, synth, variable, warnings_of
+from ..support.edits import failure
 
 HTTPS = "https://example.com/config"
 
@@ -148,3 +151,57 @@ def test_a_sensitive_value_is_never_committed_or_output_for_committing(rig, comm
         rig.load(app).apply()
     assert "marker" not in f"{caught.value} {caught.value.__notes__}"
     assert repository.line("rev-list", "--count", "main") == "1"
+
+
+def test_a_secret_of_another_stack_stays_hidden_and_out_of_git(rig, tmp_path):
+    samples.serve_upstream(rig.mirror)
+    rig.github.create("gitops")
+
+    def load(committed):
+        """Both stacks keep their local backends, through which one reads the other."""
+        app = App(outdir=str(tmp_path))
+        origin, stack = TerraformStack(app, "origin"), TerraformStack(app, "test")
+        LocalBackend(origin, path=str(tmp_path / "origin.tfstate"))
+        secret = TerraformVariable(origin, "secret", default="marker-of-origin", sensitive=True).string_value
+        derived = TerraformLocal(origin, "derived", Fn.upper(secret)).as_string
+        public = TerraformVariable(origin, "public", default="europe").string_value
+        cluster = Cluster.from_kubeconfig(stack, "cluster")
+        Calico(stack, "calico", cluster=cluster, values=[{"a": secret}, Fn.jsonencode({"b": derived})])
+        HelmOperator(stack, "helm", cluster=cluster, args=[f"--token={secret}"])
+        source = ManifestSource.objects([samples.config_map("settings", a=f"x {secret}", b=public)])
+        Manifests(stack, "m", cluster=cluster, source=source)
+        sync = FluxSync(substitute={"A": {"secret": secret, "derived": derived, "public": public}[committed]})
+        Flux(stack, "flux", cluster=cluster, repository=rig.repository(), install=samples.small_flux(), sync=sync)
+        app.synth()
+        first = rig.sandbox.workspace()
+        (first.folder / "cdk.tf.json").write_text((tmp_path / "stacks/origin/cdk.tf.json").read_text())
+        first.run("init")
+        first.apply()
+        rig.workspace.load(json.loads((tmp_path / "stacks/test/cdk.tf.json").read_text()))
+        return rig.workspace
+
+    for committed in ("secret", "derived"):
+        assert "would commit a sensitive value" in failure(load(committed).apply)
+    assert "marker-of" not in load("public").apply().lower()
+    assert rig.get("configmap", "settings", "default")["data"] == {"a": "x marker-of-origin", "b": "europe"}
+    assert '"europe"' in rig.github.find("gitops").read("main", "clusters/test/flux-system/gotk-sync.yaml")
+
+
+def test_a_header_signs_in_to_a_download_and_is_never_printed(rig):
+    def answer(request):
+        allowed = request.token == "marker-right"
+        return Response(200, samples.dump([samples.config_map("private")]).encode()) if allowed else Response(401, b"")
+
+    with serving(answer) as url:
+
+        def app(stack, cluster):
+            headers = {"Authorization": f"Bearer {variable(stack, 'token')}"}
+            Manifests(stack, "m", cluster=cluster, source=ManifestSource.url(f"{url}/a.yaml", headers=headers))
+
+        set_variables(rig.workspace, token="marker-wrong")
+        refused = failure(rig.load(app).plan)
+        set_variables(rig.workspace, token="marker-right")
+        printed = rig.deploy(app) + rig.workspace.run("show")
+    assert "answered HTTP 401" in refused
+    assert "marker" not in refused + printed
+    assert rig.get("configmap", "private", "default")

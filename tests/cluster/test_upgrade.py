@@ -26,16 +26,14 @@ def test_nothing_is_deleted_or_replaced_and_one_apply_settles(rig, tmp_path, com
 
     load("released", **library_of(commit, tmp_path / "library"))
     rig.workspace.apply()
-    before = rig.uids(KINDS)
+    before, pods = rig.uids(KINDS), rig.uids("pods")
 
     load("today")
     plan = rig.workspace.plan()
     assert deletions(plan) == []
-    # Until a release has reason to change what is in the cluster, an upgrade is not even an update.
-    assert plan.is_empty, plan.text
-    rig.workspace.apply()
+    rig.workspace.run("apply", "plan")
     rig.assert_settled()
-    assert rig.uids(KINDS) == before
+    assert (rig.uids(KINDS), rig.uids("pods"), rig.deleted()) == (before, pods, [])
 
 
 def test_every_address_of_the_reference_app_is_as_pinned(rig, tmp_path):

@@ -7,8 +7,8 @@ from dataclasses import MISSING, fields
 from types import UnionType
 from typing import Literal, Union, get_args, get_origin, get_type_hints
 
-from kube_addons._flux.hosts.github.session import PROVIDER_VERSIONS
-from kube_addons_providers import builtin, github_lookups, google, http, kubectl
+from kube_addons._terraform.versions import RANGES
+from kube_addons_providers import builtin, github_lookups, google, http, kubectl, kubernetes_lookups
 from kube_addons_providers.arguments import Arguments, DataSource, Resource
 from kube_addons_providers.values import Value
 
@@ -18,11 +18,14 @@ SOURCES = {
     google: "registry.terraform.io/hashicorp/google",
     http: "registry.terraform.io/hashicorp/http",
     kubectl: "registry.terraform.io/alekc/kubectl",
+    kubernetes_lookups: "registry.terraform.io/hashicorp/kubernetes",
 }
 BINDINGS = [*Resource.__subclasses__(), *DataSource.__subclasses__()]
 
 
 def terraform_type(hint):
+    if hint == Mapping[str, Value]:
+        return ["map", "string"]
     kind = get_origin(hint) or hint
     if kind in (Union, UnionType):
         return terraform_type(get_args(hint)[0])
@@ -40,9 +43,9 @@ def assert_fits(block, hints, required):
 
 
 def test_every_small_binding_fits_its_providers_schema(offline_workspace):
-    providers = [kubectl.KubectlProvider, http.HttpProvider, google.GoogleProvider]
+    providers = [kubectl.KubectlProvider, http.HttpProvider, google.GoogleProvider, kubernetes_lookups.LookupProvider]
     required = {item.SOURCE.split("/")[1]: {"source": item.SOURCE, "version": item.VERSION} for item in providers}
-    required["github"] = {"source": "integrations/github", "version": PROVIDER_VERSIONS}
+    required["github"] = {"source": "integrations/github", "version": RANGES["github"]}
     offline_workspace.load({"terraform": {"required_providers": required}, "resource": {"terraform_data": {"a": {}}}})
     schemas = json.loads(offline_workspace.run("providers schema", "-json"))["provider_schemas"]
     assert_fits(schemas[SOURCES[kubectl]]["provider"]["block"], get_type_hints(kubectl.ProviderArguments), set())

@@ -75,7 +75,7 @@ def test_what_the_user_sets_is_merged_over_what_the_add_on_sets():
     found = blocks(synth(app))
     release, workloads = found["helm_release.calico_release"], found["kubectl_manifest.flux_install_workloads"]
     assert (release["timeout"], workloads["force_conflicts"], workloads["server_side_apply"]) == (5, False, True)
-    assert release["depends_on"][-2:] == ["kubectl_manifest.calico_install_config", "${terraform_data.own}"]
+    assert release["depends_on"][-2:] == ["terraform_data.calico_pools", "${terraform_data.own}"]
     assert found["kubectl_manifest.flux_install_crds"]["depends_on"][-2:] == [
         "kubectl_manifest.flux_install_namespaces",
         "terraform_data.own",

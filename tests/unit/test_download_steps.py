@@ -43,13 +43,16 @@ def test_the_header_is_the_three_keys_at_the_margin():
 
 
 def test_a_document_is_described_by_its_header_alone_if_that_will_do():
-    plain = {"key": "core/Pod/a", "component": "", "annotated": False}
+    empty = dict.fromkeys(("namespace", "removal", "account", "component"), "")
+    plain = {"key": "core/Pod/a", "api_version": "v1", "annotated": False, "exported": False, **empty}
     cases = {
         f"{HEAD}spec: [broken\n": plain,
         f"{HEAD}  annotations: {{a: b}}\n": {**plain, "annotated": True},
         f"{HEAD}  annotations: {{}}\n": plain,
         "\nname: &name a\napiVersion: v1\nkind: Pod\nmetadata: {name: *name}\n": plain,
-        "\nkind: List\n": {"key": "", "component": "", "annotated": True},
+        "\nkind: List\n": {"key": "", "component": "", "annotated": True, "removal": ""},
+        f"{HEAD}  uid: a\n": {**plain, "exported": True},
+        f"{HEAD}  annotations: {{kube-addons/removal: retain}}\n": {**plain, "annotated": True, "removal": "retain"},
     }
     assert_gives(lambda body: documents.description_of(literal(body)), cases)
 

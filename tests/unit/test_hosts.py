@@ -54,7 +54,9 @@ def test_a_new_host_gets_the_key_then_the_guarded_files_then_the_controllers(mon
     found = blocks(configuration)
     first = found["terraform_data.flux_components_file"]
     assert first["triggers_replace"] == ["clusters/test/flux-system/gotk-components.yaml"]
-    assert first["depends_on"] == ["terraform_data.flux_deploy_key", "terraform_data.flux_path"]
+    assert first["depends_on"] == [
+        f"terraform_data.flux_{id}" for id in ("deploy_key", "path", "root_name", "root_check")
+    ]
     messages = " ".join(condition["error_message"] for condition in first["lifecycle"]["precondition"])
     assert all(guard in messages for guard in ("a sensitive value", "would have Flux prune", "is customised"))
     assert "terraform_data.flux_kustomization_file" in found["kubectl_manifest.flux_install_workloads"]["depends_on"]

@@ -7,7 +7,8 @@ import yaml
 
 from kube_addons import ConfigError, ManifestSource
 from kube_addons._kube.download.documents import documents_of
-from kube_addons._kube.identity import object_key, stage_of, stages_in_terraform
+from kube_addons._kube.identity import identity_in_terraform, identity_of, object_key, stage_in_terraform, stage_of
+from kube_addons._kube.normal import in_namespace
 from kube_addons._kube.selection import COMPONENT_LABEL, Selection
 from kube_addons._terraform.expressions import For, literal, variable
 
@@ -84,14 +85,14 @@ def test_python_gives_each_object_its_key_stage_and_selection():
 @pytest.mark.parametrize("write", [yaml.safe_dump, json.dumps], ids=["yaml", "json"])
 def test_terraform_gives_each_object_its_key_stage_and_selection(write):
     found = in_terraform([write(item) for item in OBJECTS])
-    stages = evaluate([stages_in_terraform(literal(key)) for key, _ in found])
+    stages = evaluate([stage_in_terraform(literal(key)) for key, _ in found])
     assert [
         (
             key,
-            " ".join(stage for stage, match in matches.items() if match is not None),
+            stage,
             " ".join(name for name, is_taken in zip(SELECTIONS, taken, strict=True) if is_taken),
         )
-        for (key, taken), matches in zip(found, stages, strict=True)
+        for (key, taken), stage in zip(found, stages, strict=True)
     ] == EXPECTED
 
 
@@ -100,3 +101,30 @@ def test_neither_takes_a_document_with_no_identity():
     for text in NO_OBJECTS:
         with pytest.raises(ConfigError):
             in_python(text)
+
+
+def test_both_take_a_namespace_off_the_identity_of_a_kind_that_has_none():
+    identities = {
+        f"{RBAC}/ClusterRole/stray/a": f"{RBAC}/ClusterRole/a",
+        f"{RBAC}/ClusterRoleBinding/a": f"{RBAC}/ClusterRoleBinding/a",
+        f"{CRD}/CustomResourceDefinition/stray/a": f"{CRD}/CustomResourceDefinition/a",
+        "core/PersistentVolume/stray/a": "core/PersistentVolume/a",
+        "core/PersistentVolumeClaim/shop/a": "core/PersistentVolumeClaim/shop/a",
+        f"{RBAC}/Role/shop/a": f"{RBAC}/Role/shop/a",
+        "example.com/ClusterRole/shop/a": "example.com/ClusterRole/shop/a",
+    }
+    assert {key: identity_of(key) for key in identities} == identities
+    assert evaluate({key: identity_in_terraform(literal(key)) for key in identities}) == identities
+
+
+def test_both_give_the_default_namespace_to_the_same_objects():
+    python = [object_key(in_namespace(item, "given")) for item in OBJECTS]
+    found = evaluate([documents_of(literal(yaml.safe_dump(item)), "given").at(0).attr("key") for item in OBJECTS])
+    assert found == python
+    assert python[:8] == [
+        *["core/Namespace/a"] * 2,
+        *[f"{CRD}/CustomResourceDefinition/a"] * 2,
+        "core/ConfigMap/shop/a",
+        "core/ConfigMap/a",
+        *["core/ConfigMap/given/a"] * 2,
+    ]

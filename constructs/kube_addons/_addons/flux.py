@@ -13,6 +13,7 @@ from .._flux.sync import FluxSync
 from .._git.auth import GitAuth
 from .._kube.addon import Addon
 from .._kube.apply import apply
+from .._kube.guards.moves import MovedFrom
 from .._kube.removal import RemovalPolicy
 from .._options import checks
 from .._options.errors import ConfigError, located
@@ -27,6 +28,7 @@ class Flux(Addon):
         auth: How Flux signs in. By default a generated key over SSH, and none over HTTPS.
         kustomization: The text of your own ``kustomization.yaml``. Flux then owns its objects.
         wait: Wait for the controllers to roll out.
+        take_over: Go ahead though the cluster syncs from somewhere else.
     """
 
     namespace: str
@@ -48,16 +50,20 @@ class Flux(Addon):
         kustomization: str | None = None,
         create_namespace: bool = True,
         wait: bool = True,
+        take_over: bool = False,
         depends_on: Sequence[ITerraformDependable] = (),
         removal: RemovalPolicy = RemovalPolicy.RETAIN,
+        enabled: bool = True,
+        moved_from: MovedFrom = (),
     ) -> None:
         super().__init__(scope, id)
         self._files: Mapping[str, Expr] = {}
-        with self._build(cluster, depends_on, removal) as site:
+        with self._build(cluster, depends_on, removal, enabled, moved_from) as site:
             install = install or FluxInstall()
             checks.instance("install", install, FluxInstall)
             with located("install"):
                 check_install(install)
+            checks.flag("take_over", take_over)
             self.namespace = install.namespace
             if repository is not None:
                 done = bootstrap(
@@ -70,8 +76,11 @@ class Flux(Addon):
                     kustomization=kustomization,
                     create_namespace=create_namespace,
                     wait=wait,
+                    take_over=take_over,
                 )
-                self.url, self.public_key, self._files = done.url, done.public_key, done.files
+                self.url = done.url
+                if enabled:
+                    self.public_key, self._files = done.public_key, done.files
                 return
             for option, value in {"path": path, "auth": auth, "sync": sync, "kustomization": kustomization}.items():
                 if value is not None:

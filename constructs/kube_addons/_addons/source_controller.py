@@ -13,6 +13,7 @@ from .._flux.install.options import FluxInstall, ManifestInstall, check_install
 from .._flux.install.settings import ControllerSettings
 from .._kube.addon import Addon
 from .._kube.apply import apply
+from .._kube.guards.moves import MovedFrom
 from .._kube.removal import RemovalPolicy
 from .._kube.source import ManifestSource
 
@@ -49,10 +50,12 @@ class SourceController(Addon):
         wait: bool = True,
         depends_on: Sequence[ITerraformDependable] = (),
         removal: RemovalPolicy = RemovalPolicy.RETAIN,
+        enabled: bool = True,
+        moved_from: MovedFrom = (),
     ) -> None:
         super().__init__(scope, id)
         self.namespace = namespace
-        with self._build(cluster, depends_on, removal) as site:
+        with self._build(cluster, depends_on, removal, enabled, moved_from) as site:
             install = FluxInstall(
                 version=version,
                 namespace=namespace,

@@ -2,16 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from kube_addons_providers.elements import for_cdktf
 from kube_addons_providers.framework import TerraformProvider
 from kube_addons_providers.kubectl import KubectlProvider
+from kube_addons_providers.kubernetes_lookups import LookupProvider
 from kube_addons_providers.values import Value
 
 from .._options import checks
 from .._options.errors import ConfigError
 from .._terraform.site import Site
+from .._terraform.templates import is_fixed
 
 Setting = Value | Sequence[Value] | Mapping[str, "Value | Sequence[Value] | Mapping[str, Value]"]
 
@@ -24,14 +27,26 @@ class Connection:
     providers: dict[str, TerraformProvider] = field(default_factory=dict)
     google: TerraformProvider | None = None
     gke_name: str | None = None
-    _owners: dict[str, str] = field(default_factory=dict)
+    owners: dict[str, str] = field(default_factory=dict)
+
+    def open_settings(self, *names: str) -> list[Value]:
+        """Those that hold a token, and so may be unknown at plan time: of these names, or else of all."""
+        settings = self.settings or {}
+        return [text for name in names or settings for text in _texts(settings.get(name)) if not is_fixed(text)]
+
+    @cached_property
+    def lookup_provider(self) -> TerraformProvider:
+        if self.settings is None:
+            return self.provider("kubernetes")
+        alias, settings = self.site.name_of("lookups"), for_cdktf(self.settings)
+        return self.site.own(LookupProvider(self.site.construct, "lookups", alias=alias, settings=settings))
 
     def provider(self, name: str) -> TerraformProvider:
         if name not in self.providers:
             checks.one_of("name", name, ("kubectl", "helm", "kubernetes"))
             if self.settings is None:
                 raise ConfigError(f"{self.site.path} has no {name} provider; pass {name}= to from_providers.")
-            self.providers[name] = self._configure(name, for_cdktf(self.settings))
+            self.providers[name] = self.site.own(self._configure(name, for_cdktf(self.settings)))
         return self.providers[name]
 
     def _configure(self, name: str, settings: dict[str, Any]) -> TerraformProvider:
@@ -55,7 +70,8 @@ class Connection:
             provider.add_override(key, value)
         return provider
 
-    def claim(self, key: str, owner: str) -> None:
-        """Two owners of an object would undo and delete each other's work."""
-        if (first := self._owners.setdefault(key, owner)) != owner:
-            raise ConfigError(f"{key} already belongs to {first}; give one of them another name or namespace.")
+
+def _texts(setting: object) -> list[Value]:
+    if isinstance(setting, dict | list):
+        return [text for item in (setting.values() if isinstance(setting, dict) else setting) for text in _texts(item)]
+    return [setting] if isinstance(setting, Value) else []

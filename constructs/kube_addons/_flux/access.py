@@ -1,8 +1,18 @@
 """The URL and Secret with which Flux reaches a repository."""
 
+import re
 from dataclasses import dataclass
 
-from .._git.auth import Auth, Credentials, GitAuth, Method, check_auth_fits_url, checked_auth, default_auth
+from .._git.auth import (
+    Auth,
+    Credentials,
+    GeneratedKey,
+    GitAuth,
+    Method,
+    check_auth_fits_url,
+    checked_auth,
+    default_auth,
+)
 from .._git.url import known_hosts_text
 from .._kube.yaml.writer import Computed
 from .._options.errors import ConfigError
@@ -10,6 +20,8 @@ from .._options.mappings import present
 from .._options.tokens import STRING_TOKEN
 from .._terraform.expressions import fn
 from .hosts.host import Host
+
+_AZURE_DEVOPS = r"ssh://[^@/]+@(?:ssh\.dev\.azure\.com|vs-ssh\.visualstudio\.com)[:/]"
 
 
 @dataclass(frozen=True)
@@ -36,6 +48,8 @@ def resolve_access(host: Host, auth: GitAuth | None) -> Access:
     over_ssh = auth.method == Method.SSH_KEY
     url = host.url(over_ssh=over_ssh)
     check_auth_fits_url(auth, url)
+    if isinstance(auth, GeneratedKey) and auth.algorithm != "RSA" and re.match(_AZURE_DEVOPS, url):
+        raise ConfigError("Azure DevOps takes RSA keys only; pass auth=GitAuth.generated_key(algorithm='RSA').")
     needs_hosts = over_ssh and auth.secret_name is None
     return Access(auth, url, known_hosts_text(host.known_hosts, url) if needs_hosts else None, host.app_api_url)
 

@@ -15,11 +15,13 @@ from .._options.errors import ConfigError, located
 from .._terraform.expressions import Expr
 from . import guards
 from .access import resolve_access, secret_data
+from .existing import guard_root
 from .files import FILE_IDS, PRUNE_ANNOTATION, normalize_path
 from .hosts.host import Host
 from .install import releases
 from .install.components import Components, bundle_components
 from .install.options import FluxInstall
+from .ownership import FLUX_MANAGER, SKIPPED_BY_FLUX, hand_to_flux, skip_patch, take_from_flux
 from .publish import claim_folder, commit_files, output_files, render_files
 from .sync import FluxSync, check_sync, sync_objects
 
@@ -42,13 +44,15 @@ def bootstrap(
     kustomization: str | None,
     create_namespace: bool,
     wait: bool,
+    take_over: bool,
 ) -> Bootstrapped:
     checks.instance("sync", sync, FluxSync)
     with located("sync"):
         check_sync(sync)
     namespace = install.namespace
     path = normalize_path(f"clusters/{site.stack_path}" if given_path is None else given_path)
-    access, annotations = resolve_access(host, auth), _annotations(sync)
+    terraform_owns = kustomization is None
+    access, annotations = resolve_access(host, auth), _annotations(sync, terraform_owns)
     components = bundle_components(site, install, create_namespace=create_namespace, annotations=annotations)
     components.bundle.checks.append(guards.pin_default_path(site, path, is_default=given_path is None))
     _check_can_sync(components, sync, site.removal)
@@ -65,11 +69,13 @@ def bootstrap(
         secret=access.auth.secret_name or (secret_name if data else None),
         github_app=access.auth.method == Method.GITHUB_APP,
         multi_tenant=install.multi_tenant,
+        patches=[skip_patch(namespace)] if terraform_owns else None,
     )
     sync_bundle = Bundle(site, "sync", annotations).add_objects(objects)
+    components.bundle.checks += guard_root(sync_bundle, access.url, terraform_owns=terraform_owns, take_over=take_over)
     files = render_files(posixpath.join(path, namespace), components.bundle, sync_bundle, kustomization)
 
-    if host.commits:
+    if site.enabled:
         claim_folder(site, host, path)
     if publisher := host.publisher(site):
         if credentials.public_key is not None:
@@ -86,18 +92,20 @@ def bootstrap(
     if not host.commits:
         output_files(site, files)
 
-    # Terraform cannot tell the patches of a custom kustomization from drift, so it leaves both to Flux.
-    flux_owns = files.has_own_kustomization
+    settle_owner = take_from_flux if terraform_owns else hand_to_flux
     installed = apply(
         components.bundle,
         # So that a destroy stops the controllers before it takes their files out of Git.
         after=publisher.done if publisher else (),
         wait=wait,
-        ignore_fields=EVERY_FIELD if flux_owns else install.ignore_fields,
-        create_only=flux_owns,
+        # Terraform cannot tell the patches of a custom kustomization from drift, so it leaves both to Flux.
+        ignore_fields=install.ignore_fields if terraform_owns else EVERY_FIELD,
+        create_for=None if terraform_owns else FLUX_MANAGER,
+        then=settle_owner,
     )
     secret = apply_secret(site, access.auth, secret_name, namespace, data, after=installed)
-    apply(sync_bundle, after=[*installed, *secret], ignore_fields=EVERY_FIELD if flux_owns else sync.ignore_fields)
+    ignored = sync.ignore_fields if terraform_owns else EVERY_FIELD
+    apply(sync_bundle, after=[*installed, *secret], ignore_fields=ignored, then=settle_owner)
     return Bootstrapped(access.url, credentials.public_key, files.by_path)
 
 
@@ -112,9 +120,9 @@ def _check_can_sync(components: Components, sync: FluxSync, removal: RemovalPoli
         )
 
 
-def _annotations(sync: FluxSync) -> dict[str, str]:
+def _annotations(sync: FluxSync, terraform_owns: bool) -> dict[str, str]:
     # Without this, a file that leaves Git takes the CRDs and namespace along, and all that is in them.
-    annotations = {PRUNE_ANNOTATION: "disabled"}
+    annotations = {PRUNE_ANNOTATION: "disabled", **(SKIPPED_BY_FLUX if terraform_owns else {})}
     if sync.substitute or sync.substitute_from:
         # Flux's own CRDs hold text that reads as variables.
         annotations["kustomize.toolkit.fluxcd.io/substitute"] = "disabled"

@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping
 
-from kube_addons_providers.arguments import Condition, Lifecycle
+from kube_addons_providers.arguments import Condition
 from kube_addons_providers.builtin import TerraformData
 from kube_addons_providers.elements import Element
 
 from .._terraform.expressions import SELF, Expr, For, fn, variable
+from .._terraform.memory import remembered
 from .._terraform.site import Site
 from .._terraform.templates import condition, template
 from .files import COMPONENTS_FILE, FILE_IDS, PRUNE_ANNOTATION, SYNC_FILE
@@ -62,5 +63,4 @@ def pin_default_path(site: Site, path: str, *, is_default: bool) -> Element:
     first = SELF.attr("input")
     message = ("Flux syncs ", first, f', but the default path is now {path}. Pass path="', first, '".')
     unchanged = condition(first.equals(site.expression(path)), *message)
-    lifecycle: Lifecycle = {"ignore_changes": ["input"], "postcondition": [unchanged]}
-    return site.declare("path", TerraformData(input=template(path), lifecycle=lifecycle))
+    return site.declare("path", remembered(template(path), only_if=[unchanged]))

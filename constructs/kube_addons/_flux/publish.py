@@ -1,6 +1,7 @@
 """Gets Flux's three files into the repository, on any host, or else into an output."""
 
 import posixpath
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
@@ -45,12 +46,17 @@ def render_files(folder: str, components: Bundle, sync: Bundle, kustomization: s
 
 def claim_folder(site: AddonSite, host: Host, path: str) -> None:
     """A cluster applies all that is below its folder, the files of another cluster included."""
-    claimed = _folders.setdefault(site.node.root, {}).setdefault((host.url(over_ssh=False).lower(), host.branch), {})
+    claimed = _folders.setdefault(site.node.root, {}).setdefault((_repository(host), host.branch), {})
     mine = posixpath.join("/", path, "")
     for folder, owner in claimed.items():
         if mine.startswith(folder) or folder.startswith(mine):
             raise ConfigError(f"path {path!r} overlaps that of {owner}; give each cluster a folder of its own.")
     claimed[mine] = site.path
+
+
+def _repository(host: Host) -> str:
+    """The same over SSH and HTTPS."""
+    return re.sub(r"^\w+://(?:[^@/]+@)?([^:/]+)(?::\d+)?|(?:\.git)?/*$", r"\1", host.url(over_ssh=False).lower())
 
 
 def commit_files(site: AddonSite, publisher: Publisher, files: ClusterFiles, after: Dependencies) -> None:

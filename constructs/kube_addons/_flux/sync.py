@@ -78,6 +78,7 @@ def sync_objects(
     secret: str | None,
     github_app: bool,
     multi_tenant: bool,
+    patches: list[Object] | None,
 ) -> list[Object]:
     name = sync.name or namespace
     source = present(
@@ -100,6 +101,7 @@ def sync_objects(
         deletionPolicy="Orphan" if api.has_deletion_policy else None,
         decryption=decryption if sync.sops or sync.sops_secret else None,
         postBuild=present(substitute=dict(sync.substitute) or None, substituteFrom=references or None) or None,
+        patches=patches,
         serviceAccountName=releases.KUSTOMIZE if multi_tenant else None,
     )
     return [

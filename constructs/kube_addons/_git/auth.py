@@ -15,9 +15,12 @@ class GitAuth:
     """Pass each secret as a token, such as a sensitive variable, to keep it out of ``cdk.tf.json``."""
 
     @staticmethod
-    def generated_key(*, rotation: str = "") -> "GitAuth":
-        """An SSH key that Terraform makes and keeps in its state. A change of ``rotation`` replaces it."""
-        return GeneratedKey(rotation)
+    def generated_key(*, rotation: str = "", algorithm: Literal["ECDSA", "RSA"] | None = None) -> "GitAuth":
+        """An SSH key that Terraform makes and keeps in its state. A change of ``rotation`` replaces it.
+
+        By default it is ECDSA for Flux, and RSA for the other add-ons.
+        """
+        return GeneratedKey(rotation, algorithm)
 
     @staticmethod
     def ssh_key(private_key: str) -> "GitAuth":
@@ -118,9 +121,13 @@ class Auth(GitAuth):
 class GeneratedKey(Auth):
     method = Method.SSH_KEY
     rotation: str
+    algorithm: Literal["ECDSA", "RSA"] | None
 
     def credentials(self) -> Credentials:
         checks.instance("auth's rotation", self.rotation, str)
+        if self.algorithm is not None:
+            checks.known("auth's algorithm", self.algorithm, "it selects the key's other settings at synth")
+            checks.one_of("auth's algorithm", self.algorithm, ("ECDSA", "RSA"))
         return Credentials()
 
     def __repr__(self) -> str:

@@ -26,6 +26,7 @@ def make_credentials(site: AddonSite, auth: Auth, algorithm: Literal["ECDSA", "R
     # Also without a key: Terraform needs the provider to drop one that an earlier setting made.
     provider = site.provider(TlsProvider)
     if isinstance(auth, GeneratedKey):
+        algorithm = auth.algorithm or algorithm
         rotation = site.declare("key_rotation", TerraformData(input=template(auth.rotation)))
         key = site.add(
             PrivateKey,

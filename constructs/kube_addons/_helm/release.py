@@ -1,6 +1,6 @@
 """A Helm release, for any add-on that is a chart."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, cast
 
 from kube_addons_providers.framework import ITerraformDependable
@@ -8,6 +8,8 @@ from kube_addons_providers.helm import Release
 from kube_addons_providers.values import Value
 
 from .._kube.addon import AddonSite
+from .._kube.holding import hold_resources
+from .._kube.objects import make
 from .._kube.yaml.writer import to_yaml_template
 from .._options import checks
 from .._options.errors import located
@@ -29,7 +31,9 @@ def add_release(
     typed_values: Mapping[str, Any],
     values: Values | None,
     after: Sequence[ITerraformDependable],
+    guard: Callable[[Sequence[Template]], Sequence[ITerraformDependable]] = lambda layers: (),
 ) -> Release:
+    """``guard`` gets the layers of values, of which later ones win, and gives what the release must wait for."""
     options = HelmOptions() if options is None else options
     checks.instance("chart", chart, HelmChart)
     checks.instance("helm", options, HelmOptions)
@@ -46,11 +50,12 @@ def add_release(
     with located("helm"):
         flags = release_flags(options)
     layers = [to_yaml_template(typed_values, site.hold), *values_templates(values, site.hold)]
+    hold_resources(site, "release", [make("helm.sh/v3", "Release", name, namespace)])
     return site.add(
         Release,
         "release",
         provider=site.cluster.provider("helm"),
-        depends_on=[*site.depends_on, *after],
+        depends_on=[site.guards.gate, *site.depends_on, *after, *guard(layers)],
         name=template(name),
         namespace=template(namespace),
         values=[_hidden_if_long(site, layer) for layer in layers],

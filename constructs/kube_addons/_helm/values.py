@@ -23,7 +23,7 @@ def values_templates(values: Values | None, hold: Hold) -> list[Template]:
         checks.known("values", values, "its layers are read at synth")
         return [layer for item in values for layer in values_templates(item, hold)]
     if isinstance(values, str) and STRING_TOKEN.fullmatch(values):
-        return [template(values)]
+        return [template(hold(template(values)))]
     if not isinstance(values, str | Path):
         if not is_token(values):
             checks.instance("values", values, Mapping, str, Path)

@@ -18,24 +18,38 @@ from .._cluster.cluster import Cluster, connection_of
 from .._options import checks
 from .._options.errors import ConfigError, located
 from .._terraform.site import Dependencies, Site
+from .guards.cluster import guards_of
+from .guards.moves import MovedFrom, mover
 from .removal import RemovalPolicy
 
 
 class AddonSite(Site):
     """A site on a cluster, with the options that every add-on takes."""
 
-    def __init__(self, construct: Construct, cluster: Cluster, removal: RemovalPolicy) -> None:
+    def __init__(
+        self, construct: Construct, cluster: Cluster, removal: RemovalPolicy, enabled: bool, moved_from: MovedFrom
+    ) -> None:
         super().__init__(construct)
         with located(self.path):
             checks.instance("cluster", cluster, Cluster)
             checks.instance("removal", removal, RemovalPolicy)
+            checks.flag("enabled", enabled)
             self.cluster = connection_of(cluster)
             if self.cluster.site.stack_path != self.stack_path:
                 raise ConfigError(f"the cluster {self.cluster.site.path} is in another stack; make one in each stack.")
+            self.mover = mover(self, moved_from)
+            self.guards = guards_of(self.cluster)
         self.removal = removal
+        self.enabled = enabled
+        """An add-on that is not is built all the same, for its providers. It must claim nothing that others share."""
         self.depends_on: Dependencies = ()
         self.expects: dict[str, list[object]] = {}
         """What the add-on needs and does not make, which a rehearsal reads from the stack."""
+
+    def claim(self, what: str, *, fix: str = "give one of them another name or namespace") -> None:
+        """Two owners of an object would undo and delete each other's work."""
+        if self.enabled and (first := self.cluster.owners.setdefault(what, self.path)) != self.path:
+            raise ConfigError(f"{what} already belongs to {first}; {fix}.")
 
 
 @implements(ITerraformDependable)
@@ -46,12 +60,22 @@ class Addon(Construct):
     _ready: Element
 
     @contextmanager
-    def _build(self, cluster: Cluster, depends_on: Dependencies, removal: RemovalPolicy) -> Iterator[AddonSite]:
-        site = self._site = AddonSite(self, cluster, removal)
+    def _build(
+        self,
+        cluster: Cluster,
+        depends_on: Dependencies,
+        removal: RemovalPolicy,
+        enabled: bool = True,
+        moved_from: MovedFrom = (),
+    ) -> Iterator[AddonSite]:
+        site = self._site = AddonSite(self, cluster, removal, enabled, moved_from)
         with located(site.path):
             checks.dependencies(depends_on)
             site.depends_on = [self._end_of(item) if isinstance(item, Addon) else item for item in depends_on]
             yield site
+        if not enabled:
+            site.clear()
+            site.expects.clear()
         resources = [element for element in site.elements.values() if isinstance(element, TerraformResource)]
         ready = self._ready = site.declare("ready", TerraformData(), depends_on=[*site.depends_on, *resources])
         ready.note = {"addon": type(self).__name__, "cluster": cluster.provider("kubectl").fqn, "expects": site.expects}

@@ -1,21 +1,27 @@
 """Applies a bundle to the cluster, stage by stage."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+import re
+from collections.abc import Callable, Sequence
 
+from kube_addons_providers.arguments import Lifecycle
+from kube_addons_providers.builtin import TerraformData
+from kube_addons_providers.elements import Element, SmallResource
 from kube_addons_providers.framework import ITerraformDependable
 from kube_addons_providers.kubectl import Manifest
 
 from .._options import checks
-from .._terraform.expressions import EACH_KEY, EACH_VALUE, Expr, For, choose, fn, matches, variable
+from .._terraform.expressions import EACH_KEY, EACH_VALUE, Expr, For, choose, fn, matches, string, variable
+from .._terraform.site import Dependencies, bare_reference
 from .._terraform.templates import Template, template
 from .addon import AddonSite
-from .annotations import with_annotations
+from .body import applied_body
 from .bundle import Bundle
-from .identity import STAGES, stages_in_terraform
+from .deletion import ONE_VERSION, declare_deleters, with_deletion
+from .identity import SHAREABLE_STAGES, STAGES
 from .plan_output import hidden_fields
 from .removal import RemovalPolicy
-from .rollout import wait_for_rollout
+from .stubs import declare_manifest, namespace_of, stub, those
+from .waits import await_crds, await_rollouts, own_crd_wait
 
 EVERY_FIELD = (
     "metadata",
@@ -28,10 +34,8 @@ EVERY_FIELD = (
     "automountServiceAccountToken",
 )
 
-# The provider saves a body in the state even if the update failed, and then looks for drift only in the
-# fields that the live object has. An annotation whose key changes with the body makes it retry.
-_REVISION = ("kube-addons/revision-", fn.substr(fn.sha256(EACH_VALUE), 0, 10), ": applied")
-_BODY = with_annotations(EACH_VALUE, [_REVISION])
+# A change of any of these would apply the object's first text again.
+_ALL_THAT_APPLIES = ["yaml_body", "field_manager", "override_namespace", "sensitive_fields", "wait_for"]
 
 _CLUSTER_ROLE_KEY = "rbac.authorization.k8s.io/ClusterRole/"
 _AGGREGATES = r'\bclusterRoleSelectors"?:'
@@ -44,63 +48,98 @@ _CRD_SCHEMAS = [f"spec.versions.{index}.schema" for index in range(2)]
 def apply(
     bundle: Bundle,
     *,
-    after: Sequence[ITerraformDependable] = (),
+    after: Dependencies = (),
     wait: bool = True,
     ignore_fields: Sequence[str] = (),
-    create_only: bool = False,
+    create_for: str | None = None,
+    then: Callable[[Bundle, str, Element], Sequence[Element]] = lambda bundle, stage, applier: (),
 ) -> list[ITerraformDependable]:
-    """One ``kubectl_manifest`` per stage, each after the ones before it; a destroy runs in reverse."""
+    """One ``kubectl_manifest`` per stage, each after the ones before it; a destroy runs in reverse.
+
+    ``create_for`` names a controller's field manager. Terraform then makes each object as that, and never updates it.
+    ``then`` declares what has to follow each stage's apply, ahead of its waits.
+    """
     checks.flag("wait", wait)
     checks.sequence("ignore_fields", ignore_fields)
-    site, objects = bundle.site, bundle.reference()
-    key, body = variable("key"), variable("body")
-    stages = site.local(f"{bundle.id}_stages", For(key, in_=fn.keys(objects)).to_map(key, stages_in_terraform(key)))
-    provider = site.cluster.provider("kubectl")
+    site = bundle.site
     resources: list[ITerraformDependable] = []
     for stage in STAGES:
+        id = f"{bundle.id}_{stage}"
         if stage not in bundle.stages:
             if stage in bundle.may_drop:
-                site.forget("kubectl_manifest", f"{bundle.id}_{stage}")
+                site.forget("kubectl_manifest", id)
+                site.forget("kubectl_manifest", f"{id}_deletion")
             continue
-        wait_for = _wait_for(site, stage, wait)
-        hidden, ignored = hidden_fields(stage, bundle), _ignored_fields(site, stage, ignore_fields)
-        in_stage = For(key, body, in_=objects, where=stages.at(key).attr(stage).differs_from(None)).to_map(key, body)
-        manifest = Manifest(
-            # In a local, because Terraform evaluates for_each again for every instance.
-            for_each=site.local(f"{bundle.id}_{stage}", in_stage),
-            yaml_body=_BODY,
-            server_side_apply=True,
-            force_conflicts=True,
-            # Each add-on has its own, so that two can share a namespace or CRD.
-            field_manager=template(f"kube-addons/{site.name}"),
-            validate_schema=False,
-            wait_for_rollout=False,
-            sensitive_fields=hidden,
-            ignore_fields=ignored or None,
-            wait_for=wait_for,
-            lifecycle={"ignore_changes": ["yaml_body"]} if create_only else None,
-        )
-        before = [*site.depends_on, *bundle.checks, *after, *resources]
-        manifest = _with_removal(manifest, stage, site.removal)
-        resources.append(site.declare(f"{bundle.id}_{stage}", manifest, provider=provider, depends_on=before))
+        before = [site.guards.gate, *site.depends_on, *bundle.checks, *after, *resources]
+        if stage == "config" and bundle.may_have(stage, lambda _, header: "account" in header):
+            before.append(declare_manifest(site, f"{id}_accounts", stub(_accounts_with_tokens(bundle.facts)), before))
+        applier = declare_manifest(site, id, _applier(bundle, stage, ignore_fields, create_for), before)
+        applied = [applier, *then(bundle, stage, applier)]
+        resources += [*applied, *_deleters(bundle, stage, applier), *_waits(bundle, stage, applied, wait)]
+        if site.enabled and stage not in SHAREABLE_STAGES:
+            site.guards.marks.add(applier)
     return resources
 
 
-def _wait_for(site: AddonSite, stage: str, wait: bool) -> Mapping[str, object] | None:
-    if stage == "crds":
-        return {"condition": [{"type": "Established", "status": "True"}]}
-    return wait_for_rollout(site) if stage == "workloads" and wait else None
+def _applier(bundle: Bundle, stage: str, ignore_fields: Sequence[str], create_for: str | None) -> Manifest:
+    site, id, fact = bundle.site, f"{bundle.id}_{stage}", bundle.facts.at(EACH_KEY)
+    key, item = variable("key"), variable("fact")
+    in_stage = For(key, item, in_=bundle.facts, where=item.attr("stage").equals(stage))
+    # In a local, because Terraform evaluates for_each again for every instance.
+    bodies = site.local(id, in_stage.to_map(key, bundle.reference().at(item.attr("id"))))
+    lifecycle: Lifecycle = {"ignore_changes": _ALL_THAT_APPLIES} if create_for else {}
+    if stage == "workloads" and bundle.may_have(stage, lambda _, header: "expires" in header):
+        lifecycle["replace_triggered_by"] = [_job_change(site, id, bodies, fact)]
+    manifest = Manifest(
+        for_each=bodies,
+        yaml_body=applied_body(fact, marked=stage not in SHAREABLE_STAGES),
+        override_namespace=namespace_of(fact),
+        server_side_apply=True,
+        force_conflicts=True,
+        field_manager=template(create_for) if create_for else fact.attr("manager"),
+        validate_schema=False,
+        wait_for_rollout=False,
+        sensitive_fields=hidden_fields(stage, bundle),
+        ignore_fields=_ignored_fields(site, stage, ignore_fields) or None,
+        dynamic=own_crd_wait(site, fact) if stage == "crds" else None,
+        lifecycle=lifecycle or None,
+    )
+    return with_deletion(manifest, site, stage, fact)
 
 
-def _with_removal(manifest: Manifest, stage: str, removal: RemovalPolicy) -> Manifest:
-    """``apply_only`` has the provider forget an object and not delete it. ``wait`` has it wait until one is gone."""
-    retain = removal is RemovalPolicy.RETAIN
-    if stage == "config":
-        return replace(manifest, apply_only=retain and fn.startswith(EACH_KEY, "core/PersistentVolume"))
-    if stage == "workloads":
-        # Waiting for the Pods to go means that no controller sees what is deleted after it.
-        return replace(manifest, wait=True)
-    return replace(manifest, apply_only=True) if retain else replace(manifest, wait=True, delete_cascade="Background")
+def _deleters(bundle: Bundle, stage: str, applier: SmallResource) -> list[Element]:
+    if stage in SHAREABLE_STAGES or not bundle.may_have(stage, lambda key, _: not re.match(ONE_VERSION, key)):
+        return []
+    return [declare_deleters(bundle.site, f"{bundle.id}_{stage}", stage, bundle.facts, applier)]
+
+
+def _waits(bundle: Bundle, stage: str, applied: Sequence[Element], wait: bool) -> list[Element]:
+    site, id = bundle.site, f"{bundle.id}_{stage}"
+    if stage == "workloads" and wait:
+        # The second changes when drift is repaired.
+        changes = [
+            template(bare_reference(applied[0]), f"[each.key].{name}") for name in ("yaml_body", "yaml_incluster")
+        ]
+        return await_rollouts(site, id, bundle.facts, applied, changes)
+    may_go = site.removal is RemovalPolicy.DESTROY or bundle.may_have(stage, lambda _, header: "removal" in header)
+    return await_crds(site, id, bundle.facts, applied) if stage == "crds" and may_go else []
+
+
+def _accounts_with_tokens(facts: Expr) -> Expr:
+    """They are made ahead of their stage, since Kubernetes deletes a token whose account does not exist."""
+    token = variable("token")
+    account = token.attr("account")
+    key = string(fn.replace(token.attr("id"), "/^core.Secret(/(?:.*/)?)[^/]+$/", "core/ServiceAccount$1"), account)
+    keys = For(token, in_=facts, where=fn.try_(account, "").differs_from("")).to_list(key)
+    return those(facts, lambda fact: fn.contains(keys, fact.attr("id")))
+
+
+def _job_change(site: AddonSite, id: str, bodies: Expr, fact: Expr) -> Template:
+    """A Job that asked to delete itself is replaced when it changes, and so runs once more."""
+    digest = choose(fn.try_(fact.attr("expires"), False), fn.sha256(EACH_VALUE), "")
+    return template(
+        bare_reference(site.declare(f"{id}_runs", TerraformData(for_each=bodies, input=digest))), "[each.key]"
+    )
 
 
 def _ignored_fields(site: AddonSite, stage: str, fields: Sequence[str]) -> list[Template] | Expr:

@@ -1,21 +1,23 @@
-"""Gathers objects, local and remote, into one Terraform map from key to YAML."""
+"""Gathers objects, local and remote, into one Terraform map from identity to YAML."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
 from typing import cast
 
-from kube_addons_providers.builtin import TerraformData
 from kube_addons_providers.framework import ITerraformDependable
 
 from .._options import checks
 from .._options.errors import ConfigError, located
+from .._options.tokens import is_token
 from .._terraform.expressions import Expr, For, fn, string, variable
-from .._terraform.templates import Template, condition, template
+from .._terraform.templates import Template, template
 from .addon import AddonSite
-from .annotations import with_annotations
-from .download.documents import all_objects, documents_of
-from .download.fetch import fetch
-from .download.limits import limit_conditions
-from .identity import SECRET_KEY, STAGES, object_key, stage_of
+from .download.download import Download, download
+from .guards.moves import BundleKeys
+from .headers import Header, header
+from .holding import hold_bundle
+from .identity import SECRET_KEY, SHAREABLE_STAGES, identity_of, object_key, stage_of
+from .normal import in_namespace, normal
 from .objects import Object, annotated
 from .selection import Selection, component_of
 from .source import LocalSource, ManifestSource, RemoteSource
@@ -41,23 +43,26 @@ class Bundle:
         """Every object that is known at synth."""
         self._annotations = annotations or {}
         self._bodies: dict[Template, Template] = {}
-        self._remote: Expr | None = None
+        self._headers: dict[str, Header] = {}
+        self._download: Download | None = None
 
     def add_objects(self, objects: Iterable[Object]) -> "Bundle":
         for kube_object in objects:
             key = object_key(kube_object)
-            stage = stage_of(key)
-            if template(key) in self._bodies:
-                raise ConfigError(f"{key} is defined twice; remove one.")
-            if stage not in ("namespaces", "crds"):
-                self.site.cluster.claim(key, self.site.path)
+            identity, stage = identity_of(key), stage_of(key)
+            if identity in self._headers:
+                raise ConfigError(f"{identity} is defined twice; remove one.")
+            if stage not in SHAREABLE_STAGES:
+                self.site.claim(identity)
             with located(key):
-                body = to_yaml_template(annotated(kube_object, self._annotations), self.site.hold)
-            self._bodies[template(key)] = template("\n", body)
+                self._headers[identity] = header(kube_object)
+                applied = normal(kube_object)
+                body = to_yaml_template(annotated(applied, self._annotations), self.site.hold)
+            self._bodies[template(identity)] = template("\n", body)
             self.stages.add(stage)
             self.local_objects.append(kube_object)
             if "jsonencode(" in body.to_json():
-                self.token_fields.update(name for name, value in kube_object.items() if holds_token(value))
+                self.token_fields.update(name for name, value in applied.items() if holds_token(value))
         return self
 
     def add_namespace(self, namespace: Object, *, create: bool) -> "Bundle":
@@ -84,12 +89,18 @@ class Bundle:
         self.may_drop.add("crds")
         return self
 
-    def add_source(self, source: ManifestSource, selection: Selection = _EVERYTHING) -> "Bundle":
+    def add_source(
+        self, source: ManifestSource, selection: Selection = _EVERYTHING, *, namespace: str | None = None
+    ) -> "Bundle":
+        """``namespace`` is for the objects that name none."""
         checks.instance("the manifest source", source, ManifestSource)
         if not isinstance(source, LocalSource):
-            self._add_remote(cast(RemoteSource, source), selection)
+            remote = cast(RemoteSource, source)
+            self._download = download(self.site, self.id, remote, selection, self._annotations, namespace)
+            self.checks.append(self._download.check)
+            self.stages |= self._download.stages
             return self
-        objects = [kube_object for kube_object in source.read() if selection.accepts(kube_object)]
+        objects = [in_namespace(item, namespace) for item in source.read() if selection.accepts(item)]
         for component in selection.components:
             if component not in map(component_of, objects):
                 raise ConfigError(f"{source!r} {selection.lacks(component)}")
@@ -113,30 +124,36 @@ class Bundle:
                         raise ConfigError(f"{key}: {field}.{name} is not a string; put it in quotes.")
                 self.site.warn(f"The {field} of {key} is plain text, so it is in cdk.tf.json.")
 
-    def _add_remote(self, source: RemoteSource, selection: Selection) -> None:
-        file_name, content = fetch(self.site, f"{self.id}_file", source)
-        documents = self.site.local(f"{self.id}_documents", documents_of(content))
-        conditions = [*limit_conditions(self.site, self.id, documents, file_name), *all_objects(documents, file_name)]
-        document, key, same_key = variable("document"), variable("key"), variable("all")
-        wanted = For(document, in_=documents, where=selection.accepts_in_terraform(document)).to_list(document)
-        for component in selection.components or [""]:
-            found = fn.contains(wanted.splat("component"), component) if component else fn.length(wanted).above(0)
-            conditions.append(condition(found, file_name, f" {selection.lacks(component)}"))
-        # Everything that applies or commits the objects waits for this, so a bad file plans no deletion.
-        self.checks.append(self.site.declare(f"{self.id}_check", TerraformData(lifecycle={"precondition": conditions})))
-        # Grouped, since a repeated key would fail here with Terraform's message before the check gives ours.
-        grouped = For(document, in_=wanted).to_groups(document.attr("key"), document.attr("body"))
-        annotations = [(f"{annotation}: {value}",) for annotation, value in self._annotations.items()]
-        self._remote = For(key, same_key, in_=grouped).to_map(key, with_annotations(same_key.at(0), annotations))
-        stages = {"crds"} if selection.only_crds else set(STAGES)
-        self.stages |= stages - {"namespaces"} if selection.without_namespaces else stages
+    def may_have(self, stage: str, test: Callable[[str, Header], bool]) -> bool:
+        """Whether an object of that stage passes the test, which a downloaded one always may."""
+        if self._download is not None and stage in self._download.stages:
+            return True
+        return any(stage_of(key) == stage and test(key, fields) for key, fields in self._headers.items())
 
     def reference(self) -> Expr:
         """The local that holds the map. Each body starts with a line break."""
-        if self._remote is None:
+        if self._download is None:
             return self.site.local(f"{self.id}_objects", self._bodies)
         local = self.site.local(f"{self.id}_local_objects", self._bodies)
-        return self.site.local(f"{self.id}_objects", fn.merge(self._remote, local))
+        return self.site.local(f"{self.id}_objects", fn.merge(self._download.bodies, local))
+
+    @cached_property
+    def facts(self) -> Expr:
+        """As ``guards/records.py`` describes them. Add no object after reading this."""
+        site, remote = self.site, self._download
+        headers = site.local(f"{self.id}_headers", {template(key): fields for key, fields in self._headers.items()})
+        if remote is not None:
+            headers = site.local(f"{self.id}_all_headers", fn.merge(remote.headers, headers))
+        keys = [object_key(item) for item in self.local_objects]
+        known = [key for key in keys if not is_token(key)]
+        return hold_bundle(
+            site,
+            self.id,
+            headers,
+            BundleKeys(known, is_complete=known == keys and remote is None),
+            has_tokens=known != keys or (remote is not None and remote.has_tokens),
+            after=[] if remote is None else [remote.check],
+        )
 
     def as_file(self) -> Expr:
         """All the objects as one YAML file."""

@@ -7,11 +7,22 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from .._terraform.expressions import Expr, choose, fn
+from .._terraform.expressions import Expr, For, Operand, choose, fn, matches, string, variable
 
 NAMESPACE_KEY = "core/Namespace/"
 CRD_KEY = "apiextensions.k8s.io/CustomResourceDefinition/"
 SECRET_KEY = "core/Secret/"
+JOB_KEY = "batch/Job/"
+
+# The built-in kinds that have no namespace. The API server ignores one that a manifest gives them.
+_CLUSTER_WIDE = (
+    "^((?:core/(?:Namespace|Node|PersistentVolume)|rbac.authorization.k8s.io/ClusterRole(?:Binding)?"
+    "|(?:admissionregistration|apiextensions|apiregistration|flowcontrol.apiserver|node).k8s.io/[A-Za-z]+"
+    "|certificates.k8s.io/(?:CertificateSigningRequest|ClusterTrustBundle)|scheduling.k8s.io/PriorityClass"
+    "|networking.k8s.io/(?:IngressClass|IPAddress|ServiceCIDR)|resource.k8s.io/(?:DeviceClass|ResourceSlice)"
+    "|storage.k8s.io/(?:CSIDriver|CSINode|StorageClass|VolumeAttachment|VolumeAttributesClass))/)"
+)
+_STRAY_NAMESPACE = f"{_CLUSTER_WIDE}[^/]+/"
 
 _BUILT_IN_GROUPS = (
     "core|apps|autoscaling|batch|extensions|policy|(?:admissionregistration|certificates|coordination|discovery"
@@ -28,6 +39,8 @@ _STAGE_PATTERNS = {
 }
 STAGES = ("namespaces", "crds", "config", "workloads", "custom")
 """The order of an apply."""
+SHAREABLE_STAGES = ("namespaces", "crds")
+"""Those whose objects several add-ons and stacks may declare."""
 
 _STAGE_OF_KEY = "^(?:" + "|".join(f"(?P<{name}>{pattern})" for name, pattern in _STAGE_PATTERNS.items()) + ")"
 """A regular expression, for Python and Terraform, in which the group named after a key's stage matches."""
@@ -42,15 +55,38 @@ def object_key(kube_object: Mapping[str, Any]) -> str:
     return "/".join(part for part in parts if part)
 
 
-def object_key_in_terraform(kube_object: Expr) -> Expr:
+def object_key_in_terraform(kube_object: Expr, namespace: Expr) -> Expr:
     """An error if the object has no apiVersion, kind or name."""
+    # With one argument, coalesce fails on a null or an empty string, which compact would drop.
+    name = fn.coalesce(kube_object.attr("metadata.name"))
+    place = choose(namespace.equals("default"), "", namespace)
+    return fn.join("/", fn.compact([*_group_and_kind(kube_object), place, name]))
+
+
+def namespace_in_terraform(kube_object: Expr, default: Operand = "") -> Expr:
+    """The namespace that the object names. If it names none and its kind may have one, the default."""
+    is_cluster_wide = matches(_CLUSTER_WIDE, fn.format("%s/%s/", *_group_and_kind(kube_object)))
+    otherwise = default and choose(is_cluster_wide, "", default)
+    return fn.try_(fn.coalesce(fn.tostring(kube_object.attr("metadata.namespace"))), otherwise)
+
+
+def _group_and_kind(kube_object: Expr) -> tuple[Expr, Expr]:
     version_parts = fn.split("/", kube_object.attr("apiVersion"))
     group = choose(fn.length(version_parts).above(1), version_parts.at(0), "core")
-    given_namespace = kube_object.attr("metadata.namespace")
-    namespace = fn.try_(choose(given_namespace.equals("default"), "", given_namespace), "")
-    # With one argument, coalesce fails on a null or an empty string, which compact would drop.
-    kind, object_name = fn.coalesce(kube_object.attr("kind")), fn.coalesce(kube_object.attr("metadata.name"))
-    return fn.join("/", fn.compact([group, kind, namespace, object_name]))
+    return group, fn.coalesce(kube_object.attr("kind"))
+
+
+def is_cluster_wide(key: str) -> bool:
+    return bool(re.match(_CLUSTER_WIDE, key))
+
+
+def identity_of(key: str) -> str:
+    """The same for every key of one object: that of a ClusterRole may or may not name a namespace."""
+    return re.sub(_STRAY_NAMESPACE, r"\1", key)
+
+
+def identity_in_terraform(key: Expr) -> Expr:
+    return fn.replace(key, string(f"/{_STRAY_NAMESPACE}/"), "$1")
 
 
 def stage_of(key: str) -> str:
@@ -58,6 +94,8 @@ def stage_of(key: str) -> str:
     return match.lastgroup if match and match.lastgroup else "custom"
 
 
-def stages_in_terraform(key: Expr) -> Expr:
-    """An object with an attribute for each stage, which is null for all but the key's own."""
-    return fn.regex(_STAGE_OF_KEY, key)
+def stage_in_terraform(key: Expr) -> Expr:
+    stage, matched = variable("stage"), variable("matched")
+    return fn.one(
+        For(stage, matched, in_=fn.regex(_STAGE_OF_KEY, key), where=matched.differs_from(None)).to_list(stage)
+    )

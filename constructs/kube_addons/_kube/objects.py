@@ -13,6 +13,9 @@ Object = dict[str, Any]
 
 DEFAULT_LABELS_PREFIX = "particule.io"
 
+SERVER_FIELDS = ("managedFields", "resourceVersion", "uid")
+"""Metadata that `kubectl get` prints, and with which a server-side apply fails."""
+
 
 def make(
     api_version: str,
@@ -39,12 +42,14 @@ def namespace_object(name: str, labels: Mapping[str, str] | None = None) -> Obje
 
 
 def secret_object(name: str, namespace: str, values: Mapping[str, str]) -> Object:
-    # `data`, because server-side apply never removes a key that was written through `stringData`.
-    data = {
+    return make("v1", "Secret", name, namespace, type="Opaque", data=secret_data(values))
+
+
+def secret_data(values: Mapping[str, str]) -> dict[str, object]:
+    return {
         key: Computed(fn.base64encode, value) if is_token(value) else base64.b64encode(value.encode()).decode()
         for key, value in values.items()
     }
-    return make("v1", "Secret", name, namespace, type="Opaque", data=data)
 
 
 def network_policy(name: str, namespace: str, **spec: Any) -> Object:

@@ -11,3 +11,8 @@ class RemovalPolicy(Enum):
 
     DESTROY = "destroy"
     """Everything that the add-on made goes, and with a CRD or namespace, all that is in it."""
+
+
+REMOVAL_ANNOTATION = "kube-addons/removal"
+"""Gives one object a policy of its own."""
+REMOVAL_VALUES = [policy.value for policy in RemovalPolicy]

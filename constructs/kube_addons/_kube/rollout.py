@@ -5,13 +5,6 @@ adoption, or when only a Terraform setting changed. ``wait_for`` also sees the p
 match a field, printed as a Go map with sorted keys, against a regular expression.
 """
 
-from .._terraform.expressions import EACH_KEY, fn, variable
-from .._terraform.site import Site
-from .._terraform.templates import template
-
-# An index into a map leaves the provider's query at the root of the object.
-_WHOLE_OBJECT = "[0]"
-
 
 def _equal(first: str, second: str, *, before: str = "") -> str:
     """A pattern for two fields with the same number, and the text ``before`` the second one.
@@ -20,7 +13,7 @@ def _equal(first: str, second: str, *, before: str = "") -> str:
     differ by a multiple of ten pass as equal.
     """
     cases = (rf"[ \[]{first}:\d*{digit} .*{before}[ \[]{second}:\d*{digit}[ \]]" for digit in range(10))
-    return "(?s)" + "|".join(cases)
+    return f"(?s:{'|'.join(cases)})"
 
 
 def _observed(before: str = "") -> str:
@@ -29,10 +22,14 @@ def _observed(before: str = "") -> str:
 
 # A status with no unavailableReplicas and some updated Pod, or with no Pod at all.
 _ALL_AVAILABLE = r" replicas:\d+(?: terminatingReplicas:\d+)? updatedReplicas:\d+\]\]$|[ \[]replicas:0 "
+# Nothing rolls out until someone resumes it. In the spec, these keys follow each other.
+_PAUSED = r"[ \[]paused:true progressDeadlineSeconds:"
 _UPDATES_BY_HAND = r"type:OnDelete|partition:[1-9]|[ \[]replicas:0 "
 
 ROLLED_OUT = {
-    "Deployment": [_observed(before="reason:NewReplicaSetAvailable.*"), _ALL_AVAILABLE],
+    "Deployment": [
+        f"{pattern}|{_PAUSED}" for pattern in (_observed(before="reason:NewReplicaSetAvailable.*"), _ALL_AVAILABLE)
+    ],
     "DaemonSet": [_observed(before=r" numberReady:\d+")],
     "StatefulSet": [
         _observed(),
@@ -42,14 +39,5 @@ ROLLED_OUT = {
 }
 """What an object of each kind must match, all of it, once it has rolled out."""
 
-
-def wait_for_rollout(site: Site) -> dict[str, object]:
-    """The ``wait_for`` block of a resource whose ``each.key`` is an object key."""
-    by_kind = {template(kind): list(map(template, patterns)) for kind, patterns in ROLLED_OUT.items()}
-    kind = fn.trimprefix(fn.regex("^apps/[^/]+", EACH_KEY), "apps/")
-    field = {
-        # Any other kind matches at once.
-        "for_each": fn.try_(site.local("rolled_out", by_kind).at(kind), ["."]),
-        "content": {"key": _WHOLE_OBJECT, "value": variable("field.value"), "value_type": "regex"},
-    }
-    return {"dynamic": {"field": field}}
+PAST_DEADLINE = _observed(before="reason:ProgressDeadlineExceeded.*")
+"""What a Deployment matches once its controller has given up on the present version."""

@@ -36,9 +36,9 @@ class ManifestSource:
         return ObjectsSource(objects)
 
     @staticmethod
-    def url(url: str, *, sha256: str | None = None) -> "ManifestSource":
-        """A file that Terraform downloads, through the mirror if one is set."""
-        return UrlSource(url, sha256)
+    def url(url: str, *, sha256: str | None = None, headers: Mapping[str, str] | None = None) -> "ManifestSource":
+        """A file that Terraform downloads, through the mirror if one is set. No plan prints the ``headers``."""
+        return UrlSource(url, sha256, {} if headers is None else headers)
 
     @staticmethod
     def gcs(uri: str, *, sha256: str | None = None) -> "ManifestSource":
@@ -98,6 +98,7 @@ class ObjectsSource(LocalSource):
 class RemoteSource(ManifestSource):
     address: str
     sha256: str | None
+    headers: Mapping[str, str] = field(default_factory=dict, hash=False)
 
 
 class UrlSource(RemoteSource):

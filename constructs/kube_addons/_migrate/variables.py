@@ -1,6 +1,7 @@
 """Reads a variable file, and names each setting in it that the new app lacks."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ from .state import MigrationError
 
 
 def read_variables(path: Path) -> dict[str, Any]:
-    text = read_file(path).replace("\r\n", "\n")
+    text = re.sub(r"\r\n?", "\n", read_file(path))
     options = hcl2.SerializationOptions(
         strip_string_quotes=True, with_comments=False, explicit_blocks=False, preserve_heredocs=False
     )

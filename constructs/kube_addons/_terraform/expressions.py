@@ -152,6 +152,11 @@ def let(alias: Expr, value: Expr, result: Expr, *, only_if: Expr | None = None) 
     return For(alias, in_=[value], where=only_if).to_list(result).at(0)
 
 
+def only_when(condition: Expr, costly: Operand, otherwise: Operand) -> Expr:
+    """As ``choose``, which evaluates both sides. This one leaves ``costly`` alone unless it is chosen."""
+    return fn.concat(For(variable("once"), in_=[0], where=condition).to_list(costly), [otherwise]).at(0)
+
+
 def _within(operand: Operand, binding: int) -> Expr:
     """In parentheses, if the operand holds together more loosely than its place needs."""
     expression = literal(operand)

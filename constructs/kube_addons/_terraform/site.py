@@ -29,14 +29,18 @@ from kube_addons_providers.values import Value
 
 from .._options.mappings import present
 from .._options.tokens import is_token
+from .cross_stack import with_sensitivity
 from .expressions import Expr, literal, variable
 from .naming import terraform_name
 from .templates import Template, template
+from .versions import require
 
 Kind = TypeVar("Kind", bound=Element)
 
 Argument = Value | int | Sequence[Value] | Mapping[str, Value | Mapping[Template, Value]] | None
 """An argument of a prebuilt resource. Text has to be a template first."""
+
+Fields = Mapping[str, Value | bool]
 
 Dependencies = Sequence[ITerraformDependable]
 
@@ -49,6 +53,11 @@ def reference(element: Element) -> Expr:
 def bare_reference(element: Element) -> Template:
     """The same for the few places that take an address and no expression, such as ``replace_triggered_by``."""
     return Template(reference(element).parts)
+
+
+def address_of(element: Element) -> Expr:
+    """The same as text, for a message."""
+    return Expr(('"', *reference(element).parts, '"'))
 
 
 def override(element: TerraformElement, path: str, value: object) -> None:
@@ -64,14 +73,21 @@ class Site:
         self.path = self.node.path
         self.stack = TerraformStack.of(construct)
         self.stack_path = self.stack.node.path
-        self.name = terraform_name(self.path.removeprefix(f"{self.stack_path}/").split("/"))
+        self.inner_path = self.path.removeprefix(f"{self.stack_path}/")
+        self.name = terraform_name(self.inner_path.split("/"))
         self.elements: dict[str, Element] = {}
+        self.forgotten: dict[str, str] = {}
+        """By id, the type of each resource that Terraform is told to let go of."""
         self._held: dict[str, Expr] = {}
         self._tokens: dict[Expr, str] = {}
 
     @cached_property
     def _blocks(self) -> LooseBlocks:
-        return LooseBlocks(self.construct)
+        return LooseBlocks(self.construct, self._with_sensitivity)
+
+    def _with_sensitivity(self, value: object) -> object:
+        holds_token = is_token(value.to_json() if isinstance(value, Value) else value)
+        return with_sensitivity(self.stack, value) if holds_token else value
 
     def name_of(self, id: str) -> str:
         return f"{self.name}_{id}"
@@ -109,7 +125,9 @@ class Site:
         self.elements[id] = element
         return element
 
-    def local(self, id: str, value: Value | Mapping[Template, Value] | Mapping[Template, Sequence[Value]]) -> Expr:
+    def local(
+        self, id: str, value: Value | Sequence[Value] | Mapping[Template, Value | Sequence[Value] | Fields]
+    ) -> Expr:
         return self._local(id, value)
 
     def _local(self, id: str, value: object) -> Expr:
@@ -129,8 +147,10 @@ class Site:
         """Text, with or without tokens, as an operand."""
         return self.hold(template(text)) if is_token(text) else literal(text)
 
-    def undeferred(self, text: str) -> Value:
-        """Text as a data source's argument. If it named a resource directly, the read would wait for that."""
+    def through_local(self, text: str) -> Value:
+        """Text as an argument. A data source then does not wait for a resource that it names, and a sensitive
+        value of another stack stays so.
+        """
         return self.expression(text) if is_token(text) else template(text)
 
     def token(self, local: Expr) -> str:
@@ -149,6 +169,7 @@ class Site:
 
     def forget(self, resource_type: str, id: str) -> None:
         """Have Terraform let go of a resource that an earlier setting made, and not destroy it."""
+        self.forgotten[id] = resource_type
         self._blocks.removed.append({"from": f"{resource_type}.{self.name_of(id)}", "lifecycle": {"destroy": False}})
 
     def adopt(self, resource: Element, id: Value, provider: TerraformProvider, *, for_each: Expr | None = None) -> None:
@@ -156,10 +177,25 @@ class Site:
         block = present(to=bare_reference(resource), id=id, provider=provider.fqn, for_each=for_each)
         self._blocks.imports.append(block)
 
+    def clear(self) -> None:
+        """Takes out all but the providers, which Terraform needs to destroy the rest, and what it is to let go of."""
+        self._blocks.locals.clear()
+        self._blocks.imports.clear()
+        self.elements.clear()
+        for child in self.node.children:
+            if not isinstance(child, TerraformProvider | LooseBlocks):
+                self.node.try_remove_child(child.node.id)
+
     def provider(self, kind: Callable[..., TerraformProvider]) -> TerraformProvider:
         """The stack's one instance of a provider that takes no settings, aliased to leave the user's alone."""
         id = f"kube-addons-{kind.__name__}"
-        return cast(TerraformProvider, self.stack.node.try_find_child(id) or kind(self.stack, id, alias="kube_addons"))
+        found = self.stack.node.try_find_child(id)
+        return cast(TerraformProvider, found) if found else self.own(kind(self.stack, id, alias="kube_addons"))
+
+    def own(self, provider: TerraformProvider) -> TerraformProvider:
+        """Every provider that the library makes passes through here, so that its version is not taken for a pin."""
+        require(self.stack, provider)
+        return provider
 
     def warn_if_plain(self, option: str, secret: str) -> None:
         if not is_token(secret):

@@ -3,6 +3,7 @@
 from kube_addons_providers.arguments import Condition
 from kube_addons_providers.values import Part, Value
 
+from .._options.tokens import is_token
 from .escapes import unquoted
 from .expressions import Expr
 
@@ -23,6 +24,10 @@ def template(*pieces: str | Value) -> Template:
         else:
             parts += ("${", *piece.parts, "}") if isinstance(piece, Expr) else piece.parts
     return Template(tuple(parts))
+
+
+def is_fixed(text: Value) -> bool:
+    return not (text.names_a_resource or is_token(text.to_json()))
 
 
 def optional_template(text: str | None) -> Template | None:

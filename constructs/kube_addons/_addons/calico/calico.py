@@ -12,11 +12,15 @@ from ..._helm.values import Values
 from ..._kube.addon import Addon
 from ..._kube.apply import apply
 from ..._kube.bundle import Bundle
+from ..._kube.guards.moves import MovedFrom
 from ..._kube.objects import DEFAULT_LABELS_PREFIX, namespace_object, network_policy, same_namespace_policy
 from ..._kube.removal import RemovalPolicy
 from ..._kube.source import ManifestSource
 from ..._kube.upstream import full_version
 from ..._options import checks
+from ..._terraform.templates import Template
+from .networks import check_network, check_pool_names
+from .pools import guard_pools
 from .upstream import CHART_NAME, CHART_REPOSITORY, DEFAULT_VERSION, crds_url
 from .values import Cni, IpPool, KubernetesProvider, typed_values
 
@@ -25,6 +29,7 @@ class Calico(Addon):
     """The Tigera operator's Helm release, after its namespace, policies and CRDs. See docs/calico.md.
 
     Args:
+        retired_ip_pools: The CIDRs of pools that the operator may delete.
         values: Raw Helm values, which win over the typed ones: a dict, YAML text, a Path, or a list of those.
     """
 
@@ -46,6 +51,7 @@ class Calico(Addon):
         kubernetes_provider: KubernetesProvider | None = None,
         cni: Cni | None = None,
         ip_pools: Sequence[IpPool] = (),
+        retired_ip_pools: Sequence[str] = (),
         registry: str | None = None,
         values: Values | None = None,
         release_name: str = "tigera-operator",
@@ -53,10 +59,12 @@ class Calico(Addon):
         helm: HelmOptions | None = None,
         depends_on: Sequence[ITerraformDependable] = (),
         removal: RemovalPolicy = RemovalPolicy.RETAIN,
+        enabled: bool = True,
+        moved_from: MovedFrom = (),
     ) -> None:
         super().__init__(scope, id)
         self.namespace = namespace
-        with self._build(cluster, depends_on, removal) as site:
+        with self._build(cluster, depends_on, removal, enabled, moved_from) as site:
             checks.dns_label("namespace", namespace)
             checks.dns_name("labels_prefix", labels_prefix)
             checks.flag("network_policy", network_policy)
@@ -71,6 +79,14 @@ class Calico(Addon):
             bundle.add_namespace(namespace_object(namespace, labels), create=create_namespace)
             bundle.add_crds(crds, crds_url(version), manage=manage_crds)
             bundle.add_objects(_policies(namespace) if network_policy else [])
+            site.claim("Calico", fix="a cluster can have only one")
+            checks.sequence("retired_ip_pools", retired_ip_pools)
+
+            def guard(layers: Sequence[Template]) -> Sequence[ITerraformDependable]:
+                check_pool_names(version, ip_pools)
+                check_network(kubernetes_provider, cni, ip_pools, raw_values=layers[1:])
+                return guard_pools(site, layers, retired_ip_pools)
+
             self.release = add_release(
                 site,
                 name=release_name,
@@ -87,6 +103,7 @@ class Calico(Addon):
                 ),
                 values=values,
                 after=apply(bundle),
+                guard=guard,
             )
 
 

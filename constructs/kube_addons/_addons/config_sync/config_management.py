@@ -12,6 +12,7 @@ from ..._git.credentials import apply_secret, make_credentials
 from ..._kube.addon import Addon
 from ..._kube.apply import apply
 from ..._kube.bundle import Bundle
+from ..._kube.guards.moves import MovedFrom
 from ..._kube.objects import make
 from ..._kube.removal import RemovalPolicy
 from ..._kube.source import ManifestSource
@@ -19,6 +20,7 @@ from ..._options import checks
 from ..._options.errors import ConfigError
 from ..._options.mappings import present
 from . import shared
+from .existing import guard_source
 
 _OPERATOR = ManifestSource.gcs("gs://config-management-release/released/latest/config-management-operator.yaml")
 
@@ -39,6 +41,7 @@ class ConfigManagement(Addon):
     Args:
         cluster_name: By default the name given to ``Cluster.from_gke``.
         spec: Further fields of the custom resource, which win over the typed ones.
+        take_over: Go ahead though the cluster syncs from somewhere else.
     """
 
     public_key: str | None = None
@@ -62,11 +65,14 @@ class ConfigManagement(Addon):
         install_operator: bool = True,
         wait: bool = True,
         ignore_fields: Sequence[str] = (),
+        take_over: bool = False,
         depends_on: Sequence[ITerraformDependable] = (),
         removal: RemovalPolicy = RemovalPolicy.RETAIN,
+        enabled: bool = True,
+        moved_from: MovedFrom = (),
     ) -> None:
         super().__init__(scope, id)
-        with self._build(cluster, depends_on, removal) as site:
+        with self._build(cluster, depends_on, removal, enabled, moved_from) as site:
             checks.git_ref("branch", branch)
             checks.dns_name("secret_name", secret_name)
             checks.dns_label("secret_namespace", secret_namespace)
@@ -85,11 +91,9 @@ class ConfigManagement(Addon):
                 site, operator, _OPERATOR, install=install_operator, wait=wait, ignore_fields=ignore_fields
             )
             credentials = make_credentials(site, auth, "RSA")
-            self.public_key = credentials.public_key
-            data = shared.git_secret(credentials)
-            secret = apply_secret(site, auth, secret_name, secret_namespace, data, after=installed)
+            self.public_key = credentials.public_key if enabled else None
             git = present(
-                syncRepo=repository,
+                syncRepo=repository and shared.repository_url(repository),
                 syncBranch=branch,
                 secretType=shared.AUTH_TYPES[auth.method],
                 policyDir=directory,
@@ -106,7 +110,11 @@ class ConfigManagement(Addon):
                 "config-management",
                 spec=shared.with_extra_fields(typed, spec),
             )
-            apply(Bundle(site, "sync").add_objects([resource]), after=[*installed, *secret])
+            sync, place = Bundle(site, "sync").add_objects([resource]), ("git.syncRepo", "git.policyDir")
+            guard_source(sync, "configmanagements.configmanagement.gke.io", place, take_over=take_over)
+            data = shared.git_secret(credentials)
+            secret = apply_secret(site, auth, secret_name, secret_namespace, data, after=[*installed, *sync.checks])
+            apply(sync, after=[*installed, *secret])
 
 
 def _policy_controller_spec(controller: PolicyController) -> dict[str, bool]:

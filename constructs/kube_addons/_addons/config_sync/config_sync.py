@@ -12,14 +12,17 @@ from ..._git.url import known_hosts_text, normalize_git_url
 from ..._kube.addon import Addon
 from ..._kube.apply import apply
 from ..._kube.bundle import Bundle
+from ..._kube.guards.moves import MovedFrom
 from ..._kube.objects import make
 from ..._kube.removal import RemovalPolicy
+from ..._kube.root_sync import FIRST_NAME, FIRST_NAMESPACE, pin_name
 from ..._kube.source import ManifestSource
 from ..._kube.upstream import full_version
 from ..._options import checks
 from ..._options.errors import ConfigError
 from ..._options.mappings import present
 from . import shared
+from .existing import guard_source
 
 _RELEASES = "https://github.com/GoogleContainerTools/kpt-config-sync/releases/download"
 _OCI_METHODS = (
@@ -29,6 +32,8 @@ _OCI_METHODS = (
     Method.GCP_SERVICE_ACCOUNT,
     Method.KUBERNETES_SERVICE_ACCOUNT,
 )
+_NAME = r"[a-z0-9](?:[-a-z0-9]{0,36}[a-z0-9])?"
+_SOURCES = (("git.repo", "git.dir"), ("oci.image", "oci.dir"), ("helm.repo", "helm.chart"))
 # Whoever deletes the RootSync, the workloads stay.
 _ORPHAN = {"configsync.gke.io/deletion-propagation-policy": "Orphan"}
 
@@ -40,6 +45,7 @@ class ConfigSync(Addon):
         known_hosts: Host keys for SSH. Without them Config Sync does not check the host.
         spec: Further fields of the RootSync, which win over the typed ones.
         install_operator: False for a second RootSync, or where GKE installs Config Sync.
+        take_over: Go ahead though a RootSync of that name syncs from somewhere else.
     """
 
     public_key: str | None = None
@@ -66,12 +72,15 @@ class ConfigSync(Addon):
         install_operator: bool = True,
         wait: bool = True,
         ignore_fields: Sequence[str] = (),
+        take_over: bool = False,
         depends_on: Sequence[ITerraformDependable] = (),
         removal: RemovalPolicy = RemovalPolicy.RETAIN,
+        enabled: bool = True,
+        moved_from: MovedFrom = (),
     ) -> None:
         super().__init__(scope, id)
-        with self._build(cluster, depends_on, removal) as site:
-            checks.dns_label("name", name)
+        with self._build(cluster, depends_on, removal, enabled, moved_from) as site:
+            checks.matches("name", name, _NAME, "up to 38 lower-case letters, digits and inner hyphens")
             checks.one_of("source_format", source_format, ("unstructured", "hierarchy"))
             shared.check_directory("directory", directory)
             for option, value in present(branch=branch, revision=revision).items():
@@ -91,7 +100,9 @@ class ConfigSync(Addon):
                 auth = shared.git_auth(repository, auth)
                 kind, secret_data = "git", shared.git_secret
                 source: dict[str, object] = present(
-                    repo=repository, branch=branch or (None if revision else "main"), revision=revision
+                    repo=shared.repository_url(repository),
+                    branch=branch or (None if revision else "main"),
+                    revision=revision,
                 )
             elif image is not None:
                 checks.matches(
@@ -107,14 +118,13 @@ class ConfigSync(Addon):
             else:
                 return
             credentials = make_credentials(site, auth, "RSA")
-            self.public_key = credentials.public_key
+            self.public_key = credentials.public_key if enabled else None
             data = secret_data(credentials)
             if known_hosts is not None:
                 if "ssh" not in data:
                     raise ConfigError("known_hosts goes with a generated or supplied SSH key; drop it.")
                 data["known_hosts"] = known_hosts_text(known_hosts, normalize_git_url(str(repository)))
             secret_name = auth.secret_name or (f"{name}-creds" if data else None)
-            secret = apply_secret(site, auth, f"{name}-creds", shared.NAMESPACE, data, after=installed)
             source |= present(
                 dir=directory,
                 period=period,
@@ -130,7 +140,12 @@ class ConfigSync(Addon):
                 shared.NAMESPACE,
                 spec=shared.with_extra_fields(typed, spec),
             )
-            apply(Bundle(site, "sync", _ORPHAN).add_objects([root]), after=[*installed, *secret])
+            sync = Bundle(site, "sync", _ORPHAN).add_objects([root])
+            retire = ("kubectl delete rootsync ", FIRST_NAME, " -n ", FIRST_NAMESPACE)
+            sync.checks.append(pin_name(site, "RootSync", shared.NAMESPACE, name, *retire))
+            guard_source(sync, "rootsyncs.configsync.gke.io", *_SOURCES, take_over=take_over)
+            secret = apply_secret(site, auth, f"{name}-creds", shared.NAMESPACE, data, after=[*installed, *sync.checks])
+            apply(sync, after=[*installed, *secret])
 
 
 def _oci_secret(credentials: Credentials) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """What Config Management and Config Sync have in common."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -51,6 +52,12 @@ def git_auth(url: str, auth: GitAuth | None, *unsupported: Method) -> Auth:
     auth = checked_auth(default_auth(url) if auth is None else auth, methods)
     check_auth_fits_url(auth, url)
     return auth
+
+
+def repository_url(url: str) -> str:
+    """Git reads the port of ``git@host:2222/org/repo.git`` as a folder. Any other address stays as it is."""
+    normal = normalize_git_url(url)
+    return normal if re.match(r"ssh://[^/]+:\d+/", normal) else url
 
 
 def install_operator(

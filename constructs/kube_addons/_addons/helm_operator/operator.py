@@ -12,17 +12,20 @@ from ..._git.credentials import make_credentials
 from ..._kube.addon import Addon
 from ..._kube.apply import apply
 from ..._kube.bundle import Bundle
-from ..._kube.objects import namespace_object
+from ..._kube.guards.moves import MovedFrom
+from ..._kube.holding import hold_resources
+from ..._kube.objects import Object, make, namespace_object
 from ..._kube.removal import RemovalPolicy
 from ..._kube.resources import Resources, requirements
 from ..._kube.source import ManifestSource
 from ..._kube.upstream import full_version
+from ..._kube.waits import await_rollouts
 from ..._kube.yaml.writer import to_yaml
 from ..._options import checks
 from ..._options.errors import ConfigError
 from ..._options.mappings import present
 from ..._options.tokens import is_token
-from ..._terraform.site import Argument, Dependencies
+from ..._terraform.site import Argument, Dependencies, bare_reference
 from ..._terraform.templates import optional_template, template
 from .deployment import PORT, deployment_spec
 
@@ -84,10 +87,12 @@ class HelmOperator(Addon):
         adopt: bool = False,
         depends_on: Sequence[ITerraformDependable] = (),
         removal: RemovalPolicy = RemovalPolicy.RETAIN,
+        enabled: bool = True,
+        moved_from: MovedFrom = (),
     ) -> None:
         super().__init__(scope, id)
         self.namespace, self._name, self._adopt = namespace, name, adopt
-        with self._build(cluster, depends_on, removal) as site:
+        with self._build(cluster, depends_on, removal, enabled, moved_from) as site:
             labels = {"app": name} if labels is None else labels
             resources = Resources() if resources is None else resources
             checks.matches("name", name, r"[a-z](?:[-a-z0-9]{0,61}[a-z0-9])?", "a lower-case name fit for a Service")
@@ -109,7 +114,9 @@ class HelmOperator(Addon):
                 )
             url = f"https://raw.githubusercontent.com/fluxcd/helm-operator/v{version}/deploy/crds.yaml"
             bundle = Bundle(site, "install").add_namespace(namespace_object(namespace), create=create_namespace)
-            self._after: Dependencies = [*site.depends_on, *apply(bundle.add_crds(crds, url, manage=manage_crds))]
+            installed = apply(bundle.add_crds(crds, url, manage=manage_crds))
+            self._after: Dependencies = [site.guards.gate, *site.depends_on, *installed]
+            self._objects: list[Object] = []
             self._labels = {template(key): template(value) for key, value in labels.items()}
             self._add_rbac()
             secret = self._add_secret(auth)
@@ -128,20 +135,18 @@ class HelmOperator(Addon):
                 labels=self._labels,
                 replicas=replicas,
                 image=template(f"{registry.rstrip('/')}/helm-operator:{version}"),
-                args=[template(argument) for argument in args],
+                args=[template(site.through_local(argument)) for argument in args],
                 resources=requirements(resources, {"requests": {"cpu": "50m", "memory": "64Mi"}}),
                 account=template(name),
                 secret=template(secret),
                 config_map=template(config_map),
             )
-            self._add(
-                k8s.deployment_v1.DeploymentV1,
-                "deployment",
-                "apps/Deployment",
-                name,
-                spec=spec,
-                wait_for_rollout=wait,
+            deployment = self._add(
+                k8s.deployment_v1.DeploymentV1, "deployment", "apps/Deployment", name, spec=spec, wait_for_rollout=False
             )
+            facts = hold_resources(site, "objects", self._objects)
+            if wait:
+                await_rollouts(site, "deployment", facts, [deployment], [template(bare_reference(deployment), ".spec")])
 
     def _add(
         self, binding: type[TerraformResource], id: str, kind: str, name: str, **arguments: Any
@@ -150,7 +155,8 @@ class HelmOperator(Addon):
         site, provider = self._site, self._site.cluster.provider("kubernetes")
         namespace = None if kind.startswith(_RBAC) else self.namespace
         identity = "/".join(filter(None, (namespace, name)))
-        site.cluster.claim(f"{kind}/{identity}", site.path)
+        group, _, kind = kind.partition("/")
+        self._objects.append(make(f"{group}/v1".removeprefix("core/"), kind, name, namespace))
         metadata: Argument = present(name=template(name), namespace=optional_template(namespace), labels=self._labels)
         resource = site.add(binding, id, provider=provider, depends_on=self._after, metadata=metadata, **arguments)
         if self._adopt:
@@ -182,7 +188,7 @@ class HelmOperator(Addon):
         name = "flux-git-deploy" if self._name == _DEFAULT_NAME else f"{self._name}-git-deploy"
         kind = NoSecret() if auth is None else checked_auth(auth, [Method.SSH_KEY])
         credentials = make_credentials(self._site, kind, "RSA")
-        self.public_key = credentials.public_key
+        self.public_key = credentials.public_key if self._site.enabled else None
         if kind.secret_name:
             self._site.forget("kubernetes_secret_v1", "secret")
             return kind.secret_name

@@ -7,10 +7,13 @@ leaves the values to the provider, which reads YAML as kubectl does.
 from kube_addons_providers.arguments import Condition
 from kube_addons_providers.values import Value
 
-from ..._terraform.expressions import Expr, For, choose, fn, let, literal, matches, variable
+from ..._terraform.expressions import Expr, For, Operand, choose, fn, let, literal, matches, variable
 from ..._terraform.templates import condition
 from ..annotations import without_empty_annotations
-from ..identity import object_key_in_terraform
+from ..headers import header_in_terraform
+from ..identity import identity_in_terraform
+from ..objects import SERVER_FIELDS
+from ..removal import REMOVAL_ANNOTATION, REMOVAL_VALUES
 from ..selection import component_in_terraform
 from .limits import decoded
 
@@ -21,11 +24,11 @@ _NULL = r"^\s*(?:null|~)\s*$"
 _HEADER = r"\n(?:apiVersion|kind|metadata):.*(?:\n(?:[ \t#].*)?(?m:$))*"
 
 
-def documents_of(file: Expr) -> Expr:
-    """A list of ``{key, component, annotated, body}``. The key is empty for a document that is no object."""
+def documents_of(file: Expr, default_namespace: Operand = "") -> Expr:
+    """A list of descriptions, each with its ``body``. The key is empty for a document that is no object."""
     body, item = variable("body"), variable("item")
     described = For(body, in_=split_at_markers(with_plain_lines(file)), where=has_content(body)).to_list(
-        fn.merge(description_of(body), {"body": body})
+        fn.merge(description_of(body, default_namespace), {"body": body})
     )
     tidy = choose(item.attr("annotated"), item.attr("body"), without_empty_annotations(item.attr("body")))
     return For(item, in_=described).to_list(fn.merge(item, {"body": tidy}))
@@ -52,16 +55,21 @@ def header_of(body: Expr) -> Expr:
     return fn.join("", fn.regexall(_HEADER, body))
 
 
-def description_of(body: Expr) -> Expr:
-    """``{key, component, annotated}``, from the header or else, as for JSON, from the whole document."""
+def from_head(body: Expr, head: Expr, result: Expr, *otherwise: Operand) -> Expr:
+    """``result``, with ``head`` for the decoded header or else, as for JSON, for the whole document."""
+    return fn.try_(*(let(head, decoded(text), result) for text in (header_of(body), body)), *otherwise)
+
+
+def description_of(body: Expr, default_namespace: Operand = "") -> Expr:
+    """The object's header, with its ``component``, and whether it is ``annotated`` and was ``exported``."""
     head = variable("head")
     description = {
-        "key": object_key_in_terraform(head),
+        **header_in_terraform(head, default_namespace),
         "component": component_in_terraform(head),
         "annotated": fn.try_(fn.length(head.attr("metadata.annotations")).above(0), False),
+        "exported": fn.length(fn.setintersection(fn.keys(head.attr("metadata")), SERVER_FIELDS)).above(0),
     }
-    attempts = (let(head, decoded(text), literal(description)) for text in (header_of(body), body))
-    return fn.try_(*attempts, {"key": "", "component": "", "annotated": True})
+    return from_head(body, head, literal(description), {"key": "", "component": "", "annotated": True, "removal": ""})
 
 
 def repeated(keys: Expr) -> Expr:
@@ -71,9 +79,11 @@ def repeated(keys: Expr) -> Expr:
 
 
 def all_objects(documents: Expr, file_name: Value) -> list[Condition]:
-    """Conditions that every document is an object, and that no two are the same one."""
+    """Conditions that every document is an object, that no two are the same one, and that each policy is one."""
     document = variable("document")
-    keys = For(document, in_=documents).to_list(document.attr("key"))
+    keys = For(document, in_=documents).to_list(identity_in_terraform(document.attr("key")))
+    is_unknown = ~fn.contains(["", *REMOVAL_VALUES], document.attr("removal"))
+    with_unknown_policy = For(document, in_=documents, where=is_unknown).to_list(document.attr("key"))
     return [
         condition(
             ~fn.contains(keys, ""),
@@ -86,5 +96,12 @@ def all_objects(documents: Expr, file_name: Value) -> list[Condition]:
         ),
         condition(
             fn.length(repeated(keys)).equals(0), file_name, " defines ", fn.join(", ", repeated(keys)), " twice."
+        ),
+        condition(
+            fn.length(with_unknown_policy).equals(0),
+            file_name,
+            f" gives {REMOVAL_ANNOTATION} a value other than {' or '.join(REMOVAL_VALUES)} for ",
+            fn.join(", ", with_unknown_policy),
+            ".",
         ),
     ]

@@ -3,6 +3,8 @@
 Neither has a ``depends_on``. That would put off the download until the apply, and the plan needs the objects' keys.
 """
 
+from collections.abc import Mapping
+
 from kube_addons_providers.arguments import Condition
 from kube_addons_providers.google import DataStorageObjectContent, GoogleProvider
 from kube_addons_providers.http import DataHttp, HttpProvider
@@ -22,6 +24,8 @@ _UTF16 = "^(?://4|/v8|//5|/v/)"
 _HTML = "^\ufeff?\\s*<"
 # A line with more than a comment or a document marker.
 _CONTENT = "(?m)^[ \\t]*(?:--- +)?(?:[^\\s#.\ufeff-]|- )|^\ufeff[^\\s#-]"
+
+_PUBLIC_HEADERS = ("accept", "user-agent")
 
 _FILE = variable("file")
 
@@ -48,9 +52,21 @@ def _from_url(site: AddonSite, id: str, source: RemoteSource) -> tuple[Value, Ex
         *_content_conditions(site, url, _FILE.attr("response_body"), source.sha256),
     ]
     request = DataHttp(
-        url=url, request_timeout_ms=120_000, retry={"attempts": 2}, lifecycle={"postcondition": conditions}
+        url=url,
+        request_headers=_hidden_headers(site, source.headers) or None,
+        request_timeout_ms=120_000,
+        retry={"attempts": 2},
+        lifecycle={"postcondition": conditions},
     )
     return url, reference(site.declare(id, request, provider=site.provider(HttpProvider))).attr("response_body")
+
+
+def _hidden_headers(site: AddonSite, headers: Mapping[str, str]) -> dict[str, Value]:
+    checks.string_map("headers", headers, r"[-\w]+", "a header's name such as 'Authorization'")
+    for name, value in headers.items():
+        if name.lower() not in _PUBLIC_HEADERS:
+            site.warn_if_plain(f"the header {name}", value)
+    return {name: fn.sensitive(site.expression(value)) for name, value in headers.items()}
 
 
 def _from_bucket(site: AddonSite, id: str, source: RemoteSource) -> tuple[Value, Expr]:

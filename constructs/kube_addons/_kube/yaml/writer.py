@@ -35,7 +35,8 @@ class Computed:
     """A manifest value that Terraform derives from text that holds a token."""
 
     derive: Callable[[Expr], Expr]
-    text: str
+    text: object
+    """Or a token of another type."""
 
 
 def to_yaml(value: object) -> str:
@@ -55,7 +56,8 @@ def to_yaml_template(value: object, hold: Hold) -> Template:
             encoded = fn.jsonencode(fn.tostring(hold(template(match[0]))))
             expression = fn.trimsuffix(fn.trimprefix(encoded, '"'), '"')
         elif isinstance(slot := writer.slots[int(match[1])], Computed):
-            expression = fn.jsonencode(slot.derive(hold(template(slot.text))))
+            source = template(slot.text) if isinstance(slot.text, str) else slot.text
+            expression = fn.jsonencode(slot.derive(hold(source)))
         else:
             expression = fn.jsonencode(hold(slot))
         pieces += [text[position : match.start()], expression]

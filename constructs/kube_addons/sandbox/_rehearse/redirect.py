@@ -55,6 +55,8 @@ def disconnected(stack: Stack) -> dict[str, Any]:
     for block in blocks(configuration):
         for argument in _CREDENTIAL_ARGUMENTS.get(block.type, ()):
             block.body.pop(argument, None)
+        for name in block.note.get("connection", ()):
+            configuration["locals"][name] = ""
     used = set(re.findall(r"\bvar\.([-\w]+)", json.dumps(configuration)))
     configuration["variable"] = {name: body for name, body in configuration.get("variable", {}).items() if name in used}
     return {key: value for key, value in configuration.items() if value}

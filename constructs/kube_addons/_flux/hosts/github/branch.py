@@ -78,7 +78,7 @@ def expect_branch(session: Session) -> None:
 
 
 def _look_up(session: Session, *, after: Dependencies, lifecycle: Lifecycle | None = None) -> Element:
-    repository, branch = map(session.site.undeferred, (session.repository.name, session.repository.branch))
+    repository, branch = map(session.site.through_local, (session.repository.name, session.repository.branch))
     return session.look_up("branch", DataBranch(repository=repository, branch=branch, lifecycle=lifecycle), after=after)
 
 

@@ -51,7 +51,7 @@ def _record_attempt(session: Session, public_key: str, title: str) -> Element:
 
 
 def _import_if_lost(session: Session, deploy_key: Element, attempt: Expr, public_key: str, title: str) -> None:
-    site, repository = session.site, session.site.undeferred(session.repository.name)
+    site, repository = session.site, session.site.through_local(session.repository.name)
     # An import fails the plan if the key or title is not known yet, and Terraform cannot ask whether it is. But a
     # record from an earlier plan shows that both are: if either were unknown, this plan would replace the record.
     earlier_attempts = fn.length(fn.setsubtract(attempt.splat("input"), [fn.plantimestamp()]))

@@ -4,7 +4,7 @@ from urllib.parse import urlsplit
 
 from ...._kube.addon import AddonSite
 from ..host import Publisher
-from .options import GitHubRepository, check_repository, enterprise_url
+from .options import GITHUB_COM, GitHubRepository, check_repository, server_of
 
 
 class GitHubHost:
@@ -12,13 +12,12 @@ class GitHubHost:
         check_repository(repository)
         self._repository = repository
         self.branch, self.known_hosts, self.commits = repository.branch, repository.known_hosts, repository.commit
-        enterprise = enterprise_url(repository)
-        self.app_api_url = enterprise and f"{enterprise}/api/v3"
+        self._server = server_of(repository)
+        self.app_api_url = None if self._server == GITHUB_COM else self._server.api
 
     def url(self, *, over_ssh: bool) -> str:
-        repository = self._repository
-        web = enterprise_url(repository) or "https://github.com"
-        origin = f"ssh://git@{repository.ssh_host or urlsplit(web).hostname}" if over_ssh else web
+        repository, web = self._repository, self._server.web
+        origin = f"ssh://{self._server.ssh_user}@{repository.ssh_host or urlsplit(web).hostname}" if over_ssh else web
         return f"{origin}/{repository.owner}/{repository.name}.git"
 
     def publisher(self, site: AddonSite) -> Publisher:

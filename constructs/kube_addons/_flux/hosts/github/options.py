@@ -1,5 +1,6 @@
 """The options of a repository on GitHub."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
@@ -75,9 +76,22 @@ def check_repository(repository: GitHubRepository) -> None:
         raise ConfigError("base_url is a token, from which no host can be read; pass ssh_host too.")
 
 
-def enterprise_url(repository: GitHubRepository) -> str | None:
-    """The address of the GitHub Enterprise server, or None for github.com."""
+@dataclass(frozen=True)
+class Server:
+    web: str
+    api: str
+    ssh_user: str = "git"
+
+
+GITHUB_COM = Server("https://github.com", "https://api.github.com")
+
+
+def server_of(repository: GitHubRepository) -> Server:
     url = repository.base_url
-    if url is None or (not is_token(url) and urlsplit(url).hostname in ("api.github.com", "github.com")):
-        return None
-    return url.rstrip("/").removesuffix("/api/v3")
+    host = "" if url is None or is_token(url) else urlsplit(url).hostname or ""
+    if url is None or host in ("api.github.com", "github.com"):
+        return GITHUB_COM
+    if cloud := re.fullmatch(r"(?:api\.)?([^.]+)\.ghe\.com", host):
+        return Server(f"https://{cloud[1]}.ghe.com", f"https://api.{cloud[1]}.ghe.com", ssh_user=cloud[1])
+    web = url.rstrip("/").removesuffix("/api/v3")
+    return Server(web, f"{web}/api/v3")

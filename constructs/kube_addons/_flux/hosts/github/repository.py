@@ -31,17 +31,17 @@ _creators: WeakKeyDictionary[object, dict[str, str]] = WeakKeyDictionary()
 
 def create_repository(session: Session) -> None:
     site = session.site
-    creator = _creators.setdefault(site.node.root, {}).setdefault(session.identity, site.path)
-    if creator != site.path:
+    creators = _creators.setdefault(site.node.root, {}) if site.enabled else {}
+    if (creator := creators.setdefault(session.identity, site.path)) != site.path:
         raise ConfigError(f"{creator} creates {session.full_name} already; pass create=False here.")
-    description = f"Flux repository, made by kube-addons for {site.path}"
+    made_for = "Flux repository, made by kube-addons for "
     created = site.add(
         github.Repository,
         "repository",
         provider=session.provider,
         depends_on=session.done,
         name=session.name,
-        description=template(description),
+        description=template(made_for, site.path),
         visibility=template(session.repository.visibility),
         auto_init=True,
         archived=False,
@@ -53,14 +53,16 @@ def create_repository(session: Session) -> None:
     if not is_token(session.full_name):
         # A destroy archives the repository. The next deploy knows it by its description and takes it back.
         earlier = reference(session.look_up("earlier", DataRepository(name=session.name)))
-        is_ours = earlier.attr("description").equals(site.expression(description))
+        # The add-on may have had another id then.
+        is_ours = fn.try_(fn.startswith(earlier.attr("description"), f"{made_for}{site.stack_path}/"), False)
         site.adopt(created, session.name, session.provider, for_each=fn.toset(choose(is_ours, ["ours"], [])))
         is_unused = earlier.attr("archived").differs_from(True)
     name_first_branch(session, reference(created), is_unused)
 
 
 def find_repository(session: Session) -> None:
-    site, makes_branch = session.site, _makes_branch(session.repository)
+    site = session.site
+    makes_branch = site.enabled and _makes_branch(session.repository)
     site.forget("github_repository", "repository")
     site.forget("github_branch_default", "default_branch")
     site.expects["repositories"] = [

@@ -1,0 +1,60 @@
+"""Stops a plan that takes an IP pool away. The operator would delete it, though Pods have addresses in it."""
+
+from collections.abc import Sequence
+
+from kube_addons_providers.arguments import Condition
+from kube_addons_providers.builtin import TerraformData
+from kube_addons_providers.elements import Element
+
+from ..._kube.addon import AddonSite
+from ..._kube.lookups import can_look_up, look_up
+from ..._terraform.expressions import SELF, Expr, For, choose, fn, variable
+from ..._terraform.memory import remembered
+from ..._terraform.templates import Template, condition, is_fixed
+
+_POOLS = "calicoNetwork.ipPools"
+
+
+def guard_pools(site: AddonSite, layers: Sequence[Template], retired: Sequence[str]) -> Sequence[Element]:
+    """``layers`` are the release's values. With no pool in them, Helm leaves those alone that the operator chose."""
+    naming_pools = [layer for layer in layers if "ipPools" in layer.to_json()]
+    readable = [site.hold(layer) for layer in layers if layer in naming_pools or not is_fixed(layer)]
+    given = site.local("given_pools", _pools_by_layer(readable))
+    wanted = site.local("pools", fn.try_(fn.reverse(given).at(0), []))
+    allowed = fn.concat(wanted, [site.expression(cidr) for cidr in retired])
+    if naming_pools or retired:
+        guards = [site.declare("pools", TerraformData(input=wanted))]
+    else:
+        # The record stands still from the moment that the last pool leaves the app.
+        guards = [site.declare("pools", remembered(wanted, only_if=[_none_lost(site, SELF.attr("input"), allowed)]))]
+    if (readable or retired) and can_look_up(site, "whether a pool in use is taken away"):
+        installation = look_up(site, "installation", crd="installations.operator.tigera.io", name="default")
+        live = fn.try_(_cidrs(installation.attr(f"spec.{_POOLS}")), [])
+        replaced = site.local("live_pools", live if retired else choose(fn.length(given).above(0), live, []))
+        check = TerraformData(lifecycle={"precondition": [_none_lost(site, replaced, allowed)]})
+        guards.append(site.declare("pools_check", check))
+    return guards
+
+
+def _pools_by_layer(layers: Sequence[Expr]) -> Expr:
+    """The CIDRs of each layer that sets the pools, which Helm takes from the last one."""
+    layer = variable("layer")
+    pools = fn.yamldecode(fn.nonsensitive(fn.sensitive(layer))).attr(f"installation.{_POOLS}")
+    return For(layer, in_=layers, where=fn.can(pools)).to_list(fn.try_(_cidrs(pools), []))
+
+
+def _cidrs(pools: Expr) -> Expr:
+    pool = variable("pool")
+    return For(pool, in_=pools).to_list(pool.attr("cidr"))
+
+
+def _none_lost(site: AddonSite, before: Expr, allowed: Expr) -> Condition:
+    lost = fn.sort(fn.setsubtract(before, allowed))
+    return condition(
+        fn.length(lost).equals(0),
+        "The operator would delete the IP pool ",
+        fn.join(", ", lost),
+        f", in which Pods may be running. Move them to another pool first. Then add to {site.inner_path}:\n",
+        "  retired_ip_pools=",
+        fn.jsonencode(lost),
+    )

@@ -1,0 +1,38 @@
+"""Reads what a cluster already holds. The kubectl provider cannot, so the kubernetes provider does."""
+
+from kube_addons_providers.kubernetes_lookups import DataResources
+
+from .._terraform.expressions import Expr, For, Operand, choose, fn, literal, string, variable
+from .._terraform.site import reference
+from .addon import AddonSite
+
+_CRD_VERSION, _CRD_KIND = "apiextensions.k8s.io/v1", "CustomResourceDefinition"
+
+
+def can_look_up(site: AddonSite, purpose: str) -> bool:
+    if site.cluster.settings is None and "kubernetes" not in site.cluster.providers:
+        site.warn(f"Nothing checks {purpose}. For that, pass kubernetes= to Cluster.from_providers.")
+        return False
+    return True
+
+
+def look_up(site: AddonSite, id: str, *, crd: str, name: Operand, namespace: Expr | None = None) -> Expr:
+    """The custom resource, or null if it or its CRD does not exist."""
+    # This empty string puts the reads off until the apply if the cluster cannot be reached before.
+    crd_name = string(crd, site.guards.empty_once_connected)
+    definitions = _list(site, f"{id}_crd", literal(_CRD_VERSION), literal(_CRD_KIND), crd_name)
+    definition, version = definitions.at(0).attr("spec"), variable("version")
+    stored = For(version, in_=definition.attr("versions"), where=version.attr("storage")).to_list(version.attr("name"))
+    # The provider fails on a kind that the cluster lacks. Without the CRD, this asks for the CRD again.
+    api_version = fn.try_(string(definition.attr("group"), "/", stored.at(0)), _CRD_VERSION)
+    kind = fn.try_(definition.attr("names.kind"), _CRD_KIND)
+    wanted = choose(fn.length(definitions).above(0), name, crd)
+    return site.local(id, fn.one(_list(site, id, api_version, kind, wanted, namespace)))
+
+
+def _list(site: AddonSite, id: str, api_version: Expr, kind: Expr, name: Expr, namespace: Expr | None = None) -> Expr:
+    # Of the user's own provider nothing is known, so the first deploy reads only once the cluster is there.
+    after = [*site.depends_on, *([site.guards.gate] if site.cluster.settings is None else [])]
+    selector = string("metadata.name=", name)
+    lookup = DataResources(api_version=api_version, kind=kind, namespace=namespace, field_selector=selector)
+    return reference(site.declare(id, lookup, provider=site.cluster.lookup_provider, depends_on=after)).attr("objects")

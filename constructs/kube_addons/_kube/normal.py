@@ -1,0 +1,66 @@
+"""Rewrites a local object where, applied as it is written, it would fail or never end up as it says.
+
+``download/normal.py`` does the same in Terraform.
+"""
+
+from collections.abc import Mapping
+
+from .._options.tokens import is_token
+from .._terraform.expressions import Expr, For, fn, variable
+from .headers import TTL_FIELD
+from .identity import JOB_KEY, SECRET_KEY, is_cluster_wide, object_key
+from .objects import SERVER_FIELDS, Object, secret_data
+from .yaml.writer import Computed
+
+_POLICY_KEY = "networking.k8s.io/NetworkPolicy/"
+
+
+def in_namespace(kube_object: Object, namespace: str | None) -> Object:
+    """In that namespace, unless it names its own or its kind has none."""
+    metadata = kube_object["metadata"]
+    if namespace is None or metadata.get("namespace") or is_cluster_wide(object_key(kube_object)):
+        return kube_object
+    return {**kube_object, "metadata": {**metadata, "namespace": namespace}}
+
+
+def normal(kube_object: Object) -> Object:
+    key, spec = object_key(kube_object), kube_object.get("spec")
+    metadata = {name: value for name, value in kube_object["metadata"].items() if name not in SERVER_FIELDS}
+    kube_object = {**kube_object, "metadata": metadata}
+    if key.startswith(SECRET_KEY):
+        return _without_string_data(kube_object)
+    if not isinstance(spec, Mapping) or is_token(spec):
+        return kube_object
+    if key.startswith(JOB_KEY):
+        # Terraform forgets an object that is gone, and would run the Job again with every apply.
+        return {**kube_object, "spec": {name: value for name, value in spec.items() if name != TTL_FIELD}}
+    if key.startswith(_POLICY_KEY) and "podSelector" in spec:
+        return {**kube_object, "spec": _with_empty_rules(spec)}
+    return kube_object
+
+
+def _without_string_data(secret: Object) -> Object:
+    """Server-side apply never removes a key that was written through ``stringData``."""
+    data, strings = secret.get("data") or {}, secret.get("stringData")
+    rest = {name: value for name, value in secret.items() if name != "stringData"}
+    if not strings or _is_whole_token(data):
+        return secret
+    if _is_whole_token(strings):
+        return secret if data else {**rest, "data": Computed(base64_values, strings)}
+    return {**rest, "data": {**data, **secret_data({key: "" if v is None else v for key, v in strings.items()})}}
+
+
+def _is_whole_token(mapping: object) -> bool:
+    return is_token(mapping) or not isinstance(mapping, Mapping)
+
+
+def base64_values(strings: Expr) -> Expr:
+    key, text = variable("key"), variable("text")
+    return For(key, text, in_=strings).to_map(key, fn.base64encode(text))
+
+
+def _with_empty_rules(spec: Mapping[str, object]) -> dict[str, object]:
+    """Only a field that is written is watched for drift, and a rule added to a default-deny policy opens it."""
+    kinds = spec.get("policyTypes") or ["Ingress"]
+    fields = [kind.lower() for kind in ("Ingress", "Egress") if isinstance(kinds, list | tuple) and kind in kinds]
+    return {**spec, **{field: [] for field in fields if spec.get(field) is None}}

@@ -1,0 +1,56 @@
+"""The versions of Terraform and of the providers that a stack asks for.
+
+In CDKTF the last provider in the tree sets the version for the whole stack, and a prebuilt one names one exact version.
+So these are written after all else: the user's own pin if there is one, and otherwise the library's range.
+"""
+
+from weakref import WeakKeyDictionary
+
+from kube_addons_providers.elements import LateBlocks
+from kube_addons_providers.framework import TerraformProvider, TerraformStack
+
+# For `issensitive`. OpenTofu has all that is needed from 1.10.
+TERRAFORM = ">= 1.8.0"
+
+RANGES = {
+    # The three that are left out fail on a private repository that may not be forked. Releases after 6.13 refuse an
+    # owner that does not exist, on which `github/branch.py` relies.
+    "github": ">= 5.45.0, != 6.10.0, != 6.10.1, != 6.11.0, < 6.14.0",
+    "helm": ">= 3.1.1, < 4.0.0",
+    "kubernetes": ">= 2.38.0, < 4.0.0",
+    "tls": ">= 4.1.0, < 5.0.0",
+}
+
+# The prebuilt github package is for a release that crashes when a lookup finds nothing, so it is never meant as a pin.
+_NO_PIN = "cdktf_cdktf_provider_github."
+
+_own: WeakKeyDictionary[TerraformStack, list[TerraformProvider]] = WeakKeyDictionary()
+
+
+def require(stack: TerraformStack, *own_providers: TerraformProvider) -> None:
+    """Call it for every stack that has an add-on, and with every provider that the library makes."""
+    if stack not in _own:
+        own = _own[stack] = []
+        LateBlocks(stack, "kube-addons-before-versions", lambda: _append_versions(stack, own))
+    _own[stack] += own_providers
+
+
+def _append_versions(stack: TerraformStack, own: list[TerraformProvider]) -> dict[str, object]:
+    """CDKTF asks each element twice. The first time, the app is complete and the tree can still grow."""
+    if stack.node.try_find_child("kube-addons-versions") is None:
+        LateBlocks(stack, "kube-addons-versions", lambda: _versions(stack, own))
+    return {}
+
+
+def _versions(stack: TerraformStack, own: list[TerraformProvider]) -> dict[str, object]:
+    ranges, pins = {}, {}
+    for provider in stack.all_providers():
+        name = provider.terraform_resource_type
+        if any(provider is mine for mine in own) or type(provider).__module__.startswith(_NO_PIN):
+            ranges[name] = RANGES.get(name)
+        elif metadata := provider.terraform_generator_metadata:
+            pins[name] = metadata.provider_version or metadata.provider_version_constraint
+    versions = {
+        name: {"version": version} for name, default in ranges.items() if (version := pins.get(name) or default)
+    }
+    return {"terraform": {"required_version": TERRAFORM, "required_providers": versions}}
