@@ -32,7 +32,7 @@ def services(request):
 
 
 @pytest.fixture
-def rig(services, monkeypatch):
+def rig(services, monkeypatch, request):
     for name in ("KUBECONFIG", "KUBE_ADDONS_MIRROR"):
         monkeypatch.setenv(name, services.environment[name])
-    return Rig(services)
+    return Rig(services, local_state=request.node.get_closest_marker("local_state") is not None)

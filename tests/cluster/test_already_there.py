@@ -50,11 +50,11 @@ def test_one_stacks_state_neither_changes_nor_destroys_anothers_cluster(rig, tof
     def app(name):
         return manifests([samples.config_map("settings", of=name), samples.config_map(f"only-{name}")])
 
-    staging = rig.workspace = rig.sandbox.workspace(tofu=tofu)
+    staging = rig.start_over(tofu=tofu)
     rig.deploy(app("staging"))
     # From here on the same address leads to another cluster.
     rig.sandbox.cluster.reset()
-    rig.workspace = rig.sandbox.workspace(tofu=tofu)
+    rig.start_over(tofu=tofu)
     rig.deploy(app("production"))
 
     before = changes(rig)
@@ -99,7 +99,8 @@ def test_a_cluster_that_is_replaced_in_the_same_stack_gets_the_exact_steps(rig):
 
 def test_with_no_state_flux_does_not_repoint_a_root_that_syncs_something_else(rig):
     rig.deploy(flux("clusters/production", sync=FluxSync(sops=True)))
-    before, rig.workspace = changes(rig), rig.sandbox.workspace()
+    before = changes(rig)
+    rig.start_over()
     live = "syncs /clusters/production of example.com/gitops, and flux would point it at"
     assert f"{live} /clusters/staging of example.com/gitops" in failure(rig.load(flux("clusters/staging")).plan)
     other = flux("clusters/production", "https://example.com/other")
@@ -131,7 +132,7 @@ def test_the_users_own_providers_are_used_for_the_check_or_synth_warns(rig):
 
     rig.deploy(flux("a", on=own(reading=False)))
     assert "pass kubernetes= to Cluster.from_providers" in warnings_of(flux("a", on=own(reading=False)))[0]
-    rig.workspace = rig.sandbox.workspace()
+    rig.start_over()
     assert "syncs /a of" in failure(rig.load(flux("b", on=own(reading=True))).apply)
 
 
@@ -157,7 +158,7 @@ def test_a_root_sync_has_the_same_guards(rig):
     rig.deploy(app("a"))
     rig.deploy(app("b"))
     assert "kubectl delete rootsync root-sync" in failure(rig.load(app("b", name="other")).plan)
-    rig.workspace = rig.sandbox.workspace()
+    rig.start_over()
     assert "syncs /b of example.com/gitops, and sync would point it at /c" in failure(rig.load(app("c")).plan)
     assert not rig.load(app("c", take_over=True)).plan().is_empty
 

@@ -52,7 +52,7 @@ def enforce_baseline_by_default(rig):
 
 @pytest.mark.parametrize("tofu", [False, True], ids=["terraform", "opentofu"])
 def test_it_installs_under_pod_security_and_a_destroy_keeps_the_crds(rig, tofu):
-    rig.workspace = rig.sandbox.workspace(tofu=tofu)
+    rig.start_over(tofu=tofu)
     samples.serve_upstream(rig.mirror)
     enforce_baseline_by_default(rig)
     rig.deploy(calico())

@@ -88,6 +88,7 @@ def test_each_auth_type_gets_exactly_its_secret_keys(rig, real):
 
 
 @pytest.mark.parametrize("real", [False, True], ids=["own-operator", "real-operator"])
+@pytest.mark.local_state
 def test_config_management_is_deployed_changed_and_destroyed_on_gke(rig, real):
     samples.serve_upstream(rig.mirror)
     if real:

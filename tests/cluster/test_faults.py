@@ -49,6 +49,7 @@ def test_a_failed_update_is_tried_again(rig):
     assert rig.get("configmap", "settings", "default")["data"] == {"mode": "new"}
 
 
+@pytest.mark.local_state
 def test_a_bootstrap_converges_after_a_failing_git_host_and_a_killed_terraform(rig):
     rig.load(flux(rig))
     # Each kill comes while Terraform waits, so never while it writes the state file.
@@ -95,7 +96,7 @@ def test_a_deploy_key_that_the_state_never_got_is_taken_back(rig, tofu):
             return Response(502, {"message": "Bad Gateway"})
         return None
 
-    rig.workspace = rig.sandbox.workspace(tofu=tofu)
+    rig.start_over(tofu=tofu)
     for rotation in ("first", "second"):
         rig.load(flux(rig, auth=GitAuth.generated_key(rotation=rotation)))
         rig.github.intercept = lose_the_answer
@@ -131,7 +132,7 @@ def test_the_deploy_key_of_another_cluster_is_never_taken(rig):
 
 @pytest.mark.parametrize("tofu", [False, True], ids=["terraform", "tofu"])
 def test_a_bootstrap_that_failed_early_can_be_refreshed_and_destroyed(rig, tofu):
-    rig.workspace = rig.sandbox.workspace(tofu=tofu)
+    rig.start_over(tofu=tofu)
     rig.load(flux(rig))
     rig.github.intercept = lambda request: Response(502) if request.method == "POST" else None
     with pytest.raises(TerraformError, match="502"):
@@ -148,6 +149,7 @@ def test_a_repository_that_was_deleted_by_hand_is_made_again(rig):
     rig.assert_git_matches_cluster(rig.clone().path / "clusters/test/flux-system")
 
 
+@pytest.mark.local_state
 def test_a_helm_operator_killed_in_its_rollout_names_the_object_and_is_adopted(rig):
     def operator(**options):
         return lambda stack, cluster: HelmOperator(stack, "operator", cluster=cluster, manage_crds=False, **options)

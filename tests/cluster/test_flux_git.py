@@ -89,7 +89,7 @@ def test_a_branch_that_was_just_made_can_be_handed_over(rig):
 
 @pytest.mark.parametrize("tofu", [False, True], ids=["terraform", "opentofu"])
 def test_a_missing_branch_is_made_and_never_deleted(rig, tofu):
-    rig.workspace = rig.sandbox.workspace(tofu=tofu)
+    rig.start_over(tofu=tofu)
     repository = rig.github.create("gitops", branch="trunk")
     with pytest.raises(TerraformError, match="has no branch main"):
         rig.load(flux(rig.repository())).plan()

@@ -43,7 +43,7 @@ def add_finalizers(rig):
 
 @pytest.mark.parametrize("tofu", [False, True], ids=["terraform", "opentofu"])
 def test_one_apply_bootstraps_and_a_destroy_keeps_what_a_redeploy_takes_back(rig, tofu):
-    rig.workspace = rig.sandbox.workspace(tofu=tofu)
+    rig.start_over(tofu=tofu)
     rig.deploy(lambda stack, cluster: Flux(stack, "flux", cluster=cluster, repository=rig.repository(create=True)))
     repository = rig.github.find("gitops")
     assert repository.settings["visibility"] == "private"

@@ -49,7 +49,7 @@ def image_of(rig):
     ids=["new", "tofu", *RELEASES],
 )
 def test_terraforms_changes_hold_against_stale_files(rig, tofu, first):
-    rig.workspace = rig.sandbox.workspace(tofu=tofu)
+    rig.start_over(tofu=tofu)
     played = PlayedFlux(rig)
     deploy(rig, flux(APP_KEY, "version='v2.8.3', image_pull_secret='x'", "tag='v1'"), first)
     played.commit()

@@ -22,6 +22,8 @@ EVERYTHING = (
 )
 FLUX_OBJECTS = f"{EVERYTHING},secrets,gitrepositories,kustomizations"
 
+pytestmark = pytest.mark.local_state
+
 
 def hcl(real, original, own):
     return (samples.shared(f"reference/{original}") if real else LEGACY / own).read_text()
@@ -270,7 +272,7 @@ def test_a_lost_state_is_rebuilt_with_every_object_in_place(rig):
 
     rig.deploy(app(lost=False))
     before, secret = rig.uids(FLUX_OBJECTS), rig.secret()
-    rig.workspace = rig.sandbox.workspace()
+    rig.start_over()
     rig.deploy(app(lost=True))
     assert before.items() <= rig.uids(FLUX_OBJECTS).items()
     assert (rig.deleted(), rig.secret()) == ([], secret)

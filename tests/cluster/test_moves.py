@@ -26,7 +26,7 @@ def follow_advice(rig, constructs, **options):
 
 @pytest.mark.parametrize(("tofu", "url"), [(False, False), (False, True), (True, False)], ids=["file", "url", "tofu"])
 def test_a_move_stops_until_it_is_declared_and_then_changes_no_uid(rig, tofu, url):
-    rig.workspace = rig.sandbox.workspace(tofu=tofu)
+    rig.start_over(tofu=tofu)
     rig.deploy(several(rig, {"a": [KEPT, *OBJECTS]}, url=url))
     before = rig.uids(KINDS)
 

@@ -28,7 +28,7 @@ def release_pods(rig):
 
 @pytest.mark.parametrize("tofu", [False, True], ids=["terraform", "tofu"])
 def test_a_workload_that_was_taken_over_survives_a_timeout_and_an_interrupt(rig, tofu):
-    rig.workspace = rig.sandbox.workspace(tofu=tofu)
+    rig.start_over(tofu=tofu)
     database = samples.workload("db", kind="StatefulSet", annotations=HELD)
     rig.apply_as("someone", database)
     before = rig.uids("statefulsets")

@@ -6,6 +6,7 @@ import subprocess
 import time
 
 from kube_addons import GitHubRepository
+from kube_addons.sandbox._state_server import state_in_memory
 
 from .apps import documents, synth
 
@@ -32,11 +33,20 @@ def contains(live, wanted):
 
 
 class Rig:
-    def __init__(self, sandbox):
+    def __init__(self, sandbox, *, local_state=False):
         self.sandbox = sandbox
+        self._local_state = local_state
         self.github = sandbox.github
         self.mirror = sandbox.mirror
-        self.workspace = sandbox.workspace()
+        self.start_over()
+
+    def start_over(self, *, tofu=False):
+        """A new workspace, with no state."""
+        self.workspace = self.sandbox.workspace(tofu=tofu)
+        if not self._local_state:
+            # Terraform rewrites a local file after each resource, which takes most of the time of an apply.
+            self.sandbox.cleanup.enter_context(state_in_memory(self.workspace))
+        return self.workspace
 
     def load(self, build, **options):
         self.workspace.load(synth(build, **options))
@@ -99,7 +109,11 @@ class Rig:
         ]
 
     def state(self):
-        return (self.workspace.folder / "terraform.tfstate").read_text()
+        return (
+            (self.workspace.folder / "terraform.tfstate").read_text()
+            if self._local_state
+            else self.workspace.run("state pull")
+        )
 
     def repository(self, **options):
         defaults = {

@@ -1,0 +1,127 @@
+"""Random edits of an app, each applied to the cluster. RANDOM_EDITS=<seeds>x<steps> makes a longer run."""
+
+import ast
+import json
+import os
+import re
+import signal
+import subprocess
+from random import Random
+
+import pytest
+
+from kube_addons import RemovalPolicy
+from kube_addons._terraform.naming import terraform_name
+from kube_addons.sandbox import TerraformError
+from kube_addons.sandbox._processes import spawned
+
+from ..support import random_edits
+from ..support.edits import lines_to_add, several
+from ..support.random_edits import EDITS, KINDS, PATHS, PROTECTED, SPELLINGS, WIDGETS, App, Options
+
+SEEDS, STEPS = map(int, os.environ.get("RANDOM_EDITS", "1x10").split("x"))
+
+
+class Watch:
+    """Holds what must be true of the cluster after every apply, whether it succeeded or not."""
+
+    def __init__(self, rig):
+        self.rig = rig
+        self.uids = {}
+        self.protected = {}
+        self.deletable = set()
+        """What was declared under the policy DESTROY, at or since the last green apply."""
+
+    def live(self):
+        objects = self.rig.items(KINDS)
+        found = {(item["kind"], item["metadata"]["name"]): item["metadata"] for item in objects}
+        return {
+            name: item["uid"] for name, item in found.items() if name in SPELLINGS and "deletionTimestamp" not in item
+        }
+
+    def check(self, app, *, green):
+        live = self.live()
+        destroyed = {name for name, options in app.declared.items() if options.removal is RemovalPolicy.DESTROY}
+        kept = {name: uid for name, uid in self.uids.items() if name in app.declared}
+        kept |= {name: uid for name, uid in self.protected.items() if name not in self.deletable}
+        assert {name: live.get(name) for name in kept} == kept
+        if green:
+            assert app.declared.keys() <= live.keys()
+            assert {name for name in live.keys() - app.declared.keys() if name[0] not in PROTECTED} == set()
+            self.rig.assert_settled()
+        self.deletable = destroyed if green else self.deletable | destroyed
+        self.uids = {name: uid for name, uid in live.items() if name in app.declared}
+        self.protected = {name: uid for name, uid in live.items() if name[0] in PROTECTED}
+
+
+def interrupt(rig, steps):
+    """Ctrl-C, once the apply has begun that many changes."""
+    options = {
+        "cwd": rig.workspace.folder,
+        "env": rig.workspace.environment,
+        "stderr": subprocess.DEVNULL,
+    }
+    with spawned(["terraform", "apply", "-auto-approve", "-no-color"], stdout=subprocess.PIPE, **options) as process:
+        begun = (line for line in process.stdout if re.search(r": (Creating|Modifying|Destroying)\.\.\.", line))
+        for _ in zip(range(steps), begun, strict=False):
+            pass
+        process.send_signal(signal.SIGINT)
+        process.communicate()
+    # The one limit that an interrupt has, with the step that the docs give for it.
+    for resource in json.loads(rig.state() or "{}").get("resources", ()):
+        for instance in resource["instances"]:
+            if instance.get("status") == "tainted" and instance["attributes"].get("apply_only") is False:
+                print("  untainting", instance["index_key"])
+                rig.workspace.run("untaint", f'{resource["type"]}.{resource["name"]}["{instance["index_key"]}"]')
+
+
+def follow_advice(rig, app, message):
+    """Adds the lines that a stopped plan asks for. If it doubts a name, the state has the right one."""
+    asked = lines_to_add(message)
+    asked += [
+        (path, ast.literal_eval(line))
+        for path, line in re.findall(r"List that in (\S+): moved_from=(\{.*?\})", message)
+    ]
+    assert asked, message
+    for path, argument in asked:
+        for former, keys in ({argument: ()} if isinstance(argument, str) else argument).items():
+            if former != path:
+                app.declare_move(path, former, keys)
+    if "If they have moved since" in message:
+        addresses = rig.workspace.run("state list")
+        for former in PATHS:
+            for key in re.findall(rf'\.{terraform_name(former.split("/"))}_apply_[a-z]+\["(.*)"\]', addresses):
+                path = app.places.get((key.split("/")[1], key.rpartition("/")[2]), former)
+                if path != former and path in dict(asked):
+                    app.declare_move(path, former, [key])
+
+
+@pytest.mark.parametrize("seed", range(SEEDS))
+def test_no_edit_loses_an_object_and_a_green_apply_settles(rig, seed):
+    rig.apply_as("test", WIDGETS)
+    random, watch, app = Random(seed), Watch(rig), App({"a": Options(), "b": Options(url=True)})
+    for _ in range(20):
+        random_edits.add(app, random)
+    for step in range(STEPS):
+        edits = random.choices(EDITS, k=random.randint(1, 4)) if step else []
+        for edit in edits:
+            edit(app, random)
+        print(step, [edit.__name__ for edit in edits], app.constructs, app.places)
+        if random.random() < 0.25:
+            rig.load(several(rig, app.as_constructs()))
+            interrupt(rig, random.randint(1, 12))
+            watch.check(app, green=False)
+            continue
+        for _ in range(4):
+            before = watch.live()
+            try:
+                rig.load(several(rig, app.as_constructs())).apply()
+                break
+            except TerraformError as error:
+                message = " ".join(str(error).split())
+            print("  stopped:", message)
+            assert watch.live() == before
+            follow_advice(rig, app, message)
+        else:
+            pytest.fail("The plan's advice does not lead to a green apply.")
+        watch.check(app, green=True)
