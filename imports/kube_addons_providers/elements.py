@@ -30,6 +30,11 @@ def address(element: Element) -> str:
     return f"{mode}{element.terraform_resource_type}.{element.friendly_unique_id}"
 
 
+def override_of(element: Element, argument: str) -> Any:
+    """What the user has set with ``add_override``, or None."""
+    return element._raw_overrides.get(argument)  # noqa: SLF001  (CDKTF has no public way to read one.)
+
+
 @implements(IStringProducer)
 class _AtSynth:
     def __init__(self, value: Value) -> None:
@@ -76,14 +81,19 @@ class _Small(_JsonOnly, Ordered):
     arguments: Arguments
     note: Mapping[str, object] | None = None
     """Goes into the block's comment, which Terraform ignores."""
+    fixed_arguments: Sequence[str] = ()
+    """Those on which an override has no effect."""
+
+    def add_override(self, path: str, value: Any) -> None:
+        if path not in self.fixed_arguments:
+            super().add_override(path, value)  # type: ignore[misc]
 
     def _synthesize_attributes(self) -> Mapping[str, Any]:
         return self.arguments.to_json() | ({"//": to_json(self.note)} if self.note else {})
 
 
 class SmallResource(_Small, TerraformResource):
-    def override_of(self, argument: str) -> object:
-        return self._raw_overrides.get(argument)
+    pass
 
 
 class SmallDataSource(_Small, TerraformDataSource):

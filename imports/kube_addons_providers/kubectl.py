@@ -54,4 +54,4 @@ class Manifest(Resource):
     wait: bool | None = None
     delete_cascade: Literal["Background", "Foreground"] | None = None
     wait_for: Mapping[str, object] | None = None
-    timeouts: Mapping[str, str] | None = None
+    timeouts: Mapping[str, Value | str] | None = None

@@ -208,3 +208,32 @@ def test_a_namespace_that_another_add_on_still_declares_is_not_deleted(rig):
     assert rig.deleted() == []
     rig.workspace.destroy()
     assert rig.get("namespace", "shop") is None
+
+
+def test_flux_on_a_new_branch_of_an_existing_repository_is_renamed_and_then_disabled(rig):
+    repository = rig.github.create("gitops")
+
+    def app(id, **options):
+        settings = {"repository": rig.repository(branch="prod"), "install": samples.small_flux(), **options}
+        return lambda stack, cluster: Flux(stack, id, cluster=cluster, **settings)
+
+    # With no plan in between, the branch is still in the state.
+    rig.load(app("flux")).apply()
+    history = repository.line("rev-list", "prod")
+    rig.deploy(app("gitops", moved_from="flux"))
+    assert (repository.line("rev-list", "prod"), rig.deleted()) == (history, [])
+    rig.deploy(app("gitops", enabled=False))
+    assert (repository.line("rev-list", "prod").endswith(history), repository.settings["archived"]) == (True, False)
+
+
+def test_an_object_moves_between_add_ons_of_two_kinds(rig):
+    account = samples.thing("v1", "ServiceAccount", "source-controller", "flux-system")
+    home = samples.namespace("flux-system")
+    rig.deploy(several(rig, {"early": [home, account]}))
+
+    def app(**options):
+        return lambda stack, cluster: Flux(stack, "flux", cluster=cluster, install=samples.small_flux(), **options)
+
+    assert lines_to_add(failure(rig.load(app()).plan)) == [("flux", "early")]
+    rig.deploy(app(moved_from="early"))
+    assert rig.deleted() == []

@@ -4,8 +4,9 @@ import pytest
 
 from ..support import samples
 from ..support.apps import APPS, PROJECT, run_app
+from ..support.edits import failure, lines_to_add
 from ..support.pins import assert_pinned
-from ..support.releases import RELEASES, library_of
+from ..support.releases import RELEASES, library_of, load_source
 from ..support.rig import deletions
 
 KINDS = "crds,namespaces,deployments,statefulsets,secrets,kustomizations,gitrepositories,rootsyncs,configmanagements"
@@ -44,3 +45,21 @@ def test_every_address_of_the_reference_app_is_as_pinned(rig, tmp_path):
         workspace.load(configuration)
         addresses += sorted(f"{name}: {change.address}" for change in workspace.plan().changes)
     assert_pinned("addresses.txt", addresses)
+
+
+@pytest.mark.parametrize("commit", RELEASES)
+def test_released_state_can_be_refreshed_and_destroyed_and_gains_the_guards_in_one_apply(rig, commit):
+    objects = [samples.config_map("settings"), samples.workload("web")]
+    source = "Manifests(stack, {!r}, cluster=cluster, source=ManifestSource.objects(OBJECTS))"
+
+    def load(id, commit=None):
+        return load_source(rig, source.format(id).replace("OBJECTS", repr(objects)), commit)
+
+    load("a", commit).apply()
+    load("a").apply("-refresh-only")
+    rig.workspace.destroy()
+    assert rig.items("deployments") == []
+
+    load("a", commit).apply()
+    load("a").apply()
+    assert lines_to_add(failure(load("b").plan)) == [("b", "a")]

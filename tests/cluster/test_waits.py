@@ -18,8 +18,8 @@ HELD = {HOLD_ANNOTATION: "yes"}
 
 
 def impatient(build, id):
-    """The same app, in which that wait gives up after three seconds."""
-    return lambda stack, cluster: build(stack, cluster).resources[id].add_override("timeouts.create", "3s")
+    """The same app, in which the wait of that resource gives up after three seconds."""
+    return lambda stack, cluster: build(stack, cluster).node.find_child(id).add_override("timeouts.create", "3s")
 
 
 def release_pods(rig):
@@ -32,7 +32,7 @@ def test_a_workload_that_was_taken_over_survives_a_timeout_and_an_interrupt(rig,
     database = samples.workload("db", kind="StatefulSet", annotations=HELD)
     rig.apply_as("someone", database)
     before = rig.uids("statefulsets")
-    assert "apps/StatefulSet/db" in failure(rig.load(impatient(manifests([database]), "apply_workloads_rollout")).apply)
+    assert "apps/StatefulSet/db" in failure(rig.load(impatient(manifests([database]), "apply_workloads")).apply)
 
     def patches():
         return sum(request["verb"] == "patch" for request in rig.requests())

@@ -19,7 +19,8 @@ from cdktf_cdktf_provider_helm.release import Release
 
 from kube_addons import Calico, Cluster, Flux
 
-from ..support.apps import synth
+from ..support import samples
+from ..support.apps import manifests, synth
 from ..support.everything import blocks, every_addon
 
 ELEMENT = TerraformResource | TerraformDataSource
@@ -101,3 +102,14 @@ def test_hcl_output_is_refused(tmp_path, with_addon):
         Cluster.from_gke(stack, "cluster", project="acme", location="europe-west1", name="prod")
     with pytest.raises(RuntimeError, match=r"writes Terraform JSON only\. Synthesize without --hcl"):
         stack.to_hcl_terraform()
+
+
+def test_an_override_for_every_resource_cannot_make_a_stub_empty_its_object():
+    def app(stack, cluster):
+        addon = manifests([samples.workload("web")])(stack, cluster)
+        assert sorted(addon.resources) == ["apply_workloads", "ready"]
+        for child in addon.node.children:
+            child.add_override("field_manager", "mine")
+
+    managers = {name: body["field_manager"] for name, body in synth(app)["resource"]["kubectl_manifest"].items()}
+    assert (managers.pop("m_apply_workloads"), set(managers.values())) == ("mine", {"kube-addons"})

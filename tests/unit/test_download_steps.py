@@ -1,8 +1,10 @@
 """Each step by which Terraform reads YAML text, evaluated by Terraform."""
 
+import yaml
+
 from kube_addons._flux.guards import kustomization_is_plain, lasting_objects, prunable_documents
-from kube_addons._kube.annotations import with_annotations, without_empty_annotations
-from kube_addons._kube.download import documents, limits
+from kube_addons._kube.annotations import with_annotations, with_own_annotations, without_empty_annotations
+from kube_addons._kube.download import documents, limits, normal
 from kube_addons._terraform.expressions import fn, literal
 
 from ..support.forms import BOMB
@@ -118,3 +120,35 @@ def test_a_kustomization_is_plain_if_it_lists_only_the_files_of_flux():
     plain = "kind: Kustomization\nresources: [gotk-sync.yaml, gotk-components.yaml]\n"
     cases = {None: True, plain: True, f"{plain}patches: []": False, "resources: [apps]": False, "[broken": False}
     assert_gives(lambda text: kustomization_is_plain("path", literal(text))["condition"], cases)
+
+
+def test_an_annotation_that_the_file_has_already_stands_once():
+    template = "spec:\n  annotations:\n    a.io/b: theirs\n"
+    cases = {
+        f"{HEAD}  annotations:\n    c: d\n    a.io/b: theirs\n{template}": (
+            f"{HEAD}  annotations:\n    a.io/b: ours\n    c: d\n{template}"
+        ),
+        f"{HEAD}  annotations:\n    a.io/b: ours\n": f"{HEAD}  annotations:\n    a.io/b: ours\n",
+    }
+    assert_gives(lambda body: with_own_annotations(literal(body), {"a.io/b": "ours"}), cases)
+
+
+def test_a_job_expires_only_if_its_own_spec_says_so_and_nothing_else_does():
+    script = "  template: {args: ['ttlSecondsAfterFinished: 5']}\n"
+    cases = {
+        "spec:\n  ttlSecondsAfterFinished: 0\n": True,
+        '{"spec": {"ttlSecondsAfterFinished":60}}': True,
+        f"spec:\n{script}": False,
+        f"spec:\n  ttlSecondsAfterFinished: 0\n{script}": False,
+    }
+    assert_gives(lambda body: normal.expires(literal(body)), cases)
+
+
+def test_string_data_that_is_not_all_strings_is_left_for_the_api_server_to_refuse():
+    def body(value):
+        return f"\napiVersion: v1\nkind: Secret\nmetadata: {{name: a}}\nstringData: {{a: {value}}}\n"
+
+    quoted, plain = evaluate(
+        [normal.normal(literal({"key": "core/Secret/a", "body": body(v)})) for v in ("'on'", "on")]
+    )
+    assert (yaml.safe_load(quoted["body"])["data"], plain["body"]) == ({"a": "b24="}, body("on"))

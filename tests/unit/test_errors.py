@@ -62,7 +62,40 @@ def pools(*cidrs, **options):
     return {"ip_pools": [IpPool(cidr=cidr, **options) for cidr in cidrs]}
 
 
+def annotated(**annotations):
+    kube_object = samples.config_map("a")
+    return {"source": ManifestSource.objects([{**kube_object, "metadata": {"name": "a", "annotations": annotations}}])}
+
+
+def azure(**options):
+    known_hosts = DEFAULT_KNOWN_HOSTS[0].replace("github.com", "ssh.dev.azure.com")
+    return {"repository": GitRepository(url="git@ssh.dev.azure.com:v3/acme/a/b", known_hosts=known_hosts), **options}
+
+
+POOL = "10.0.0.0/16"
+ROLES = [samples.thing("rbac.authorization.k8s.io/v1", "ClusterRole", "a", place) for place in (None, "stray")]
+
 MISTAKES = [
+    (Flux, {"enabled": "no"}, "enabled is 'no'; use True or False"),
+    (Flux, {"moved_from": "it"}, "the id that this construct had before"),
+    (Flux, {"moved_from": "/a"}, "a construct's id, or its path"),
+    (Flux, {"moved_from": TOKEN}, "moved_from is a Terraform token"),
+    (Flux, {"moved_from": None}, "moved_from is None; use a list"),
+    (Flux, {"moved_from": {"a": "core/Secret/b"}}, r"moved_from\['a'\] is 'core/Secret/b'; use a list"),
+    (Flux, {"moved_from": {"a": ["b"]}}, "a key as the plan prints it"),
+    (Flux, azure(), "Azure DevOps takes RSA keys only"),
+    (Flux, azure(auth=GitAuth.generated_key(algorithm="DSA")), "one of ECDSA, RSA"),
+    (Calico, {"kubernetes_provider": "GKE", **pools(POOL, encapsulation="VXLAN")}, "the network is GKE's"),
+    (Calico, {"cni": "AzureVNET", **pools(POOL, node_selector="a")}, "node_selector is 'a', but the network is Azure"),
+    (Calico, {"kubernetes_provider": "EKS", "cni": "Calico", **pools(POOL)}, "BGP is off on EKS"),
+    (Calico, {"kubernetes_provider": "AKS", "cni": "AmazonVPC"}, "use Calico or AzureVNET with AKS"),
+    (Calico, {"version": "3.27.5", **pools(POOL, name="a")}, "v3.27.5 has no pool names"),
+    (Calico, {"retired_ip_pools": POOL}, "retired_ip_pools is '10.0.0.0/16'; use a list"),
+    (ConfigSync, {"name": "a" * 39}, "up to 38 lower-case"),
+    (Manifests, annotated(**{"kube-addons/removal": "Retain"}), "did you mean 'retain'"),
+    (Manifests, {**annotated(), "namespace": "Shop"}, "namespace is 'Shop'"),
+    (Manifests, {"source": ManifestSource.objects(ROLES)}, "ClusterRole/a is defined twice"),
+    (Manifests, {"source": ManifestSource.url(HTTPS, headers=["marker"])}, "headers is of type list"),
     (Flux, install(version="v2.7.0"), "install: version is 'v2.7.0'; use one of v2.8.0, .*from_manifests"),
     (Flux, install(version=TOKEN), "version is a Terraform token"),
     (Flux, install(namespace="Flux_System"), "namespace is 'Flux_System'; use up to 63 lower-case"),
@@ -226,6 +259,58 @@ def test_stacks_that_would_collide_in_a_repository_are_refused(tmp_path, second,
         Flux(other, "flux", cluster=Cluster.from_kubeconfig(other, "cluster"), **{**hub(), **second})
     with pytest.raises(ConfigError, match="is in another stack"):
         Calico(other, "calico", cluster=cluster)
+
+
+def test_a_second_calico_is_refused_unless_one_is_disabled():
+    def app(enabled):
+        def build(stack, cluster):
+            for name in ("a", "b"):
+                Calico(
+                    stack, name, cluster=cluster, namespace=name, network_policy=False, enabled=enabled or name == "a"
+                )
+
+        return build
+
+    with pytest.raises(ConfigError, match="test/b: Calico already belongs to test/a; a cluster can have only one"):
+        synth(app(True))
+    assert list(synth(app(False))["resource"]["helm_release"]) == ["a_release"]
+
+
+def test_paths_that_overlap_in_a_repository_of_any_host_are_refused():
+    def app(stack, cluster):
+        Flux(stack, "a", cluster=cluster, repository=GitRepository(url=SSH), path="clusters")
+        other = Cluster.from_kubeconfig(stack, "other")
+        Flux(stack, "b", cluster=other, repository=GitRepository(url="https://github.com/acme/a"), path="clusters/b")
+
+    with pytest.raises(ConfigError, match="test/b: path 'clusters/b' overlaps that of test/a"):
+        synth(app)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"kubernetes_provider": "EKS", "cni": "Calico", **pools(POOL, encapsulation="VXLAN")},
+        {
+            "kubernetes_provider": "EKS",
+            "cni": "Calico",
+            **pools(POOL),
+            "values": "installation: {calicoNetwork: {bgp: Enabled}}",
+        },
+        {"kubernetes_provider": "GKE", **pools(POOL, encapsulation="None")},
+        {"cni": "AmazonVPC", "version": "3.28.0", **pools(POOL, name="a")},
+    ],
+)
+def test_a_network_that_the_operator_takes_is_not_refused(options):
+    configuration = synth(lambda stack, cluster: Calico(stack, "calico", cluster=cluster, **options))
+    assert POOL in configuration["resource"]["helm_release"]["calico_release"]["values"][0]
+
+
+@pytest.mark.parametrize("addon", [ConfigSync, ConfigManagement])
+def test_config_sync_gets_a_url_where_an_address_has_a_port(addon):
+    for typed, sent in (("git@host:2222/org/a.git", "ssh://git@host:2222/org/a.git"), (SSH, SSH)):
+        configuration = synth(lambda stack, cluster, typed=typed: addon(stack, "it", cluster=cluster, repository=typed))
+        (git,) = (item["spec"]["git"] for item in local_objects(configuration, "it_sync").values())
+        assert git.get("repo", git.get("syncRepo")) == sent
 
 
 def test_an_ambient_owner_that_the_provider_would_prefer_is_refused(monkeypatch):

@@ -2,8 +2,12 @@
 
 from dataclasses import dataclass
 
-from kube_addons import Flux, GitRepository
+import pytest
+
+from kube_addons import Flux, GitHubRepository, GitRepository
 from kube_addons._flux.hosts import choice
+from kube_addons._flux.hosts.choice import host_of
+from kube_addons._git.url import DEFAULT_KNOWN_HOSTS
 from kube_addons._terraform.site import reference
 from kube_addons._terraform.templates import template
 from kube_addons_providers.builtin import TerraformData
@@ -64,3 +68,26 @@ def test_a_new_host_gets_the_key_then_the_guarded_files_then_the_controllers(mon
     assert (source["spec"]["url"], source["spec"]["ref"]) == ("ssh://git@gitlab.com/acme/a.git", {"branch": "trunk"})
     assert "github" not in configuration["provider"]
     assert "flux_files" not in configuration["output"]
+
+
+@pytest.mark.parametrize(
+    ("base_url", "ssh", "provider_api", "app_api"),
+    [
+        ("https://acme.ghe.com", "acme@acme.ghe.com", "https://api.acme.ghe.com/", "https://api.acme.ghe.com"),
+        ("https://api.acme.ghe.com/", "acme@acme.ghe.com", "https://api.acme.ghe.com/", "https://api.acme.ghe.com"),
+        (
+            "https://git.example.com/api/v3/",
+            "git@git.example.com",
+            "https://git.example.com/",
+            "https://git.example.com/api/v3",
+        ),
+        ("https://api.github.com", "git@github.com", "https://api.github.com/", None),
+    ],
+)
+def test_each_kind_of_github_has_its_own_addresses(base_url, ssh, provider_api, app_api):
+    known_hosts = DEFAULT_KNOWN_HOSTS[0].replace("github.com", "*")
+    repository = GitHubRepository(owner="org", name="a", base_url=base_url, known_hosts=known_hosts)
+    host = host_of(repository)
+    assert (host.url(over_ssh=True), host.app_api_url) == (f"ssh://{ssh}/org/a.git", app_api)
+    configuration = synth(lambda stack, cluster: Flux(stack, "flux", cluster=cluster, repository=repository))
+    assert {provider["base_url"] for provider in configuration["provider"]["github"]} == {provider_api}

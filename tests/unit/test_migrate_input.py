@@ -60,8 +60,10 @@ def test_a_broken_variable_file_is_named_and_not_quoted(tmp_path):
     assert not (tmp_path / "app").exists()
 
 
-def test_variables_that_no_module_takes_are_named(tmp_path):
-    (tmp_path / "old.tfvars").write_bytes('\ufefflog_level = "debug"\r\nregion = <<-EOT\r\n  eu\r\n  EOT\r\n'.encode())
+@pytest.mark.parametrize("line_end", ["\r\n", "\r"])
+def test_variables_that_no_module_takes_are_named(tmp_path, line_end):
+    text = '\ufeff# A note\nlog_level = "debug"\nregion = <<-EOT\n  eu\n  EOT\n'
+    (tmp_path / "old.tfvars").write_bytes(text.replace("\n", line_end).encode())
     assert "no migrated module takes them: region." in migrate(tmp_path, GOOD, "--var-file", "old.tfvars").stdout
 
 

@@ -1,6 +1,6 @@
 """The patterns that tell a finished rollout, matched by Go's regular expressions as the provider matches them."""
 
-from kube_addons._kube.rollout import ROLLED_OUT
+from kube_addons._kube.rollout import PAST_DEADLINE, ROLLED_OUT
 from kube_addons._terraform.expressions import fn, matches
 
 from ..support.terraform import evaluate
@@ -18,10 +18,15 @@ def workload(kind, spec, status, generation):
     return {"kind": kind, "metadata": {"generation": generation, "name": "web"}, "spec": spec, "status": status}
 
 
-def deployment(generation=2, wanted=3, reason="NewReplicaSetAvailable", **status):
+def deployment(generation=2, wanted=3, reason="NewReplicaSetAvailable", paused=False, **status):
     counts = dict.fromkeys(("availableReplicas", "readyReplicas", "replicas", "updatedReplicas"), wanted or None)
     conditions = [{"reason": reason, "status": "True", "type": "Progressing"}]
-    spec = {"replicas": wanted, "revisionHistoryLimit": 10}
+    spec = {
+        "progressDeadlineSeconds": 600,
+        "replicas": wanted,
+        "selector": {},
+        **({"paused": "true"} if paused else {}),
+    }
     return workload("Deployment", spec, {**counts, "conditions": conditions, **status}, generation)
 
 
@@ -50,6 +55,7 @@ def test_a_finished_rollout_matches():
         **{f"generation {number}": deployment(generation=number) for number in (*range(1, 11), 123)},
         "no Pods wanted": deployment(wanted=0),
         "old Pods still ending": deployment(terminatingReplicas=1),
+        "paused": deployment(reason="DeploymentPaused", paused=True, updatedReplicas=None),
         "set": stateful_set(),
         "large set": stateful_set(wanted=12),
         "empty set": stateful_set(wanted=0),
@@ -75,6 +81,11 @@ def test_an_unfinished_rollout_does_not_match():
         "daemons not scheduled yet": {**daemon_set(), "status": {"numberReady": 0}},
     }
     assert rolled_out(unfinished) == dict.fromkeys(unfinished, False)
+
+
+def test_a_deadline_counts_only_for_the_present_version():
+    late = [deployment(reason="ProgressDeadlineExceeded", observedGeneration=seen) for seen in (2, 1)]
+    assert evaluate([matches(PAST_DEADLINE, printed(item)) for item in (*late, deployment())]) == [True, False, False]
 
 
 def test_the_known_limit_is_that_numbers_ten_apart_pass_as_equal():

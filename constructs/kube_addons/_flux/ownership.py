@@ -10,7 +10,7 @@ from kube_addons_providers.elements import Element
 from .._kube.bundle import Bundle
 from .._kube.identity import SHAREABLE_STAGES, object_key
 from .._kube.objects import Object
-from .._kube.stubs import declare_manifest, in_stage, stub, stub_object, those
+from .._kube.stubs import declare_stub, in_stage, stub, stub_object, those
 from .._terraform.expressions import Operand, fn, string
 from .._terraform.templates import template
 from .files import PRUNE_ANNOTATION
@@ -42,7 +42,7 @@ def take_from_flux(bundle: Bundle, stage: str, applier: Element) -> list[Element
     if stage in SHAREABLE_STAGES:
         return []
     release = replace(stub(in_stage(bundle.facts, stage)), field_manager=template(FLUX_MANAGER))
-    return [declare_manifest(bundle.site, f"{bundle.id}_{stage}_owner", release, [applier])]
+    return [declare_stub(bundle.site, f"{bundle.id}_{stage}_owner", release, [applier])]
 
 
 def hand_to_flux(bundle: Bundle, stage: str, applier: Element) -> list[Element]:
@@ -62,11 +62,11 @@ def hand_to_flux(bundle: Bundle, stage: str, applier: Element) -> list[Element]:
     if unused:
         sources = those(bundle.facts, lambda fact: fn.startswith(fact.attr("id"), _SOURCE_KEY))
         taking = replace(step, for_each=sources, yaml_body=fn.jsonencode({**stub_object(), "spec": unused}))
-        steps.append(declare_manifest(site, f"{id}_unused", taking, [applier]))
+        steps.append(declare_stub(site, f"{id}_unused", taking, [applier]))
     # The comment has this step run again whenever the first one does.
     policy = fn.jsonencode(stub_object({"annotations": fn.zipmap([_APPLY_POLICY], ["Override"])}))
     handing = replace(step, yaml_body=string(policy, f" # {' '.join(unused)}"))
-    return [*steps, declare_manifest(site, f"{id}_owner", handing, [applier, *steps])]
+    return [*steps, declare_stub(site, f"{id}_owner", handing, [applier, *steps])]
 
 
 def _unused_ways_to_sign_in(bundle: Bundle) -> dict[str, Operand]:

@@ -43,6 +43,8 @@ class AddonSite(Site):
         self.enabled = enabled
         """An add-on that is not is built all the same, for its providers. It must claim nothing that others share."""
         self.depends_on: Dependencies = ()
+        self.helpers: set[str] = set()
+        """The ids of the stubs and records, which an override that is meant for every resource must not reach."""
         self.expects: dict[str, list[object]] = {}
         """What the add-on needs and does not make, which a rehearsal reads from the stack."""
 
@@ -93,4 +95,4 @@ class Addon(Construct):
     @property
     def resources(self) -> Mapping[str, TerraformElement]:
         """The add-on's resources and data sources by the end of their Terraform name, for overrides."""
-        return dict(self._site.elements)
+        return {id: element for id, element in self._site.elements.items() if id not in self._site.helpers}

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from kube_addons_providers.arguments import Lifecycle
 from kube_addons_providers.builtin import TerraformData
-from kube_addons_providers.elements import Element, SmallResource
+from kube_addons_providers.elements import Element
 from kube_addons_providers.framework import ITerraformDependable
 from kube_addons_providers.kubectl import Manifest
 
@@ -20,7 +20,7 @@ from .deletion import ONE_VERSION, declare_deleters, with_deletion
 from .identity import SHAREABLE_STAGES, STAGES
 from .plan_output import hidden_fields
 from .removal import RemovalPolicy
-from .stubs import declare_manifest, namespace_of, stub, those
+from .stubs import declare_stub, namespace_of, stub, those
 from .waits import await_crds, await_rollouts, own_crd_wait
 
 EVERY_FIELD = (
@@ -72,8 +72,9 @@ def apply(
             continue
         before = [site.guards.gate, *site.depends_on, *bundle.checks, *after, *resources]
         if stage == "config" and bundle.may_have(stage, lambda _, header: "account" in header):
-            before.append(declare_manifest(site, f"{id}_accounts", stub(_accounts_with_tokens(bundle.facts)), before))
-        applier = declare_manifest(site, id, _applier(bundle, stage, ignore_fields, create_for), before)
+            before.append(declare_stub(site, f"{id}_accounts", stub(_accounts_with_tokens(bundle.facts)), before))
+        manifest = _applier(bundle, stage, ignore_fields, create_for)
+        applier = site.declare(id, manifest, provider=site.cluster.provider("kubectl"), depends_on=before)
         applied = [applier, *then(bundle, stage, applier)]
         resources += [*applied, *_deleters(bundle, stage, applier), *_waits(bundle, stage, applied, wait)]
         if site.enabled and stage not in SHAREABLE_STAGES:
@@ -107,7 +108,7 @@ def _applier(bundle: Bundle, stage: str, ignore_fields: Sequence[str], create_fo
     return with_deletion(manifest, site, stage, fact)
 
 
-def _deleters(bundle: Bundle, stage: str, applier: SmallResource) -> list[Element]:
+def _deleters(bundle: Bundle, stage: str, applier: Element) -> list[Element]:
     if stage in SHAREABLE_STAGES or not bundle.may_have(stage, lambda key, _: not re.match(ONE_VERSION, key)):
         return []
     return [declare_deleters(bundle.site, f"{bundle.id}_{stage}", stage, bundle.facts, applier)]
@@ -136,6 +137,7 @@ def _accounts_with_tokens(facts: Expr) -> Expr:
 
 def _job_change(site: AddonSite, id: str, bodies: Expr, fact: Expr) -> Template:
     """A Job that asked to delete itself is replaced when it changes, and so runs once more."""
+    site.helpers.add(f"{id}_runs")
     digest = choose(fn.try_(fact.attr("expires"), False), fn.sha256(EACH_VALUE), "")
     return template(
         bare_reference(site.declare(f"{id}_runs", TerraformData(for_each=bodies, input=digest))), "[each.key]"

@@ -3,13 +3,13 @@
 import json
 from dataclasses import replace
 
-from kube_addons_providers.elements import Element, SmallResource
+from kube_addons_providers.elements import Element, override_of
 from kube_addons_providers.kubectl import Manifest
 
 from .._terraform.expressions import EACH_VALUE, Expr, choose, fn, literal, matches
 from .addon import AddonSite
 from .removal import RemovalPolicy
-from .stubs import declare_manifest, stub, those
+from .stubs import declare_stub, stub, those
 
 # The kinds that have had one apiVersion since Kubernetes 1.22.
 ONE_VERSION = (
@@ -35,17 +35,17 @@ def with_deletion(manifest: Manifest, site: AddonSite, stage: str, fact: Expr) -
     return _deleting(manifest, stage, site.removal, unless=keeps)
 
 
-def declare_deleters(site: AddonSite, id: str, stage: str, facts: Expr, applier: SmallResource) -> Element:
+def declare_deleters(site: AddonSite, id: str, stage: str, facts: Expr, applier: Element) -> Element:
     """The provider deletes and makes again an object whose apiVersion changes.
 
     So the resource that applies such a kind never deletes. A stub does, which keeps the version that it began with.
     """
     # A user's override on the applier is still what keeps an object.
-    is_overridden = Expr((lambda: json.dumps(applier.override_of("apply_only") is True),))
+    is_overridden = Expr((lambda: json.dumps(override_of(applier, "apply_only") is True),))
     objects = those(facts, lambda fact: fact.attr("stage").equals(stage) & _may_change_version(fact))
     deleter = replace(stub(objects), lifecycle={"ignore_changes": ["yaml_body"]})
     keeps = is_retained(site, stage, EACH_VALUE) | is_overridden
-    return declare_manifest(site, f"{id}_deletion", _deleting(deleter, stage, site.removal, unless=keeps), [applier])
+    return declare_stub(site, f"{id}_deletion", _deleting(deleter, stage, site.removal, unless=keeps), [applier])
 
 
 def _may_change_version(fact: Expr) -> Expr:

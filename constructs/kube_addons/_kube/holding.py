@@ -49,6 +49,7 @@ def _hold(
     only_if: Sequence[Condition] = (),
 ) -> Expr:
     records = record(site, id, headers, after=after, only_if=only_if)
+    site.helpers.add(records.node.id)
     if site.enabled:
         holder = Holder(site.inner_path, records, knows_keys, declares_move=bool(site.mover.formers))
         site.guards.hold(holder, headers, has_tokens=has_tokens)

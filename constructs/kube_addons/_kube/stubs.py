@@ -5,9 +5,8 @@ takes one such job. Applying a stub to an object that exists changes nothing.
 """
 
 from collections.abc import Callable, Mapping
-from typing import cast
 
-from kube_addons_providers.elements import SmallResource
+from kube_addons_providers.elements import Element
 from kube_addons_providers.kubectl import Manifest
 
 from .._terraform.expressions import EACH_KEY, EACH_VALUE, Expr, For, Operand, choose, fn, variable
@@ -53,5 +52,9 @@ def stub(facts: Expr) -> Manifest:
     )
 
 
-def declare_manifest(site: AddonSite, id: str, manifest: Manifest, after: Dependencies) -> SmallResource:
-    return cast(SmallResource, site.declare(id, manifest, provider=site.cluster.provider("kubectl"), depends_on=after))
+def declare_stub(site: AddonSite, id: str, manifest: Manifest, after: Dependencies) -> Element:
+    element = site.declare(id, manifest, provider=site.cluster.provider("kubectl"), depends_on=after)
+    # Applied under the object's own manager, a stub would take every field out of it.
+    element.fixed_arguments = ("field_manager",)
+    site.helpers.add(id)
+    return element

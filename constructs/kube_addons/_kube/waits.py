@@ -7,16 +7,16 @@ delete the object. An updated one would be saved as done. A stub that failed is 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from kube_addons_providers.elements import Element
+from kube_addons_providers.elements import Element, override_of
 from kube_addons_providers.values import Value
 
 from .._terraform.expressions import EACH_KEY, Expr, choose, fn, matches, variable
 from .._terraform.site import Dependencies, bare_reference
-from .._terraform.templates import template
+from .._terraform.templates import Template, template
 from .addon import AddonSite
 from .deletion import is_retained
 from .rollout import PAST_DEADLINE, ROLLED_OUT
-from .stubs import declare_manifest, stub, those
+from .stubs import declare_stub, stub, those
 
 # An index into a map leaves the provider's query at the root of the object.
 _WHOLE_OBJECT = "[0]"
@@ -32,15 +32,16 @@ def own_crd_wait(site: AddonSite, fact: Expr) -> Mapping[str, object]:
 
 def await_crds(site: AddonSite, id: str, facts: Expr, after: Dependencies) -> list[Element]:
     crds = those(facts, lambda fact: fact.attr("stage").equals("crds") & ~is_retained(site, "crds", fact))
-    return [declare_manifest(site, f"{id}_established", replace(stub(crds), wait_for=_ESTABLISHED), after)]
+    return [declare_stub(site, f"{id}_established", replace(stub(crds), wait_for=_ESTABLISHED), after)]
 
 
 def await_rollouts(
-    site: AddonSite, id: str, facts: Expr, after: Dependencies, changes: Sequence[Value]
+    site: AddonSite, id: str, facts: Expr, after: Sequence[Element], changes: Sequence[Value]
 ) -> list[Element]:
     """The provider's wait cannot fail before its timeout. So a first one also ends at a Deployment's progress
     deadline, and a short second one fails if that was why it ended.
 
+    ``after`` starts with the resource that applies the workloads, whose ``timeouts.create`` the user may override.
     ``changes`` are the references whose change starts the wait anew.
     """
     kinds = "|".join(ROLLED_OUT)
@@ -48,21 +49,21 @@ def await_rollouts(
     by_kind = {template(kind): list(map(template, patterns)) for kind, patterns in ended.items()}
     workloads = stub(those(facts, lambda fact: matches(f"^apps/(?:{kinds})/", fact.attr("id"))))
     # Of a refused watch the provider says only "unknown". This wait ends at once, so its name gives the cause.
-    may_watch = declare_manifest(site, f"{id}_need_the_right_to_watch", replace(workloads, wait_for=_ANYTHING), after)
+    may_watch = declare_stub(site, f"{id}_need_the_right_to_watch", replace(workloads, wait_for=_ANYTHING), after)
     first = replace(
         workloads,
         wait_for=_all_match(site.local("rollout_ended", by_kind).at(fn.split("/", EACH_KEY).at(1))),
-        timeouts={"create": "20m"},
+        timeouts={"create": Template((lambda: (override_of(after[0], "timeouts") or {}).get("create", "20m"),))},
         lifecycle={"replace_triggered_by": list(changes)},
     )
-    rollout = declare_manifest(site, f"{id}_rollout", first, [may_watch])
+    rollout = declare_stub(site, f"{id}_rollout", first, [may_watch])
     second = replace(
         stub(those(facts, lambda fact: fn.startswith(fact.attr("id"), "apps/Deployment/"))),
         wait_for=_all_match(list(map(template, ROLLED_OUT["Deployment"]))),
-        timeouts={"create": "30s"},
+        timeouts={"create": template("30s")},
         lifecycle={"replace_triggered_by": [template(bare_reference(rollout), "[each.key]")]},
     )
-    return [may_watch, rollout, declare_manifest(site, f"{id}_within_progress_deadline", second, [rollout])]
+    return [may_watch, rollout, declare_stub(site, f"{id}_within_progress_deadline", second, [rollout])]
 
 
 def _all_match(patterns: Value | Sequence[Value]) -> dict[str, object]:
