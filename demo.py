@@ -65,7 +65,9 @@ def main() -> None:
         run("terraform", "plan", "-detailed-exitcode", cwd=folder / "cdktf.out/stacks/flux")
         state = json.loads((folder / "terraform.flux.tfstate").read_text())
         manifests = [resource for resource in state["resources"] if resource["type"] == "kubectl_manifest"]
-        kinds = Counter(item["attributes"]["kind"] for resource in manifests for item in resource["instances"])
+        # Several resources may name one object.
+        objects = {item["attributes"]["uid"]: item["attributes"] for each in manifests for item in each["instances"]}
+        kinds = Counter(attributes["kind"] for attributes in objects.values())
         commits = run("git", "log", "--reverse", "--format=%h %s", cwd=checkout).splitlines()
     print(f"\nObjects applied: {kinds.total()}")
     print(*(f"  {count:2} {kind}" for kind, count in kinds.most_common()), sep="\n")

@@ -10,7 +10,7 @@ from kube_addons import Calico, Cluster, ConfigSync, Flux, FluxSync, GitReposito
 from kube_addons_providers.kubectl import KubectlProvider
 
 from ..support import samples
-from ..support.apps import manifests, warnings_of
+from ..support.apps import documents, manifests, warnings_of
 from ..support.edits import failure
 
 URL = "https://example.com/gitops.git"
@@ -147,16 +147,20 @@ def test_a_new_name_for_the_root_stops_until_the_old_one_is_retired(rig):
     assert roots == {"flux-system": True, "root": None}
 
 
-def test_a_root_sync_has_the_same_guards(rig):
+@pytest.mark.parametrize("real", [False, True], ids=["own-crd", "real-crd"])
+def test_a_root_sync_has_the_same_guards(rig, real):
     samples.serve_upstream(rig.mirror)
+    if real:
+        (crd,) = documents(samples.shared("upstream/config-sync/rootsync-crd.yaml").read_text())
+        rig.mirror.add(samples.CONFIG_SYNC_URL, samples.dump(samples.operator_manifest("reconciler-manager", crd)))
 
     def app(directory, **options):
         return lambda stack, cluster: ConfigSync(
             stack, "sync", cluster=cluster, repository=URL, directory=directory, **options
         )
 
-    rig.deploy(app("a"))
-    rig.deploy(app("b"))
+    for directory in ("a", "b"):
+        rig.load(app(directory)).apply()
     assert "kubectl delete rootsync root-sync" in failure(rig.load(app("b", name="other")).plan)
     rig.start_over()
     assert "syncs /b of example.com/gitops, and sync would point it at /c" in failure(rig.load(app("c")).plan)

@@ -148,7 +148,7 @@ def test_the_real_crds_upgrade_in_place_and_accept_the_typed_values(rig):
             block_size=24,
             node_selector="all()",
         ),
-        IpPool(cidr="fd00::/48", encapsulation="None", nat_outgoing=False),
+        IpPool(cidr="fd00::/48", encapsulation="VXLAN", nat_outgoing=False),
     ]
     options = {"kubernetes_provider": "EKS", "cni": "Calico", "ip_pools": pools, "registry": "example.com"}
     rig.load(calico(version="v3.31.7", **options)).apply()

@@ -1,5 +1,6 @@
 """The apply after one that failed or was killed."""
 
+import json
 import os
 import signal
 import subprocess
@@ -31,6 +32,12 @@ def kill_at(rig, reached):
     ) as process:
         eventually(reached)
         os.killpg(process.pid, signal.SIGKILL)
+
+
+def is_waiting(rig, workloads):
+    state = rig.state() if (rig.workspace.folder / "terraform.tfstate").exists() else ""
+    resources = json.loads(state)["resources"] if state.endswith("\n}\n") else []
+    return any(item["name"].endswith("_right_to_watch") and len(item["instances"]) == workloads for item in resources)
 
 
 def allow_pods(rig, namespace, count):
@@ -78,8 +85,8 @@ def test_a_bootstrap_converges_after_a_failing_git_host_and_a_killed_terraform(r
     rig.github.intercept = lambda request: None
 
     allow_pods(rig, "flux-system", 0)
-    kill_at(rig, lambda: len(rig.items("deployments")) == 2)
-    assert "workloads" not in rig.workspace.run("state list")
+    kill_at(rig, lambda: is_waiting(rig, 2))
+    assert "_rollout" not in rig.workspace.run("state list")
     allow_pods(rig, "flux-system", 10)
 
     rig.workspace.apply()
@@ -150,18 +157,20 @@ def test_a_repository_that_was_deleted_by_hand_is_made_again(rig):
 
 
 @pytest.mark.local_state
-def test_a_helm_operator_killed_in_its_rollout_names_the_object_and_is_adopted(rig):
+def test_a_helm_operator_converges_after_a_kill_and_is_adopted_after_a_lost_state(rig):
     def operator(**options):
         return lambda stack, cluster: HelmOperator(stack, "operator", cluster=cluster, manage_crds=False, **options)
 
     allow_pods(rig, "flux", 0)
     rig.load(operator())
-    kill_at(rig, lambda: rig.items("deployments"))
+    kill_at(rig, lambda: is_waiting(rig, 1))
     allow_pods(rig, "flux", 10)
     before = rig.uids("deployments")
 
-    named = r'(?s)"helm-operator" already exists.*kubernetes_deployment_v1\.operator_deployment'
-    with pytest.raises(TerraformError, match=named):
-        rig.workspace.apply()
+    rig.deploy(operator())
+
+    rig.start_over()
+    with pytest.raises(TerraformError, match=r'(?s)"helm-operator" already exists.*kubernetes_service_account_v1'):
+        rig.load(operator()).apply()
     rig.deploy(operator(adopt=True))
     assert (rig.uids("deployments"), rig.deleted()) == (before, [])

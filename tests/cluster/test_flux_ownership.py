@@ -125,3 +125,15 @@ def test_the_documented_command_frees_a_field_of_the_flux_cli(rig):
     rig.sandbox.run("sh", "-c", command)
     assert "imagePullSecrets" not in pod_of(rig)
     rig.assert_settled()
+
+
+def test_taking_over_a_patched_flux_keeps_what_its_patches_added(rig):
+    tolerating = "[{op: add, path: /spec/template/spec/tolerations, value: [{key: system}]}]"
+    patched = f"{PATCHED}\npatches: [{{target: {{kind: Deployment}}, patch: '{tolerating}'}}]"
+    played = PlayedFlux(rig)
+    deploy(rig, flux(kustomization=patched))
+    played.commit()
+    played.reconcile()
+    rig.start_over()
+    deploy(rig, flux(kustomization=patched))
+    assert pod_of(rig)["tolerations"] == [{"key": "system"}]

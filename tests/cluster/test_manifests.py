@@ -29,7 +29,7 @@ def test_objects_go_in_order_and_each_removal_policy_keeps_what_it_says(rig):
         samples.namespace("shop"),
     ]
     rig.deploy(manifests(objects))
-    order = [r["objectRef"]["resource"] for r in rig.requests() if r["verb"] == "patch"]
+    order = [r["objectRef"]["resource"] for r in rig.requests() if r.get("responseStatus", {}).get("code") == 201]
     expected = ["namespaces", "customresourcedefinitions", "configmaps", "statefulsets", "widgets"]
     assert [resource for resource in order if resource in expected] == expected
     assert rig.get("statefulset", "db", "shop")["status"]["readyReplicas"] == 2
@@ -75,7 +75,7 @@ def test_every_way_to_write_no_annotations_gets_the_revision(rig):
 
     rig.deploy(app)
     made = [item["metadata"] for item in rig.items("configmaps", "default") if item["metadata"]["name"][-1].isdigit()]
-    assert [[key[:20] for key in item["annotations"]] for item in made] == [["kube-addons/revision"]] * 8
+    assert [[key[12:17] for key in item["annotations"]] for item in made] == [["manag", "revis", "state"]] * 8
 
 
 def test_ignored_fields_plan_no_change(rig):

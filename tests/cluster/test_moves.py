@@ -1,13 +1,13 @@
 """An object that the app still declares keeps its UID, however it moves."""
 
 import pytest
-from cdktf import DataResource
+from cdktf import DataResource, Fn
 from constructs import Construct
 
 from kube_addons import Calico, Cluster, Flux, HelmOperator, Manifests, ManifestSource, RemovalPolicy
 
 from ..support import samples
-from ..support.apps import manifests
+from ..support.apps import manifests, set_variables, variable
 from ..support.edits import failure, lines_to_add, several
 from ..support.rig import deletions
 
@@ -226,14 +226,100 @@ def test_flux_on_a_new_branch_of_an_existing_repository_is_renamed_and_then_disa
     assert (repository.line("rev-list", "prod").endswith(history), repository.settings["archived"]) == (True, False)
 
 
-def test_an_object_moves_between_add_ons_of_two_kinds(rig):
+@pytest.mark.parametrize("former", ["early", "flux"])
+def test_an_object_moves_between_add_ons_of_two_kinds(rig, former):
     account = samples.thing("v1", "ServiceAccount", "source-controller", "flux-system")
-    home = samples.namespace("flux-system")
-    rig.deploy(several(rig, {"early": [home, account]}))
+    rig.deploy(several(rig, {former: [samples.namespace("flux-system"), account]}))
 
     def app(**options):
         return lambda stack, cluster: Flux(stack, "flux", cluster=cluster, install=samples.small_flux(), **options)
 
-    assert lines_to_add(failure(rig.load(app()).plan)) == [("flux", "early")]
-    rig.deploy(app(moved_from="early"))
+    assert lines_to_add(failure(rig.load(app()).plan)) == [("flux", former)]
+    rig.deploy(app(moved_from=former))
     assert rig.deleted() == []
+
+
+def test_a_move_finds_a_resource_that_the_user_has_named(rig):
+    def app(constructs):
+        def build(stack, cluster):
+            several(rig, constructs)(stack, cluster)
+            stack.node.find_child("a").resources["apply_config"].override_logical_id("legacy")
+
+        return build
+
+    rig.deploy(app({"a": [KEPT, SETTINGS]}))
+    rig.deploy(app({"a": [KEPT], "b": {"objects": [SETTINGS], "moved_from": "a"}}))
+    assert rig.deleted() == []
+
+
+def test_a_download_with_a_variable_shares_and_gives_up_its_objects(rig):
+    shop, url = samples.namespace("shop"), "https://example.com/a.yaml"
+
+    def app(downloaded, local, **options):
+        def build(stack, cluster):
+            rig.mirror.add(url, samples.dump(downloaded))
+            source = ManifestSource.url(url, headers={"Authorization": variable(stack, "token", sensitive=True)})
+            Manifests(stack, "a", cluster=cluster, source=source)
+            Manifests(stack, "b", cluster=cluster, source=ManifestSource.objects(local), **options)
+
+        return build
+
+    set_variables(rig.workspace, token="a")
+    rig.deploy(app([shop, KEPT, SETTINGS], [shop, KEPT]))
+    # The first of these two was in both add-ons, and needs no word.
+    ((_, argument),) = lines_to_add(failure(rig.load(app([shop], [shop, KEPT, SETTINGS])).plan))
+    assert argument == {"a": ["core/ConfigMap/settings"]}
+    rig.deploy(app([shop], [shop, KEPT, SETTINGS], moved_from=argument))
+    assert rig.deleted() == []
+
+
+def test_a_namespace_that_has_moved_can_be_shared_with_its_former_add_on(rig):
+    def labelled(label):
+        return {**samples.namespace("shop"), "metadata": {"name": "shop", "labels": {label: "yes"}}}
+
+    rig.deploy(several(rig, {"a": [labelled("b")]}))
+    rig.deploy(several(rig, {"b": {"objects": [labelled("b")], "moved_from": "a"}}))
+    rig.deploy(several(rig, {"a": [labelled("a")], "b": [labelled("b")]}))
+    assert {"a", "b"} <= rig.get("namespace", "shop")["metadata"]["labels"].keys()
+
+
+def test_a_value_that_becomes_sensitive_replaces_no_workload(rig):
+    pod = {"spec": {"restartPolicy": "Never", "containers": [{"name": "main", "image": "example.com/a"}]}}
+    job = samples.thing("batch/v1", "Job", "seed", spec={"ttlSecondsAfterFinished": 0, "template": pod})
+
+    def app(sensitive):
+        def build(stack, cluster):
+            annotations = {"a": variable(stack, "value", sensitive=sensitive)}
+            manifests([job, samples.workload("db", kind="StatefulSet", annotations=annotations)])(stack, cluster)
+
+        return build
+
+    set_variables(rig.workspace, value="a")
+    for sensitive in (False, True, False):
+        rig.deploy(app(sensitive))
+    assert rig.deleted() == []
+
+
+def test_names_that_wait_for_another_add_on_make_no_cycle(rig):
+    samples.serve_upstream(rig.mirror)
+
+    def app(stack, cluster):
+        first = manifests([samples.namespace("late")])(stack, cluster)
+        later = DataResource(stack, "later", input={"name": "late"}, depends_on=[first])
+        known, unknown = (Fn.lookup(later.get_any_map_attribute(side), "name") for side in ("input", "output"))
+        Manifests(stack, "named", cluster=cluster, source=ManifestSource.objects([samples.config_map("a", known)]))
+        HelmOperator(stack, "helm", cluster=cluster, namespace=unknown, create_namespace=False)
+
+    rig.deploy(app)
+    assert rig.names("deployments", "late") == ["helm-operator"]
+
+
+def test_a_wait_follows_an_override_of_the_namespace(rig):
+    rig.kubectl("create", "namespace", "shop")
+
+    def app(stack, cluster):
+        applier = manifests([samples.workload("web")])(stack, cluster).resources["apply_workloads"]
+        applier.add_override("override_namespace", "shop")
+
+    rig.deploy(app)
+    assert rig.get("deployment", "web", "shop")["status"]["readyReplicas"] == 1

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+from collections import Counter
 
 import pytest
 from cdktf import App, DataResource, HttpBackend, TerraformStack, TerraformVariable
@@ -23,6 +24,7 @@ from kube_addons import (
 from ..support import samples
 from ..support.apps import PROJECT, synth_to, variable
 from ..support.legacy import kube_addons
+from ..support.pins import PINNED
 
 
 def manifests(*objects, **options):
@@ -38,11 +40,11 @@ def test_the_reference_app_is_synthesized_and_every_stack_holds(tmp_path):
         shutil.copy(PROJECT / name, project)
     result = kube_addons("rehearse", "--mirror", samples.write_mirror(tmp_path / "mirror"), cwd=project)
     assert result.returncode == 0, result.stdout + result.stderr
+    pinned = (PINNED / "addresses.txt").read_text().splitlines()
+    counts = Counter(line.partition(":")[0] for line in pinned if ".kube-addons-" not in line)
+    kinds = {"calico": "Calico", "config-sync": "ConfigSync", "flux": "Flux", "helm-operator": "HelmOperator"}
     assert [line.split() for line in result.stdout.splitlines() if line.endswith("  ok")] == [
-        ["calico", "Calico", "9", "ok", "ok", "ok"],
-        ["config-sync", "ConfigSync", "10", "ok", "ok", "ok"],
-        ["flux", "Flux", "49", "ok", "ok", "ok"],
-        ["helm-operator", "HelmOperator", "11", "ok", "ok", "ok"],
+        [name, kind, str(counts[name]), "ok", "ok", "ok"] for name, kind in kinds.items()
     ]
     assert "flux: applying the stack" in result.stderr
     assert sorted(path.name for path in project.iterdir()) == ["cdktf.json", "main.py"]

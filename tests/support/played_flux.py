@@ -3,9 +3,11 @@
 import json
 from pathlib import Path
 
+from kube_addons._flux.ownership import ABSORBED_MANAGER
 from kube_addons._kube.identity import object_key
 from kube_addons.sandbox._processes import run
 
+from . import samples
 from .apps import documents
 
 PREFIX = "kustomize.toolkit.fluxcd.io"
@@ -33,6 +35,8 @@ class PlayedFlux:
         ]
         if applied:
             self.rig.apply_as("kustomize-controller", *applied)
+            # The controller takes over the managers that are named like kubectl's.
+            self.rig.apply_as(ABSORBED_MANAGER, *map(_name_alone, applied))
         for key in self._inventory.keys() - built.keys():
             if key in live and not (_has(live[key], "prune", "disabled") or _has(live[key], "ssa", "Ignore")):
                 self.rig.kubectl("delete", "-f", self.rig.file(live[key]))
@@ -54,6 +58,11 @@ class PlayedFlux:
         listed = self.rig.file({"apiVersion": "v1", "kind": "List", "items": objects})
         found = json.loads(self.rig.kubectl("get", "--ignore-not-found", "-o", "json", "-f", listed))["items"]
         return {object_key(item): item for item in found}
+
+
+def _name_alone(kube_object):
+    metadata = kube_object["metadata"]
+    return samples.thing(kube_object["apiVersion"], kube_object["kind"], metadata["name"], metadata.get("namespace"))
 
 
 def _has(kube_object, annotation, value):

@@ -43,6 +43,8 @@ class Rig:
     def start_over(self, *, tofu=False):
         """A new workspace, with no state."""
         self.workspace = self.sandbox.workspace(tofu=tofu)
+        # Each command starts every provider several times, and its key exchange takes a third of a short one.
+        self.workspace.environment.update(TF_DISABLE_PLUGIN_TLS="1", GOGC="400")
         if not self._local_state:
             # Terraform rewrites a local file after each resource, which takes most of the time of an apply.
             self.sandbox.cleanup.enter_context(state_in_memory(self.workspace))

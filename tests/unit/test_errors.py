@@ -77,7 +77,6 @@ ROLES = [samples.thing("rbac.authorization.k8s.io/v1", "ClusterRole", "a", place
 
 MISTAKES = [
     (Flux, {"enabled": "no"}, "enabled is 'no'; use True or False"),
-    (Flux, {"moved_from": "it"}, "the id that this construct had before"),
     (Flux, {"moved_from": "/a"}, "a construct's id, or its path"),
     (Flux, {"moved_from": TOKEN}, "moved_from is a Terraform token"),
     (Flux, {"moved_from": None}, "moved_from is None; use a list"),

@@ -13,7 +13,7 @@ from kube_addons._terraform.templates import template
 from kube_addons_providers.builtin import TerraformData
 
 from ..support import samples
-from ..support.apps import local_objects, synth
+from ..support.apps import local_objects, synth, variable
 from ..support.everything import blocks
 
 
@@ -91,3 +91,10 @@ def test_each_kind_of_github_has_its_own_addresses(base_url, ssh, provider_api, 
     assert (host.url(over_ssh=True), host.app_api_url) == (f"ssh://{ssh}/org/a.git", app_api)
     configuration = synth(lambda stack, cluster: Flux(stack, "flux", cluster=cluster, repository=repository))
     assert {provider["base_url"] for provider in configuration["provider"]["github"]} == {provider_api}
+
+
+def test_no_provider_is_named_after_a_token():
+    def app(stack, cluster):
+        Flux(stack, "flux", cluster=cluster, repository=GitHubRepository(owner=variable(stack, "owner"), name="a"))
+
+    assert [provider["alias"] for provider in synth(app)["provider"]["github"]] == ["flux_github", "flux_github_branch"]

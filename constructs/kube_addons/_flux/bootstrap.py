@@ -21,7 +21,7 @@ from .hosts.host import Host
 from .install import releases
 from .install.components import Components, bundle_components
 from .install.options import FluxInstall
-from .ownership import FLUX_MANAGER, SKIPPED_BY_FLUX, hand_to_flux, skip_patch, take_from_flux
+from .ownership import ABSORBED_MANAGER, SKIPPED_BY_FLUX, owner_step, skip_patch
 from .publish import claim_folder, commit_files, output_files, render_files
 from .sync import FluxSync, check_sync, sync_objects
 
@@ -92,7 +92,7 @@ def bootstrap(
     if not host.commits:
         output_files(site, files)
 
-    settle_owner = take_from_flux if terraform_owns else hand_to_flux
+    settle_owner = owner_step(kustomization, components.api)
     installed = apply(
         components.bundle,
         # So that a destroy stops the controllers before it takes their files out of Git.
@@ -100,7 +100,7 @@ def bootstrap(
         wait=wait,
         # Terraform cannot tell the patches of a custom kustomization from drift, so it leaves both to Flux.
         ignore_fields=install.ignore_fields if terraform_owns else EVERY_FIELD,
-        create_for=None if terraform_owns else FLUX_MANAGER,
+        create_as=None if terraform_owns else ABSORBED_MANAGER,
         then=settle_owner,
     )
     secret = apply_secret(site, access.auth, secret_name, namespace, data, after=installed)

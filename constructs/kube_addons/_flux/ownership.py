@@ -3,7 +3,9 @@
 Terraform is the owner, unless the user brings a kustomization, whose patches only Flux can apply.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from kube_addons_providers.elements import Element
 
@@ -11,11 +13,15 @@ from .._kube.bundle import Bundle
 from .._kube.identity import SHAREABLE_STAGES, object_key
 from .._kube.objects import Object
 from .._kube.stubs import declare_stub, in_stage, stub, stub_object, those
+from .._options.tokens import is_token
 from .._terraform.expressions import Operand, fn, string
 from .._terraform.templates import template
 from .files import PRUNE_ANNOTATION
+from .sync import SyncApi
 
-FLUX_MANAGER = "kustomize-controller"
+_FLUX_MANAGER = "kustomize-controller"
+ABSORBED_MANAGER = "kubectl-kube-addons"
+"""Flux takes over the fields of a manager whose name starts with "kubectl", and can then drop them."""
 
 _APPLY_POLICY = "kustomize.toolkit.fluxcd.io/ssa"
 SKIPPED_BY_FLUX = {_APPLY_POLICY: "Ignore"}
@@ -37,15 +43,24 @@ def skip_patch(namespace: str) -> Object:
     }
 
 
-def take_from_flux(bundle: Bundle, stage: str, applier: Element) -> list[Element]:
+def owner_step(kustomization: str | None, api: SyncApi) -> Callable[[Bundle, str, Element], list[Element]]:
+    """What follows the apply of each stage."""
+    if kustomization is None:
+        return _take_from_flux
+    # The user's patches may say how the source signs in. And an old Flux refuses the placeholders.
+    may_patch_source = is_token(kustomization) or "GitRepository" in kustomization
+    return partial(_hand_to_flux, resets_sign_in=api.has_deletion_policy and not may_patch_source)
+
+
+def _take_from_flux(bundle: Bundle, stage: str, applier: Element) -> list[Element]:
     """A field goes only when no manager owns it. Applying no field in Flux's name gives up all that Flux owns."""
     if stage in SHAREABLE_STAGES:
         return []
-    release = replace(stub(in_stage(bundle.facts, stage)), field_manager=template(FLUX_MANAGER))
+    release = replace(stub(in_stage(bundle.facts, stage)), field_manager=template(_FLUX_MANAGER))
     return [declare_stub(bundle.site, f"{bundle.id}_{stage}_owner", release, [applier])]
 
 
-def hand_to_flux(bundle: Bundle, stage: str, applier: Element) -> list[Element]:
+def _hand_to_flux(bundle: Bundle, stage: str, applier: Element, *, resets_sign_in: bool) -> list[Element]:
     """Sets Flux's default policy, in place of an ``Ignore`` from the time when Terraform was the owner.
 
     Flux also holds how the source signs in. If a field of the old way stayed, Flux could never fetch the commit that
@@ -58,14 +73,15 @@ def hand_to_flux(bundle: Bundle, stage: str, applier: Element) -> list[Element]:
         ignore_fields=[template("metadata"), template("spec")],
     )
     steps: list[Element] = []
-    unused = _unused_ways_to_sign_in(bundle) if stage == "custom" else {}
+    unused = _unused_ways_to_sign_in(bundle) if resets_sign_in and stage == "custom" else {}
     if unused:
         sources = those(bundle.facts, lambda fact: fn.startswith(fact.attr("id"), _SOURCE_KEY))
         taking = replace(step, for_each=sources, yaml_body=fn.jsonencode({**stub_object(), "spec": unused}))
         steps.append(declare_stub(site, f"{id}_unused", taking, [applier]))
-    # The comment has this step run again whenever the first one does.
+    # The comment has this step run again whenever the first one does, and when a new removal policy has the
+    # provider apply the object's first text.
     policy = fn.jsonencode(stub_object({"annotations": fn.zipmap([_APPLY_POLICY], ["Override"])}))
-    handing = replace(step, yaml_body=string(policy, f" # {' '.join(unused)}"))
+    handing = replace(step, yaml_body=string(policy, f" # {site.removal.value} {' '.join(unused)}"))
     return [*steps, declare_stub(site, f"{id}_owner", handing, [applier, *steps])]
 
 

@@ -10,13 +10,14 @@ from kube_addons_providers.framework import ITerraformDependable
 from kube_addons_providers.kubectl import Manifest
 
 from .._options import checks
-from .._terraform.expressions import EACH_KEY, EACH_VALUE, Expr, For, choose, fn, matches, string, variable
+from .._terraform.expressions import EACH_KEY, EACH_VALUE, Expr, For, choose, fn, literal, matches, string, variable
 from .._terraform.site import Dependencies, bare_reference
 from .._terraform.templates import Template, template
 from .addon import AddonSite
 from .body import applied_body
 from .bundle import Bundle
 from .deletion import ONE_VERSION, declare_deleters, with_deletion
+from .guards.records import field_manager
 from .identity import SHAREABLE_STAGES, STAGES
 from .plan_output import hidden_fields
 from .removal import RemovalPolicy
@@ -51,12 +52,12 @@ def apply(
     after: Dependencies = (),
     wait: bool = True,
     ignore_fields: Sequence[str] = (),
-    create_for: str | None = None,
+    create_as: str | None = None,
     then: Callable[[Bundle, str, Element], Sequence[Element]] = lambda bundle, stage, applier: (),
 ) -> list[ITerraformDependable]:
     """One ``kubectl_manifest`` per stage, each after the ones before it; a destroy runs in reverse.
 
-    ``create_for`` names a controller's field manager. Terraform then makes each object as that, and never updates it.
+    With ``create_as``, Terraform makes each object under that field manager, and never updates it.
     ``then`` declares what has to follow each stage's apply, ahead of its waits.
     """
     checks.flag("wait", wait)
@@ -73,7 +74,7 @@ def apply(
         before = [site.guards.gate, *site.depends_on, *bundle.checks, *after, *resources]
         if stage == "config" and bundle.may_have(stage, lambda _, header: "account" in header):
             before.append(declare_stub(site, f"{id}_accounts", stub(_accounts_with_tokens(bundle.facts)), before))
-        manifest = _applier(bundle, stage, ignore_fields, create_for)
+        manifest = _applier(bundle, stage, ignore_fields, create_as)
         applier = site.declare(id, manifest, provider=site.cluster.provider("kubectl"), depends_on=before)
         applied = [applier, *then(bundle, stage, applier)]
         resources += [*applied, *_deleters(bundle, stage, applier), *_waits(bundle, stage, applied, wait)]
@@ -82,13 +83,13 @@ def apply(
     return resources
 
 
-def _applier(bundle: Bundle, stage: str, ignore_fields: Sequence[str], create_for: str | None) -> Manifest:
+def _applier(bundle: Bundle, stage: str, ignore_fields: Sequence[str], create_as: str | None) -> Manifest:
     site, id, fact = bundle.site, f"{bundle.id}_{stage}", bundle.facts.at(EACH_KEY)
     key, item = variable("key"), variable("fact")
     in_stage = For(key, item, in_=bundle.facts, where=item.attr("stage").equals(stage))
     # In a local, because Terraform evaluates for_each again for every instance.
     bodies = site.local(id, in_stage.to_map(key, bundle.reference().at(item.attr("id"))))
-    lifecycle: Lifecycle = {"ignore_changes": _ALL_THAT_APPLIES} if create_for else {}
+    lifecycle: Lifecycle = {"ignore_changes": _ALL_THAT_APPLIES} if create_as else {}
     if stage == "workloads" and bundle.may_have(stage, lambda _, header: "expires" in header):
         lifecycle["replace_triggered_by"] = [_job_change(site, id, bodies, fact)]
     manifest = Manifest(
@@ -97,7 +98,7 @@ def _applier(bundle: Bundle, stage: str, ignore_fields: Sequence[str], create_fo
         override_namespace=namespace_of(fact),
         server_side_apply=True,
         force_conflicts=True,
-        field_manager=template(create_for) if create_for else fact.attr("manager"),
+        field_manager=template(create_as) if create_as else _manager(site, fact),
         validate_schema=False,
         wait_for_rollout=False,
         sensitive_fields=hidden_fields(stage, bundle),
@@ -106,6 +107,11 @@ def _applier(bundle: Bundle, stage: str, ignore_fields: Sequence[str], create_fo
         lifecycle=lifecycle or None,
     )
     return with_deletion(manifest, site, stage, fact)
+
+
+def _manager(site: AddonSite, fact: Expr) -> Expr:
+    """An object that has moved keeps its former add-on's manager, unless that add-on may declare it too."""
+    return choose(fn.contains(site.guards.shared, fact.attr("id")), field_manager(site), fact.attr("manager"))
 
 
 def _deleters(bundle: Bundle, stage: str, applier: Element) -> list[Element]:
@@ -138,7 +144,8 @@ def _accounts_with_tokens(facts: Expr) -> Expr:
 def _job_change(site: AddonSite, id: str, bodies: Expr, fact: Expr) -> Template:
     """A Job that asked to delete itself is replaced when it changes, and so runs once more."""
     site.helpers.add(f"{id}_runs")
-    digest = choose(fn.try_(fact.attr("expires"), False), fn.sha256(EACH_VALUE), "")
+    # A conditional would make this sensitive for any workload that is, and so change it and replace that workload.
+    digest = literal(["", fn.sha256(EACH_VALUE)]).at(choose(fn.try_(fact.attr("expires"), False), 1, 0))
     return template(
         bare_reference(site.declare(f"{id}_runs", TerraformData(for_each=bodies, input=digest))), "[each.key]"
     )

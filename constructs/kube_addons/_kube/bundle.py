@@ -151,7 +151,7 @@ class Bundle:
             self.id,
             headers,
             BundleKeys(known, is_complete=known == keys and remote is None),
-            has_tokens=known != keys or (remote is not None and remote.has_tokens),
+            tokens=[*filter(is_token, keys), *(remote.tokens if remote else ())],
             after=[] if remote is None else [remote.check],
         )
 

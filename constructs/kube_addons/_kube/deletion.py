@@ -11,10 +11,11 @@ from .addon import AddonSite
 from .removal import RemovalPolicy
 from .stubs import declare_stub, stub, those
 
-# The kinds that have had one apiVersion since Kubernetes 1.22.
+# The kinds that have had one apiVersion since Kubernetes 1.25.
 ONE_VERSION = (
-    "^(?:core/|apps/|batch/Job/|(?:apiextensions|apiregistration|rbac.authorization).k8s.io/"
-    "|networking.k8s.io/(?:NetworkPolicy|Ingress|IngressClass)/"
+    "^(?:core/|apps/|batch/|policy/|(?:apiextensions|apiregistration|rbac.authorization).k8s.io/"
+    "|networking.k8s.io/(?:NetworkPolicy|Ingress|IngressClass)/|scheduling.k8s.io/PriorityClass/"
+    "|storage.k8s.io/(?:StorageClass|CSIDriver)/"
     "|admissionregistration.k8s.io/[A-Za-z]+WebhookConfiguration/)"
 )
 

@@ -15,6 +15,7 @@ from collections.abc import Mapping
 
 from .._options import checks
 from .._options.mappings import present
+from .._options.tokens import is_token
 from .._terraform.expressions import Expr, Operand, fn
 from .._terraform.templates import Template, template
 from .identity import JOB_KEY, SECRET_KEY, namespace_in_terraform, object_key, object_key_in_terraform
@@ -39,7 +40,7 @@ def header(kube_object: Object) -> Header:
         api_version=kube_object["apiVersion"],
         namespace=metadata.get("namespace") or "",
         removal=removal,
-        account=account if isinstance(account, str) else None,
+        account=account if isinstance(account, str) and not is_token(account) else None,
     )
     spec = kube_object.get("spec")
     expires = key.startswith(JOB_KEY) and isinstance(spec, Mapping) and spec.get(TTL_FIELD) is not None

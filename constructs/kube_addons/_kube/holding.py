@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from kube_addons_providers.arguments import Condition
+from kube_addons_providers.elements import Element
 
-from .._options.tokens import is_token
+from .._options.tokens import STRING_TOKEN
 from .._terraform.expressions import EACH_VALUE, SELF, Expr, fn
 from .._terraform.site import Dependencies
 from .._terraform.templates import condition, template
@@ -12,48 +13,41 @@ from .addon import AddonSite
 from .guards.ledger import Holder
 from .guards.moves import BundleKeys
 from .guards.records import facts, field_manager, record
-from .headers import header
 from .identity import identity_of, object_key
 from .objects import Object
 
 
 def hold_bundle(
-    site: AddonSite, id: str, headers: Expr, keys: BundleKeys, *, has_tokens: bool, after: Dependencies
+    site: AddonSite, id: str, headers: Expr, keys: BundleKeys, *, tokens: Sequence[str], after: Dependencies
 ) -> Expr:
     """For objects that can move one by one. It gives their facts."""
     if site.enabled:
         site.mover.bundles[id] = keys
-    only_if = [_moves_with_its_record(site)] if site.mover.formers else []
-    return _hold(site, id, headers, knows_keys=keys.is_complete, has_tokens=has_tokens, after=after, only_if=only_if)
-
-
-def hold_resources(site: AddonSite, id: str, objects: Sequence[Object]) -> Expr:
-    """For objects that have a resource each, and move together. Only their names are read."""
-    keys = [object_key(item) for item in objects]
-    for key in keys:
-        site.claim(identity_of(key))
-    by_identity = {template(identity_of(key)): header(item) for key, item in zip(keys, objects, strict=True)}
-    return _hold(
-        site, id, site.local(f"{id}_headers", by_identity), knows_keys=True, has_tokens=any(map(is_token, keys))
+    records = record(
+        site, id, headers, after=after, only_if=[_moves_with_its_record(site)] if site.mover.formers else []
     )
+    _enter(site, records, headers, keys, tokens)
+    return site.local(f"{id}_facts", facts(headers, records))
 
 
-def _hold(
-    site: AddonSite,
-    id: str,
-    headers: Expr,
-    *,
-    knows_keys: bool,
-    has_tokens: bool,
-    after: Dependencies = (),
-    only_if: Sequence[Condition] = (),
-) -> Expr:
-    records = record(site, id, headers, after=after, only_if=only_if)
+def hold_resources(site: AddonSite, id: str, objects: Sequence[Object]) -> None:
+    """For objects that have a resource each, and move together. Only their names are read."""
+    for item in objects:
+        site.claim(object_key(item))
+    # Their names may be unknown at plan time, which a key may not.
+    keys = [STRING_TOKEN.sub("*", object_key(item)) for item in objects]
+    headers = site.local(
+        f"{id}_headers", {template(key): {"key": template(key), "namespace": template("")} for key in keys}
+    )
+    _enter(site, record(site, id, headers, after=(), only_if=()), headers, BundleKeys(keys, is_complete=True), ())
+
+
+def _enter(site: AddonSite, records: Element, headers: Expr, keys: BundleKeys, tokens: Sequence[str]) -> None:
     site.helpers.add(records.node.id)
     if site.enabled:
-        holder = Holder(site.inner_path, records, knows_keys, declares_move=bool(site.mover.formers))
-        site.guards.hold(holder, headers, has_tokens=has_tokens)
-    return site.local(f"{id}_facts", facts(headers, records))
+        known, declares_move = [identity_of(key) for key in keys.known], bool(site.mover.formers)
+        holder = Holder(site.inner_path, records, headers, known, tokens, keys.is_complete, declares_move)
+        site.guards.ledger.holders.append(holder)
 
 
 def _moves_with_its_record(site: AddonSite) -> Condition:

@@ -3,6 +3,7 @@
 from kube_addons_providers.kubernetes_lookups import DataResources
 
 from .._terraform.expressions import Expr, For, Operand, choose, fn, literal, string, variable
+from .._terraform.memory import NOW
 from .._terraform.site import reference
 from .addon import AddonSite
 
@@ -20,13 +21,16 @@ def look_up(site: AddonSite, id: str, *, crd: str, name: Operand, namespace: Exp
     """The custom resource, or null if it or its CRD does not exist."""
     # This empty string puts the reads off until the apply if the cluster cannot be reached before.
     crd_name = string(crd, site.guards.empty_once_connected)
-    definitions = _list(site, f"{id}_crd", literal(_CRD_VERSION), literal(_CRD_KIND), crd_name)
+    listed, item = _list(site, f"{id}_crd", literal(_CRD_VERSION), literal(_CRD_KIND), crd_name), variable("item")
+    # A CRD that this very apply has made holds nothing yet, and the provider may not have learned of its kind.
+    is_older = fn.timecmp(item.attr("metadata.creationTimestamp"), NOW).at_most(0)
+    definitions = site.local(f"{id}_crds", For(item, in_=listed, where=is_older).to_list(item))
     definition, version = definitions.at(0).attr("spec"), variable("version")
     stored = For(version, in_=definition.attr("versions"), where=version.attr("storage")).to_list(version.attr("name"))
-    # The provider fails on a kind that the cluster lacks. Without the CRD, this asks for the CRD again.
+    # The provider fails on a kind that the cluster lacks. Without the CRD, this asks for a CRD that does not exist.
     api_version = fn.try_(string(definition.attr("group"), "/", stored.at(0)), _CRD_VERSION)
     kind = fn.try_(definition.attr("names.kind"), _CRD_KIND)
-    wanted = choose(fn.length(definitions).above(0), name, crd)
+    wanted = choose(fn.length(definitions).above(0), name, "none")
     return site.local(id, fn.one(_list(site, id, api_version, kind, wanted, namespace)))
 
 

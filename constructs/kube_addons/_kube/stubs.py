@@ -5,13 +5,14 @@ takes one such job. Applying a stub to an object that exists changes nothing.
 """
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 
-from kube_addons_providers.elements import Element
+from kube_addons_providers.elements import Element, override_of
 from kube_addons_providers.kubectl import Manifest
 
 from .._terraform.expressions import EACH_KEY, EACH_VALUE, Expr, For, Operand, choose, fn, variable
 from .._terraform.site import Dependencies
-from .._terraform.templates import template
+from .._terraform.templates import Template, template
 from .addon import AddonSite
 
 Filter = Callable[[Expr], Expr]
@@ -32,9 +33,11 @@ def namespace_of(fact: Expr) -> Expr:
 
 
 def stub_object(metadata: Mapping[str, Operand] | None = None) -> dict[str, Operand]:
-    name = fn.regex("[^/]+$", EACH_KEY)
+    name = fn.try_(EACH_VALUE.attr("name"), fn.regex("[^/]+$", EACH_KEY))
     kind = fn.split("/", EACH_KEY).at(1)
-    return {"apiVersion": EACH_VALUE.attr("api_version"), "kind": kind, "metadata": {"name": name, **(metadata or {})}}
+    # The provider cannot plan with a namespace that is unknown, unless the body is too.
+    place = {"name": name, "namespace": EACH_VALUE.attr("namespace")}
+    return {"apiVersion": EACH_VALUE.attr("api_version"), "kind": kind, "metadata": {**place, **(metadata or {})}}
 
 
 def stub(facts: Expr) -> Manifest:
@@ -53,8 +56,15 @@ def stub(facts: Expr) -> Manifest:
 
 
 def declare_stub(site: AddonSite, id: str, manifest: Manifest, after: Dependencies) -> Element:
-    element = site.declare(id, manifest, provider=site.cluster.provider("kubectl"), depends_on=after)
-    # Applied under the object's own manager, a stub would take every field out of it.
-    element.fixed_arguments = ("field_manager",)
+    """Its id starts with that of the resource which applies the objects: a bundle's and a stage."""
+
+    def namespace() -> str:
+        applier = site.elements.get("_".join(id.split("_")[:2]))
+        return (applier and override_of(applier, "override_namespace")) or manifest.override_namespace.to_json()
+
+    following = replace(manifest, override_namespace=Template((namespace,)))
+    element = site.declare(id, following, provider=site.cluster.provider("kubectl"), depends_on=after)
+    # Under the object's own manager a stub would take every field out of it. And a wait has to be replaced.
+    element.fixed_arguments = ("field_manager", "lifecycle.prevent_destroy")
     site.helpers.add(id)
     return element

@@ -10,7 +10,8 @@ from dataclasses import replace
 from kube_addons_providers.elements import Element, override_of
 from kube_addons_providers.values import Value
 
-from .._terraform.expressions import EACH_KEY, Expr, choose, fn, matches, variable
+from .._options.tokens import STRING_TOKEN
+from .._terraform.expressions import EACH_KEY, Expr, Operand, choose, fn, literal, matches, string, variable
 from .._terraform.site import Dependencies, bare_reference
 from .._terraform.templates import Template, template
 from .addon import AddonSite
@@ -64,6 +65,20 @@ def await_rollouts(
         lifecycle={"replace_triggered_by": [template(bare_reference(rollout), "[each.key]")]},
     )
     return [may_watch, rollout, declare_stub(site, f"{id}_within_progress_deadline", second, [rollout])]
+
+
+def await_deployment(site: AddonSite, id: str, deployment: Element, name: str, namespace: str) -> None:
+    """The same for a resource of the kubernetes provider."""
+    key = f"apps/Deployment/{STRING_TOKEN.sub('*', f'{namespace}/{name}')}"
+    fact: dict[str, Operand] = {
+        "id": key,
+        "api_version": "apps/v1",
+        "name": site.expression(name),
+        "namespace": site.expression(namespace),
+    }
+    await_rollouts(
+        site, id, literal({string(key).code: fact}), [deployment], [template(bare_reference(deployment), ".spec")]
+    )
 
 
 def _all_match(patterns: Value | Sequence[Value]) -> dict[str, object]:

@@ -8,17 +8,11 @@ import json
 import re
 from typing import cast
 
-from kube_addons_providers.framework import (
-    App,
-    DefaultTokenResolver,
-    StringConcat,
-    TerraformOutput,
-    TerraformStack,
-    Tokenization,
-)
+from kube_addons_providers.framework import App, TerraformOutput, TerraformStack
 from kube_addons_providers.values import to_json
 
 from .expressions import choose, fn, literal, variable
+from .resolving import resolved
 
 _OUTPUT = "cross-stack-output-"
 _QUESTION = "issensitive("
@@ -26,7 +20,7 @@ _QUESTION = "issensitive("
 
 def with_sensitivity(stack: TerraformStack, value: object) -> object:
     """Call it at synth, with a value that holds a token."""
-    text = json.dumps(_resolved(stack, to_json(value)))
+    text = json.dumps(resolved(stack, to_json(value)))
     if "data.terraform_remote_state." not in text:
         return value
     for origin in stack.dependencies:
@@ -49,8 +43,4 @@ def _marked(text: str, stack: TerraformStack, origin: TerraformStack, source: st
 
 def _from_stack(stack: TerraformStack, origin: TerraformStack, code: str) -> str:
     token = App.of(stack).cross_stack_reference(origin, stack, code)
-    return str(_resolved(stack, token)).removeprefix("${").removesuffix("}")
-
-
-def _resolved(stack: TerraformStack, value: object) -> object:
-    return Tokenization.resolve(value, scope=stack, resolver=DefaultTokenResolver(StringConcat()), preparing=True)
+    return str(resolved(stack, token)).removeprefix("${").removesuffix("}")

@@ -20,7 +20,6 @@ from ..._options import checks
 from ..._options.errors import ConfigError
 from ..._options.mappings import present
 from . import shared
-from .existing import guard_source
 
 _OPERATOR = ManifestSource.gcs("gs://config-management-release/released/latest/config-management-operator.yaml")
 
@@ -41,7 +40,6 @@ class ConfigManagement(Addon):
     Args:
         cluster_name: By default the name given to ``Cluster.from_gke``.
         spec: Further fields of the custom resource, which win over the typed ones.
-        take_over: Go ahead though the cluster syncs from somewhere else.
     """
 
     public_key: str | None = None
@@ -65,7 +63,6 @@ class ConfigManagement(Addon):
         install_operator: bool = True,
         wait: bool = True,
         ignore_fields: Sequence[str] = (),
-        take_over: bool = False,
         depends_on: Sequence[ITerraformDependable] = (),
         removal: RemovalPolicy = RemovalPolicy.RETAIN,
         enabled: bool = True,
@@ -92,6 +89,8 @@ class ConfigManagement(Addon):
             )
             credentials = make_credentials(site, auth, "RSA")
             self.public_key = credentials.public_key if enabled else None
+            data = shared.git_secret(credentials)
+            secret = apply_secret(site, auth, secret_name, secret_namespace, data, after=installed)
             git = present(
                 syncRepo=repository and shared.repository_url(repository),
                 syncBranch=branch,
@@ -110,11 +109,7 @@ class ConfigManagement(Addon):
                 "config-management",
                 spec=shared.with_extra_fields(typed, spec),
             )
-            sync, place = Bundle(site, "sync").add_objects([resource]), ("git.syncRepo", "git.policyDir")
-            guard_source(sync, "configmanagements.configmanagement.gke.io", place, take_over=take_over)
-            data = shared.git_secret(credentials)
-            secret = apply_secret(site, auth, secret_name, secret_namespace, data, after=[*installed, *sync.checks])
-            apply(sync, after=[*installed, *secret])
+            apply(Bundle(site, "sync").add_objects([resource]), after=[*installed, *secret])
 
 
 def _policy_controller_spec(controller: PolicyController) -> dict[str, bool]:

@@ -15,14 +15,13 @@ from ..._kube.bundle import Bundle
 from ..._kube.guards.moves import MovedFrom
 from ..._kube.objects import make
 from ..._kube.removal import RemovalPolicy
-from ..._kube.root_sync import FIRST_NAME, FIRST_NAMESPACE, pin_name
 from ..._kube.source import ManifestSource
 from ..._kube.upstream import full_version
 from ..._options import checks
 from ..._options.errors import ConfigError
 from ..._options.mappings import present
 from . import shared
-from .existing import guard_source
+from .existing import guard_root
 
 _RELEASES = "https://github.com/GoogleContainerTools/kpt-config-sync/releases/download"
 _OCI_METHODS = (
@@ -33,7 +32,6 @@ _OCI_METHODS = (
     Method.KUBERNETES_SERVICE_ACCOUNT,
 )
 _NAME = r"[a-z0-9](?:[-a-z0-9]{0,36}[a-z0-9])?"
-_SOURCES = (("git.repo", "git.dir"), ("oci.image", "oci.dir"), ("helm.repo", "helm.chart"))
 # Whoever deletes the RootSync, the workloads stay.
 _ORPHAN = {"configsync.gke.io/deletion-propagation-policy": "Orphan"}
 
@@ -81,6 +79,7 @@ class ConfigSync(Addon):
         super().__init__(scope, id)
         with self._build(cluster, depends_on, removal, enabled, moved_from) as site:
             checks.matches("name", name, _NAME, "up to 38 lower-case letters, digits and inner hyphens")
+            checks.flag("take_over", take_over)
             checks.one_of("source_format", source_format, ("unstructured", "hierarchy"))
             shared.check_directory("directory", directory)
             for option, value in present(branch=branch, revision=revision).items():
@@ -141,9 +140,7 @@ class ConfigSync(Addon):
                 spec=shared.with_extra_fields(typed, spec),
             )
             sync = Bundle(site, "sync", _ORPHAN).add_objects([root])
-            retire = ("kubectl delete rootsync ", FIRST_NAME, " -n ", FIRST_NAMESPACE)
-            sync.checks.append(pin_name(site, "RootSync", shared.NAMESPACE, name, *retire))
-            guard_source(sync, "rootsyncs.configsync.gke.io", *_SOURCES, take_over=take_over)
+            sync.checks += guard_root(sync, take_over=take_over)
             secret = apply_secret(site, auth, f"{name}-creds", shared.NAMESPACE, data, after=[*installed, *sync.checks])
             apply(sync, after=[*installed, *secret])
 

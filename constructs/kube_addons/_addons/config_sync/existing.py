@@ -1,42 +1,53 @@
-"""Stops a take-over of a RootSync or ConfigManagement that syncs from somewhere else."""
-
-from collections.abc import Sequence
+"""Stops a RootSync from taking over one that syncs from somewhere else, or from leaving its own behind."""
 
 from kube_addons_providers.builtin import TerraformData
+from kube_addons_providers.elements import Element
 
 from ..._kube.bundle import Bundle
 from ..._kube.lookups import can_look_up, look_up
-from ..._kube.root_sync import folder_name, is_ours_or_absent, repository_name, same_source
+from ..._kube.root_sync import (
+    FIRST_NAME,
+    FIRST_NAMESPACE,
+    folder_name,
+    is_ours_or_absent,
+    pin_name,
+    repository_name,
+    same_source,
+)
 from ..._kube.yaml.writer import to_yaml_template
-from ..._options import checks
 from ..._terraform.expressions import Expr, fn, literal, string
+from .shared import NAMESPACE
 
+# In a spec, where each kind of source stands, and where its folder does.
+_PLACES = (("git.repo", "git.dir"), ("oci.image", "oci.dir"), ("helm.repo", "helm.chart"))
 _NOTHING = "nothing"
 
 
-def guard_source(sync: Bundle, crd: str, *places: tuple[str, str], take_over: bool) -> None:
-    """Each place is the paths, in the object's spec, of one kind of source and of its folder."""
-    checks.flag("take_over", take_over)
-    site, (wanted,) = sync.site, sync.local_objects
+def guard_root(sync: Bundle, *, take_over: bool) -> list[Element]:
+    site, (root,) = sync.site, sync.local_objects
+    name = root["metadata"]["name"]
+    guards = [
+        pin_name(site, "RootSync", NAMESPACE, name, "kubectl delete rootsync ", FIRST_NAME, " -n ", FIRST_NAMESPACE)
+    ]
     if take_over or not can_look_up(site, "whether the cluster syncs from somewhere else"):
-        return
-    name, namespace = wanted["metadata"]["name"], wanted["metadata"].get("namespace")
-    live = look_up(site, "live_root", crd=crd, name=site.expression(name), namespace=namespace and literal(namespace))
-    spec = fn.yamldecode(site.hold(to_yaml_template(wanted["spec"], site.hold)))
-    source, goal = site.local("live_sync", _describe(live.attr("spec"), places)), _describe(spec, places)
+        return guards
+    crd = "rootsyncs.configsync.gke.io"
+    live = look_up(site, "live_root", crd=crd, name=site.expression(name), namespace=literal(NAMESPACE))
+    source = site.local("live_sync", _describe(live.attr("spec")))
+    wanted = _describe(fn.yamldecode(site.hold(to_yaml_template(root["spec"], site.hold))))
     check = same_source(
         site,
-        f"{wanted['kind']} {name}",
-        is_ours=is_ours_or_absent(live, sync) | source.equals(_NOTHING),
+        f"RootSync {name}",
+        is_ours=site.local("root_is_ours", is_ours_or_absent(live, sync) | source.equals(_NOTHING)),
         live=source,
-        wanted=site.local("wanted_sync", fn.nonsensitive(fn.sensitive(goal))),
+        wanted=site.local("wanted_sync", fn.nonsensitive(fn.sensitive(wanted))),
     )
-    sync.checks.append(site.declare("root_check", TerraformData(lifecycle={"precondition": [check]})))
+    return [*guards, site.declare("root_check", TerraformData(lifecycle={"precondition": [check]}))]
 
 
-def _describe(spec: Expr, places: Sequence[tuple[str, str]]) -> Expr:
+def _describe(spec: Expr) -> Expr:
     found = (
         string(folder_name(fn.try_(spec.attr(folder), ".")), " of ", repository_name(spec.attr(source)))
-        for source, folder in places
+        for source, folder in _PLACES
     )
     return fn.try_(*found, _NOTHING)

@@ -19,13 +19,13 @@ from ..._kube.removal import RemovalPolicy
 from ..._kube.resources import Resources, requirements
 from ..._kube.source import ManifestSource
 from ..._kube.upstream import full_version
-from ..._kube.waits import await_rollouts
+from ..._kube.waits import await_deployment
 from ..._kube.yaml.writer import to_yaml
 from ..._options import checks
 from ..._options.errors import ConfigError
 from ..._options.mappings import present
 from ..._options.tokens import is_token
-from ..._terraform.site import Argument, Dependencies, bare_reference
+from ..._terraform.site import Argument, Dependencies
 from ..._terraform.templates import optional_template, template
 from .deployment import PORT, deployment_spec
 
@@ -144,9 +144,9 @@ class HelmOperator(Addon):
             deployment = self._add(
                 k8s.deployment_v1.DeploymentV1, "deployment", "apps/Deployment", name, spec=spec, wait_for_rollout=False
             )
-            facts = hold_resources(site, "objects", self._objects)
+            hold_resources(site, "objects", self._objects)
             if wait:
-                await_rollouts(site, "deployment", facts, [deployment], [template(bare_reference(deployment), ".spec")])
+                await_deployment(site, "deployment", deployment, name, namespace)
 
     def _add(
         self, binding: type[TerraformResource], id: str, kind: str, name: str, **arguments: Any

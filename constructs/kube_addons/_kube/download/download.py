@@ -30,7 +30,8 @@ class Download:
     """Everything that applies or commits the objects waits for this, so a bad file plans no deletion."""
     stages: set[str]
     """Those that it may have objects in."""
-    has_tokens: bool
+    tokens: list[str]
+    """Each option that holds one."""
 
 
 def download(
@@ -57,10 +58,11 @@ def download(
     name, value = variable("name"), variable("value")
     header = For(name, value, in_=document, where=fn.contains(_HEADER_FIELDS, name)).to_map(name, value)
     stages = {"crds"} if selection.only_crds else set(STAGES)
+    options = (source.address, source.sha256, namespace, *source.headers.values())
     return Download(
         bodies=each.to_map(identity, with_own_annotations(document.attr("body"), annotations)),
         headers=each.to_map(identity, header),
         check=check,
         stages=stages - {"namespaces"} if selection.without_namespaces else stages,
-        has_tokens=any(map(is_token, (source.address, source.sha256, namespace, *source.headers.values()))),
+        tokens=[text for text in options if text and is_token(text)],
     )

@@ -5,16 +5,18 @@ from functools import cached_property
 from weakref import WeakKeyDictionary
 
 from kube_addons_providers.builtin import TerraformData
+from kube_addons_providers.elements import LateBlocks
 from kube_addons_providers.framework import Construct, TerraformProvider
 from kube_addons_providers.values import Value
 
 from ..._cluster.connection import Connection
 from ..._terraform.expressions import SELF, Expr, For, fn, literal, variable
 from ..._terraform.memory import NOW, is_new, remembered
+from ..._terraform.resolving import may_wait
 from ..._terraform.site import Site, address_of, reference
 from ..._terraform.templates import condition
 from ..._terraform.versions import require
-from .ledger import Holder, Ledger
+from .ledger import Ledger
 from .marks import Marks
 
 _ADDRESS_SETTINGS = ("host", "config_path", "config_context")
@@ -37,6 +39,7 @@ class ClusterGuards:
 
     def __init__(self, cluster: Connection, alias: str) -> None:
         site = self._site = Site(Construct(cluster.site.stack, f"kube-addons-{alias}"))
+        LateBlocks(site.construct, "finish", self._finish)
         require(site.stack)
         self._cluster = cluster
         self._connection_locals: list[str] = []
@@ -46,26 +49,24 @@ class ClusterGuards:
         self._address.note = {"connection": self._connection_locals}
         self.gate = site.declare("gate", self._stays_reachable(cluster.site.path), depends_on=[self._address])
         """Whatever changes the cluster comes after this."""
-        self._ledger = Ledger(site, after=[self._address])
-        self.gate.ordered_after = [self._address, self._ledger.check]
+        self.ledger = Ledger(site, after=[self._address])
         self.marks = Marks(site, cluster.site.path)
-        self._plain_headers: list[Expr] = []
-        self.shared = self._share()
+        self.shared = site.local("shared", [])
         """The identities that more than one add-on declares."""
 
-    def hold(self, holder: Holder, headers: Expr, *, has_tokens: bool) -> None:
-        self._ledger.add(holder)
-        if has_tokens:
-            # The token may wait for another add-on, which then cannot wait for the ledger. The plan still stops.
-            self.gate.ordered_after = [self._address]
-        else:
-            self._plain_headers.append(headers)
-            self._share()
-
-    def _share(self) -> Expr:
+    def _finish(self) -> dict[str, object]:
+        """Runs at synth, when every add-on is known, and ahead of the blocks that it fills in."""
+        self.ledger.write()
+        self.marks.write()
+        # A name that waits for one add-on would close a cycle, if that add-on waited for the names of all.
+        holders = self.ledger.holders
+        waiting = [holder for holder in holders if any(may_wait(self._site.stack, text) for text in holder.tokens)]
+        self.gate.ordered_after = [self._address] if waiting else [self._address, self.ledger.check]
+        identities = [holder.known if holder in waiting else fn.keys(holder.headers) for holder in holders]
         id, same_id = variable("id"), variable("all")
-        groups = For(id, in_=fn.flatten([fn.keys(headers) for headers in self._plain_headers])).to_groups(id, id)
-        return self._site.local("shared", For(id, same_id, in_=groups, where=fn.length(same_id).above(1)).to_list(id))
+        groups = For(id, in_=fn.flatten(identities)).to_groups(id, id)
+        self._site.local("shared", For(id, same_id, in_=groups, where=fn.length(same_id).above(1)).to_list(id))
+        return {}
 
     def _stays_reachable(self, path: str) -> TerraformData:
         """With no address the providers would look for the objects on localhost, and fail with no word of why."""

@@ -5,6 +5,7 @@ object of a cluster, whoever declares it. A declared move takes the object's rec
 its entry is old and its record is new. A ``moved_from`` with a wrong name moves nothing, and does not get past this.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from kube_addons_providers.arguments import Lifecycle
@@ -25,35 +26,35 @@ class Holder:
 
     path: str
     records: Element
+    headers: Expr
+    known: Sequence[str]
+    """The identities that are known at synth."""
+    tokens: Sequence[str]
+    """Each text with a token that the other identities depend on."""
     knows_keys: bool
-    """Whether all of its objects are known at synth, so that ``moved_from`` need not list them."""
+    """Whether all are known, so that ``moved_from`` need not list them."""
     declares_move: bool
 
 
 class Ledger:
     def __init__(self, site: Site, after: Dependencies) -> None:
         self._site = site
-        self._holders: list[Holder] = []
+        self.holders: list[Holder] = []
         self._entries = site.declare("objects", TerraformData(), depends_on=after)
         self.check = site.declare("moves", TerraformData())
-        self._write()
 
-    def add(self, holder: Holder) -> None:
-        self._holders.append(holder)
-        self._write()
-
-    def _write(self) -> None:
+    def write(self) -> None:
         site, claim = self._site, variable("claim")
-        every_claim = fn.flatten([_claims(holder) for holder in self._holders])
+        every_claim = fn.flatten([_claims(holder) for holder in self.holders])
         claims = site.local("claims", For(claim, in_=every_claim).to_groups(claim.attr("id"), claim))
         # An entry learns its new owner from a plan that declares a move. In such a plan it knows only the first one.
-        is_moving = any(holder.declares_move for holder in self._holders)
+        is_moving = any(holder.declares_move for holder in self.holders)
         frozen: Lifecycle = {"ignore_changes": ["input.since", "input.key", "input.first"] if is_moving else ["input"]}
         owner = EACH_VALUE.at(0)
         entry = {"since": NOW, "key": owner.attr("key"), "first": owner.attr("path"), "latest": owner.attr("path")}
         self._entries.arguments = TerraformData(for_each=claims, input=literal(entry), lifecycle=frozen)
         strays = _strays(claims, reference(self._entries), "first" if is_moving else "latest")
-        advice = site.local("undeclared_moves", _advice(strays, [holder.path for holder in self._holders]))
+        advice = site.local("undeclared_moves", _advice(strays, self.holders))
         doubt = "\nIf they have moved since then, name the construct that last deployed them." if is_moving else ""
         declared = condition(
             fn.length(advice).equals(0),
@@ -88,14 +89,17 @@ def _strays(claims: Expr, entries: Expr, owner_field: str) -> Expr:
     return let(variable("entries"), entries, found.to_list(fn.merge(same_object.at(0), former)))
 
 
-def _advice(strays: Expr, paths: list[str]) -> Expr:
+def _advice(strays: Expr, holders: Sequence[Holder]) -> Expr:
     """One sentence for each pair of a new and a former owner."""
     stray, group = variable("stray"), variable("group")
     pair = fn.jsonencode([stray.attr("path"), stray.attr("former")])
     path, former, keys = group.at(0).attr("path"), group.at(0).attr("former"), group.splat("key")
     # Without a list of keys, Terraform can only move a whole resource, and only to where there is none yet.
-    is_rename = fn.alltrue(group.splat("is_empty_place")) & ~fn.contains(sorted(set(paths)), former)
-    by_name = fn.alltrue(group.splat("knows_keys")) | is_rename
+    is_rename = fn.alltrue(group.splat("is_empty_place")) & ~fn.contains(
+        sorted({holder.path for holder in holders}), former
+    )
+    with_downloads = sorted({holder.path for holder in holders if not holder.knows_keys})
+    by_name = is_rename | (fn.alltrue(group.splat("knows_keys")) & ~fn.contains(with_downloads, former))
     argument = choose(by_name, fn.jsonencode(former), string("{", fn.jsonencode(former), ":", fn.jsonencode(keys), "}"))
     named = fn.join(", ", fn.slice(keys, 0, fn.min(fn.length(keys), _MOST_NAMED)))
     others = choose(fn.length(keys).above(_MOST_NAMED), " and more", "")

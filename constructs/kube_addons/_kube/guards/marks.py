@@ -29,6 +29,8 @@ class Marks:
 
     def add(self, manifests: Element) -> None:
         self._manifests.append(manifests)
+
+    def write(self) -> None:
         # One object that is known to be foreign is enough, though those that are to be made are unknown.
         is_foreign = self._site.local("is_foreign", fn.anytrue([_any_foreign(item) for item in self._manifests]))
         problem = (

@@ -12,7 +12,7 @@ from ..._options import checks
 from ..._terraform.expressions import string
 from ..._terraform.naming import terraform_name
 from ..._terraform.site import Site
-from ..identity import STAGES, identity_of, stage_of
+from ..identity import SHAREABLE_STAGES, STAGES, identity_of, stage_of
 from .records import RECORDS
 
 MovedFrom = str | Sequence[str] | Mapping[str, Sequence[str]]
@@ -67,9 +67,7 @@ def _formers(site: Site, moved_from: MovedFrom) -> dict[str, Sequence[str]]:
             checks.matches(f"an item of moved_from[{name!r}]", key, r"[^/]+(?:/[^/]+){2,3}", allowed)
         # A name may be a path from the stack, with or without the stack's own id, or one from the same scope.
         scope = site.inner_path.rpartition("/")[0]
-        paths = {name, name.removeprefix(f"{site.stack_path}/"), f"{scope}/{name}".lstrip("/")} - {site.inner_path}
-        if not paths:
-            checks.refuse("moved_from", name, "the id that this construct had before, not the one that it has now")
+        paths = {name, name.removeprefix(f"{site.stack_path}/"), f"{scope}/{name}".lstrip("/")}
         formers |= dict.fromkeys(sorted(paths), keys)
     return formers
 
@@ -122,17 +120,29 @@ def _object_moves(target: Mover, movers: Mapping[str, Mover], bundle: str, id: s
     stage = rest.partition("_")[0]
     others = {identity_of(key) for name, keys in target.bundles.items() if name != bundle for key in keys.known}
     keys = [*target.bundles[bundle].known, *(key for key in target.listed_keys if identity_of(key) not in others)]
-    bundles = [name for name in _BUNDLES if name == bundle or name not in target.bundles]
+    ids = [f"{name}_{rest}" for name in _BUNDLES if name == bundle or name not in target.bundles]
+    # The add-on's own path is a former one if an add-on of another kind had it.
+    places = {path: [_address(movers, path, kind, former_id) for former_id in ids] for path in target.formers}
     for key in dict.fromkeys(keys):
         if stage not in STAGES or stage_of(key) == stage:
             index = string(identity_of(key) if rest == RECORDS else key).code
-            formers = [path for path in target.formers if not _declares(movers.get(path), key)]
-            sources = [f"{kind}.{_name(path)}_{name}_{rest}[{index}]" for path in formers for name in bundles]
+            formers = [path for path in places if not _may_keep(movers.get(path), key, target)]
+            sources = [f"{place}[{index}]" for path in formers for place in places[path] if place != destination]
             yield sources, f"{destination}[{index}]"
 
 
-def _declares(owner: Mover | None, key: str) -> bool:
-    return owner is not None and any(key in keys.known for keys in owner.bundles.values())
+def _address(movers: Mapping[str, Mover], path: str, kind: str, id: str) -> str:
+    """A resource that is still in the app may have a name of the user's choosing."""
+    element = movers[path].site.elements.get(id) if path in movers else None
+    return f"{kind}.{_name(path)}_{id}" if element is None else address(element)
+
+
+def _may_keep(former: Mover | None, key: str, target: Mover) -> bool:
+    """Terraform refuses to move what is still declared. A download may still hold a namespace or CRD that it shares."""
+    if former is None or former is target:
+        return False
+    may_share = stage_of(key) in SHAREABLE_STAGES and key not in target.listed_keys
+    return any(key in keys.known or (may_share and not keys.is_complete) for keys in former.bundles.values())
 
 
 def _name(path: str) -> str:

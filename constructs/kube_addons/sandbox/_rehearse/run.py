@@ -151,4 +151,9 @@ def _owners(stack: Stack) -> dict[str, AddonResult]:
         if "addon" in block.note
     }
     other = AddonResult("(other)", "-")
-    return {address: addons.get(path.rpartition("/")[0], other) for address, path in paths.items()}
+    # The guards of a cluster, one of which has this note, are nobody's resources.
+    guards = {
+        paths[block.address].rpartition("/")[0] for block in blocks(stack.configuration) if "connection" in block.note
+    }
+    parents = {address: path.rpartition("/")[0] for address, path in paths.items()}
+    return {address: addons.get(parent, other) for address, parent in parents.items() if parent not in guards}

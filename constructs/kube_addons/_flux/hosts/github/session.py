@@ -65,8 +65,8 @@ class Session:
         provider = self.new_provider("github", owner=self.owner)
         # After a rename that provider is gone, and Terraform fails before a guard can say what to add. So it serves
         # only the state of earlier releases, wherever one can be named after the cluster and the owner.
-        account = f"{server_of(repository).web}/{repository.owner}".lower()
-        alias = self.site.cluster.site.name_of(terraform_name(account.split("/")[2:]))
+        account = f"{server_of(repository).web}/{repository.owner}"
+        alias = self.site.cluster.site.name_of(terraform_name(account.lower().split("/")[2:]))
         if is_token(account) or _users.setdefault(self.site.stack, {}).setdefault(alias, self.site) is not self.site:
             return provider
         return self.new_provider("cluster_github", owner=self.owner, alias=alias)
