@@ -1,5 +1,6 @@
 """Flux and Terraform never undo each other, though Git still has the old files."""
 
+import json
 import re
 
 import pytest
@@ -128,7 +129,7 @@ def test_the_documented_command_frees_a_field_of_the_flux_cli(rig):
 
 
 def test_taking_over_a_patched_flux_keeps_what_its_patches_added(rig):
-    tolerating = "[{op: add, path: /spec/template/spec/tolerations, value: [{key: system}]}]"
+    tolerating = json.dumps([{"op": "add", "path": "/spec/template/spec/tolerations", "value": [{"key": "system"}]}])
     patched = f"{PATCHED}\npatches: [{{target: {{kind: Deployment}}, patch: '{tolerating}'}}]"
     played = PlayedFlux(rig)
     deploy(rig, flux(kustomization=patched))

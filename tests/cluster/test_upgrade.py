@@ -62,4 +62,7 @@ def test_released_state_can_be_refreshed_and_destroyed_and_gains_the_guards_in_o
 
     load("a", commit).apply()
     load("a").apply()
+    address = 'kubectl_manifest.a_apply_config["core/ConfigMap/settings"]'
+    rig.workspace.run("state rm", address)
+    rig.workspace.run("import", address, "v1//ConfigMap//settings//default")
     assert lines_to_add(failure(load("b").plan)) == [("b", "a")]

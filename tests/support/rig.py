@@ -74,7 +74,15 @@ class Rig:
 
     def apply_as(self, manager, *objects):
         listed = self.file({"apiVersion": "v1", "kind": "List", "items": objects})
-        self.kubectl("apply", "--server-side", "--force-conflicts", f"--field-manager={manager}", "-f", listed)
+        self.kubectl(
+            "apply",
+            "--server-side",
+            "--force-conflicts",
+            "--validate=false",
+            f"--field-manager={manager}",
+            "-f",
+            listed,
+        )
 
     def get(self, kind, name, namespace="flux-system"):
         """The object, or None."""

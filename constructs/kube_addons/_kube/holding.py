@@ -27,7 +27,7 @@ def hold_bundle(
         site, id, headers, after=after, only_if=[_moves_with_its_record(site)] if site.mover.formers else []
     )
     _enter(site, records, headers, keys, tokens)
-    return site.local(f"{id}_facts", facts(headers, records))
+    return site.local(f"{id}_facts", facts(site, headers, records))
 
 
 def hold_resources(site: AddonSite, id: str, objects: Sequence[Object]) -> None:
