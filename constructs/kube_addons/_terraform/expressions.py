@@ -124,6 +124,11 @@ def matches(pattern: str, text: Operand) -> Expr:
     return fn.can(fn.regex(pattern, text))
 
 
+def unmarked(value: Expr) -> Expr:
+    """The value, no longer sensitive. It need not have been."""
+    return fn.nonsensitive(fn.sensitive(value))
+
+
 def choose(condition: Expr, if_true: Operand, if_false: Operand) -> Expr:
     test, first, second = (_within(operand, Binding.OR) for operand in (condition, if_true, if_false))
     return _code(test, " ? ", first, " : ", second, binding=Binding.CHOICE)

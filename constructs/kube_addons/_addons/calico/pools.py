@@ -8,7 +8,7 @@ from kube_addons_providers.elements import Element
 
 from ..._kube.addon import AddonSite
 from ..._kube.lookups import can_look_up, look_up
-from ..._terraform.expressions import SELF, Expr, For, choose, fn, variable
+from ..._terraform.expressions import SELF, Expr, For, choose, fn, unmarked, variable
 from ..._terraform.memory import remembered
 from ..._terraform.templates import Template, condition, is_fixed
 
@@ -39,7 +39,7 @@ def guard_pools(site: AddonSite, layers: Sequence[Template], retired: Sequence[s
 def _pools_by_layer(layers: Sequence[Expr]) -> Expr:
     """The CIDRs of each layer that sets the pools, which Helm takes from the last one."""
     layer = variable("layer")
-    pools = fn.yamldecode(fn.nonsensitive(fn.sensitive(layer))).attr(f"installation.{_POOLS}")
+    pools = fn.yamldecode(unmarked(layer)).attr(f"installation.{_POOLS}")
     return For(layer, in_=layers, where=fn.can(pools)).to_list(fn.try_(_cidrs(pools), []))
 
 

@@ -15,7 +15,7 @@ from ..._kube.root_sync import (
     same_source,
 )
 from ..._kube.yaml.writer import to_yaml_template
-from ..._terraform.expressions import Expr, fn, literal, string
+from ..._terraform.expressions import Expr, fn, literal, string, unmarked
 from .shared import NAMESPACE
 
 # In a spec, where each kind of source stands, and where its folder does.
@@ -40,7 +40,7 @@ def guard_root(sync: Bundle, *, take_over: bool) -> list[Element]:
         f"RootSync {name}",
         is_ours=site.local("root_is_ours", is_ours_or_absent(live, sync) | source.equals(_NOTHING)),
         live=source,
-        wanted=site.local("wanted_sync", fn.nonsensitive(fn.sensitive(wanted))),
+        wanted=site.local("wanted_sync", unmarked(wanted)),
     )
     return [*guards, site.declare("root_check", TerraformData(lifecycle={"precondition": [check]}))]
 

@@ -10,7 +10,7 @@ from kube_addons_providers.framework import Construct, TerraformProvider
 from kube_addons_providers.values import Value
 
 from ..._cluster.connection import Connection
-from ..._terraform.expressions import SELF, Expr, For, fn, literal, variable
+from ..._terraform.expressions import SELF, Expr, For, fn, literal, unmarked, variable
 from ..._terraform.memory import NOW, is_new, remembered
 from ..._terraform.resolving import may_wait
 from ..._terraform.site import Site, address_of, reference
@@ -89,4 +89,4 @@ class ClusterGuards:
             return literal("")
         self._connection_locals += [self._site.name_of(f"{id}_from")]
         digest = fn.sha256(fn.jsonencode(self._site.local(f"{id}_from", settings)))
-        return self._site.local(id, fn.nonsensitive(fn.sensitive(fn.substr(digest, 0, 0))))
+        return self._site.local(id, unmarked(fn.substr(digest, 0, 0)))

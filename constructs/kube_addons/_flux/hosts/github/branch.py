@@ -11,6 +11,7 @@ from kube_addons_providers.elements import Element
 from kube_addons_providers.github_lookups import DataBranch
 
 from ...._terraform.expressions import SELF, Expr, choose
+from ...._terraform.memory import remembered
 from ...._terraform.site import Dependencies, bare_reference, override, reference
 from ...._terraform.templates import condition
 from .session import Session
@@ -22,7 +23,7 @@ _NO_OWNER = "kube-addons.none"
 def name_first_branch(session: Session, repository: Expr, is_unused: Expr) -> None:
     """Only on the first deploy: later on, others may follow that branch, and a missing one stops the plan."""
     site = session.site
-    first = site.declare("first_branch", TerraformData(input=session.branch, lifecycle={"ignore_changes": ["input"]}))
+    first = site.declare("first_branch", remembered(session.branch))
     is_first = reference(first).attr("input").equals(site.expression(session.repository.branch))
     is_missing = _is_missing(_look_up(session, after=session.done))
     may_rename = condition(~is_missing | (is_first & is_unused), _lacks_branch(session, "Push it first."))
