@@ -323,3 +323,16 @@ def test_a_wait_follows_an_override_of_the_namespace(rig):
 
     rig.deploy(app)
     assert rig.get("deployment", "web", "shop")["status"]["readyReplicas"] == 1
+
+
+@pytest.mark.parametrize("url", [False, True], ids=["file", "url"])
+def test_an_old_line_that_lists_an_object_does_not_hold_it_back(rig, url):
+    listed = {"first": ["core/ConfigMap/settings"]}
+    rig.load(several(rig, {"a": {"objects": [KEPT, SETTINGS], "url": url, "moved_from": listed}})).apply()
+    before = rig.uids("configmaps")
+    moved_on = {
+        "a": {"objects": [KEPT], "url": url, "moved_from": listed},
+        "b": {"objects": [SETTINGS], "moved_from": ["a", "earlier"]},
+    }
+    rig.deploy(several(rig, moved_on))
+    assert rig.uids("configmaps") == before

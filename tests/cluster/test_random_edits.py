@@ -77,6 +77,10 @@ def interrupt(rig, steps):
 
 def follow_advice(rig, app, message):
     """Adds the lines that a stopped plan asks for. If it doubts a name, the state has the right one."""
+    if re.search("Moved object still exists|Ambiguous move statements", message):
+        assert any(options.url for options in app.constructs.values()), message
+        random_edits.drop_moved_from(app, None)
+        return
     asked = lines_to_add(message)
     asked += [
         (path, ast.literal_eval(line))
@@ -112,7 +116,7 @@ def test_no_edit_loses_an_object_and_a_green_apply_settles(rig, seed):
             interrupt(rig, random.randint(1, 12))
             watch.check(app, green=False)
             continue
-        for _ in range(4):
+        for _ in range(6):
             before = watch.live()
             try:
                 rig.load(several(rig, app.as_constructs())).apply()

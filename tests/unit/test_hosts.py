@@ -7,7 +7,10 @@ import pytest
 from kube_addons import Flux, GitHubRepository, GitRepository
 from kube_addons._flux.hosts import choice
 from kube_addons._flux.hosts.choice import host_of
+from kube_addons._flux.publish import repository_of
 from kube_addons._git.url import DEFAULT_KNOWN_HOSTS
+from kube_addons._kube.root_sync import repository_name
+from kube_addons._terraform.expressions import literal
 from kube_addons._terraform.site import reference
 from kube_addons._terraform.templates import template
 from kube_addons_providers.builtin import TerraformData
@@ -15,6 +18,7 @@ from kube_addons_providers.builtin import TerraformData
 from ..support import samples
 from ..support.apps import local_objects, synth, variable
 from ..support.everything import blocks
+from ..support.terraform import assert_gives
 
 
 @dataclass
@@ -98,3 +102,15 @@ def test_no_provider_is_named_after_a_token():
         Flux(stack, "flux", cluster=cluster, repository=GitHubRepository(owner=variable(stack, "owner"), name="a"))
 
     assert [provider["alias"] for provider in synth(app)["provider"]["github"]] == ["flux_github", "flux_github_branch"]
+
+
+def test_a_repository_has_one_name_however_it_is_reached():
+    cases = {
+        "https://github.com/Acme/GitOps": "github.com/acme/gitops",
+        "https://github.com/acme/gitops.git/": "github.com/acme/gitops",
+        "ssh://git@github.com/acme/gitops.git": "github.com/acme/gitops",
+        "ssh://git@git.example.com:2222/group/sub/name": "git.example.com/group/sub/name",
+        "https://git.example.com:8443/group/name.github": "git.example.com/group/name.github",
+    }
+    assert {url: repository_of(url) for url in cases} == cases
+    assert_gives(lambda url: repository_name(literal(url)), cases)

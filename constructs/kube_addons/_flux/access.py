@@ -54,7 +54,7 @@ def resolve_access(host: Host, auth: GitAuth | None) -> Access:
     return Access(auth, url, known_hosts_text(host.known_hosts, url) if needs_hosts else None, host.app_api_url)
 
 
-def secret_data(access: Access, credentials: Credentials) -> dict[str, str]:
+def secret_values(access: Access, credentials: Credentials) -> dict[str, str]:
     """The data of the Secret, under the keys that source-controller reads."""
     data = {
         "identity": credentials.ssh_key,

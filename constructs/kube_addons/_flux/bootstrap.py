@@ -14,7 +14,7 @@ from .._options import checks
 from .._options.errors import ConfigError, located
 from .._terraform.expressions import Expr
 from . import guards
-from .access import resolve_access, secret_data
+from .access import resolve_access, secret_values
 from .existing import guard_root
 from .files import FILE_IDS, PRUNE_ANNOTATION, normalize_path
 from .hosts.host import Host
@@ -58,7 +58,7 @@ def bootstrap(
     _check_can_sync(components, sync, site.removal)
 
     credentials = make_credentials(site, access.auth, "ECDSA")
-    secret_name, data = sync.name or namespace, secret_data(access, credentials)
+    secret_name, data = sync.name or namespace, secret_values(access, credentials)
     objects = sync_objects(
         sync,
         components.api,

@@ -46,7 +46,8 @@ def render_files(folder: str, components: Bundle, sync: Bundle, kustomization: s
 
 def claim_folder(site: AddonSite, host: Host, path: str) -> None:
     """A cluster applies all that is below its folder, the files of another cluster included."""
-    claimed = _folders.setdefault(site.node.root, {}).setdefault((_repository(host), host.branch), {})
+    place = repository_of(host.url(over_ssh=False)), host.branch
+    claimed = _folders.setdefault(site.node.root, {}).setdefault(place, {})
     mine = posixpath.join("/", path, "")
     for folder, owner in claimed.items():
         if mine.startswith(folder) or folder.startswith(mine):
@@ -54,9 +55,9 @@ def claim_folder(site: AddonSite, host: Host, path: str) -> None:
     claimed[mine] = site.path
 
 
-def _repository(host: Host) -> str:
-    """The same over SSH and HTTPS."""
-    return re.sub(r"^\w+://(?:[^@/]+@)?([^:/]+)(?::\d+)?|(?:\.git)?/*$", r"\1", host.url(over_ssh=False).lower())
+def repository_of(url: str) -> str:
+    """``host/path``, as ``root_sync.repository_name`` gives it in Terraform. One table of cases tests both."""
+    return re.sub(r"^\w+://(?:[^@/]+@)?([^:/]+)(?::\d+)?|(?:\.git)?/*$", r"\1", url.lower())
 
 
 def commit_files(site: AddonSite, publisher: Publisher, files: ClusterFiles, after: Dependencies) -> None:

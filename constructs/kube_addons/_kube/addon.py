@@ -37,7 +37,7 @@ class AddonSite(Site):
             self.cluster = connection_of(cluster)
             if self.cluster.site.stack_path != self.stack_path:
                 raise ConfigError(f"the cluster {self.cluster.site.path} is in another stack; make one in each stack.")
-            self.mover = mover(self, moved_from)
+            self.mover = mover(self, self.cluster, moved_from)
             self.guards = guards_of(self.cluster)
         self.removal = removal
         self.enabled = enabled

@@ -9,7 +9,7 @@ from kube_addons_providers.kubectl import Manifest
 from .._terraform.expressions import EACH_VALUE, Expr, choose, fn, literal, matches
 from .addon import AddonSite
 from .removal import RemovalPolicy
-from .stubs import declare_stub, stub, those
+from .stubs import declare_stub, in_stage, stub, those
 
 # The kinds that have had one apiVersion since Kubernetes 1.25.
 ONE_VERSION = (
@@ -43,7 +43,7 @@ def declare_deleters(site: AddonSite, id: str, stage: str, facts: Expr, applier:
     """
     # A user's override on the applier is still what keeps an object.
     is_overridden = Expr((lambda: json.dumps(override_of(applier, "apply_only") is True),))
-    objects = those(facts, lambda fact: fact.attr("stage").equals(stage) & _may_change_version(fact))
+    objects = those(in_stage(facts, stage), _may_change_version)
     deleter = replace(stub(objects), lifecycle={"ignore_changes": ["yaml_body"]})
     keeps = is_retained(site, stage, EACH_VALUE) | is_overridden
     return declare_stub(site, f"{id}_deletion", _deleting(deleter, stage, site.removal, unless=keeps), [applier])

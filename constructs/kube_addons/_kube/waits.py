@@ -17,7 +17,7 @@ from .._terraform.templates import Template, template
 from .addon import AddonSite
 from .deletion import is_retained
 from .rollout import PAST_DEADLINE, ROLLED_OUT
-from .stubs import declare_stub, stub, those
+from .stubs import declare_stub, in_stage, stub, those
 
 # An index into a map leaves the provider's query at the root of the object.
 _WHOLE_OBJECT = "[0]"
@@ -32,7 +32,7 @@ def own_crd_wait(site: AddonSite, fact: Expr) -> Mapping[str, object]:
 
 
 def await_crds(site: AddonSite, id: str, facts: Expr, after: Dependencies) -> list[Element]:
-    crds = those(facts, lambda fact: fact.attr("stage").equals("crds") & ~is_retained(site, "crds", fact))
+    crds = those(in_stage(facts, "crds"), lambda fact: ~is_retained(site, "crds", fact))
     return [declare_stub(site, f"{id}_established", replace(stub(crds), wait_for=_ESTABLISHED), after)]
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import Protocol
 
-from kube_addons_providers.values import Value
+from kube_addons_providers.values import Part, Value
 
 from .._options.tokens import is_token
 from .escapes import escaped, quoted
@@ -173,6 +173,12 @@ def _listed(operands: Iterable[Operand]) -> Expr:
 
 
 def _code(*pieces: str | Expr, binding: Binding = Binding.TERM) -> Expr:
-    return Expr(
-        tuple(part for piece in pieces for part in ([piece] if isinstance(piece, str) else piece.parts)), binding
-    )
+    parts: list[Part] = [""]
+    for piece in pieces:
+        for part in (piece,) if isinstance(piece, str) else piece.parts:
+            # Joined text keeps a long expression quick to copy into the next.
+            if isinstance(part, str) and isinstance(parts[-1], str):
+                parts[-1] += part
+            else:
+                parts.append(part)
+    return Expr(tuple(parts), binding)

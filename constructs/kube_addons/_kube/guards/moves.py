@@ -32,6 +32,7 @@ class Mover:
     """An add-on, as far as moves go."""
 
     site: Site
+    cluster: object
     formers: Mapping[str, Sequence[str]]
     """By each former path, the keys that the user listed for it."""
     bundles: dict[str, BundleKeys] = field(default_factory=dict)
@@ -40,15 +41,20 @@ class Mover:
     def listed_keys(self) -> list[str]:
         return [key for keys in self.formers.values() for key in keys]
 
+    @property
+    def identities(self) -> set[str]:
+        """Of the objects that are known at synth."""
+        return {identity_of(key) for keys in self.bundles.values() for key in keys.known}
+
 
 _stacks: WeakKeyDictionary[TerraformStack, dict[str, Mover]] = WeakKeyDictionary()
 
 
-def mover(site: Site, moved_from: MovedFrom) -> Mover:
+def mover(site: Site, cluster: object, moved_from: MovedFrom) -> Mover:
     if site.stack not in _stacks:
         movers = _stacks[site.stack] = {}
         LateBlocks(site.stack, "kube-addons-moves", lambda: {"moved": _moved_blocks(movers)})
-    _stacks[site.stack][site.inner_path] = Mover(site, _formers(site, moved_from))
+    _stacks[site.stack][site.inner_path] = Mover(site, cluster, _formers(site, moved_from))
     return _stacks[site.stack][site.inner_path]
 
 
@@ -74,10 +80,13 @@ def _formers(site: Site, moved_from: MovedFrom) -> dict[str, Sequence[str]]:
 
 def _moved_blocks(movers: Mapping[str, Mover]) -> list[dict[str, str]]:
     """Terraform takes one block from each address and one to each. So several sources form a chain."""
-    blocks: dict[str, str] = {}
+    by_destination: dict[str, dict[str, None]] = {}
     for target in movers.values():
         for sources, destination in _moves(target, movers) if target.formers else ():
-            blocks.update(pairwise([*(source for source in sources if source not in blocks), destination]))
+            by_destination.setdefault(destination, {}).update(dict.fromkeys(sources))
+    blocks: dict[str, str] = {}
+    for destination, all_sources in by_destination.items():
+        blocks.update(pairwise([*(source for source in all_sources if source not in blocks), destination]))
     return [{"from": source, "to": destination} for source, destination in blocks.items()]
 
 
@@ -118,8 +127,7 @@ def _object_moves(target: Mover, movers: Mapping[str, Mover], bundle: str, id: s
     kind, destination = _resources(target)[id]
     rest = id.removeprefix(f"{bundle}_")
     stage = rest.partition("_")[0]
-    others = {identity_of(key) for name, keys in target.bundles.items() if name != bundle for key in keys.known}
-    keys = [*target.bundles[bundle].known, *(key for key in target.listed_keys if identity_of(key) not in others)]
+    keys = [*target.bundles[bundle].known, *_listed_for(target, movers, bundle)]
     ids = [f"{name}_{rest}" for name in _BUNDLES if name == bundle or name not in target.bundles]
     # The add-on's own path is a former one if an add-on of another kind had it.
     places = {path: [_address(movers, path, kind, former_id) for former_id in ids] for path in target.formers}
@@ -129,6 +137,16 @@ def _object_moves(target: Mover, movers: Mapping[str, Mover], bundle: str, id: s
             formers = [path for path in places if not _may_keep(movers.get(path), key, target)]
             sources = [f"{place}[{index}]" for path in formers for place in places[path] if place != destination]
             yield sources, f"{destination}[{index}]"
+
+
+def _listed_for(target: Mover, movers: Mapping[str, Mover], bundle: str) -> list[str]:
+    """The listed keys that the bundle may hold. An old line may list an object that has moved on since."""
+    own = set(map(identity_of, target.bundles[bundle].known))
+    if target.bundles[bundle].is_complete:
+        return [key for key in target.listed_keys if identity_of(key) in own]
+    neighbours = [other for other in movers.values() if other.cluster is target.cluster]
+    taken = {id for other in neighbours for id in other.identities if stage_of(id) not in SHAREABLE_STAGES}
+    return [key for key in target.listed_keys if identity_of(key) not in (taken | target.identities) - own]
 
 
 def _address(movers: Mapping[str, Mover], path: str, kind: str, id: str) -> str:
@@ -142,7 +160,8 @@ def _may_keep(former: Mover | None, key: str, target: Mover) -> bool:
     if former is None or former is target:
         return False
     may_share = stage_of(key) in SHAREABLE_STAGES and key not in target.listed_keys
-    return any(key in keys.known or (may_share and not keys.is_complete) for keys in former.bundles.values())
+    has_download = not all(keys.is_complete for keys in former.bundles.values())
+    return identity_of(key) in former.identities or (may_share and has_download)
 
 
 def _name(path: str) -> str:
