@@ -110,8 +110,10 @@ def bench_calico(results: Results, runs: int) -> None:
     from kube_addons import Calico, HelmChart, ManifestSource
 
     def build(stack: Any, cluster: Any, crds: ManifestSource | None = None) -> None:
+        chart = sandbox.new_folder("chart")
+        (chart / "Chart.yaml").write_text("{apiVersion: v2, name: empty, version: 1.0.0}")
+        calico = Calico(stack, "calico", cluster=cluster, chart=HelmChart.local(chart), crds=crds)
         # Neither side installs the release.
-        calico = Calico(stack, "calico", cluster=cluster, chart=HelmChart.local("."), crds=crds)
         calico.release.add_override("count", 0)
 
     if not CALICO_CRDS.exists():

@@ -5,6 +5,7 @@ would then fail on every resource of an add-on.
 """
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cache
 from typing import Any, NoReturn
 
@@ -35,6 +36,12 @@ def override_of(element: Element, argument: str) -> Any:
     return element._raw_overrides.get(argument)  # noqa: SLF001  (CDKTF has no public way to read one.)
 
 
+def arguments_of(resource: TerraformResource) -> Mapping[str, Any]:
+    """As they are at synth, with all that the user has set or overridden."""
+    (arguments,) = resource.to_terraform()["resource"][resource.terraform_resource_type].values()
+    return dict(arguments)
+
+
 @implements(IStringProducer)
 class _AtSynth:
     def __init__(self, value: Value) -> None:
@@ -51,17 +58,27 @@ def for_cdktf(data: object) -> Any:
     )
 
 
+@dataclass(frozen=True)
+class Group:
+    """Several dependencies, whose addresses are known only at synth."""
+
+    addresses: Callable[[], Sequence[str]]
+
+
 class Ordered:
     """Keeps the library's order of resources apart from ``depends_on``, which a user or an aspect may replace."""
 
-    ordered_after: Sequence[Element] = ()
+    ordered_after: Sequence[Element | Group] = ()
+    is_end = False
+    """Whether it comes after all else that the library makes in its construct."""
 
     @property
     def terraform_meta_arguments(self) -> Mapping[str, Any]:
         # The copy lacks the meta-arguments that are not set, each of which would erase ours of the same name.
         given = dict(super().terraform_meta_arguments)  # type: ignore[misc]
-        if self.ordered_after:
-            given["dependsOn"] = [*map(address, self.ordered_after), *given.get("dependsOn", ())]
+        groups = (item.addresses() if isinstance(item, Group) else [address(item)] for item in self.ordered_after)
+        if own := [name for group in groups for name in group]:
+            given["dependsOn"] = [*own, *given.get("dependsOn", ())]
         return given
 
 
@@ -81,6 +98,8 @@ class _Small(_JsonOnly, Ordered):
     arguments: Arguments
     note: Mapping[str, object] | None = None
     """Goes into the block's comment, which Terraform ignores."""
+    late_arguments: Callable[[], Mapping[str, Any]] = dict
+    """Gives further arguments at synth."""
     fixed_arguments: Sequence[str] = ()
     """Those on which an override has no effect."""
 
@@ -89,7 +108,8 @@ class _Small(_JsonOnly, Ordered):
             super().add_override(path, value)  # type: ignore[misc]
 
     def _synthesize_attributes(self) -> Mapping[str, Any]:
-        return self.arguments.to_json() | ({"//": to_json(self.note)} if self.note else {})
+        note = {"//": to_json(self.note)} if self.note else {}
+        return {**self.late_arguments(), **self.arguments.to_json(), **note}
 
 
 class SmallResource(_Small, TerraformResource):
@@ -101,7 +121,7 @@ class SmallDataSource(_Small, TerraformDataSource):
 
 
 class LooseBlocks(_JsonOnly, TerraformElement):
-    """A construct's ``locals``, and the ``removed`` and ``import`` blocks that CDKTF has no construct for."""
+    """A construct's ``locals``, and its ``removed``, ``import`` and ``check`` blocks, which CDKTF has no class for."""
 
     def __init__(self, scope: Construct, finish_local: Callable[[object], object]) -> None:
         super().__init__(scope, "blocks")
@@ -109,10 +129,11 @@ class LooseBlocks(_JsonOnly, TerraformElement):
         self.locals: dict[str, object] = {}
         self.removed: list[Mapping[str, object]] = []
         self.imports: list[Mapping[str, object]] = []
+        self.checks: dict[str, object] = {}
 
     def to_terraform(self) -> Any:
         values = {name: self._finish_local(value) for name, value in self.locals.items()}
-        blocks = {"locals": values, "removed": self.removed, "import": self.imports}
+        blocks = {"locals": values, "removed": self.removed, "import": self.imports, "check": self.checks}
         return {name: to_json(content) for name, content in blocks.items() if content}
 
 

@@ -24,4 +24,5 @@ class DataResources(DataSource):
     api_version: Value
     kind: Value
     field_selector: Value
+    label_selector: Value | None = None
     namespace: Value | None = None

@@ -1,5 +1,6 @@
 """A deploy looks at what the cluster already holds, and stops before it harms that."""
 
+import json
 import re
 
 import pytest
@@ -10,7 +11,7 @@ from kube_addons import Calico, Cluster, ConfigSync, Flux, FluxSync, GitReposito
 from kube_addons_providers.kubectl import KubectlProvider
 
 from ..support import samples
-from ..support.apps import documents, manifests, warnings_of
+from ..support.apps import documents, manifests, set_variables, variable, warnings_of
 from ..support.edits import failure
 
 URL = "https://example.com/gitops.git"
@@ -183,6 +184,9 @@ def test_an_ip_pool_goes_only_when_it_is_retired(rig):
     raw = {"installation": {"calicoNetwork": {"ipPools": [{"cidr": second}]}}}
     assert asked(app(first)) == f'["{second}"]'
     assert asked(app(first, second, values=raw)) == f'["{first}"]'
+    set_variables(rig.workspace, values=json.dumps(raw))
+    assert asked(lambda stack, cluster: app(values=variable(stack, "values"))(stack, cluster)) == f'["{first}"]'
+    set_variables(rig.workspace)
     assert asked(app()) == f'["{first}","{second}"]'
     assert asked(app(retired_ip_pools=[first])) == f'["{second}"]'
     rig.load(app(first, retired_ip_pools=[second])).apply()

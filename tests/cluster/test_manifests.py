@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from kube_addons import Manifests, ManifestSource, RemovalPolicy
-from kube_addons.sandbox._kubelet import HOLD_ANNOTATION
+from kube_addons.sandbox._controllers import HOLD_ANNOTATION
 
 from ..support import samples
 from ..support.apps import manifests

@@ -1,5 +1,7 @@
 """An object that the app still declares keeps its UID, however it moves."""
 
+import re
+
 import pytest
 from cdktf import DataResource, Fn
 from constructs import Construct
@@ -7,7 +9,7 @@ from constructs import Construct
 from kube_addons import Calico, Cluster, Flux, HelmOperator, Manifests, ManifestSource, RemovalPolicy
 
 from ..support import samples
-from ..support.apps import manifests, set_variables, variable
+from ..support.apps import PROJECT, manifests, set_variables, variable
 from ..support.edits import failure, lines_to_add, several
 from ..support.rig import deletions
 
@@ -336,3 +338,15 @@ def test_an_old_line_that_lists_an_object_does_not_hold_it_back(rig, url):
     }
     rig.deploy(several(rig, moved_on))
     assert rig.uids("configmaps") == before
+
+
+def test_the_new_owner_of_an_object_can_drop_its_fields_once_the_old_manager_has_let_go(rig):
+    settings = samples.config_map("settings", "shop", a="1", b="2")
+    rig.load(several(rig, {"shop": [samples.namespace("shop"), with_policy(settings, "retain")]})).apply()
+    rig.apply_as("new-owner", settings)
+    rig.load(several(rig, {"shop": []})).apply()
+    (command,) = re.findall(r"(?ms)^echo .*? -f -$", (PROJECT / "docs/upgrades-and-removal.md").read_text())
+    rig.sandbox.run("sh", "-c", command)
+    rig.apply_as("new-owner", samples.config_map("settings", "shop", a="1"))
+    live = rig.get("configmap", "settings", "shop")
+    assert (live["data"], live["metadata"].get("annotations")) == ({"a": "1"}, None)

@@ -14,13 +14,15 @@ from urllib.parse import urlsplit
 import pytest
 
 from kube_addons.sandbox import _file_mirror
+from kube_addons.sandbox._controllers import HOLD_ANNOTATION
 from kube_addons.sandbox._file_mirror import FileMirror
 from kube_addons.sandbox._git_host import GitHost
 from kube_addons.sandbox._http import Response, serving
 
-from ..support import samples
+from ..support import charts, samples
 from ..support.apps import PROJECT
 from ..support.legacy import kube_addons
+from ..support.registry import oci_registry
 from ..support.rig import eventually
 
 COMMAND = [str(Path(sys.executable).with_name("kube-addons")), "sandbox", "--offline"]
@@ -144,3 +146,36 @@ def test_the_file_mirror_downloads_only_when_asked_and_only_from_public_upstream
         )
         offline.read("github.com/fluxcd/flux2/releases/download/v2.9.4/install.yaml")
         assert offline.notes[-1] == "The CRDs of Flux v2.8.8 stood in for those of v2.9.4."
+
+
+def test_the_file_mirror_pulls_a_chart_from_a_public_registry_once(toolchain, tmp_path, monkeypatch):
+    chart = charts.archive("shop", "v1.2.3", {})
+    with ExitStack() as cleanup:
+        address, asked = cleanup.enter_context(oci_registry("charts/shop", "v1.2.3", chart))
+        monkeypatch.setattr(_file_mirror, "REGISTRIES", {"public.example": f"oci://{address}"})
+        monkeypatch.setattr(_file_mirror, "UPSTREAMS", {})
+        offline, online = (FileMirror(toolchain, [tmp_path / "mirror"], flag, cleanup) for flag in (False, True))
+        path = "charts/shop-v1.2.3.tgz"
+        assert [offline.read(f"public.example/{path}"), online.read(f"private.example/{path}")] == [None, None]
+        assert asked == []
+
+        online.pull("oci://public.example/charts/shop", "v1.2.3")
+        count = len(asked)
+        assert json.loads(online.read("public.example/charts/index.yaml"))["entries"]["shop"][0]["version"] == "v1.2.3"
+        assert (online.read(f"public.example/{path}"), len(asked)) == (chart, count)
+        assert online.read("public.example/charts/shop-9.9.9.tgz") is None
+        assert online.notes[-2].startswith(f"Could not download oci://{address}/charts/shop 9.9.9")
+
+
+def test_a_load_balancer_gets_an_address_and_a_claim_a_volume_unless_they_are_held(rig):
+    def claim(name, **spec):
+        return samples.thing("v1", "PersistentVolumeClaim", name, spec=charts.CLAIM | spec)
+
+    held = [samples.load_balancer("held"), claim("held")]
+    rig.apply_as("test", *(charts.annotated(item, {HOLD_ANNOTATION: "true"}) for item in held))
+    rig.apply_as("test", samples.load_balancer("web"), claim("data", storageClassName="fast"))
+    eventually(lambda: rig.get("pvc", "data", "default")["status"]["phase"] == "Bound")
+    address = eventually(lambda: rig.get("service", "web", "default")["status"]["loadBalancer"])
+    assert address["ingress"][0]["ip"] == "192.0.2.1"
+    assert rig.get("service", "held", "default")["status"]["loadBalancer"] == {}
+    assert rig.get("pvc", "held", "default")["status"]["phase"] == "Pending"

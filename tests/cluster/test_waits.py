@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from kube_addons import Cluster, HelmOperator, Manifests, ManifestSource, RemovalPolicy
-from kube_addons.sandbox._kubelet import HOLD_ANNOTATION
+from kube_addons.sandbox._controllers import HOLD_ANNOTATION
 from kube_addons.sandbox._processes import spawned
 
 from ..support import samples

@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 import yaml
-from cdktf import App, TerraformStack, TerraformVariable
+from cdktf import App, DataResource, TerraformStack, TerraformVariable
 
 from kube_addons import Cluster, Manifests, ManifestSource
 from kube_addons._kube.identity import object_key
@@ -54,6 +54,13 @@ def run_app(script, outdir, *, cwd=None, python=sys.executable, **environment):
 
 def variable(stack, name, *, sensitive=False):
     return TerraformVariable(stack, name, type="string", sensitive=sensitive).string_value
+
+
+def late(stack, id, text):
+    """A token for the text, which is unknown until the apply."""
+    resource = DataResource(stack, id)
+    resource.add_override("input", text)
+    return resource.get_string_attribute("output")
 
 
 def set_variables(workspace, **values):

@@ -74,6 +74,16 @@ def workload(name, namespace=None, *, kind="Deployment", annotations=None, **spe
     )
 
 
+def load_balancer(name):
+    return thing("v1", "Service", name, spec={"type": "LoadBalancer", "ports": [{"port": 80}]})
+
+
+def api_service():
+    spec = {"group": "metrics.example.com", "version": "v1", "groupPriorityMinimum": 100, "versionPriority": 100}
+    service = {"service": {"namespace": "default", "name": "none"}, "insecureSkipTLSVerify": True}
+    return thing("apiregistration.k8s.io/v1", "APIService", "v1.metrics.example.com", spec=spec | service)
+
+
 def small_flux_crds(versions=("v1",)):
     label = "app.kubernetes.io/component"
     return [

@@ -12,7 +12,17 @@ from kube_addons import _pytest_plugin, sandbox
 from kube_addons._cli import main
 from kube_addons_providers import kubectl
 
-MADE_BY_FACTORIES = ("Cluster", "GitAuth", "HelmChart", "ManifestSource", "RemovalPolicy")
+MADE_BY_FACTORIES = (
+    "CloudIdentity",
+    "Cluster",
+    "ClusterIssuer",
+    "DnsProvider",
+    "GitAuth",
+    "HelmChart",
+    "ManifestSource",
+    "RemovalPolicy",
+    "SecretStore",
+)
 
 
 def is_public(name):
@@ -34,7 +44,7 @@ def describe(name, value):
     if not inspect.isclass(value):
         yield from signature(name, value)
         return
-    if name not in MADE_BY_FACTORIES and not issubclass(value, Exception):
+    if name not in MADE_BY_FACTORIES and not issubclass(value, Exception | dict):
         # The class of a construct hides its parameters behind jsii's metaclass.
         yield from signature(name, value.__init__)
     fields = dataclasses.fields(value) if dataclasses.is_dataclass(value) else ()

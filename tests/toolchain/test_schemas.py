@@ -7,8 +7,9 @@ from dataclasses import MISSING, fields
 from types import UnionType
 from typing import Literal, Union, get_args, get_origin, get_type_hints
 
+from kube_addons._helm.rendering import AS_THE_RELEASE
 from kube_addons._terraform.versions import RANGES
-from kube_addons_providers import builtin, github_lookups, google, http, kubectl, kubernetes_lookups
+from kube_addons_providers import builtin, github_lookups, google, helm_template, http, kubectl, kubernetes_lookups
 from kube_addons_providers.arguments import Arguments, DataSource, Resource
 from kube_addons_providers.values import Value
 
@@ -16,6 +17,7 @@ SOURCES = {
     builtin: "terraform.io/builtin/terraform",
     github_lookups: "registry.terraform.io/integrations/github",
     google: "registry.terraform.io/hashicorp/google",
+    helm_template: "registry.terraform.io/hashicorp/helm",
     http: "registry.terraform.io/hashicorp/http",
     kubectl: "registry.terraform.io/alekc/kubectl",
     kubernetes_lookups: "registry.terraform.io/hashicorp/kubernetes",
@@ -35,7 +37,9 @@ def terraform_type(hint):
 
 def assert_fits(block, hints, required):
     attributes = block["attributes"]
-    settable = {name: item["type"] for name, item in attributes.items() if item.get("optional") or item.get("required")}
+    settable = {
+        name: item.get("type") for name, item in attributes.items() if item.get("optional") or item.get("required")
+    }
     settable |= dict.fromkeys(block.get("block_types", {}), "block")
     for name, hint in hints.items():
         assert settable.get(name) in (terraform_type(hint), "dynamic"), name
@@ -46,6 +50,7 @@ def test_every_small_binding_fits_its_providers_schema(offline_workspace):
     providers = [kubectl.KubectlProvider, http.HttpProvider, google.GoogleProvider, kubernetes_lookups.LookupProvider]
     required = {item.SOURCE.split("/")[1]: {"source": item.SOURCE, "version": item.VERSION} for item in providers}
     required["github"] = {"source": "integrations/github", "version": RANGES["github"]}
+    required["helm"] = {"source": "hashicorp/helm", "version": RANGES["helm"]}
     offline_workspace.load({"terraform": {"required_providers": required}, "resource": {"terraform_data": {"a": {}}}})
     schemas = json.loads(offline_workspace.run("providers schema", "-json"))["provider_schemas"]
     assert_fits(schemas[SOURCES[kubectl]]["provider"]["block"], get_type_hints(kubectl.ProviderArguments), set())
@@ -54,4 +59,5 @@ def test_every_small_binding_fits_its_providers_schema(offline_workspace):
         section = "data_source_schemas" if issubclass(binding, DataSource) else "resource_schemas"
         hints = {name: hint for name, hint in get_type_hints(binding).items() if name not in get_type_hints(Arguments)}
         required = {field.name for field in fields(binding) if field.default is MISSING}
+        required |= set(AS_THE_RELEASE) if binding is helm_template.DataTemplate else set()
         assert_fits(schemas[SOURCES[inspect.getmodule(binding)]][section][binding.TYPE]["block"], hints, required)

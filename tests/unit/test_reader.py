@@ -11,7 +11,7 @@ import yaml
 
 from kube_addons import ConfigError, ManifestSource
 from kube_addons._helm.metadata import ChartMetadata, read_metadata
-from kube_addons._helm.values import values_templates
+from kube_addons._helm.values import as_yaml, read_layers
 from kube_addons._kube.yaml.reader import MAX_BYTES, read_documents
 from kube_addons._migrate.variables import read_variables
 
@@ -165,13 +165,11 @@ def test_one_hundred_levels_are_allowed_and_no_more(form):
 
 def test_helm_values_are_read_in_every_form(tmp_path):
     (tmp_path / "values.yaml").write_bytes("tag: '1.10'\r\nmode: 0400\r\n".encode("utf-16"))
-    layers = values_templates(
-        [tmp_path / "values.yaml", "\ufeff---\n# none\n", '{"on": null}', {"no": "no"}], hold=None
-    )
-    assert [yaml.safe_load(layer.to_json()) for layer in layers] == [
+    layers = read_layers([tmp_path / "values.yaml", "\ufeff---\n# none\n", '{"on": null}', {"no": "no"}])
+    assert [yaml.safe_load(as_yaml(layer, hold=None).to_json()) for layer in layers] == [
         {"tag": "1.10", "mode": 256},
         {"on": None},
         {"no": "no"},
     ]
     with pytest.raises(ConfigError, match=r"values:1: .* pass a pathlib\.Path"):
-        values_templates("values.yaml", hold=None)
+        read_layers("values.yaml")

@@ -1,22 +1,23 @@
 """The Flux add-on."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
-from kube_addons_providers.framework import Construct, ITerraformDependable
+from kube_addons_providers.framework import Construct
 
 from .._cluster.cluster import Cluster
+from .._construct.addon import Addon
 from .._flux.bootstrap import bootstrap
 from .._flux.hosts.choice import AnyRepository, host_of
 from .._flux.install.components import bundle_components
 from .._flux.install.options import FluxInstall, check_install
 from .._flux.sync import FluxSync
 from .._git.auth import GitAuth
-from .._kube.addon import Addon
 from .._kube.apply import apply
 from .._kube.guards.moves import MovedFrom
 from .._kube.removal import RemovalPolicy
 from .._options import checks
 from .._options.errors import ConfigError, located
+from .._terraform.dependencies import DependsOn
 from .._terraform.expressions import Expr
 
 
@@ -51,14 +52,16 @@ class Flux(Addon):
         create_namespace: bool = True,
         wait: bool = True,
         take_over: bool = False,
-        depends_on: Sequence[ITerraformDependable] = (),
+        depends_on: DependsOn = (),
         removal: RemovalPolicy = RemovalPolicy.RETAIN,
         enabled: bool = True,
         moved_from: MovedFrom = (),
     ) -> None:
-        super().__init__(scope, id)
+        super().__init__(
+            scope, id, cluster=cluster, depends_on=depends_on, removal=removal, enabled=enabled, moved_from=moved_from
+        )
         self._files: Mapping[str, Expr] = {}
-        with self._build(cluster, depends_on, removal, enabled, moved_from) as site:
+        with self._build() as site:
             install = install or FluxInstall()
             checks.instance("install", install, FluxInstall)
             with located("install"):

@@ -2,16 +2,14 @@
 
 from collections.abc import Sequence
 
-from kube_addons_providers.framework import Construct, ITerraformDependable
+from kube_addons_providers.framework import Construct
 
 from .._cluster.cluster import Cluster
-from .._kube.addon import Addon
-from .._kube.apply import apply
-from .._kube.bundle import Bundle
+from .._construct.addon import Addon
 from .._kube.guards.moves import MovedFrom
 from .._kube.removal import RemovalPolicy
 from .._kube.source import ManifestSource
-from .._options import checks
+from .._terraform.dependencies import DependsOn
 
 
 class Manifests(Addon):
@@ -33,13 +31,12 @@ class Manifests(Addon):
         namespace: str | None = None,
         wait: bool = True,
         ignore_fields: Sequence[str] = (),
-        depends_on: Sequence[ITerraformDependable] = (),
+        depends_on: DependsOn = (),
         removal: RemovalPolicy = RemovalPolicy.RETAIN,
         enabled: bool = True,
         moved_from: MovedFrom = (),
     ) -> None:
-        super().__init__(scope, id)
-        with self._build(cluster, depends_on, removal, enabled, moved_from) as site:
-            if namespace is not None:
-                checks.dns_label("namespace", namespace)
-            apply(Bundle(site, "apply").add_source(source, namespace=namespace), wait=wait, ignore_fields=ignore_fields)
+        super().__init__(
+            scope, id, cluster=cluster, depends_on=depends_on, removal=removal, enabled=enabled, moved_from=moved_from
+        )
+        self.add_objects(source, namespace=namespace, wait=wait, ignore_fields=ignore_fields)

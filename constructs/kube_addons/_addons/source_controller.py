@@ -1,21 +1,21 @@
 """Flux's source-controller on its own."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
 
-from kube_addons_providers.framework import Construct, ITerraformDependable
+from kube_addons_providers.framework import Construct
 
 from .._cluster.cluster import Cluster
+from .._construct.addon import Addon
 from .._flux.install import releases
 from .._flux.install.components import bundle_components
 from .._flux.install.options import FluxInstall, ManifestInstall, check_install
 from .._flux.install.settings import ControllerSettings
-from .._kube.addon import Addon
 from .._kube.apply import apply
 from .._kube.guards.moves import MovedFrom
 from .._kube.removal import RemovalPolicy
 from .._kube.source import ManifestSource
+from .._terraform.dependencies import DependsOn
 
 
 class SourceController(Addon):
@@ -48,14 +48,16 @@ class SourceController(Addon):
         crds: ManifestSource | None = None,
         manifests: ManifestSource | None = None,
         wait: bool = True,
-        depends_on: Sequence[ITerraformDependable] = (),
+        depends_on: DependsOn = (),
         removal: RemovalPolicy = RemovalPolicy.RETAIN,
         enabled: bool = True,
         moved_from: MovedFrom = (),
     ) -> None:
-        super().__init__(scope, id)
+        super().__init__(
+            scope, id, cluster=cluster, depends_on=depends_on, removal=removal, enabled=enabled, moved_from=moved_from
+        )
         self.namespace = namespace
-        with self._build(cluster, depends_on, removal, enabled, moved_from) as site:
+        with self._build() as site:
             install = FluxInstall(
                 version=version,
                 namespace=namespace,

@@ -5,13 +5,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from kube_addons_providers.framework import Construct, ITerraformDependable, TerraformProvider
+from kube_addons_providers.framework import Construct, TerraformProvider
 from kube_addons_providers.google import GoogleProvider
 
 from .._options import checks
 from .._options.errors import ConfigError, located
 from .._options.mappings import present
 from .._options.tokens import is_token
+from .._terraform.dependencies import DependsOn, dependencies
 from .._terraform.site import Site
 from .._terraform.templates import optional_template, template
 from .connection import Connection, Setting
@@ -122,7 +123,7 @@ class Cluster(Construct):
         name: str,
         endpoint: Literal["public", "private", "dns"] = "public",
         provider: TerraformProvider | None = None,
-        depends_on: Sequence[ITerraformDependable] = (),
+        depends_on: DependsOn = (),
     ) -> "Cluster":
         """A GKE cluster, reached with the Google provider's credentials, or those of ``provider``."""
         cluster = Cluster(scope, id)
@@ -130,11 +131,11 @@ class Cluster(Construct):
         with located(connection.site.path):
             if provider is not None:
                 checks.instance("provider", provider, TerraformProvider)
-            checks.dependencies(depends_on)
+            after = dependencies(connection.site, depends_on)
             connection.gke_name = name
             connection.google = provider or connection.site.provider(GoogleProvider)
             connection.settings = gke_settings(
-                connection.site, connection.google, project, location, name, endpoint, depends_on
+                connection.site, connection.google, project, location, name, endpoint, after
             )
         return cluster
 

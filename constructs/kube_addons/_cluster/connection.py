@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 from kube_addons_providers.elements import for_cdktf
@@ -14,7 +13,7 @@ from kube_addons_providers.values import Value
 from .._options import checks
 from .._options.errors import ConfigError
 from .._terraform.site import Site
-from .._terraform.templates import is_fixed
+from .._terraform.templates import is_fixed, template
 
 Setting = Value | Sequence[Value] | Mapping[str, "Value | Sequence[Value] | Mapping[str, Value]"]
 
@@ -28,18 +27,30 @@ class Connection:
     google: TerraformProvider | None = None
     gke_name: str | None = None
     owners: dict[str, str] = field(default_factory=dict)
+    pod_security: dict[str, tuple[str, str]] = field(default_factory=dict)
+    """By namespace, its level and the first add-on that gave it."""
+    _lookups: TerraformProvider | None = None
 
     def open_settings(self, *names: str) -> list[Value]:
         """Those that hold a token, and so may be unknown at plan time: of these names, or else of all."""
         settings = self.settings or {}
         return [text for name in names or settings for text in _texts(settings.get(name)) if not is_fixed(text)]
 
-    @cached_property
-    def lookup_provider(self) -> TerraformProvider:
+    def lookup_provider(self, empty_once_known: Value) -> TerraformProvider:
         if self.settings is None:
             return self.provider("kubernetes")
-        alias, settings = self.site.name_of("lookups"), for_cdktf(self.settings)
-        return self.site.own(LookupProvider(self.site.construct, "lookups", alias=alias, settings=settings))
+        if self._lookups is None:
+            # This provider fails the plan if it knows any of these and not yet the host.
+            late = [
+                name for name in ("cluster_ca_certificate", "tls_server_name", "proxy_url") if name in self.settings
+            ]
+            settings = dict(self.settings)
+            for name in late if self.open_settings("host") else ():
+                settings[name] = template(*_texts(settings[name]), empty_once_known)
+            alias = self.site.name_of("lookups")
+            provider = LookupProvider(self.site.construct, "lookups", alias=alias, settings=for_cdktf(settings))
+            self._lookups = self.site.own(provider)
+        return self._lookups
 
     def provider(self, name: str) -> TerraformProvider:
         if name not in self.providers:

@@ -1,14 +1,12 @@
 """The address and credentials of a GKE cluster, from Google's data sources."""
 
-from collections.abc import Sequence
-
-from kube_addons_providers.framework import ITerraformDependable, TerraformProvider
+from kube_addons_providers.framework import TerraformProvider
 from kube_addons_providers.google import DataClientConfig, DataContainerCluster
 from kube_addons_providers.values import Value
 
 from .._options import checks
 from .._terraform.expressions import SELF, fn
-from .._terraform.site import Site, reference
+from .._terraform.site import Dependencies, Site, reference
 from .._terraform.templates import condition, template
 
 _ENDPOINTS = {
@@ -25,7 +23,7 @@ def gke_settings(
     location: str,
     name: str,
     endpoint: str,
-    depends_on: Sequence[ITerraformDependable],
+    depends_on: Dependencies,
 ) -> dict[str, Value]:
     checks.matches("project", project, r"[a-z0-9][-a-z0-9.:]*", "a Google Cloud project id")
     checks.matches("location", location, r"[a-z]+-[a-z]+\d+(?:-[a-z])?", "a region or zone such as 'europe-west1'")

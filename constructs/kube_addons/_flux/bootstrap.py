@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from .._git.auth import GitAuth, Method
 from .._git.credentials import apply_secret, make_credentials
-from .._kube.addon import AddonSite
+from .._kube.addon_site import AddonSite
 from .._kube.apply import EVERY_FIELD, apply
 from .._kube.bundle import Bundle
 from .._kube.removal import RemovalPolicy

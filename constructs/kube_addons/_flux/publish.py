@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
-from .._kube.addon import AddonSite
+from .._kube.addon_site import AddonSite
 from .._kube.bundle import Bundle
 from .._options.errors import ConfigError
 from .._terraform.expressions import Expr, fn

@@ -7,7 +7,7 @@ from kube_addons_providers.builtin import TerraformData
 from kube_addons_providers.framework import ITerraformDependable
 from kube_addons_providers.tls import DataTlsPublicKey, PrivateKey, TlsProvider
 
-from .._kube.addon import AddonSite
+from .._kube.addon_site import AddonSite
 from .._kube.apply import apply
 from .._kube.bundle import Bundle
 from .._kube.objects import secret_object

@@ -1,73 +1,141 @@
-"""A Helm release, for any add-on that is a chart."""
+"""The ``helm_release`` of any add-on that is a chart."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, cast
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import cast
 
-from kube_addons_providers.framework import ITerraformDependable
-from kube_addons_providers.helm import Release
+from kube_addons_providers.elements import Element
+from kube_addons_providers.helm import Release as ReleaseResource
 from kube_addons_providers.values import Value
 
-from .._kube.addon import AddonSite
+from .._kube.addon_site import AddonSite
 from .._kube.holding import hold_resources
 from .._kube.objects import make
-from .._kube.yaml.writer import to_yaml_template
 from .._options import checks
-from .._options.errors import located
-from .._terraform.expressions import fn
+from .._options.errors import ConfigError, located
+from .._options.tokens import is_token
+from .._terraform.expressions import Expr, choose, fn, literal
+from .._terraform.memory import NOW, remembered
+from .._terraform.site import Dependencies, override, reference
 from .._terraform.templates import LONGEST_DIFF, Template, optional_template, template
 from .chart import Chart, HelmChart
-from .options import HelmOptions, release_flags
-from .values import Values, values_templates
+from .options import HelmOptions, check_options, release_flags
+from .values import Layer, Values, read_layers
+
+_NAME = r"[a-z0-9](?:[-a-z0-9.]{0,51}[a-z0-9])?"
 
 
-def add_release(
+@dataclass(frozen=True)
+class Release:
+    """What the user has asked for, checked."""
+
+    chart: Chart
+    namespace: str
+    version: str | None
+    name: str
+    layers: Sequence[object]
+    """The values, of which later ones win."""
+    options: HelmOptions
+    take_over: bool
+
+    @property
+    def tokens(self) -> list[str]:
+        """Each text with a token that says which chart it is, or how to get it."""
+        texts = (self.namespace, self.version, self.name, *vars(self.chart).values())
+        return [text for text in texts if isinstance(text, str) and is_token(text)]
+
+
+def release_of(
     site: AddonSite,
-    *,
-    name: str,
-    namespace: str,
     chart: HelmChart,
-    version: str,
-    options: HelmOptions | None,
-    typed_values: Mapping[str, Any],
+    namespace: str,
+    version: str | None,
+    name: str | None,
     values: Values | None,
-    after: Sequence[ITerraformDependable],
-    guard: Callable[[Sequence[Template]], Sequence[ITerraformDependable]] = lambda layers: (),
+    options: HelmOptions | None,
+    take_over: bool,
 ) -> Release:
-    """``guard`` gets the layers of values, of which later ones win, and gives what the release must wait for."""
-    options = HelmOptions() if options is None else options
     checks.instance("chart", chart, HelmChart)
-    checks.instance("helm", options, HelmOptions)
-    checks.matches(
-        "release_name",
-        name,
-        r"[a-z0-9](?:[-a-z0-9.]{0,51}[a-z0-9])?",
-        "up to 53 lower-case letters, digits, '-' and '.'",
-    )
     chart = cast(Chart, chart)
     chart.check()
+    chart.check_version(version)
     if chart.password is not None:
         site.warn_if_plain("the chart's password", chart.password)
+    checks.dns_label("namespace", namespace)
+    # Never the construct's id, since a release with a new name is uninstalled.
+    if name is None:
+        name = chart.name_at_synth()
+        if not re.fullmatch(_NAME, name):
+            raise ConfigError("the chart's name is not known at synth, or cannot be a release's; pass release_name.")
+    checks.matches("release_name", name, _NAME, "up to 53 lower-case letters, digits, '-' and '.'")
+    options = HelmOptions() if options is None else options
+    checks.instance("helm", options, HelmOptions)
     with located("helm"):
-        flags = release_flags(options)
-    layers = [to_yaml_template(typed_values, site.hold), *values_templates(values, site.hold)]
-    hold_resources(site, "release", [make("helm.sh/v3", "Release", name, namespace)])
-    return site.add(
-        Release,
+        check_options(options)
+    checks.flag("take_over", take_over)
+    return Release(chart, namespace, version, name, read_layers(values), options, take_over)
+
+
+def hold_release(site: AddonSite, release: Release) -> Element:
+    """Enters it in the cluster's ledger, and gives its record."""
+    return hold_resources(site, "release", [make("helm.sh/v3", "Release", release.name, release.namespace)])
+
+
+def declare_release(
+    site: AddonSite, release: Release, layers: Sequence[Layer], *, after: Dependencies, skip_crds: bool = False
+) -> ReleaseResource:
+    before = [site.guards.gate, *site.depends_on, *after]
+    texts = {
+        "name": template(release.name),
+        "namespace": template(release.namespace),
+        "repository_username": optional_template(release.chart.username),
+        "repository_password": optional_template(release.chart.password),
+        **release.chart.arguments(site, optional_template(release.version)),
+    }
+    # A rendering of the chart takes these too, and would wait for any resource that they named directly.
+    located_by = {
+        name: site.through_local(text) if isinstance(text, Template) else text for name, text in texts.items()
+    }
+    attempt = _attempt(site, release, [*layers, *filter(None, map(texts.get, ("chart", "version")))], before)
+    resource = site.add(
+        ReleaseResource,
         "release",
         provider=site.cluster.provider("helm"),
-        depends_on=[site.guards.gate, *site.depends_on, *after, *guard(layers)],
-        name=template(name),
-        namespace=template(namespace),
+        depends_on=before,
         values=[_hidden_if_long(site, layer) for layer in layers],
-        repository_username=optional_template(chart.username),
-        repository_password=optional_template(chart.password),
+        description=template("Planned by Terraform at ", attempt.attr("input")),
         # Takes over a release that the state has lost.
         upgrade_install=True,
+        take_ownership=release.take_over or None,
         # Stops the provider copying the values, sensitive or not, into `metadata`, which plans print.
         set_wo_revision=1,
-        **chart.arguments(site, template(version)),
-        **flags,
+        **located_by,
+        **release_flags(release.options) | ({"skip_crds": True} if skip_crds else {}),
     )
+    if with_tokens := [site.hold(layer) for layer in layers if layer.has_token]:
+        override(resource, "metadata", _null_as_sensitive_as(fn.join("", with_tokens)))
+    return resource
+
+
+def _attempt(site: AddonSite, release: Release, inputs: Sequence[Value], after: Dependencies) -> Expr:
+    """A record that gets a new time ahead of each upgrade, whether that then succeeds or not.
+
+    After a failed upgrade the state still has the old values. If the app went back to those, the provider would see
+    nothing to change but the status, and fail with "inconsistent result". The time in the description is a change.
+    """
+    digest = fn.sha256(fn.jsonencode([site.local("release_inputs", inputs), release.chart.digest()]))
+    site.helpers.add("release_attempt")
+    return reference(site.declare("release_attempt", remembered(NOW, until_changed=[digest]), depends_on=after))
+
+
+def _null_as_sensitive_as(text: Expr) -> Expr:
+    """Plans print ``metadata``, and in it the chart's notes, which may repeat a value.
+
+    The provider refuses anything but null there. A null can be sensitive all the same, and a conditional is if either
+    of its sides is.
+    """
+    return choose(literal(True), None, choose(text.equals(""), None, None))
 
 
 def _hidden_if_long(site: AddonSite, layer: Template) -> Value:

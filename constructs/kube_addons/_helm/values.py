@@ -1,37 +1,84 @@
 """Helm values, in every form that an add-on takes."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+from kube_addons_providers.values import to_json
 
 from .._kube.yaml.reader import read_documents, read_file
-from .._kube.yaml.writer import Hold, to_yaml_template
+from .._kube.yaml.writer import Hold, holds_token, to_yaml_template
 from .._options import checks
 from .._options.errors import ConfigError
+from .._options.mappings import merged
 from .._options.tokens import STRING_TOKEN, is_token
+from .._terraform.expressions import Expr, Operand, literal
+from .._terraform.resolving import may_wait
 from .._terraform.templates import Template, template
+
+if TYPE_CHECKING:
+    from .._terraform.site import Site
 
 ValuesLayer = Mapping[str, Any] | str | Path
 Values = ValuesLayer | Sequence[ValuesLayer]
 
+STAND_IN = "kube-addons-unknown"
+"""What a chart is rendered with, in place of text that may not be known until the apply."""
+_STAND_INS: dict[type, Operand] = {Template: STAND_IN, int: 1, float: 1, list: [], dict: {}}
 
-def values_templates(values: Values | None, hold: Hold) -> list[Template]:
-    """One YAML template for each layer. Helm merges them, and later ones win."""
+
+def read_layers(values: Values | None) -> list[object]:
+    """Each is a mapping, or a token for one or for its YAML. Helm merges them, and later ones win."""
     if values is None:
         return []
     if isinstance(values, list | tuple):
         checks.known("values", values, "its layers are read at synth")
-        return [layer for item in values for layer in values_templates(item, hold)]
+        return [layer for item in values for layer in read_layers(item)]
     if isinstance(values, str) and STRING_TOKEN.fullmatch(values):
-        return [template(hold(template(values)))]
+        return [values]
     if not isinstance(values, str | Path):
         if not is_token(values):
             checks.instance("values", values, Mapping, str, Path)
-        return [to_yaml_template(values, hold)]
+        return [values]
     documents = (
         read_documents(values, "values") if isinstance(values, str) else read_documents(read_file(values), str(values))
     )
     for document in documents:
         if not isinstance(document.value, dict):
             raise ConfigError(f"{document.origin}: Helm values are a mapping; to name a file, pass a pathlib.Path.")
-    return [to_yaml_template(document.value, hold) for document in documents]
+    return [document.value for document in documents]
+
+
+def nested(values: Mapping[str, object]) -> dict[str, Any]:
+    """The layer that sets each dotted path, but for those whose value is None."""
+    layer: dict[str, Any] = {}
+    for path, value in values.items():
+        branch: Any = value
+        for key in reversed(path.split(".")):
+            branch = {key: branch}
+        layer = layer if value is None else merged(layer, branch)
+    return layer
+
+
+@dataclass(frozen=True)
+class Layer(Template):
+    """The YAML of one layer."""
+
+    has_token: bool
+
+
+def as_yaml(layer: object, hold: Hold) -> Layer:
+    text = template(hold(template(layer))) if isinstance(layer, str) else to_yaml_template(layer, hold)
+    return Layer(text.parts, holds_token(layer))
+
+
+def as_known_at_plan(site: "Site", layer: object) -> Layer:
+    """The same, with a stand-in for each token that may wait for a resource, and none for such a whole layer."""
+
+    def hold(token: object) -> Expr:
+        real = site.hold(token)
+        stand_in = literal("" if isinstance(layer, str) else _STAND_INS.get(type(token)))
+        return Expr((lambda: (stand_in if may_wait(site.stack, to_json(token)) else real).code,))
+
+    return as_yaml(layer, hold)

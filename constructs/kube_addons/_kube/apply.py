@@ -13,7 +13,7 @@ from .._options import checks
 from .._terraform.expressions import EACH_KEY, EACH_VALUE, Expr, For, choose, fn, literal, matches, string, variable
 from .._terraform.site import Dependencies, bare_reference
 from .._terraform.templates import Template, template
-from .addon import AddonSite
+from .addon_site import AddonSite
 from .body import applied_body
 from .bundle import Bundle
 from .deletion import ONE_VERSION, declare_deleters, with_deletion

@@ -11,7 +11,7 @@ from .._options.errors import ConfigError, located
 from .._options.tokens import is_token
 from .._terraform.expressions import Expr, For, fn, string, variable
 from .._terraform.templates import Template, template
-from .addon import AddonSite
+from .addon_site import AddonSite
 from .download.download import Download, download
 from .guards.moves import BundleKeys
 from .headers import Header, header
@@ -96,10 +96,7 @@ class Bundle:
         checks.instance("the manifest source", source, ManifestSource)
         if not isinstance(source, LocalSource):
             remote = cast(RemoteSource, source)
-            self._download = download(self.site, self.id, remote, selection, self._annotations, namespace)
-            self.checks.append(self._download.check)
-            self.stages |= self._download.stages
-            return self
+            return self.add_download(download(self.site, self.id, remote, selection, self._annotations, namespace))
         objects = [in_namespace(item, namespace) for item in source.read() if selection.accepts(item)]
         for component in selection.components:
             if component not in map(component_of, objects):
@@ -109,6 +106,13 @@ class Bundle:
         for kube_object in objects:
             self._warn_of_plain_secret(kube_object)
         return self.add_objects(objects)
+
+    def add_download(self, objects: Download) -> "Bundle":
+        """Objects that Terraform reads at plan time. A bundle has one such set at most."""
+        self._download = objects
+        self.checks.append(objects.check)
+        self.stages |= objects.stages
+        return self
 
     def _warn_of_plain_secret(self, kube_object: Object) -> None:
         if not (key := object_key(kube_object)).startswith(SECRET_KEY):

@@ -7,7 +7,7 @@ from kube_addons_providers.elements import Element, override_of
 from kube_addons_providers.kubectl import Manifest
 
 from .._terraform.expressions import EACH_VALUE, Expr, choose, fn, literal, matches
-from .addon import AddonSite
+from .addon_site import AddonSite
 from .removal import RemovalPolicy
 from .stubs import declare_stub, in_stage, stub, those
 

@@ -9,7 +9,7 @@ from .._options.tokens import STRING_TOKEN
 from .._terraform.expressions import EACH_VALUE, SELF, Expr, fn
 from .._terraform.site import Dependencies
 from .._terraform.templates import condition, template
-from .addon import AddonSite
+from .addon_site import AddonSite
 from .guards.ledger import Holder
 from .guards.moves import BundleKeys
 from .guards.records import facts, field_manager, record
@@ -30,8 +30,10 @@ def hold_bundle(
     return site.local(f"{id}_facts", facts(site, headers, records))
 
 
-def hold_resources(site: AddonSite, id: str, objects: Sequence[Object]) -> None:
-    """For objects that have a resource each, and move together. Only their names are read."""
+def hold_resources(site: AddonSite, id: str, objects: Sequence[Object]) -> Element:
+    """For objects that have a resource each, and move together. Only their names are read. It gives
+    their records.
+    """
     for item in objects:
         site.claim(object_key(item))
     # Their names may be unknown at plan time, which a key may not.
@@ -39,7 +41,9 @@ def hold_resources(site: AddonSite, id: str, objects: Sequence[Object]) -> None:
     headers = site.local(
         f"{id}_headers", {template(key): {"key": template(key), "namespace": template("")} for key in keys}
     )
-    _enter(site, record(site, id, headers, after=(), only_if=()), headers, BundleKeys(keys, is_complete=True), ())
+    records = record(site, id, headers, after=(), only_if=())
+    _enter(site, records, headers, BundleKeys(keys, is_complete=True), ())
+    return records
 
 
 def _enter(site: AddonSite, records: Element, headers: Expr, keys: BundleKeys, tokens: Sequence[str]) -> None:

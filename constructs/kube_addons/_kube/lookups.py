@@ -1,11 +1,12 @@
 """Reads what a cluster already holds. The kubectl provider cannot, so the kubernetes provider does."""
 
+from kube_addons_providers.framework import TerraformProvider
 from kube_addons_providers.kubernetes_lookups import DataResources
 
 from .._terraform.expressions import Expr, For, Operand, choose, fn, literal, string, variable
 from .._terraform.memory import NOW
-from .._terraform.site import reference
-from .addon import AddonSite
+from .._terraform.site import Dependencies, reference
+from .addon_site import AddonSite
 
 _CRD_VERSION, _CRD_KIND = "apiextensions.k8s.io/v1", "CustomResourceDefinition"
 
@@ -15,6 +16,15 @@ def can_look_up(site: AddonSite, purpose: str) -> bool:
         site.warn(f"Nothing checks {purpose}. For that, pass kubernetes= to Cluster.from_providers.")
         return False
     return True
+
+
+def provider_of(site: AddonSite) -> TerraformProvider:
+    return site.cluster.lookup_provider(site.guards.empty_once_connected)
+
+
+def once_reachable(site: AddonSite) -> Dependencies:
+    """Of the user's own provider nothing is known, so the first deploy reads only once the cluster is there."""
+    return [site.guards.gate] if site.cluster.settings is None else []
 
 
 def look_up(site: AddonSite, id: str, *, crd: str, name: Operand, namespace: Expr | None = None) -> Expr:
@@ -35,8 +45,7 @@ def look_up(site: AddonSite, id: str, *, crd: str, name: Operand, namespace: Exp
 
 
 def _list(site: AddonSite, id: str, api_version: Expr, kind: Expr, name: Expr, namespace: Expr | None = None) -> Expr:
-    # Of the user's own provider nothing is known, so the first deploy reads only once the cluster is there.
-    after = [*site.depends_on, *([site.guards.gate] if site.cluster.settings is None else [])]
+    after = [*site.depends_on, *once_reachable(site)]
     selector = string("metadata.name=", name)
     lookup = DataResources(api_version=api_version, kind=kind, namespace=namespace, field_selector=selector)
-    return reference(site.declare(id, lookup, provider=site.cluster.lookup_provider, depends_on=after)).attr("objects")
+    return reference(site.declare(id, lookup, provider=provider_of(site), depends_on=after)).attr("objects")

@@ -9,7 +9,7 @@ from .._terraform.expressions import SELF, Expr, For, fn, literal, variable
 from .._terraform.memory import remembered
 from .._terraform.site import address_of
 from .._terraform.templates import condition
-from .addon import AddonSite
+from .addon_site import AddonSite
 from .bundle import Bundle
 from .guards.marks import mark_of
 

@@ -13,7 +13,7 @@ from kube_addons_providers.kubectl import Manifest
 from .._terraform.expressions import EACH_KEY, EACH_VALUE, Expr, For, Operand, choose, fn, variable
 from .._terraform.site import Dependencies
 from .._terraform.templates import Template, template
-from .addon import AddonSite
+from .addon_site import AddonSite
 
 Filter = Callable[[Expr], Expr]
 """Says from an object's facts whether it is meant."""

@@ -17,13 +17,19 @@ MIRROR_VARIABLE = "KUBE_ADDONS_MIRROR"
 MIRROR_CONTEXT = "kube-addons:mirror"
 
 
-def mirrored(site: "Site", url: str) -> Value:
-    """The URL, as ``<mirror>/host/path`` if it is HTTPS and a mirror is set."""
+def mirror_of(site: "Site") -> str | None:
+    """The mirror's address, ending in a slash, if one is set."""
     mirror = os.environ.get(MIRROR_VARIABLE) or site.node.try_get_context(MIRROR_CONTEXT)
     if not mirror:
-        return template(url)
+        return None
     checks.url(f"the mirror ({MIRROR_VARIABLE} or context {MIRROR_CONTEXT})", mirror, "https", "http")
-    prefix = mirror.rstrip("/") + "/"
+    return str(mirror).rstrip("/") + "/"
+
+
+def mirrored(site: "Site", url: str) -> Value:
+    """The URL, as ``<mirror>/host/path`` if it is HTTPS and a mirror is set."""
+    if (prefix := mirror_of(site)) is None:
+        return template(url)
     if url.startswith("https://"):
         return template(prefix + url.removeprefix("https://"))
     return fn.replace(site.expression(url), "/^https:../", site.expression(prefix)) if is_token(url) else template(url)

@@ -14,7 +14,7 @@ from .._options.tokens import STRING_TOKEN
 from .._terraform.expressions import EACH_KEY, Expr, Operand, choose, fn, literal, matches, string, variable
 from .._terraform.site import Dependencies, bare_reference
 from .._terraform.templates import Template, template
-from .addon import AddonSite
+from .addon_site import AddonSite
 from .deletion import is_retained
 from .rollout import PAST_DEADLINE, ROLLED_OUT
 from .stubs import declare_stub, in_stage, stub, those

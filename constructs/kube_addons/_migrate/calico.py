@@ -1,10 +1,9 @@
 """tigera-operator.tf to Calico."""
 
-from dataclasses import fields
 from typing import Any
 
 from .._addons.calico import upstream
-from .._helm.options import HelmOptions
+from .._helm.options import FLAGS
 from .._kube.objects import DEFAULT_LABELS_PREFIX
 from .code import Call, unless
 from .plan import ModulePlan
@@ -30,9 +29,8 @@ def migrate_calico(module: Module, variables: dict[str, Any]) -> ModulePlan | No
     plan.drop(module.all("kubectl_manifest.calico_crds", *_DATA))
     labels = namespace["metadata"][0]["labels"] if namespace else {}
     prefix = next((key.partition("/")[0] for key in labels if key.endswith("/component")), DEFAULT_LABELS_PREFIX)
-    flags = {item.name: item.default for item in fields(HelmOptions)}
-    applied = {name: release.get(name.removesuffix("_seconds")) for name in flags}
-    options = Call("HelmOptions", **{name: unless(value, flags[name]) for name, value in applied.items()})
+    applied = {name: release.get(name.removesuffix("_seconds")) for name in FLAGS}
+    options = Call("HelmOptions", **{name: unless(value, FLAGS[name]) for name, value in applied.items()})
     download = module.one("data.http.tigera-operator_crds")
     default_url = upstream.crds_url(release["version"]).removeprefix("https://")
     plan.arguments = {

@@ -54,13 +54,6 @@ def instance(option: str, value: object, *kinds: type) -> None:
         raise ConfigError(f"{option} is of type {type(value).__name__}; pass a {wanted}.")
 
 
-def dependencies(value: Sequence[object]) -> None:
-    instance("depends_on", value, list, tuple)
-    for item in value:
-        if not hasattr(type(item), "fqn"):
-            raise ConfigError(f"depends_on holds a {type(item).__name__}; pass add-ons or resources.")
-
-
 def one_of(option: str, value: object, choices: Collection[str]) -> None:
     if isinstance(value, str) and (is_token(value) or value in choices):
         return

@@ -11,6 +11,6 @@ def resolved(stack: TerraformStack, value: object) -> object:
     return Tokenization.resolve(value, scope=stack, resolver=DefaultTokenResolver(StringConcat()), preparing=True)
 
 
-def may_wait(stack: TerraformStack, text: str) -> bool:
-    """Whether the text may depend on a resource of the stack. Variables and other stacks' values never do."""
-    return "${" in re.sub(_VARIABLE, "", str(resolved(stack, text)))
+def may_wait(stack: TerraformStack, value: object) -> bool:
+    """Whether the value may depend on a resource of the stack. Variables and other stacks' values never do."""
+    return "${" in re.sub(_VARIABLE, "", str(resolved(stack, value)))

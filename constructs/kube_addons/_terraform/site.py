@@ -1,12 +1,13 @@
 """The place in a stack where one construct puts its Terraform blocks."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cached_property, partial
 from typing import TypeVar, cast
 
-from kube_addons_providers.arguments import Arguments, DataSource
+from kube_addons_providers.arguments import Arguments, Condition, DataSource
 from kube_addons_providers.elements import (
     Element,
+    Group,
     LooseBlocks,
     Ordered,
     SmallDataSource,
@@ -32,7 +33,7 @@ from .._options.tokens import is_token
 from .cross_stack import with_sensitivity
 from .expressions import Expr, literal, variable
 from .naming import terraform_name
-from .templates import Template, template
+from .templates import Template, is_fixed, template
 from .versions import require
 
 Kind = TypeVar("Kind", bound=Element)
@@ -42,7 +43,7 @@ Argument = Value | int | Sequence[Value] | Mapping[str, Value | Mapping[Template
 
 Fields = Mapping[str, Value | bool]
 
-Dependencies = Sequence[ITerraformDependable]
+Dependencies = Sequence[ITerraformDependable | Group]
 
 
 def reference(element: Element) -> Expr:
@@ -118,12 +119,17 @@ class Site:
 
     def _place(self, id: str, depends_on: Dependencies, create: Callable[..., Element]) -> Element:
         # Only CDKTF can name the user's own dependencies.
-        others = [item for item in depends_on if not isinstance(item, Ordered)]
+        others = [item for item in depends_on if not isinstance(item, Ordered | Group)]
         element = create(self.construct, id, depends_on=others or None)
-        cast(Ordered, element).ordered_after = [cast(Element, item) for item in depends_on if isinstance(item, Ordered)]
+        self.order(element, after=depends_on)
         element.override_logical_id(self.name_of(id))
         self.elements[id] = element
         return element
+
+    def order(self, element: Element, *, after: Dependencies) -> None:
+        """Sets the library's part of what the element waits for."""
+        own = [cast(Element | Group, item) for item in after if isinstance(item, Ordered | Group)]
+        cast(Ordered, element).ordered_after = own
 
     def local(
         self, id: str, value: Value | Sequence[Value] | Mapping[Template, Value | Sequence[Value] | Fields]
@@ -147,11 +153,11 @@ class Site:
         """Text, with or without tokens, as an operand."""
         return self.hold(template(text)) if is_token(text) else literal(text)
 
-    def through_local(self, text: str) -> Value:
+    def through_local(self, text: str | Template) -> Value:
         """Text as an argument. A data source then does not wait for a resource that it names, and a sensitive
         value of another stack stays so.
         """
-        return self.expression(text) if is_token(text) else template(text)
+        return template(text) if is_fixed(template(text)) else self.hold(template(text))
 
     def token(self, local: Expr) -> str:
         """One of this site's locals as a token, which the user can pass anywhere, another stack included."""
@@ -177,13 +183,19 @@ class Site:
         block = present(to=bare_reference(resource), id=id, provider=provider.fqn, for_each=for_each)
         self._blocks.imports.append(block)
 
-    def clear(self) -> None:
+    def warn_unless(self, id: str, holds: Condition) -> None:
+        """A warning in each plan and apply. The comment tells a rehearsal that the block runs nothing."""
+        self._blocks.checks[self.name_of(id)] = {"//": {"warning": True}, "assert": [holds]}
+
+    def clear(self, *, keep: Collection[str]) -> None:
         """Takes out all but the providers, which Terraform needs to destroy the rest, and what it is to let go of."""
         self._blocks.locals.clear()
         self._blocks.imports.clear()
-        self.elements.clear()
+        self._blocks.checks.clear()
+        self._held.clear()
+        self.elements = {id: element for id, element in self.elements.items() if id in keep}
         for child in self.node.children:
-            if not isinstance(child, TerraformProvider | LooseBlocks):
+            if not isinstance(child, TerraformProvider | LooseBlocks) and child.node.id not in keep:
                 self.node.try_remove_child(child.node.id)
 
     def provider(self, kind: Callable[..., TerraformProvider]) -> TerraformProvider:

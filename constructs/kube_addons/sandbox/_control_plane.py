@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import Any
 
 from ._certificates import self_signed
+from ._controllers import playing_controllers
 from ._errors import SandboxError
 from ._kube_api import KubeApi
-from ._kubelet import marking_pods_ready
 from ._processes import spawned
 from ._toolchain import Toolchain
 
@@ -61,7 +61,7 @@ class ControlPlane:
             "--root-ca-file=certificate.pem",
             f"--flex-volume-plugin-dir={folder / 'volume-plugins'}",
         )
-        cleanup.enter_context(marking_pods_ready(self._system_api))
+        cleanup.enter_context(playing_controllers(self._system_api))
         self._await("/api/v1/namespaces/default/serviceaccounts/default")
 
     def requests(self) -> list[dict[str, Any]]:

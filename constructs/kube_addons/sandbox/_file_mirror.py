@@ -2,7 +2,9 @@
 
 import json
 import os
+import re
 import subprocess
+import tempfile
 import urllib.request
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -13,13 +15,20 @@ from urllib.parse import quote
 from .._flux.install import releases
 from .._helm.metadata import read_metadata
 from ._http import Request, Response, serving
+from ._processes import run
 from ._toolchain import FLUX_VERSIONS, Toolchain
 
 # Anonymous downloads go to these public hosts alone, so that no URL in a stack reaches a private server.
-UPSTREAMS = {
-    host: f"https://{host}"
-    for host in ("docs.tigera.io", "github.com", "raw.githubusercontent.com", "storage.googleapis.com")
-}
+_HOSTS = (
+    *("github.com", "raw.githubusercontent.com", "storage.googleapis.com"),
+    *("charts.external-secrets.io", "docs.tigera.io", "helm.cilium.io", "kubernetes-sigs.github.io"),
+)
+UPSTREAMS = {host: f"https://{host}" for host in _HOSTS}
+REGISTRIES = {host: f"oci://{host}" for host in ("ghcr.io", "quay.io")}
+
+_ARCHIVE = re.compile(r"([^/]+)/([-\w./]+?)-(v?\d+\.\d+\.\d+[-+\w.]*)\.tgz")
+# Enough for Helm to reach a registry, and nothing by which it would sign in.
+_NETWORK_VARIABLES = re.compile(r"(?i)(?:https?|no)_proxy|SSL_CERT_(?:FILE|DIR)")
 
 
 class FileMirror:
@@ -37,13 +46,19 @@ class FileMirror:
         path.write_bytes(content.encode() if isinstance(content, str) else content)
         return path
 
+    def pull(self, reference: str, version: str) -> None:
+        """Have an OCI chart at hand, if it can be had, so that the index of its folder lists it."""
+        path = f"{reference.removeprefix('oci://')}-{version}.tgz"
+        if self._from_folders(path) is None:
+            self._from_registry(path)
+
     def read(self, path: str) -> bytes | None:
         """The file at ``host/path``. A stack made for another mirror has that mirror's address in front."""
         parts = path.strip("/").split("/")
         if ".." in parts:
             return None
         candidates = ["/".join(parts[start:]) for start in range(len(parts) - 1) if start == 0 or "." in parts[start]]
-        for source in (self._from_folders, self._from_cli, self._from_upstream, self._stand_in):
+        for source in (self._from_folders, self._from_cli, self._from_upstream, self._from_registry, self._stand_in):
             for candidate in candidates:
                 if (content := source(candidate)) is not None:
                     return content
@@ -93,6 +108,21 @@ class FileMirror:
         except OSError as error:
             self._note(f"Could not download https://{path}: {error}")
             return None
+
+    def _from_registry(self, path: str) -> bytes | None:
+        """A chart of an OCI registry, as ``host/path/chart-<version>.tgz``. It is kept, since each plan asks again."""
+        archive = _ARCHIVE.fullmatch(path)
+        if not self._online or not archive or archive[1] not in REGISTRIES or ".." in path:
+            return None
+        reference = f"{REGISTRIES[archive[1]]}/{archive[2]}"
+        environment = {name: value for name, value in os.environ.items() if _NETWORK_VARIABLES.fullmatch(name)}
+        with tempfile.TemporaryDirectory() as home:
+            command = [str(self._toolchain.bin / "helm"), "pull", reference, f"--version={archive[3]}"]
+            result = run(command, {**environment, "HOME": home}, Path(home))
+            if result.returncode:
+                self._note(f"Could not download {reference} {archive[3]}: {result.stderr.strip()}")
+                return None
+            return self.add(path, next(Path(home).glob("*.tgz")).read_bytes()).read_bytes()
 
 
 def _flux_version(path: str) -> str | None:

@@ -2,23 +2,25 @@
 
 from collections.abc import Sequence
 
-from kube_addons_providers.framework import Construct, ITerraformDependable
+from kube_addons_providers.framework import Construct
 
 from ..._cluster.cluster import Cluster
-from ..._helm.chart import HelmChart
+from ..._construct.addon import Addon
+from ..._helm.chart import HelmChart, LocalChart
+from ..._helm.losses import warn_of_risk
 from ..._helm.options import HelmOptions
-from ..._helm.release import add_release
-from ..._helm.values import Values
-from ..._kube.addon import Addon
+from ..._helm.release import declare_release, hold_release, release_of
+from ..._helm.values import Values, as_yaml
 from ..._kube.apply import apply
 from ..._kube.bundle import Bundle
 from ..._kube.guards.moves import MovedFrom
 from ..._kube.objects import DEFAULT_LABELS_PREFIX, namespace_object, network_policy, same_namespace_policy
+from ..._kube.pod_security import enforcing
 from ..._kube.removal import RemovalPolicy
 from ..._kube.source import ManifestSource
 from ..._kube.upstream import full_version
 from ..._options import checks
-from ..._terraform.templates import Template
+from ..._terraform.dependencies import DependsOn
 from .networks import check_network, check_pool_names
 from .pools import guard_pools
 from .upstream import CHART_NAME, CHART_REPOSITORY, DEFAULT_VERSION, crds_url
@@ -31,6 +33,7 @@ class Calico(Addon):
     Args:
         retired_ip_pools: The CIDRs of pools that the operator may delete.
         values: Raw Helm values, which win over the typed ones: a dict, YAML text, a Path, or a list of those.
+        take_over: Have the release adopt an operator that was installed from a manifest.
     """
 
     namespace: str
@@ -57,14 +60,19 @@ class Calico(Addon):
         release_name: str = "tigera-operator",
         chart: HelmChart | None = None,
         helm: HelmOptions | None = None,
-        depends_on: Sequence[ITerraformDependable] = (),
+        take_over: bool = False,
+        depends_on: DependsOn = (),
         removal: RemovalPolicy = RemovalPolicy.RETAIN,
         enabled: bool = True,
         moved_from: MovedFrom = (),
     ) -> None:
-        super().__init__(scope, id)
+        super().__init__(
+            scope, id, cluster=cluster, depends_on=depends_on, removal=removal, enabled=enabled, moved_from=moved_from
+        )
         self.namespace = namespace
-        with self._build(cluster, depends_on, removal, enabled, moved_from) as site:
+        self.claim("Calico")
+        self.claim(self.POD_NETWORK)
+        with self._build() as site:
             checks.dns_label("namespace", namespace)
             checks.dns_name("labels_prefix", labels_prefix)
             checks.flag("network_policy", network_policy)
@@ -73,38 +81,33 @@ class Calico(Addon):
                 "name": namespace,
                 f"{labels_prefix}/component": "tigera-operator",
                 # The operator runs on the host's network, before there is any other.
-                "pod-security.kubernetes.io/enforce": "privileged",
+                **(enforcing(site, namespace, "privileged") if create_namespace else {}),
             }
             bundle = Bundle(site, "install")
             bundle.add_namespace(namespace_object(namespace, labels), create=create_namespace)
             bundle.add_crds(crds, crds_url(version), manage=manage_crds)
             bundle.add_objects(_policies(namespace) if network_policy else [])
-            site.claim("Calico", fix="a cluster can have only one")
             checks.sequence("retired_ip_pools", retired_ip_pools)
 
-            def guard(layers: Sequence[Template]) -> Sequence[ITerraformDependable]:
-                check_pool_names(version, ip_pools)
-                check_network(kubernetes_provider, cni, ip_pools, raw_values=layers[1:])
-                return guard_pools(site, layers, retired_ip_pools)
-
-            self.release = add_release(
-                site,
-                name=release_name,
-                namespace=namespace,
-                chart=HelmChart.repository(CHART_REPOSITORY, CHART_NAME) if chart is None else chart,
-                version=version,
-                options=helm,
-                typed_values=typed_values(
-                    kubernetes_provider=kubernetes_provider,
-                    cni=cni,
-                    ip_pools=ip_pools,
-                    registry=registry,
-                    manage_crds=manage_crds,
-                ),
-                values=values,
-                after=apply(bundle),
-                guard=guard,
+            typed = typed_values(
+                kubernetes_provider=kubernetes_provider,
+                cni=cni,
+                ip_pools=ip_pools,
+                registry=registry,
+                manage_crds=manage_crds,
             )
+            chart = HelmChart.repository(CHART_REPOSITORY, CHART_NAME) if chart is None else chart
+            # A local chart has a version of its own, and this one is then that of the CRDs alone.
+            chart_version = None if isinstance(chart, LocalChart) else version
+            release = release_of(site, chart, namespace, chart_version, release_name, values, helm, take_over)
+            layers = [as_yaml(layer, site.hold) for layer in (typed, *release.layers)]
+            check_pool_names(version, ip_pools)
+            check_network(kubernetes_provider, cni, ip_pools, raw_values=layers[1:])
+            if removal is RemovalPolicy.RETAIN:
+                warn_of_risk(site, release, layers)
+            hold_release(site, release)
+            after = [*apply(bundle), *guard_pools(site, layers, retired_ip_pools)]
+            self.release = declare_release(site, release, layers, after=after)
 
 
 def _policies(namespace: str) -> list[dict[str, object]]:

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 
+from ..._helm.values import Layer
 from ..._options import checks
 from ..._options.errors import ConfigError, located
 from ..._options.tokens import is_token
-from ..._terraform.templates import Template, is_fixed
 from .values import IpPool
 
 _CLOUD_CNIS = {"EKS": "AmazonVPC", "GKE": "GKE", "AKS": "AzureVNET"}
@@ -17,9 +17,9 @@ _DECIDING_VALUES = r"\b(?:bgp|clusterRoutingMode|cni|ipPools|kubernetesProvider)
 
 
 def check_network(
-    provider: str | None, cni: str | None, pools: Sequence[IpPool], *, raw_values: Sequence[Template]
+    provider: str | None, cni: str | None, pools: Sequence[IpPool], *, raw_values: Sequence[Layer]
 ) -> None:
-    may_differ = (not is_fixed(layer) or re.search(_DECIDING_VALUES, layer.to_json()) for layer in raw_values)
+    may_differ = (layer.has_token or re.search(_DECIDING_VALUES, layer.to_json()) for layer in raw_values)
     if is_token(provider) or is_token(cni) or any(may_differ):
         return
     clouds_own = _CLOUD_CNIS.get(provider or "")

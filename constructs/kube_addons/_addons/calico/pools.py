@@ -6,19 +6,20 @@ from kube_addons_providers.arguments import Condition
 from kube_addons_providers.builtin import TerraformData
 from kube_addons_providers.elements import Element
 
-from ..._kube.addon import AddonSite
+from ..._helm.values import Layer
+from ..._kube.addon_site import AddonSite
 from ..._kube.lookups import can_look_up, look_up
 from ..._terraform.expressions import SELF, Expr, For, choose, fn, unmarked, variable
 from ..._terraform.memory import remembered
-from ..._terraform.templates import Template, condition, is_fixed
+from ..._terraform.templates import condition
 
 _POOLS = "calicoNetwork.ipPools"
 
 
-def guard_pools(site: AddonSite, layers: Sequence[Template], retired: Sequence[str]) -> Sequence[Element]:
+def guard_pools(site: AddonSite, layers: Sequence[Layer], retired: Sequence[str]) -> Sequence[Element]:
     """``layers`` are the release's values. With no pool in them, Helm leaves those alone that the operator chose."""
     naming_pools = [layer for layer in layers if "ipPools" in layer.to_json()]
-    readable = [site.hold(layer) for layer in layers if layer in naming_pools or not is_fixed(layer)]
+    readable = [site.hold(layer) for layer in layers if layer in naming_pools or layer.has_token]
     given = site.local("given_pools", _pools_by_layer(readable))
     wanted = site.local("pools", fn.try_(fn.reverse(given).at(0), []))
     allowed = fn.concat(wanted, [site.expression(cidr) for cidr in retired])
@@ -54,7 +55,8 @@ def _none_lost(site: AddonSite, before: Expr, allowed: Expr) -> Condition:
         fn.length(lost).equals(0),
         "The operator would delete the IP pool ",
         fn.join(", ", lost),
-        f", in which Pods may be running. Move them to another pool first. Then add to {site.inner_path}:\n",
+        ", in which Pods may be running. Move them to another pool first, as docs/calico.md says. ",
+        f"Then add to {site.inner_path}:\n",
         "  retired_ip_pools=",
         fn.jsonencode(lost),
     )

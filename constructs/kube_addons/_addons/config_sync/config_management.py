@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from kube_addons_providers.framework import Construct, ITerraformDependable
+from kube_addons_providers.framework import Construct
 
 from ..._cluster.cluster import Cluster
+from ..._construct.addon import Addon
 from ..._git.auth import GitAuth, Method, NoSecret
 from ..._git.credentials import apply_secret, make_credentials
-from ..._kube.addon import Addon
 from ..._kube.apply import apply
 from ..._kube.bundle import Bundle
 from ..._kube.guards.moves import MovedFrom
@@ -19,6 +19,7 @@ from ..._kube.source import ManifestSource
 from ..._options import checks
 from ..._options.errors import ConfigError
 from ..._options.mappings import present
+from ..._terraform.dependencies import DependsOn
 from . import shared
 
 _OPERATOR = ManifestSource.gcs("gs://config-management-release/released/latest/config-management-operator.yaml")
@@ -63,13 +64,15 @@ class ConfigManagement(Addon):
         install_operator: bool = True,
         wait: bool = True,
         ignore_fields: Sequence[str] = (),
-        depends_on: Sequence[ITerraformDependable] = (),
+        depends_on: DependsOn = (),
         removal: RemovalPolicy = RemovalPolicy.RETAIN,
         enabled: bool = True,
         moved_from: MovedFrom = (),
     ) -> None:
-        super().__init__(scope, id)
-        with self._build(cluster, depends_on, removal, enabled, moved_from) as site:
+        super().__init__(
+            scope, id, cluster=cluster, depends_on=depends_on, removal=removal, enabled=enabled, moved_from=moved_from
+        )
+        with self._build() as site:
             checks.git_ref("branch", branch)
             checks.dns_name("secret_name", secret_name)
             checks.dns_label("secret_namespace", secret_namespace)

@@ -3,13 +3,13 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
-from kube_addons_providers.framework import Construct, ITerraformDependable
+from kube_addons_providers.framework import Construct
 
 from ..._cluster.cluster import Cluster
+from ..._construct.addon import Addon
 from ..._git.auth import Credentials, GitAuth, Method, checked_auth
 from ..._git.credentials import apply_secret, make_credentials
 from ..._git.url import known_hosts_text, normalize_git_url
-from ..._kube.addon import Addon
 from ..._kube.apply import apply
 from ..._kube.bundle import Bundle
 from ..._kube.guards.moves import MovedFrom
@@ -20,6 +20,7 @@ from ..._kube.upstream import full_version
 from ..._options import checks
 from ..._options.errors import ConfigError
 from ..._options.mappings import present
+from ..._terraform.dependencies import DependsOn
 from . import shared
 from .existing import guard_root
 
@@ -71,13 +72,15 @@ class ConfigSync(Addon):
         wait: bool = True,
         ignore_fields: Sequence[str] = (),
         take_over: bool = False,
-        depends_on: Sequence[ITerraformDependable] = (),
+        depends_on: DependsOn = (),
         removal: RemovalPolicy = RemovalPolicy.RETAIN,
         enabled: bool = True,
         moved_from: MovedFrom = (),
     ) -> None:
-        super().__init__(scope, id)
-        with self._build(cluster, depends_on, removal, enabled, moved_from) as site:
+        super().__init__(
+            scope, id, cluster=cluster, depends_on=depends_on, removal=removal, enabled=enabled, moved_from=moved_from
+        )
+        with self._build() as site:
             checks.matches("name", name, _NAME, "up to 38 lower-case letters, digits and inner hyphens")
             checks.flag("take_over", take_over)
             checks.one_of("source_format", source_format, ("unstructured", "hierarchy"))

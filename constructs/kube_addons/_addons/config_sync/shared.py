@@ -8,7 +8,7 @@ from kube_addons_providers.framework import ITerraformDependable
 
 from ..._git.auth import Auth, Credentials, GitAuth, Method, check_auth_fits_url, checked_auth, default_auth
 from ..._git.url import normalize_git_url
-from ..._kube.addon import AddonSite
+from ..._kube.addon_site import AddonSite
 from ..._kube.apply import apply
 from ..._kube.bundle import Bundle
 from ..._kube.source import ManifestSource

@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from kube_addons_providers import kubernetes as k8s
-from kube_addons_providers.framework import Construct, ITerraformDependable, TerraformResource
+from kube_addons_providers.framework import Construct, TerraformResource
 
 from ..._cluster.cluster import Cluster
+from ..._construct.addon import Addon
 from ..._git.auth import GitAuth, Method, NoSecret, checked_auth
 from ..._git.credentials import make_credentials
-from ..._kube.addon import Addon
 from ..._kube.apply import apply
 from ..._kube.bundle import Bundle
 from ..._kube.guards.moves import MovedFrom
@@ -25,6 +25,7 @@ from ..._options import checks
 from ..._options.errors import ConfigError
 from ..._options.mappings import present
 from ..._options.tokens import is_token
+from ..._terraform.dependencies import DependsOn
 from ..._terraform.site import Argument, Dependencies
 from ..._terraform.templates import optional_template, template
 from .deployment import PORT, deployment_spec
@@ -85,14 +86,16 @@ class HelmOperator(Addon):
         crds: ManifestSource | None = None,
         wait: bool = True,
         adopt: bool = False,
-        depends_on: Sequence[ITerraformDependable] = (),
+        depends_on: DependsOn = (),
         removal: RemovalPolicy = RemovalPolicy.RETAIN,
         enabled: bool = True,
         moved_from: MovedFrom = (),
     ) -> None:
-        super().__init__(scope, id)
+        super().__init__(
+            scope, id, cluster=cluster, depends_on=depends_on, removal=removal, enabled=enabled, moved_from=moved_from
+        )
         self.namespace, self._name, self._adopt = namespace, name, adopt
-        with self._build(cluster, depends_on, removal, enabled, moved_from) as site:
+        with self._build() as site:
             labels = {"app": name} if labels is None else labels
             resources = Resources() if resources is None else resources
             checks.matches("name", name, r"[a-z](?:[-a-z0-9]{0,61}[a-z0-9])?", "a lower-case name fit for a Service")

@@ -5,7 +5,7 @@ from typing import Protocol
 
 from kube_addons_providers.arguments import Condition
 
-from ..._kube.addon import AddonSite
+from ..._kube.addon_site import AddonSite
 from ..._terraform.expressions import Expr
 from ..._terraform.site import Dependencies
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from ..._kube.addon import AddonSite
+from ..._kube.addon_site import AddonSite
 from ..._kube.bundle import Bundle
 from ..._kube.identity import object_key
 from ..._kube.objects import Object

@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 from ..._kube.objects import Object, annotated, make
 from ..._kube.resources import requirements
+from ..._kube.tolerations import Toleration, toleration_object
 from ..._options.errors import located
 from ..._options.mappings import present
 from . import releases
 from .policies import METRICS_PORT, WEBHOOK_PORT
-from .settings import ControllerSettings, Toleration, toleration_object
+from .settings import ControllerSettings
 
 if TYPE_CHECKING:
     from .options import FluxInstall

@@ -1,7 +1,7 @@
 """A remote source as two Terraform maps, by each object's identity."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from kube_addons_providers.builtin import TerraformData
 from kube_addons_providers.elements import Element
@@ -9,7 +9,7 @@ from kube_addons_providers.elements import Element
 from ..._options.tokens import is_token
 from ..._terraform.expressions import Expr, For, fn, variable
 from ..._terraform.templates import condition
-from ..addon import AddonSite
+from ..addon_site import AddonSite
 from ..annotations import with_own_annotations
 from ..identity import STAGES, identity_in_terraform
 from ..selection import Selection
@@ -30,7 +30,7 @@ class Download:
     """Everything that applies or commits the objects waits for this, so a bad file plans no deletion."""
     stages: set[str]
     """Those that it may have objects in."""
-    tokens: list[str]
+    tokens: Sequence[str] = ()
     """Each option that holds one."""
 
 
@@ -45,24 +45,33 @@ def download(
     file_name, content = fetch(site, f"{id}_file", source)
     documents = site.local(f"{id}_documents", documents_of(content, site.expression(namespace) if namespace else ""))
     conditions = [*limit_conditions(site, id, documents, file_name), *all_objects(documents, file_name)]
-    document, identity, same = variable("document"), variable("identity"), variable("all")
+    document = variable("document")
     wanted = For(document, in_=documents, where=selection.accepts_in_terraform(document)).to_list(document)
     for component in selection.components or [""]:
         found = fn.contains(wanted.splat("component"), component) if component else fn.length(wanted).above(0)
         conditions.append(condition(found, file_name, f" {selection.lacks(component)}"))
     check = site.declare(f"{id}_check", TerraformData(lifecycle={"precondition": conditions}))
+    stages = {"crds"} if selection.only_crds else set(STAGES)
+    stages -= {"namespaces"} if selection.without_namespaces else set()
+    options = (source.address, source.sha256, namespace, *source.headers.values())
+    tokens = [text for text in options if text and is_token(text)]
+    return replace(by_identity(site, id, wanted, check, stages=stages, annotations=annotations), tokens=tokens)
+
+
+def by_identity(
+    site: AddonSite, id: str, wanted: Expr, check: Element, *, stages: set[str], annotations: Mapping[str, str]
+) -> Download:
+    """``wanted`` lists documents as ``documents_of`` gives them. Of two with one identity, the first counts."""
+    document, identity, same = variable("document"), variable("identity"), variable("all")
     # Grouped, since a repeated key would fail here with Terraform's message before the check gives ours.
     grouped = For(document, in_=wanted).to_groups(identity_in_terraform(document.attr("key")), document)
     normals = site.local(f"{id}_wanted", For(identity, same, in_=grouped).to_map(identity, normal(same.at(0))))
     each = For(identity, document, in_=normals)
     name, value = variable("name"), variable("value")
     header = For(name, value, in_=document, where=fn.contains(_HEADER_FIELDS, name)).to_map(name, value)
-    stages = {"crds"} if selection.only_crds else set(STAGES)
-    options = (source.address, source.sha256, namespace, *source.headers.values())
     return Download(
         bodies=each.to_map(identity, with_own_annotations(document.attr("body"), annotations)),
         headers=each.to_map(identity, header),
         check=check,
-        stages=stages - {"namespaces"} if selection.without_namespaces else stages,
-        tokens=[text for text in options if text and is_token(text)],
+        stages=stages,
     )

@@ -14,7 +14,7 @@ from ..._options import checks
 from ..._terraform.expressions import SELF, Expr, fn, let, matches, variable
 from ..._terraform.site import reference
 from ..._terraform.templates import condition, template
-from ..addon import AddonSite
+from ..addon_site import AddonSite
 from ..source import RemoteSource, UrlSource
 from ..upstream import mirrored
 from ..yaml.reader import MAX_BYTES

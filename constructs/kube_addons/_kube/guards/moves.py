@@ -95,6 +95,9 @@ def _moves(target: Mover, movers: Mapping[str, Mover]) -> Iterator[tuple[list[st
         bundle = _bundle_of(target, id)
         if bundle is None:
             formers = [path for path in target.formers if path not in movers or id not in _resources(movers[path])]
+            if kind == "helm_release":
+                # A former construct may have been a bare resource.
+                yield [f"{kind}.{_name(path)}" for path in formers if path not in movers], destination
         elif target.bundles[bundle].is_complete or not (formers := _renamed_from(target, movers)):
             yield from _object_moves(target, movers, bundle, id)
             continue
@@ -128,9 +131,18 @@ def _object_moves(target: Mover, movers: Mapping[str, Mover], bundle: str, id: s
     rest = id.removeprefix(f"{bundle}_")
     stage = rest.partition("_")[0]
     keys = [*target.bundles[bundle].known, *_listed_for(target, movers, bundle)]
-    ids = [f"{name}_{rest}" for name in _BUNDLES if name == bundle or name not in target.bundles]
-    # The add-on's own path is a former one if an add-on of another kind had it.
-    places = {path: [_address(movers, path, kind, former_id) for former_id in ids] for path in target.formers}
+    # A bundle that is moved whole leaves nothing behind.
+    whole = [name for name, held in target.bundles.items() if name != bundle and not held.is_complete]
+    renamed = _renamed_from(target, movers)
+    # The add-on's own path is a former one if an add-on of another kind had it, or another of its bundles did.
+    places = {
+        path: [
+            _address(movers, path, kind, f"{name}_{rest}")
+            for name in _BUNDLES
+            if name not in whole or path not in renamed
+        ]
+        for path in target.formers
+    }
     for key in dict.fromkeys(keys):
         if stage not in STAGES or stage_of(key) == stage:
             index = string(identity_of(key) if rest == RECORDS else key).code

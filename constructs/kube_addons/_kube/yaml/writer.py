@@ -66,11 +66,18 @@ def to_yaml_template(value: object, hold: Hold) -> Template:
 
 
 def holds_token(value: object) -> bool:
-    if isinstance(value, Computed) or is_token(value):
-        return True
-    if isinstance(value, Mapping):
-        return any(map(holds_token, (*value, *value.values())))
-    return isinstance(value, list | tuple) and any(map(holds_token, value))
+    return any(True for _ in tokens_in(value))
+
+
+def tokens_in(value: object) -> Iterator[object]:
+    """Each token, or text with one, at any depth."""
+    if isinstance(value, Computed):
+        yield value.text
+    elif is_token(value):
+        yield value
+    elif isinstance(value, Mapping | list | tuple):
+        for item in (*value, *value.values()) if isinstance(value, Mapping) else value:
+            yield from tokens_in(item)
 
 
 class _Writer:

@@ -1,4 +1,4 @@
-"""Makes what a stack expects to find: repositories and namespaces that are someone else's."""
+"""Makes what a stack expects to find: repositories and namespaces that are someone else's, and OCI charts."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -50,6 +50,15 @@ class Prerequisites:
             repository = github.find(name, owner) or github.create(name, owner, branch=branch or "main")
             if "branch" in item and branch and not repository.head(branch):
                 repository.git("branch", branch, "HEAD")
+
+    def pull_charts(self, as_written: dict[str, Any]) -> None:
+        """The mirror serves a registry as a chart repository, whose index can list only what it has."""
+        for block in blocks(as_written):
+            parts = [block.body.get(name) for name in ("repository", "chart", "version")]
+            if block.type == "helm_release" and str(parts[0]).startswith("oci://"):
+                repository, chart, version = (self._text(part) if isinstance(part, str) else None for part in parts)
+                if repository and chart and version:
+                    self._sandbox.mirror.pull(f"{repository.rstrip('/')}/{chart}", version)
 
     def make_namespaces(self, plan: Plan, redirector: Redirector) -> None:
         # A typed resource fails on a namespace that exists; server-side apply does not.

@@ -12,18 +12,19 @@ from ..._terraform.templates import template
 from .._control_plane import ControlPlane
 from .._services import Services
 from . import templates
-from .refusals import SOURCES, address_arguments
+from .refusals import HELM_TYPES, SOURCES, address_arguments
 from .stack import Stack, blocks
 
 _CLUSTER_PROVIDERS = ("kubectl", "kubernetes", "helm")
 _KEPT_SETTINGS = {"github": ("owner", "organization"), "google": ("project", "region", "zone")}
+_HELM_CREDENTIALS = (
+    *(f"repository_{name}" for name in ("username", "password", "key_file", "cert_file", "ca_file")),
+    "keyring",
+    "verify",
+)
 _CREDENTIAL_ARGUMENTS = {
     "http": ("request_headers", "request_body", "ca_cert_pem", "client_cert_pem", "client_key_pem"),
-    "helm_release": (
-        *(f"repository_{name}" for name in ("username", "password", "key_file", "cert_file", "ca_file")),
-        "keyring",
-        "verify",
-    ),
+    **dict.fromkeys(HELM_TYPES, _HELM_CREDENTIALS),
 }
 _SCHEME = r"/^\s*[A-Za-z][-+.A-Za-z0-9]*:///"
 
@@ -45,6 +46,8 @@ def disconnected(stack: Stack) -> dict[str, Any]:
     configuration = copy.deepcopy(stack.configuration)
     # An import names an object of the real cluster or account.
     configuration.pop("import", None)
+    if isinstance(checks := configuration.get("check"), dict):
+        configuration["check"] = {name: body for name, body in checks.items() if not _only_warns(body)}
     configuration["provider"] = {}
     for address, settings in _providers(stack.configuration).items():
         name = address.partition(".")[0]
@@ -60,6 +63,11 @@ def disconnected(stack: Stack) -> dict[str, Any]:
     used = set(re.findall(r"\bvar\.([-\w]+)", json.dumps(configuration)))
     configuration["variable"] = {name: body for name, body in configuration.get("variable", {}).items() if name in used}
     return {key: value for key, value in configuration.items() if value}
+
+
+def _only_warns(check: object) -> bool:
+    """Whether it is one of the library's, which are left out. Any other is refused."""
+    return isinstance(check, dict) and check.get("//") == {"warning": True}
 
 
 class Redirector:

@@ -10,6 +10,8 @@ from .stack import CONFIGURATION_FILE, Block, Stack, blocks
 
 SOURCES = {source.partition("/")[2]: source for source in PROVIDERS}
 
+HELM_TYPES = ("helm_release", "helm_template")
+
 _TOP_LEVEL = {
     "//",
     "terraform",
@@ -26,7 +28,7 @@ _TOP_LEVEL = {
 _REDIRECTED = {
     "resource": r"kubectl_manifest|kubernetes_\w+|helm_release|tls_\w+|terraform_data"
     r"|github_(?:repository(?:_file|_deploy_key)?|branch(?:_default)?)",
-    "data": r"kubectl_(?:file_documents|server_version)|kubernetes_\w+|tls_public_key|http"
+    "data": r"kubectl_(?:file_documents|server_version)|kubernetes_\w+|helm_template|tls_public_key|http"
     r"|github_(?:repository(?:_file|_deploy_keys)?|branch)"
     r"|google_(?:client_config|container_cluster|storage_bucket_object_content)",
 }
@@ -69,7 +71,7 @@ def _reasons(block: Block, required: dict[str, Any]) -> Iterator[str]:
         yield f"its provider is not {SOURCES[prefix]} under the name {prefix}"
     if body.get("provisioner"):
         yield "its provisioner would run on this machine"
-    if block.type == "helm_release":
+    if block.type in HELM_TYPES:
         if body.get("postrender"):
             yield "its postrender program would run on this machine"
         if body.get("dependency_update"):
@@ -90,7 +92,7 @@ def _source(name: str, required: dict[str, Any]) -> str:
 
 def address_arguments(block: Block) -> list[str]:
     """The arguments through which a block names a server of its own."""
-    names = {"http": ("url",), "helm_release": ("repository", "chart")}.get(block.type, ())
+    names = {"http": ("url",), **dict.fromkeys(HELM_TYPES, ("repository", "chart"))}.get(block.type, ())
     return [name for name in names if name in block.body]
 
 

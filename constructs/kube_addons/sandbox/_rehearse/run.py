@@ -78,6 +78,7 @@ class Rehearsal:
             self._workspace.environment.pop("GITHUB_OWNER", None)
         prerequisites = Prerequisites(self._sandbox, configuration, self._variables, self._options.tofu)
         prerequisites.make_repositories()
+        prerequisites.pull_charts(stack.configuration)
         self._say(f"planning {label}")
         plan = self._workspace.plan(*self._variables)
         prerequisites.make_namespaces(plan, self._redirector)

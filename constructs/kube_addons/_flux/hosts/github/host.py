@@ -2,7 +2,7 @@
 
 from urllib.parse import urlsplit
 
-from ...._kube.addon import AddonSite
+from ...._kube.addon_site import AddonSite
 from ..host import Publisher
 from .options import GITHUB_COM, GitHubRepository, check_repository, server_of
 

@@ -4,7 +4,7 @@ from kube_addons_providers import github
 from kube_addons_providers.arguments import Condition
 from kube_addons_providers.github_lookups import DataRepositoryFile
 
-from ...._kube.addon import AddonSite
+from ...._kube.addon_site import AddonSite
 from ...._terraform.expressions import Expr
 from ...._terraform.site import Dependencies, override, reference
 from ...._terraform.templates import optional_template, template

@@ -9,7 +9,7 @@ from kube_addons_providers.elements import Element, for_cdktf
 from kube_addons_providers.framework import TerraformProvider, TerraformStack
 from kube_addons_providers.values import Value
 
-from ...._kube.addon import AddonSite
+from ...._kube.addon_site import AddonSite
 from ...._options.errors import ConfigError
 from ...._options.tokens import is_token
 from ...._terraform.naming import terraform_name

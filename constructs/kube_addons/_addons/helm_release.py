@@ -1,0 +1,73 @@
+"""Any Helm chart as an add-on."""
+
+from collections.abc import Sequence
+
+from kube_addons_providers.framework import Construct
+
+from .._cluster.cluster import Cluster
+from .._construct.addon import Addon, Objects
+from .._helm.chart import HelmChart
+from .._helm.options import HelmOptions
+from .._helm.values import Values
+from .._kube.guards.moves import MovedFrom
+from .._kube.pod_security import PodSecurity
+from .._kube.removal import RemovalPolicy
+from .._terraform.dependencies import DependsOn
+
+
+class HelmRelease(Addon):
+    """A namespace, a chart's CRDs, its release, and then ``objects``. See docs/helm.md.
+
+    Args:
+        version: The chart's exact version. A local chart needs none.
+        release_name: The chart's name by default.
+        values: A dict, YAML text, a Path, or a list of those, of which later ones win.
+        pod_security: The level that the namespace enforces.
+        crd_switch: The dotted value that makes the chart template its CRDs, or a list of those.
+        objects: Applied once the release is ready, in its namespace unless they name another.
+        take_over: Have the release adopt objects that exist already.
+    """
+
+    namespace: str
+
+    def __init__(
+        self,
+        scope: Construct,
+        id: str,
+        *,
+        cluster: Cluster,
+        chart: HelmChart,
+        namespace: str,
+        version: str | None = None,
+        release_name: str | None = None,
+        values: Values | None = None,
+        helm: HelmOptions | None = None,
+        create_namespace: bool = True,
+        pod_security: PodSecurity | None = None,
+        crd_switch: str | Sequence[str] = (),
+        manage_crds: bool = True,
+        objects: Objects = (),
+        take_over: bool = False,
+        depends_on: DependsOn = (),
+        removal: RemovalPolicy = RemovalPolicy.RETAIN,
+        enabled: bool = True,
+        moved_from: MovedFrom = (),
+    ) -> None:
+        super().__init__(
+            scope, id, cluster=cluster, depends_on=depends_on, removal=removal, enabled=enabled, moved_from=moved_from
+        )
+        self.namespace = namespace
+        self.add_release(
+            chart=chart,
+            namespace=namespace,
+            version=version,
+            release_name=release_name,
+            values=values,
+            helm=helm,
+            create_namespace=create_namespace,
+            pod_security=pod_security,
+            crd_switch=crd_switch,
+            manage_crds=manage_crds,
+            take_over=take_over,
+        )
+        self.add_objects(objects, namespace=namespace)

@@ -1,0 +1,101 @@
+"""Renders a release's chart at plan time, with no cluster, and reads what is in it."""
+
+from collections.abc import Sequence
+from typing import cast
+
+from kube_addons_providers.elements import arguments_of
+from kube_addons_providers.framework import TerraformResource
+from kube_addons_providers.helm_template import DataTemplate
+from kube_addons_providers.values import Value
+
+from .._kube.addon_site import AddonSite
+from .._kube.download.documents import from_head, split_at_markers, with_plain_lines
+from .._kube.identity import identity_in_terraform, namespace_in_terraform, object_key_in_terraform
+from .._terraform.expressions import Expr, For, fn, matches, only_when, unmarked, variable
+from .._terraform.site import reference
+from .._terraform.templates import template
+from .release import Release
+
+KEEP_ANNOTATION, KEEP = "helm.sh/resource-policy", "keep"
+
+LASTING_KINDS = {
+    "CustomResourceDefinition": "apiextensions.k8s.io/v1",
+    "Namespace": "v1",
+    "PersistentVolume": "v1",
+    "PersistentVolumeClaim": "v1",
+}
+"""Those that take data with them when they go."""
+
+# Charts ask for these before they template a monitor, a certificate or a route, and some fail without them.
+_USUAL_APIS = (
+    "cert-manager.io/v1",
+    "gateway.networking.k8s.io/v1",
+    "monitoring.coreos.com/v1",
+    "monitoring.coreos.com/v1/ServiceMonitor",
+)
+AS_THE_RELEASE = (
+    *("name", "namespace", "chart", "repository", "version", "devel", "dependency_update", "disable_webhooks"),
+    *(f"repository_{name}" for name in ("username", "password", "ca_file", "cert_file", "key_file")),
+    *("pass_credentials", "keyring", "verify", "set", "set_list", "set_sensitive"),
+)
+
+
+def render(site: AddonSite, id: str, release: Release, layers: Sequence[Value], *, count: Expr | None = None) -> Expr:
+    """The data source follows what the user sets on the release, such as a repository's CA.
+
+    It has no condition and no ``depends_on``. Either would put it off until the apply, and the plan needs its result.
+    """
+    arguments = DataTemplate(
+        count=count,
+        values=fn.sensitive(site.local(f"{id}_values", layers)),
+        kube_version=site.through_local(release.options.kube_version),
+        api_versions=[template(api) for api in (*_USUAL_APIS, *release.options.api_versions)],
+        skip_tests=True,
+        # These results may repeat a secret, and `terraform show` would print them. The mark of a null passes to each.
+        manifest=fn.sensitive(None),
+        manifests=fn.sensitive(None),
+        notes=fn.sensitive(None),
+    )
+    rendering = site.declare(id, arguments, provider=site.cluster.provider("helm"))
+    rendering.late_arguments = lambda: {
+        name: value
+        for name, value in arguments_of(cast(TerraformResource, site.elements["release"])).items()
+        if name in AS_THE_RELEASE
+    }
+    return reference(rendering)
+
+
+def manifest_of(rendering: Expr) -> Expr:
+    """All that the chart templates, as one file."""
+    return unmarked(rendering.attr("manifest"))
+
+
+def lasting_objects(rendering: Expr, namespace: Expr) -> Expr:
+    """The ``key`` of each object of those kinds, and whether Helm leaves it in place, as ``kept``."""
+    body, head, item, found = map(variable, ("body", "head", "item", "found"))
+    kinds = "|".join(LASTING_KINDS)
+    # An uninstall does not look at the annotations of a List's items.
+    is_list = fn.endswith(head.attr("kind"), "List")
+    described = For(item, in_=only_when(is_list, head.attr("items"), [head])).to_list(
+        {"key": key_of(item, namespace), "kept": ~is_list & is_kept(item)}
+    )
+    may_have_one = matches(rf"kind\W+(?:{kinds})\b", body)
+    objects = For(body, in_=split_at_markers(with_plain_lines(manifest_of(rendering))), where=may_have_one)
+    is_lasting = matches(f"^(?:core|apiextensions.k8s.io)/(?:{kinds})/", found.attr("key"))
+    every = fn.flatten(objects.to_list(from_head(body, head, described, [])))
+    return For(found, in_=every, where=is_lasting).to_list(found)
+
+
+def key_of(kube_object: Expr, default_namespace: Expr) -> Expr:
+    key = object_key_in_terraform(kube_object, namespace_in_terraform(kube_object, default_namespace))
+    return identity_in_terraform(key)
+
+
+def is_kept(kube_object: Expr) -> Expr:
+    return fn.try_(kube_object.attr("metadata.annotations").at(KEEP_ANNOTATION).equals(KEEP), False)
+
+
+def not_kept(objects: Expr) -> Expr:
+    """The keys of those that Helm would delete."""
+    found = variable("found")
+    return fn.distinct(For(found, in_=objects, where=~found.attr("kept")).to_list(found.attr("key")))

@@ -1,0 +1,183 @@
+"""What a user's own add-on gets from its base, and what `depends_on` takes."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+import pytest
+from cdktf import App, DataResource, TerraformHclModule, TerraformStack, TerraformVariable
+from constructs import Construct
+
+from kube_addons import Addon, ChartAddon, Cluster, ConfigError, HelmChart, HelmOptions, Manifests, ManifestSource
+
+from ..support import charts, samples
+from ..support.apps import synth, variable
+from ..support.everything import blocks
+
+CHART = HelmChart.repository(charts.REPOSITORY, "shop")
+
+
+class Shop(Addon):
+    def __init__(self, scope, id, **options):
+        super().__init__(scope, id, **options)
+        DataResource(self, "bucket").override_logical_id(f"{id}-bucket")
+        self.add_release(chart=CHART, version="1.0.0", namespace=id, values={"a": "${b}"})
+        self.add_objects([samples.config_map(id)])
+
+
+def empty(scope, id, cluster, **options):
+    return Manifests(scope, id, cluster=cluster, source=ManifestSource.objects([]), **options)
+
+
+def awaited_by(build, name):
+    return blocks(synth(build))[f"terraform_data.{name}_ready"].get("depends_on")
+
+
+def test_it_gets_order_escaping_the_mirror_moves_and_a_name_for_rehearsals():
+    def app(stack, cluster):
+        Shop(stack, "shop", cluster=cluster, moved_from="old")
+
+    configuration = synth(app, context={"kube-addons:mirror": "https://mirror.example.com"})
+    found = blocks(configuration)
+    release = found["helm_release.shop_release"]
+    assert release["repository"] == "https://mirror.example.com/charts.example.com"
+    assert release["values"] == ['a: "${"$"}{b}"\n']
+    assert "terraform_data.kube-addons-cluster_gate" in release["depends_on"]
+    assert "helm_release.shop_release" in found["kubectl_manifest.shop_apply_config"]["depends_on"]
+    assert {"from": "helm_release.old_release", "to": "helm_release.shop_release"} in configuration["moved"]
+    assert found["terraform_data.shop_ready"]["//"]["addon"] == "Shop"
+
+
+def test_a_disabled_one_keeps_its_providers_and_the_users_own_resources():
+    configuration = synth(lambda stack, cluster: Shop(stack, "shop", cluster=cluster, enabled=False))
+    assert [name for name in blocks(configuration) if ".shop" in name] == [
+        "terraform_data.shop-bucket",
+        "terraform_data.shop_ready",
+    ]
+    assert {"helm", "kubectl"} <= configuration["provider"].keys()
+    assert [name for name in configuration["locals"] if name.startswith("shop")] == []
+
+
+def test_a_rendering_follows_what_the_user_sets_on_the_release():
+    def app(stack, cluster):
+        release = charts.shop(helm=HelmOptions(kube_version="1.35", api_versions=["a/v1"]))(stack, cluster)
+        release.resources["release"].repository_ca_file = "ca.pem"
+        release.resources["release"].add_override("pass_credentials", True)
+
+    rendering = blocks(synth(app))["data.helm_template.shop_chart"]
+    assert (rendering["repository_ca_file"], rendering["pass_credentials"]) == ("ca.pem", True)
+    assert (rendering["kube_version"], rendering["api_versions"][-1]) == ("1.35", "a/v1")
+
+
+def test_depends_on_waits_for_all_that_a_construct_holds_at_synth():
+    def app(stack, cluster):
+        group = Construct(stack, "group")
+        empty(stack, "last", cluster, depends_on=[group])
+        Shop(Construct(group, "inner"), "shop", cluster=cluster).resources["ready"].override_logical_id("shop")
+        TerraformHclModule(group, "module", source="acme/a/b").override_logical_id("network")
+        TerraformVariable(group, "unused")
+
+    assert awaited_by(app, "last") == ["terraform_data.shop", "terraform_data.shop-bucket", "module.network"]
+
+
+def test_what_is_nested_in_an_add_on_can_wait_for_it():
+    def app(stack, cluster):
+        shop = Shop(stack, "shop", cluster=cluster)
+        for id in "ab":
+            empty(shop, id, cluster, depends_on=[shop]).resources["ready"].override_logical_id(f"{id}_ready")
+        empty(stack, "last", cluster, depends_on=[shop])
+
+    assert awaited_by(app, "a") == ["terraform_data.shop_ready"]
+    assert {"terraform_data.a_ready", "terraform_data.b_ready"} < set(awaited_by(app, "last"))
+
+
+def test_depends_on_refuses_what_holds_the_add_on_or_lies_in_another_stack():
+    app = App()
+    stack, other = TerraformStack(app, "here"), TerraformStack(app, "there")
+    cluster, group = Cluster.from_kubeconfig(stack, "cluster"), Construct(stack, "group")
+    cases = {
+        "holds here/group, which this is a part of": group,
+        "holds here, which": stack,
+        "holds the app, which": app,
+        "there is in another stack": other,
+        "there/group is in another stack": Construct(other, "group"),
+    }
+    for index, (message, item) in enumerate(cases.items()):
+        with pytest.raises(ConfigError, match=message):
+            empty(group, str(index), cluster, depends_on=[item])
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"version": None}, "version is missing"),
+        ({"version": "1.x"}, "use an exact version"),
+        ({"chart": "shop"}, "chart is of type str; pass a HelmChart"),
+        ({"namespace": "Shop"}, "namespace is 'Shop'"),
+        ({"chart": HelmChart.oci("oci://example.com/My_Chart")}, "pass release_name"),
+        ({"pod_security": "strict"}, "use one of restricted, baseline, privileged"),
+        ({"pod_security": "baseline", "create_namespace": False}, "pod_security has no effect"),
+        ({"pod_security": "baseline", "namespace": "kube-system"}, "does not make the namespace kube-system"),
+        ({"crd_switch": "crds.enabled=true"}, "use a dotted value"),
+        ({"crd_switch": True}, "use a list"),
+        ({"objects": samples.config_map("a")}, "is of type dict"),
+        ({"objects": [{"kind": "Widget"}]}, "has no apiVersion"),
+        ({"helm": HelmOptions(kube_version="latest")}, "helm: kube_version is 'latest'"),
+        ({"take_over": "yes"}, "take_over is 'yes'"),
+    ],
+)
+def test_a_wrong_option_of_a_release_is_refused(options, message):
+    with pytest.raises(ConfigError, match=f"^test/shop: .*{message}"):
+        synth(charts.shop(**options))
+
+
+def test_two_levels_for_one_namespace_are_refused():
+    def app(stack, cluster):
+        charts.shop("a", pod_security="restricted")(stack, cluster)
+        charts.shop("b", pod_security="baseline", release_name="b")(stack, cluster)
+
+    with pytest.raises(ConfigError, match="test/b: test/a makes the namespace shop restricted, not baseline"):
+        synth(app)
+
+
+def test_each_step_is_taken_once_and_in_order():
+    def app(stack, cluster):
+        empty(stack, "it", cluster).add_release(chart=CHART, version="1.0.0", namespace="shop")
+
+    with pytest.raises(ConfigError, match="test/it: add_release cannot follow add_objects; make a second add-on"):
+        synth(app)
+
+
+def test_an_option_that_a_chart_add_on_has_no_place_for_is_refused():
+    class Bare(ChartAddon):
+        CHART, VERSION, NAMESPACE = CHART, "1.0.0", "shop"
+
+    with pytest.raises(ConfigError, match="test/it: Bare has no registry; use values"):
+        synth(lambda stack, cluster: Bare(stack, "it", cluster=cluster, registry="example.com").install({}))
+
+
+@dataclass
+class Pool:
+    size: Literal["small", "large"]
+
+
+@pytest.mark.parametrize(
+    ("annotation", "good", "bad", "message"),
+    [
+        (int | None, None, True, "it is True"),
+        (str | int, 1, 1.5, "it is of type float"),
+        (Annotated[str, r"\d+", "digits"], "12", "1a", "use digits"),
+        (Annotated[str, float, "a number"], "1e3", "one", "use a number"),
+        (Sequence[Pool], [Pool("small")], [Pool("small"), Pool("huge")], r"it\[1\].size is 'huge'"),
+        (Mapping[str, bool], {"a": True}, {"a": "yes"}, r"it\['a'\] is 'yes'"),
+    ],
+)
+def test_check_reads_an_annotation(annotation, good, bad, message):
+    def app(stack, cluster):
+        addon = Addon(stack, "a", cluster=cluster)
+        addon.check("it", good, annotation)
+        addon.check("it", variable(stack, "any"), Annotated[str, float, "a number"])
+        addon.check("it", bad, annotation)
+
+    with pytest.raises(ConfigError, match=f"^test/a: .*{message}"):
+        synth(app)
