@@ -71,6 +71,8 @@ class Ordered:
     ordered_after: Sequence[Element | Group] = ()
     is_end = False
     """Whether it comes after all else that the library makes in its construct."""
+    stands_alone = False
+    """For such an end: whether to name its construct is to name it alone, and not what the user has put in there."""
 
     @property
     def terraform_meta_arguments(self) -> Mapping[str, Any]:

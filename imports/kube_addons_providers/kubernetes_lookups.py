@@ -23,6 +23,6 @@ class DataResources(DataSource):
     TYPE = "kubernetes_resources"
     api_version: Value
     kind: Value
-    field_selector: Value
+    field_selector: Value | None = None
     label_selector: Value | None = None
     namespace: Value | None = None

@@ -64,9 +64,13 @@ def test_crds_of_every_kind_come_first_are_upgraded_and_outlast_a_destroy(rig, t
 def test_a_chart_that_lets_helm_delete_data_stops_the_first_plan(rig):
     claim = samples.thing("v1", "PersistentVolumeClaim", "data", spec=CLAIM)
     listed = {"apiVersion": "v1", "kind": "List", "items": [annotated(samples.namespace("listed"), KEEP)]}
+    hook = {**KEEP, "helm.sh/hook": "pre-rollback"}
     contents = {
         "templates/lasting.yaml": samples.dump([crd("Widget"), samples.namespace("team"), listed]),
         "templates/kept.yaml": annotated(samples.namespace("kept"), KEEP),
+        "templates/hooks.yaml": samples.dump(
+            [annotated(item, hook) for item in (samples.namespace("hook"), crd("Hook"))]
+        ),
         "templates/prose.yaml": samples.config_map("prose", text="kind: Namespace"),
         **sub_chart("part", {"templates/claim.yaml": json.dumps(claim)}),
     }
@@ -75,6 +79,7 @@ def test_a_chart_that_lets_helm_delete_data_stops_the_first_plan(rig):
     named = message.partition("The chart of shop holds ")[2].partition(". Helm would delete")[0]
     assert sorted(named.split(", ")) == [
         f"{CRD}/widgets.example.com",
+        "core/Namespace/hook",
         "core/Namespace/listed",
         "core/Namespace/team",
         "core/PersistentVolumeClaim/shop/data",
@@ -84,7 +89,10 @@ def test_a_chart_that_lets_helm_delete_data_stops_the_first_plan(rig):
 
     rig.load(shop(removal=RemovalPolicy.DESTROY)).apply()
     assert rig.get("pvc", "data", "shop")["status"]["phase"] == "Bound"
-    rig.workspace.destroy()
+    # The first plan under the other policy sees that Helm holds them, though the chart no longer does.
+    charts.publish(rig, {}, "2.0.0")
+    assert failure(rig.load(shop(version="2.0.0")).plan).count("kubectl annotate") == 3
+    rig.load(shop(removal=RemovalPolicy.DESTROY)).destroy()
     assert rig.names("crds,pvc") == []
 
 
@@ -110,6 +118,8 @@ def test_taking_over_a_release_deletes_nothing_that_it_held(rig):
     rig.apply_as("user", WIDGET)
     before = rig.uids("crds,widgets,pvc,namespaces")
 
+    misnamed = failure(rig.load(shop(crd_switch="installCRDs", release_name="store")).plan)
+    assert "gadgets.example.com, widgets.example.com belong to the release shop/shop" in misnamed
     commands = failure(rig.load(shop(crd_switch="installCRDs")).apply).split("kubectl ")[1:]
     assert [command.split()[1:3] for command in commands] == [
         ["customresourcedefinition", "olds.example.com"],
@@ -182,11 +192,11 @@ def test_a_bare_release_and_its_manifests_become_one_add_on_which_is_renamed_and
         source = ManifestSource.objects([samples.namespace("shop"), crd("Widget"), *objects])
         base = Manifests(stack, "base", cluster=cluster, source=source)
         options = {"name": "shop", "namespace": "shop", "provider": cluster.provider("helm"), "depends_on": [base]}
-        Release(stack, "bare", chart=str(archive), **options)
+        Release(stack, "bare_release", chart=str(archive), **options)
 
     rig.load(by_hand).apply()
     before = rig.uids("crds,configmaps,namespaces")
-    listed = {"bare": [], "base": [f"{CRD}/widgets.example.com"]}
+    listed = {"bare_release": [], "base": [f"{CRD}/widgets.example.com"]}
     rig.deploy(shop(objects=objects, moved_from=listed))
     assert lines_to_add(failure(rig.load(shop("store", objects=objects)).plan)) == [("store", "shop")]
     rig.deploy(shop("store", objects=objects, moved_from="shop"))

@@ -163,6 +163,24 @@ def test_an_option_that_needs_the_gateway_api_asks_for_it_to_come_first(kind, op
     assert "it_release" in synth(between)["resource"]["helm_release"]
 
 
+@pytest.mark.parametrize(
+    ("kind", "both", "second"),
+    [(ExternalDns, {"provider": ROUTE53}, {"owner_id": "b"}), (Traefik, {"gateway": Gateway()}, {"gateway": None})],
+)
+def test_a_second_of_its_kind_needs_what_sets_it_apart(kind, both, second):
+    def app(**more):
+        def build(stack, cluster):
+            options = {"cluster": cluster, "depends_on": [GatewayApi(stack, "api", cluster=cluster)], **both}
+            kind(stack, "a", **options)
+            kind(stack, "b", release_name="b", **options | more)
+
+        return build
+
+    with pytest.raises(ConfigError, match=r"^test/b: .* already belongs to test/a"):
+        synth(app())
+    assert len(synth(app(**second))["resource"]["helm_release"]) == 2
+
+
 def test_a_gateways_certificate_needs_cert_manager_first():
     def app(stack, cluster):
         api = GatewayApi(stack, "api", cluster=cluster)

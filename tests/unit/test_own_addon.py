@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from typing import Annotated, Literal
 
 import pytest
-from cdktf import App, DataResource, TerraformHclModule, TerraformStack, TerraformVariable
+from cdktf import App, DataResource, Fn, TerraformHclModule, TerraformLocal, TerraformStack, TerraformVariable
 from constructs import Construct
 
 from kube_addons import Addon, ChartAddon, Cluster, ConfigError, HelmChart, HelmOptions, Manifests, ManifestSource
 
 from ..support import charts, samples
-from ..support.apps import synth, variable
+from ..support.apps import late, synth, variable
 from ..support.everything import blocks
 
 CHART = HelmChart.repository(charts.REPOSITORY, "shop")
@@ -91,6 +91,29 @@ def test_what_is_nested_in_an_add_on_can_wait_for_it():
     assert {"terraform_data.a_ready", "terraform_data.b_ready"} < set(awaited_by(app, "last"))
 
 
+def test_what_is_nested_in_manifests_can_wait_for_what_names_those():
+    def app(stack, cluster):
+        first = empty(stack, "first", cluster)
+        DataResource(first, "smoke-test", depends_on=[empty(stack, "last", cluster, depends_on=[first])])
+
+    assert awaited_by(app, "last") == ["terraform_data.first_ready"]
+
+
+def test_only_what_may_wait_for_a_resource_is_kept_from_a_plans_rendering():
+    def app(stack, cluster):
+        name, made = variable(stack, "the_name"), late(stack, "made", "a")
+        known = {"a": name, "b": Fn.lower(name), "c": Fn.file("values.yaml")}
+        unknown = {"d": made, "e": Fn.upper(made), "f": TerraformLocal(stack, "f", made).as_string, "g": Fn.uuid()}
+        release = charts.shop(values=known | unknown)(stack, cluster).resources["release"]
+        release.add_override("set", [{"name": "h", "value": name}, {"name": "i", "value": made}])
+
+    configuration = synth(app)
+    lines = configuration["locals"]["shop_chart_values"][0].splitlines()
+    assert [line[0] for line in lines if "kube-addons-unknown" in line] == list("defg")
+    renderings = configuration["data"]["helm_template"]
+    assert [len(renderings[name]["set"]) for name in ("shop_chart", "shop_chart_as_released")] == [1, 2]
+
+
 def test_depends_on_refuses_what_holds_the_add_on_or_lies_in_another_stack():
     app = App()
     stack, other = TerraformStack(app, "here"), TerraformStack(app, "there")
@@ -124,6 +147,7 @@ def test_depends_on_refuses_what_holds_the_add_on_or_lies_in_another_stack():
         ({"objects": [{"kind": "Widget"}]}, "has no apiVersion"),
         ({"helm": HelmOptions(kube_version="latest")}, "helm: kube_version is 'latest'"),
         ({"take_over": "yes"}, "take_over is 'yes'"),
+        ({"take_over": True, "helm": HelmOptions(atomic=True)}, "would delete what take_over has adopted"),
     ],
 )
 def test_a_wrong_option_of_a_release_is_refused(options, message):
@@ -142,7 +166,9 @@ def test_two_levels_for_one_namespace_are_refused():
 
 def test_each_step_is_taken_once_and_in_order():
     def app(stack, cluster):
-        empty(stack, "it", cluster).add_release(chart=CHART, version="1.0.0", namespace="shop")
+        addon = Addon(stack, "it", cluster=cluster)
+        addon.add_objects([])
+        addon.add_release(chart=CHART, version="1.0.0", namespace="shop")
 
     with pytest.raises(ConfigError, match="test/it: add_release cannot follow add_objects; make a second add-on"):
         synth(app)

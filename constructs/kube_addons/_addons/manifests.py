@@ -6,6 +6,7 @@ from kube_addons_providers.framework import Construct
 
 from .._cluster.cluster import Cluster
 from .._construct.addon import Addon
+from .._kube.apply import apply_source
 from .._kube.guards.moves import MovedFrom
 from .._kube.removal import RemovalPolicy
 from .._kube.source import ManifestSource
@@ -39,4 +40,5 @@ class Manifests(Addon):
         super().__init__(
             scope, id, cluster=cluster, depends_on=depends_on, removal=removal, enabled=enabled, moved_from=moved_from
         )
-        self.add_objects(source, namespace=namespace, wait=wait, ignore_fields=ignore_fields)
+        with self._build() as site:
+            apply_source(site, source, namespace=namespace, wait=wait, ignore_fields=ignore_fields)

@@ -114,7 +114,9 @@ class ExternalDns(ChartAddon):
         **options: Unpack[ChartOptions],
     ) -> None:
         super().__init__(scope, id, **options)
-        owner_id = options["cluster"].node.path.replace("/", ".") if owner_id is None else owner_id
+        if owner_id is None:
+            owner_id = options["cluster"].node.path.replace("/", ".")
+            self.claim("The default owner_id of ExternalDns")
         self.check("provider", provider, DnsProvider)
         self.check("domains", domains, Sequence[Domain])
         self.check("owner_id", owner_id, Annotated[str, r"[-\w./:]+", "letters, digits and '-_./:'"])

@@ -60,6 +60,7 @@ class Traefik(ChartAddon):
             self.install(values)
             return
         self.require(GatewayApi, "gateway")
+        self.claim("Traefik's Gateway class")
         secret = gateway.tls_secret or (gateway.cluster_issuer and f"{options.get('release_name', 'traefik')}-gateway")
         certificates = [self._certificate(gateway, secret)] if secret and gateway.cluster_issuer else []
         self.install(values | _gateway_values(gateway, secret), needs=certificates)

@@ -18,13 +18,12 @@ from .._helm.chart import HelmChart
 from .._helm.options import HelmOptions
 from .._helm.values import Values
 from .._kube.addon_site import AddonSite
-from .._kube.apply import apply
-from .._kube.bundle import Bundle
+from .._kube.apply import apply_source
 from .._kube.guards.moves import MovedFrom
 from .._kube.pod_security import PodSecurity
 from .._kube.removal import RemovalPolicy
 from .._kube.source import ManifestSource
-from .._options import checks, hints
+from .._options import hints
 from .._options.errors import ConfigError, located
 from .._terraform.dependencies import DependsOn, dependencies
 from . import order
@@ -93,14 +92,11 @@ class Addon(Construct):
     ) -> None:
         """Applies them as Manifests does, once the release is ready."""
         with self._step("add_objects") as site:
-            if namespace is not None:
-                checks.dns_label("namespace", namespace)
             source = (
                 ManifestSource.objects(objects) if isinstance(objects, list | tuple) else cast(ManifestSource, objects)
             )
-            bundle = Bundle(site, "apply").add_source(source, namespace=namespace)
             release = [site.elements["release"]] if "release" in site.elements else []
-            apply(bundle, after=release, wait=wait, ignore_fields=ignore_fields)
+            apply_source(site, source, namespace=namespace, after=release, wait=wait, ignore_fields=ignore_fields)
 
     def check(self, option: str, value: object, annotation: object) -> None:
         """A ConfigError unless the value fits the type annotation. A token fits wherever text or a number does."""
@@ -151,3 +147,5 @@ class Addon(Construct):
         with self._step("the add-on's own objects") as site:
             yield site
         self._steps += ["add_release", "add_objects"]
+        # An app may have nested something in one of these that itself waits for what names the add-on.
+        self._ready.stands_alone = True

@@ -19,12 +19,13 @@ from .._kube.source import ManifestSource
 from .._kube.yaml.writer import tokens_in
 from .._options import checks
 from .._options.errors import ConfigError
-from .._terraform.expressions import Expr, For, Operand, fn, variable
+from .._terraform.expressions import Expr, For, fn, literal, variable
 from .._terraform.resolving import may_wait
 from .._terraform.templates import Template, condition
 from .crds import crds_of
-from .losses import nothing_at_risk, nothing_dropped
-from .release import Release, declare_release, hold_release
+from .existing import nothing_lost
+from .losses import nothing_at_risk
+from .release import Release, declare_release
 from .rendering import KEEP, KEEP_ANNOTATION, lasting_objects, render
 from .values import as_known_at_plan, as_yaml, nested
 
@@ -54,20 +55,18 @@ def install(site: AddonSite, release: Release, options: Install) -> None:
     # With this annotation Helm leaves an object in place that a release which is taken over holds.
     bundle = _with_namespace(Bundle(site, "install", {KEEP_ANNOTATION: KEEP}), release.namespace, options)
     bundle.add_source(ManifestSource.objects(options.needs), namespace=release.namespace)
-    staying: list[Operand] = [
-        held.splat("key"),
-        [site.expression(identity_of(object_key(item))) for item in bundle.local_objects],
-    ]
+    local_keys = [site.expression(identity_of(object_key(item))) for item in bundle.local_objects]
+    crd_keys = literal([])
     checks.flag("manage_crds", options.manage_crds)
     if options.manage_crds and release.options.skip_crds is not True:
         with_crds = render(site, "chart_with_crds", release, [*planned, *on]) if switches else rendering
         crds = crds_of(site, with_crds, switches, left_to_helm=held.splat("key"))
         bundle.add_download(replace(crds, tokens=release.tokens))
-        staying.append(fn.keys(crds.headers))
+        crd_keys = fn.keys(crds.headers)
     else:
         bundle.may_drop.add("crds")
 
-    conditions = nothing_dropped(site, release, hold_release(site, release), site.local("staying", fn.flatten(staying)))
+    conditions = nothing_lost(site, release, staying=fn.concat(held.splat("key"), local_keys), crds=crd_keys)
     if site.removal is RemovalPolicy.RETAIN:
         conditions.append(nothing_at_risk(site, "at_risk", held))
     guards = _guard(site, "release_check", conditions)
@@ -97,7 +96,10 @@ def _with_namespace(bundle: Bundle, name: str, options: Install) -> Bundle:
 def _with_every_value(site: AddonSite, release: Release, layers: Sequence[Template], planned: Expr) -> list[Condition]:
     """A second rendering, if the first had stand-ins. While a value is unknown, it is the apply that stops."""
     has_stand_ins = Expr((lambda: str(int(any(may_wait(site.stack, token) for token in tokens_in(release.layers)))),))
-    renderings, rendering = render(site, "chart_as_released", release, layers, count=has_stand_ins), variable("it")
+    renderings, rendering = (
+        render(site, "chart_as_released", release, layers, count=has_stand_ins, at_plan=False),
+        variable("it"),
+    )
     each = For(rendering, in_=renderings)
     same = site.local(
         "chart_has_same_crds", fn.alltrue(each.to_list(rendering.attr("crds").equals(planned.attr("crds"))))

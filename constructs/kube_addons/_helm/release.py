@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import cast
 
-from kube_addons_providers.elements import Element
 from kube_addons_providers.helm import Release as ReleaseResource
 from kube_addons_providers.values import Value
 
@@ -74,17 +73,15 @@ def release_of(
     with located("helm"):
         check_options(options)
     checks.flag("take_over", take_over)
+    if take_over and options.atomic is not False:
+        raise ConfigError("with atomic, a failed install would delete what take_over has adopted; turn atomic off.")
     return Release(chart, namespace, version, name, read_layers(values), options, take_over)
-
-
-def hold_release(site: AddonSite, release: Release) -> Element:
-    """Enters it in the cluster's ledger, and gives its record."""
-    return hold_resources(site, "release", [make("helm.sh/v3", "Release", release.name, release.namespace)])
 
 
 def declare_release(
     site: AddonSite, release: Release, layers: Sequence[Layer], *, after: Dependencies, skip_crds: bool = False
 ) -> ReleaseResource:
+    hold_resources(site, "release", [make("helm.sh/v3", "Release", release.name, release.namespace)])
     before = [site.guards.gate, *site.depends_on, *after]
     texts = {
         "name": template(release.name),
@@ -97,14 +94,13 @@ def declare_release(
     located_by = {
         name: site.through_local(text) if isinstance(text, Template) else text for name, text in texts.items()
     }
-    attempt = _attempt(site, release, [*layers, *filter(None, map(texts.get, ("chart", "version")))], before)
     resource = site.add(
         ReleaseResource,
         "release",
         provider=site.cluster.provider("helm"),
         depends_on=before,
         values=[_hidden_if_long(site, layer) for layer in layers],
-        description=template("Planned by Terraform at ", attempt.attr("input")),
+        description=_description(site, release),
         # Takes over a release that the state has lost.
         upgrade_install=True,
         take_ownership=release.take_over or None,
@@ -118,15 +114,12 @@ def declare_release(
     return resource
 
 
-def _attempt(site: AddonSite, release: Release, inputs: Sequence[Value], after: Dependencies) -> Expr:
-    """A record that gets a new time ahead of each upgrade, whether that then succeeds or not.
-
-    After a failed upgrade the state still has the old values. If the app went back to those, the provider would see
-    nothing to change but the status, and fail with "inconsistent result". The time in the description is a change.
-    """
-    digest = fn.sha256(fn.jsonencode([site.local("release_inputs", inputs), release.chart.digest()]))
-    site.helpers.add("release_attempt")
-    return reference(site.declare("release_attempt", remembered(NOW, until_changed=[digest]), depends_on=after))
+def _description(site: AddonSite, release: Release) -> Template:
+    """A new description makes the provider upgrade: after an edit to a local chart, or a -replace of the record."""
+    site.helpers.add("release_repair")
+    since = reference(site.declare("release_repair", remembered(NOW))).attr("input")
+    digest = release.chart.digest()[:12]
+    return template("Deployed by Terraform since ", since, digest and f", from the files {digest}")
 
 
 def _null_as_sensitive_as(text: Expr) -> Expr:

@@ -1,6 +1,7 @@
 """Renders a release's chart at plan time, with no cluster, and reads what is in it."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import cast
 
 from kube_addons_providers.elements import arguments_of
@@ -11,7 +12,8 @@ from kube_addons_providers.values import Value
 from .._kube.addon_site import AddonSite
 from .._kube.download.documents import from_head, split_at_markers, with_plain_lines
 from .._kube.identity import identity_in_terraform, namespace_in_terraform, object_key_in_terraform
-from .._terraform.expressions import Expr, For, fn, matches, only_when, unmarked, variable
+from .._terraform.expressions import Expr, For, choose, fn, matches, only_when, unmarked, variable
+from .._terraform.resolving import may_wait
 from .._terraform.site import reference
 from .._terraform.templates import template
 from .release import Release
@@ -33,17 +35,27 @@ _USUAL_APIS = (
     "monitoring.coreos.com/v1",
     "monitoring.coreos.com/v1/ServiceMonitor",
 )
+_SINGLE_VALUES = ("set", "set_list", "set_sensitive")
 AS_THE_RELEASE = (
     *("name", "namespace", "chart", "repository", "version", "devel", "dependency_update", "disable_webhooks"),
     *(f"repository_{name}" for name in ("username", "password", "ca_file", "cert_file", "key_file")),
-    *("pass_credentials", "keyring", "verify", "set", "set_list", "set_sensitive"),
+    *("pass_credentials", "keyring", "verify", *_SINGLE_VALUES),
 )
 
 
-def render(site: AddonSite, id: str, release: Release, layers: Sequence[Value], *, count: Expr | None = None) -> Expr:
+def render(
+    site: AddonSite,
+    id: str,
+    release: Release,
+    layers: Sequence[Value],
+    *,
+    count: Expr | None = None,
+    at_plan: bool = True,
+) -> Expr:
     """The data source follows what the user sets on the release, such as a repository's CA.
 
-    It has no condition and no ``depends_on``. Either would put it off until the apply, and the plan needs its result.
+    It has no condition and no ``depends_on``. Either would put it off until the apply, and with ``at_plan`` the
+    plan needs its result.
     """
     arguments = DataTemplate(
         count=count,
@@ -57,12 +69,17 @@ def render(site: AddonSite, id: str, release: Release, layers: Sequence[Value], 
         notes=fn.sensitive(None),
     )
     rendering = site.declare(id, arguments, provider=site.cluster.provider("helm"))
-    rendering.late_arguments = lambda: {
-        name: value
-        for name, value in arguments_of(cast(TerraformResource, site.elements["release"])).items()
-        if name in AS_THE_RELEASE
-    }
+    rendering.late_arguments = partial(_as_the_release, site, at_plan=at_plan)
     return reference(rendering)
+
+
+def _as_the_release(site: AddonSite, *, at_plan: bool) -> dict[str, object]:
+    given = arguments_of(cast(TerraformResource, site.elements["release"]))
+    arguments = {name: value for name, value in given.items() if name in AS_THE_RELEASE}
+    for name in arguments.keys() & _SINGLE_VALUES if at_plan else ():
+        items = arguments[name] if isinstance(arguments[name], list) else []
+        arguments[name] = [item for item in items if not may_wait(site.stack, item)]
+    return arguments
 
 
 def manifest_of(rendering: Expr) -> Expr:
@@ -76,8 +93,11 @@ def lasting_objects(rendering: Expr, namespace: Expr) -> Expr:
     kinds = "|".join(LASTING_KINDS)
     # An uninstall does not look at the annotations of a List's items.
     is_list = fn.endswith(head.attr("kind"), "List")
+    # Helm deletes a hook before it makes it again, whatever its annotations say, unless that is a CRD.
+    is_hook = fn.can(item.attr("metadata.annotations").at("helm.sh/hook"))
+    is_crd = item.attr("kind").equals("CustomResourceDefinition")
     described = For(item, in_=only_when(is_list, head.attr("items"), [head])).to_list(
-        {"key": key_of(item, namespace), "kept": ~is_list & is_kept(item)}
+        {"key": key_of(item, namespace), "kept": choose(is_hook, is_crd, ~is_list & is_kept(item))}
     )
     may_have_one = matches(rf"kind\W+(?:{kinds})\b", body)
     objects = For(body, in_=split_at_markers(with_plain_lines(manifest_of(rendering))), where=may_have_one)

@@ -21,6 +21,7 @@ from .guards.records import field_manager
 from .identity import SHAREABLE_STAGES, STAGES
 from .plan_output import hidden_fields
 from .removal import RemovalPolicy
+from .source import ManifestSource
 from .stubs import declare_stub, namespace_of, stub, those
 from .waits import await_crds, await_rollouts, own_crd_wait
 
@@ -81,6 +82,22 @@ def apply(
         if site.enabled and stage not in SHAREABLE_STAGES:
             site.guards.marks.add(applier)
     return resources
+
+
+def apply_source(
+    site: AddonSite,
+    source: ManifestSource,
+    *,
+    namespace: str | None,
+    after: Dependencies = (),
+    wait: bool,
+    ignore_fields: Sequence[str],
+) -> None:
+    """The user's own objects. ``namespace`` is for those that name none."""
+    if namespace is not None:
+        checks.dns_label("namespace", namespace)
+    bundle = Bundle(site, "apply").add_source(source, namespace=namespace)
+    apply(bundle, after=after, wait=wait, ignore_fields=ignore_fields)
 
 
 def _applier(bundle: Bundle, stage: str, ignore_fields: Sequence[str], create_as: str | None) -> Manifest:

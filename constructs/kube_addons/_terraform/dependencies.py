@@ -1,16 +1,14 @@
 """What a ``depends_on`` may name: a resource, or any construct, which stands for all that is in it."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache, partial
+from functools import cache
 from typing import cast
 
-from kube_addons_providers.elements import Group, Ordered, address
+from kube_addons_providers.elements import Element, Group, Ordered, address
 from kube_addons_providers.framework import (
     Construct,
     ITerraformDependable,
-    TerraformDataSource,
     TerraformModule,
-    TerraformResource,
 )
 
 from .._options import checks
@@ -26,7 +24,8 @@ def dependencies(site: Site, depends_on: DependsOn) -> Dependencies:
 
 
 def _dependency(site: Site, item: Construct | ITerraformDependable) -> ITerraformDependable | Group:
-    is_addon = isinstance(item, Construct) and isinstance(item.node.try_find_child("ready"), Ordered)
+    end = item.node.try_find_child("ready") if isinstance(item, Construct) else None
+    is_addon = isinstance(end, Ordered)
     if hasattr(type(item), "fqn") and not is_addon:
         return cast(ITerraformDependable, item)
     if not isinstance(item, Construct):
@@ -37,19 +36,16 @@ def _dependency(site: Site, item: Construct | ITerraformDependable) -> ITerrafor
         raise ConfigError(f"depends_on holds {path or 'the app'}, which this is a part of; name the other parts.")
     if not path.startswith(f"{site.stack_path}/"):
         raise ConfigError(f"{path} is in another stack; use stack.add_dependency.")
-    # An add-on that holds this one counts alone, or all that is nested in it would wait for each other.
-    return Group(cache(partial(_addresses, item, nested=not is_around)))
+    # An add-on that holds this one counts alone too, or all that is nested in it would wait for each other.
+    if isinstance(end, Ordered) and (end.stands_alone or is_around):
+        return cast(ITerraformDependable, end)
+    return Group(cache(lambda: list(_addresses(item))))
 
 
-def _addresses(construct: Construct, *, nested: bool) -> list[str]:
+def _addresses(construct: Construct) -> Iterator[str]:
     """Asked at synth, since a construct can be named before it is filled."""
-    return list(_ends(construct.node.find_all() if nested else construct.node.children, users_own=nested))
-
-
-def _ends(constructs: Sequence[object], *, users_own: bool) -> Iterator[str]:
-    for item in constructs:
-        if isinstance(item, TerraformResource | TerraformDataSource):
-            if item.is_end if isinstance(item, Ordered) else users_own:
-                yield address(item)
-        elif users_own and isinstance(item, TerraformModule):
+    for item in construct.node.find_all():
+        if isinstance(item, TerraformModule):
             yield f"module.{item.friendly_unique_id}"
+        elif isinstance(item, Element) and (not isinstance(item, Ordered) or item.is_end):
+            yield address(item)

@@ -4,7 +4,11 @@ import re
 
 from kube_addons_providers.framework import DefaultTokenResolver, StringConcat, TerraformStack, Tokenization
 
-_VARIABLE = r"\$\{(?:var|data\.terraform_remote_state)\.[-\w.]+\}"
+# A resource, whose type has an underscore; what may be one in disguise; or a function that only the apply evaluates.
+_MAY_WAIT = re.compile(
+    r"(?<![-.\w])(?:(?:[a-z0-9]+_\w+|local|module|data(?!\.terraform_remote_state\.))\.[A-Za-z_]"
+    r"|(?:timestamp|uuid|bcrypt)\()"
+)
 
 
 def resolved(stack: TerraformStack, value: object) -> object:
@@ -13,4 +17,5 @@ def resolved(stack: TerraformStack, value: object) -> object:
 
 def may_wait(stack: TerraformStack, value: object) -> bool:
     """Whether the value may depend on a resource of the stack. Variables and other stacks' values never do."""
-    return "${" in re.sub(_VARIABLE, "", str(resolved(stack, value)))
+    text = str(resolved(stack, value))
+    return "${" in text and bool(_MAY_WAIT.search(text))

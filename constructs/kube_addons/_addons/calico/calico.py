@@ -9,7 +9,7 @@ from ..._construct.addon import Addon
 from ..._helm.chart import HelmChart, LocalChart
 from ..._helm.losses import warn_of_risk
 from ..._helm.options import HelmOptions
-from ..._helm.release import declare_release, hold_release, release_of
+from ..._helm.release import declare_release, release_of
 from ..._helm.values import Values, as_yaml
 from ..._kube.apply import apply
 from ..._kube.bundle import Bundle
@@ -105,7 +105,6 @@ class Calico(Addon):
             check_network(kubernetes_provider, cni, ip_pools, raw_values=layers[1:])
             if removal is RemovalPolicy.RETAIN:
                 warn_of_risk(site, release, layers)
-            hold_release(site, release)
             after = [*apply(bundle), *guard_pools(site, layers, retired_ip_pools)]
             self.release = declare_release(site, release, layers, after=after)
 

@@ -1,5 +1,6 @@
 """Turns each ``moved_from`` into ``moved`` blocks, at synth, when all add-ons of the stack are known."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -96,8 +97,9 @@ def _moves(target: Mover, movers: Mapping[str, Mover]) -> Iterator[tuple[list[st
         if bundle is None:
             formers = [path for path in target.formers if path not in movers or id not in _resources(movers[path])]
             if kind == "helm_release":
-                # A former construct may have been a bare resource.
-                yield [f"{kind}.{_name(path)}" for path in formers if path not in movers], destination
+                # It may have been a bare resource, which is given by its name in Terraform.
+                bare = [path for path in formers if path not in movers and re.fullmatch(r"[A-Za-z_][-\w]*", path)]
+                yield [f"{kind}.{name}" for name in bare], destination
         elif target.bundles[bundle].is_complete or not (formers := _renamed_from(target, movers)):
             yield from _object_moves(target, movers, bundle, id)
             continue
