@@ -1,8 +1,9 @@
 """Two platforms from one function: a network, the Gateway API, certificates, Traefik, monitoring and Flux.
 
+    kube-addons rehearse --var grafana_password=any
     cdktf deploy dev
 
-Needs GITHUB_TOKEN, and TF_VAR_grafana_password.
+A deploy needs GITHUB_TOKEN and TF_VAR_grafana_password.
 """
 
 from cdktf import App, TerraformStack, TerraformVariable

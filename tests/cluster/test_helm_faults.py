@@ -8,11 +8,12 @@ import pytest
 from cdktf import TerraformOutput
 
 from kube_addons import Calico, HelmChart, HelmOptions
+from kube_addons.sandbox import rehearse
 from kube_addons.sandbox._controllers import HOLD_ANNOTATION
 from kube_addons.sandbox._processes import spawned
 
 from ..support import charts, samples
-from ..support.apps import PROJECT, set_variables, variable
+from ..support.apps import PROJECT, set_variables, synth_to, variable
 from ..support.edits import failure
 from ..support.rig import eventually
 
@@ -129,3 +130,11 @@ def test_calico_warns_of_what_its_chart_lets_helm_delete_and_still_deploys(rig):
     charts.publish(rig, {"templates/crd.yaml": charts.crd("Widget")})
     printed = " ".join(rig.deploy(calico()).split())
     assert "The chart of shop holds apiextensions.k8s.io/CustomResourceDefinition/widgets.example.com" in printed
+
+
+def test_a_rehearsal_fails_if_helm_is_content_with_a_deployment_whose_pods_are_refused(tmp_path):
+    tolerant = samples.workload("web", strategy={"rollingUpdate": {"maxUnavailable": 1}})
+    (tmp_path / "shop.tgz").write_bytes(charts.archive("shop", "1.0.0", {"templates/web.yaml": tolerant}))
+    app = charts.shop(chart=HelmChart.local(tmp_path / "shop.tgz"), pod_security="restricted")
+    ((problem,),) = [stack.problems for stack in rehearse(synth_to(tmp_path / "out", app)).stacks]
+    assert re.match("The Deployment shop/web gets no Pod: .* violates PodSecurity", problem)

@@ -88,7 +88,11 @@ def test_each_cluster_has_its_own_owner_id_whatever_the_add_on_is_called():
 @pytest.mark.parametrize(
     ("kind", "options", "message"),
     [
-        (MetricsServer, {"replica": 2}, "an option's name is 'replica'; use one of cluster, version"),
+        (
+            MetricsServer,
+            {"replica": 2},
+            "an option's name is 'replica'; use one of replicas, .*did you mean 'replicas'",
+        ),
         (MetricsServer, {"node_selectors": {}}, "did you mean 'node_selector'"),
         (MetricsServer, {"replicas": "2"}, "replicas is '2'; use a whole number"),
         (MetricsServer, {"version": "^3"}, "use an exact version"),

@@ -1,5 +1,6 @@
 """The base of an add-on that is one chart with pinned defaults."""
 
+import inspect
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Required, TypedDict, Unpack, cast
 
@@ -72,8 +73,10 @@ class ChartAddon(Addon):
         given: dict[str, Any] = dict(options)
         super().__init__(scope, id, **{name: given[name] for name in of_any_addon if name in given})
         with located(self.node.path):
+            parameters = inspect.signature(type(self).__init__).parameters.values()
+            own = [parameter.name for parameter in parameters if parameter.kind is parameter.KEYWORD_ONLY]
             for name in options:
-                checks.one_of("an option's name", name, ChartOptions.__annotations__)
+                checks.one_of("an option's name", name, [*own, *ChartOptions.__annotations__])
         self._options = options
         self.namespace = options.get("namespace", self.NAMESPACE)
 

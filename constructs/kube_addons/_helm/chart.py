@@ -85,6 +85,8 @@ class RepositoryChart(Chart):
     name: str
 
     def _check_location(self) -> None:
+        if self.location.startswith("oci://"):
+            raise ConfigError("the chart's repository is an OCI registry; use HelmChart.oci('oci://host/path/chart').")
         checks.url("the chart's repository", self.location, "https", "http")
         checks.matches("the chart's name", self.name, r"[-\w.]+", "a name such as 'tigera-operator'")
 

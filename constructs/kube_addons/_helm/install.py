@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 from kube_addons_providers.arguments import Condition
 from kube_addons_providers.builtin import TerraformData
@@ -76,8 +76,7 @@ def install(site: AddonSite, release: Release, options: Install) -> None:
 
 
 def _switches(crd_switch: str | Sequence[str]) -> Sequence[str]:
-    switches = [crd_switch] if isinstance(crd_switch, str) else crd_switch
-    checks.sequence("crd_switch", switches)
+    switches = crd_switch if isinstance(crd_switch, list | tuple) else [cast(str, crd_switch)]
     for switch in switches:
         checks.known("crd_switch", switch, "it names a value at synth")
         checks.matches("crd_switch", switch, r"[-\w]+(?:\.[-\w]+)*", "a dotted value such as 'crds.enabled'")

@@ -55,7 +55,8 @@ def release_of(
     options: HelmOptions | None,
     take_over: bool,
 ) -> Release:
-    checks.instance("chart", chart, HelmChart)
+    if not isinstance(chart, HelmChart):
+        raise ConfigError(f"chart is of type {type(chart).__name__}; pass a HelmChart.repository, .oci or .local.")
     chart = cast(Chart, chart)
     chart.check()
     chart.check_version(version)

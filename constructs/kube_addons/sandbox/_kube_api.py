@@ -36,3 +36,7 @@ class KubeApi:
     def status(self, method: str, path: str, body: Any = None) -> int:
         with closing(self.send(method, path, body)) as connection, connection.getresponse() as response:
             return response.status
+
+    def items(self, path: str) -> list[dict[str, Any]]:
+        with closing(self.send("GET", path)) as connection, connection.getresponse() as response:
+            return list(json.load(response)["items"])

@@ -10,6 +10,7 @@ from .._errors import TerraformError, UsageError
 from .._services import Services
 from .._state_server import state_in_memory
 from .._workspace import Plan
+from .pods import refused_pods
 from .prerequisites import Prerequisites
 from .redirect import Redirector
 from .removals import removed_elsewhere, removed_from_cluster
@@ -49,6 +50,9 @@ class Rehearsal:
             else:
                 self._upgrade(plan)
             self._record(step, failed=())
+            self._result.problems += [
+                item for cluster in self._redirector.clusters for item in refused_pods(cluster.api)
+            ]
             step = "settle"
             self._settle()
             step = "destroy"
