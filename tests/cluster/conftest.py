@@ -28,6 +28,9 @@ def services(request):
         cluster = request.getfixturevalue("shared_control_plane")
         cluster.reset()
     with running(cluster=cluster) as started:
+        # Each command starts every provider several times, and its key exchange takes a third of a short one.
+        sealed, faster = started.sealed_environment, {"TF_DISABLE_PLUGIN_TLS": "1", "GOGC": "400"}
+        started.sealed_environment = lambda: sealed() | faster
         yield started
 
 

@@ -43,15 +43,20 @@ class Rig:
     def start_over(self, *, tofu=False):
         """A new workspace, with no state."""
         self.workspace = self.sandbox.workspace(tofu=tofu)
-        # Each command starts every provider several times, and its key exchange takes a third of a short one.
-        self.workspace.environment.update(TF_DISABLE_PLUGIN_TLS="1", GOGC="400")
         if not self._local_state:
             # Terraform rewrites a local file after each resource, which takes most of the time of an apply.
             self.sandbox.cleanup.enter_context(state_in_memory(self.workspace))
         return self.workspace
 
     def load(self, build, **options):
-        self.workspace.load(synth(build, **options))
+        configuration = synth(build, **options)
+        settings = {key: value for key, value in configuration["terraform"].items() if key != "backend"}
+        # An init takes a fifth of a short step, and has nothing to do while the providers stay the same.
+        file = self.workspace.folder / "cdk.tf.json"
+        if file.exists() and json.loads(file.read_text()).get("terraform") == settings:
+            file.write_text(json.dumps({**configuration, "terraform": settings}, indent=1))
+        else:
+            self.workspace.load(configuration)
         return self.workspace
 
     def deploy(self, build, **options):

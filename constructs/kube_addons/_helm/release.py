@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import cast
 
+from kube_addons_providers.elements import Element
 from kube_addons_providers.helm import Release as ReleaseResource
 from kube_addons_providers.values import Value
 
@@ -14,7 +15,7 @@ from .._kube.objects import make
 from .._options import checks
 from .._options.errors import ConfigError, located
 from .._options.tokens import is_token
-from .._terraform.expressions import Expr, choose, fn, literal
+from .._terraform.expressions import Expr, choose, fn, literal, string
 from .._terraform.memory import NOW, remembered
 from .._terraform.site import Dependencies, override, reference
 from .._terraform.templates import LONGEST_DIFF, Template, optional_template, template
@@ -82,13 +83,11 @@ def release_of(
 def declare_release(
     site: AddonSite, release: Release, layers: Sequence[Layer], *, after: Dependencies, skip_crds: bool = False
 ) -> ReleaseResource:
-    hold_resources(site, "release", [make("helm.sh/v3", "Release", release.name, release.namespace)])
+    records = hold_resources(site, "release", [make("helm.sh/v3", "Release", release.name, release.namespace)])
     before = [site.guards.gate, *site.depends_on, *after]
     texts = {
         "name": template(release.name),
         "namespace": template(release.namespace),
-        "repository_username": optional_template(release.chart.username),
-        "repository_password": optional_template(release.chart.password),
         **release.chart.arguments(site, optional_template(release.version)),
     }
     # A rendering of the chart takes these too, and would wait for any resource that they named directly.
@@ -101,7 +100,10 @@ def declare_release(
         provider=site.cluster.provider("helm"),
         depends_on=before,
         values=[_hidden_if_long(site, layer) for layer in layers],
-        description=_description(site, release),
+        # Not through a local, which would keep their variables in a rehearsal that drops these two.
+        repository_username=optional_template(release.chart.username),
+        repository_password=optional_template(release.chart.password),
+        description=_description(site, release, records),
         # Takes over a release that the state has lost.
         upgrade_install=True,
         take_ownership=release.take_over or None,
@@ -115,12 +117,15 @@ def declare_release(
     return resource
 
 
-def _description(site: AddonSite, release: Release) -> Template:
-    """A new description makes the provider upgrade: after an edit to a local chart, or a -replace of the record."""
+def _description(site: AddonSite, release: Release, records: Element) -> Value:
+    """A new description makes the provider upgrade: after an edit to a local chart, or a -replace of this record."""
     site.helpers.add("release_repair")
-    since = reference(site.declare("release_repair", remembered(NOW))).attr("input")
-    digest = release.chart.digest()[:12]
-    return template("Deployed by Terraform since ", since, digest and f", from the files {digest}")
+    repaired = reference(site.declare("release_repair", remembered(NOW))).attr("input")
+    if digest := release.chart.digest():
+        return template(f"From the files {digest[:12]}, since ", repaired)
+    # Until then there is none, so that a release which is older than the record is left alone.
+    first = fn.try_(fn.values(reference(records)).at(0).attr("input.since"), repaired)
+    return choose(repaired.equals(first), None, string("Repaired at ", repaired))
 
 
 def _null_as_sensitive_as(text: Expr) -> Expr:

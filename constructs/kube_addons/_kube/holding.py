@@ -30,8 +30,8 @@ def hold_bundle(
     return site.local(f"{id}_facts", facts(site, headers, records))
 
 
-def hold_resources(site: AddonSite, id: str, objects: Sequence[Object]) -> None:
-    """For objects that have a resource each, and move together. Only their names are read."""
+def hold_resources(site: AddonSite, id: str, objects: Sequence[Object]) -> Element:
+    """For objects that have a resource each, and move together. It reads only their names, and gives their records."""
     for item in objects:
         site.claim(object_key(item))
     # Their names may be unknown at plan time, which a key may not.
@@ -39,7 +39,9 @@ def hold_resources(site: AddonSite, id: str, objects: Sequence[Object]) -> None:
     headers = site.local(
         f"{id}_headers", {template(key): {"key": template(key), "namespace": template("")} for key in keys}
     )
-    _enter(site, record(site, id, headers, after=(), only_if=()), headers, BundleKeys(keys, is_complete=True), ())
+    records = record(site, id, headers, after=(), only_if=())
+    _enter(site, records, headers, BundleKeys(keys, is_complete=True), ())
+    return records
 
 
 def _enter(site: AddonSite, records: Element, headers: Expr, keys: BundleKeys, tokens: Sequence[str]) -> None:
