@@ -13,7 +13,7 @@ pytest.register_assert_rewrite("tests.support.pins", "tests.support.rig", "tests
 
 # Here and not in a hook: the conftest of a folder that is named on the command line imports CDKTF, which starts Node.
 os.environ["PATH"] = f"{ensure_node_and_terraform()}{os.pathsep}{os.environ['PATH']}"
-for name in [name for name in os.environ if name.startswith(("KUBE_", "GITHUB_", "GOOGLE_", "TF_"))]:
+for name in [name for name in os.environ if name.startswith(("KUBE_", "GITHUB_", "GITLAB_", "GOOGLE_", "TF_"))]:
     if name != "KUBE_ADDONS_CACHE":
         del os.environ[name]
 os.environ.update(KUBECONFIG=os.devnull, CHECKPOINT_DISABLE="1")

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 __all__ = [
     "Addon",
+    "Bucket",
     "Calico",
     "CertManager",
     "ChartAddon",
@@ -23,11 +24,13 @@ __all__ = [
     "ExternalSecrets",
     "Flux",
     "FluxInstall",
+    "FluxObject",
     "FluxSync",
     "Gateway",
     "GatewayApi",
     "GitAuth",
     "GitHubRepository",
+    "GitLabRepository",
     "GitRepository",
     "HelmChart",
     "HelmOperator",
@@ -38,18 +41,23 @@ __all__ = [
     "ManifestSource",
     "Manifests",
     "MetricsServer",
+    "OciRepository",
     "PolicyController",
+    "Proxy",
     "RemovalPolicy",
     "Resources",
     "SecretStore",
+    "Signature",
     "SourceController",
     "Toleration",
     "Traefik",
+    "WriteOnly",
 ]
 
 # Importing CDKTF starts Node, and each provider adds to that, so a name is loaded when first used.
 _MODULES = {
     "Addon": "_construct.addon",
+    "Bucket": "_flux.sources.bucket",
     "Calico": "_addons.calico.calico",
     "CertManager": "_catalogue.cert_manager",
     "ChartAddon": "_construct.chart_addon",
@@ -68,11 +76,13 @@ _MODULES = {
     "ExternalSecrets": "_catalogue.external_secrets",
     "Flux": "_addons.flux",
     "FluxInstall": "_flux.install.options",
+    "FluxObject": "_flux.objects.builders",
     "FluxSync": "_flux.sync",
     "Gateway": "_catalogue.traefik",
     "GatewayApi": "_catalogue.gateway_api",
     "GitAuth": "_git.auth",
     "GitHubRepository": "_flux.hosts.github.options",
+    "GitLabRepository": "_flux.hosts.gitlab.options",
     "GitRepository": "_flux.hosts.plain",
     "HelmChart": "_helm.chart",
     "HelmOperator": "_addons.helm_operator.operator",
@@ -83,13 +93,17 @@ _MODULES = {
     "ManifestSource": "_kube.source",
     "Manifests": "_addons.manifests",
     "MetricsServer": "_catalogue.metrics_server",
+    "OciRepository": "_flux.sources.oci",
     "PolicyController": "_addons.config_sync.config_management",
+    "Proxy": "_flux.sources.network",
     "RemovalPolicy": "_kube.removal",
     "Resources": "_kube.resources",
     "SecretStore": "_catalogue.external_secrets",
+    "Signature": "_flux.sources.signature",
     "SourceController": "_addons.source_controller",
     "Toleration": "_kube.tolerations",
     "Traefik": "_catalogue.traefik",
+    "WriteOnly": "_options.write_only",
 }
 
 if TYPE_CHECKING:
@@ -114,9 +128,15 @@ if TYPE_CHECKING:
     from ._construct.addon import Addon
     from ._construct.chart_addon import ChartAddon, ChartOptions
     from ._flux.hosts.github.options import GitHubRepository
+    from ._flux.hosts.gitlab.options import GitLabRepository
     from ._flux.hosts.plain import GitRepository
     from ._flux.install.options import FluxInstall
     from ._flux.install.settings import ControllerSettings
+    from ._flux.objects.builders import FluxObject
+    from ._flux.sources.bucket import Bucket
+    from ._flux.sources.network import Proxy
+    from ._flux.sources.oci import OciRepository
+    from ._flux.sources.signature import Signature
     from ._flux.sync import FluxSync
     from ._git.auth import GitAuth
     from ._helm.chart import HelmChart
@@ -127,6 +147,7 @@ if TYPE_CHECKING:
     from ._kube.source import ManifestSource
     from ._kube.tolerations import Toleration
     from ._options.errors import ConfigError
+    from ._options.write_only import WriteOnly
 else:
 
     def __getattr__(name: str) -> type:

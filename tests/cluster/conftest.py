@@ -39,3 +39,10 @@ def rig(services, monkeypatch, request):
     for name in ("KUBECONFIG", "KUBE_ADDONS_MIRROR"):
         monkeypatch.setenv(name, services.environment[name])
     return Rig(services, local_state=request.node.get_closest_marker("local_state") is not None)
+
+
+@pytest.fixture(params=["github", "gitlab"])
+def host(rig, request):
+    """Runs the test once for each host to which Terraform talks."""
+    rig.host = request.param
+    return request.param

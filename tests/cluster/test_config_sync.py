@@ -32,7 +32,7 @@ def test_each_auth_type_gets_exactly_its_secret_keys(rig, real):
     cases = {
         "ssh": ({"repository": SSH, "auth": GitAuth.ssh_key(key)}, "ssh", ["ssh"]),
         "hosts": (
-            {"repository": f"ssh://git@{rig.github.ssh_host}/a/b", "known_hosts": rig.github.known_hosts},
+            {"repository": f"ssh://git@{rig.git.ssh_host}/a/b", "known_hosts": rig.git.known_hosts},
             "ssh",
             ["known_hosts", "ssh"],
         ),

@@ -11,6 +11,7 @@ import pytest
 from kube_addons import Flux, GitAuth, HelmOperator
 from kube_addons.sandbox import TerraformError
 from kube_addons.sandbox._github_api import GitHubApi
+from kube_addons.sandbox._gitlab_api import GitLabApi
 from kube_addons.sandbox._http import Response
 from kube_addons.sandbox._processes import spawned
 
@@ -72,17 +73,17 @@ def test_a_bootstrap_converges_after_a_failing_git_host_and_a_killed_terraform(r
         names = ("branch_name", "first_branch", "key", "path")
         return state.endswith("\n}\n") and all(f'"name": "flux_{name}"' in state for name in names)
 
-    rig.github.intercept = hold_after_creation
+    rig.git.intercept = hold_after_creation
     kill_at(rig, lambda: held.is_set() and all_else_is_recorded())
     killed.set()
-    assert rig.github.find("gitops")
+    assert rig.git.find("gitops")
     assert "github_repository.flux_repository" not in rig.workspace.run("state list")
-    rig.github.intercept = lambda request: (
+    rig.git.intercept = lambda request: (
         Response(502, {"message": "Bad Gateway"}) if request.method == "PUT" and "sync" in request.path else None
     )
     with pytest.raises(TerraformError, match="502"):
         rig.workspace.apply()
-    rig.github.intercept = lambda request: None
+    rig.git.intercept = lambda request: None
 
     allow_pods(rig, "flux-system", 0)
     kill_at(rig, lambda: is_waiting(rig, 2))
@@ -92,32 +93,32 @@ def test_a_bootstrap_converges_after_a_failing_git_host_and_a_killed_terraform(r
     rig.workspace.apply()
     rig.assert_settled()
     rig.assert_git_matches_cluster(rig.clone().path / "clusters/test/flux-system")
-    assert (len(rig.github.repositories), len(rig.github.find("gitops").deploy_keys), rig.deleted()) == (1, 1, [])
+    assert (len(rig.git.repositories), len(rig.git.find("gitops").deploy_keys), rig.deleted()) == (1, 1, [])
 
 
 @pytest.mark.parametrize("tofu", [False, True], ids=["terraform", "tofu"])
-def test_a_deploy_key_that_the_state_never_got_is_taken_back(rig, tofu):
+def test_a_deploy_key_that_the_state_never_got_is_taken_back(rig, host, tofu):
     def lose_the_answer(request):
-        if request.method == "POST" and request.path.endswith("/keys"):
-            GitHubApi(rig.github, request).respond()
+        if request.method == "POST" and request.path.endswith("keys"):
+            {"github": GitHubApi, "gitlab": GitLabApi}[host](rig.git, request).respond()
             return Response(502, {"message": "Bad Gateway"})
         return None
 
     rig.start_over(tofu=tofu)
     for rotation in ("first", "second"):
         rig.load(flux(rig, auth=GitAuth.generated_key(rotation=rotation)))
-        rig.github.intercept = lose_the_answer
+        rig.git.intercept = lose_the_answer
         with pytest.raises(TerraformError, match="502"):
             rig.workspace.apply()
-        rig.github.intercept = lambda request: None
-        (lost,) = rig.github.find("gitops").deploy_keys
+        rig.git.intercept = lambda request: None
+        (lost,) = rig.git.find("gitops").deploy_keys
 
         rig.workspace.apply()
         rig.assert_settled()
-        assert list(rig.github.find("gitops").deploy_keys) == [lost]
+        assert list(rig.git.find("gitops").deploy_keys) == [lost]
         assert (rig.clone().path / "clusters/test/flux-system/gotk-sync.yaml").exists()
     rig.workspace.destroy()
-    assert rig.github.find("gitops").deploy_keys == {}
+    assert rig.git.find("gitops").deploy_keys == {}
 
 
 def test_the_deploy_key_of_another_cluster_is_never_taken(rig):
@@ -127,21 +128,23 @@ def test_the_deploy_key_of_another_cluster_is_never_taken(rig):
 
     private, public = samples.ssh_key_pair()
     theirs = {7: {"id": 7, "key": " ".join(public.split()[:2]), "title": "another cluster", "read_only": True}}
-    rig.github.create("gitops").deploy_keys.update(theirs)
+    rig.git.create("gitops").deploy_keys.update(theirs)
     set_variables(rig.workspace, key=private)
     rig.load(app)
     for _ in range(2):
         with pytest.raises(TerraformError, match="key is already in use"):
             rig.workspace.apply()
     rig.workspace.destroy()
-    assert rig.github.find("gitops").deploy_keys == theirs
+    assert rig.git.find("gitops").deploy_keys == theirs
 
 
 @pytest.mark.parametrize("tofu", [False, True], ids=["terraform", "tofu"])
-def test_a_bootstrap_that_failed_early_can_be_refreshed_and_destroyed(rig, tofu):
+def test_a_bootstrap_that_failed_early_can_be_refreshed_and_destroyed(rig, host, tofu):
     rig.start_over(tofu=tofu)
     rig.load(flux(rig))
-    rig.github.intercept = lambda request: Response(502) if request.method == "POST" else None
+    rig.git.intercept = lambda request: (
+        Response(502) if request.method == "POST" and "graphql" not in request.path else None
+    )
     with pytest.raises(TerraformError, match="502"):
         rig.workspace.apply()
     rig.workspace.apply("-refresh-only")
@@ -149,9 +152,9 @@ def test_a_bootstrap_that_failed_early_can_be_refreshed_and_destroyed(rig, tofu)
     assert rig.workspace.run("state list") == ""
 
 
-def test_a_repository_that_was_deleted_by_hand_is_made_again(rig):
+def test_a_repository_that_was_deleted_by_hand_is_made_again(rig, host):
     rig.deploy(flux(rig))
-    rig.github.repositories.clear()
+    rig.git.repositories.clear()
     rig.deploy(flux(rig))
     rig.assert_git_matches_cluster(rig.clone().path / "clusters/test/flux-system")
 

@@ -24,7 +24,7 @@ def merged_kubeconfig(path, clusters):
 
 
 def test_three_clusters_deploy_in_parallel_past_one_failure_and_a_locked_state(services, tmp_path):
-    github = services.github
+    github = services.git
     repository = github.create("fleet")
     kubeconfig = merged_kubeconfig(
         tmp_path / "kubeconfig", [services.cluster, services.add_cluster(), services.add_cluster()]

@@ -1,18 +1,22 @@
-"""Flux's repositories, branches and credentials."""
+"""Flux's repositories, branches and credentials. A test that takes ``host`` runs on GitHub and on GitLab."""
 
+import re
 import threading
 
 import pytest
-from cdktf import DataResource, TerraformOutput
+from cdktf import DataResource, TerraformDataSource, TerraformOutput, TerraformResource
 
 from kube_addons import Cluster, Flux, GitAuth, GitHubRepository, GitRepository
 from kube_addons.sandbox import TerraformError
+from kube_addons.sandbox._gitlab_api import USERNAME
 from kube_addons.sandbox._services import running
 from kube_addons_providers.github import GithubProvider, Repository
+from kube_addons_providers.gitlab import GitlabProvider
 
 from ..support import samples
 from ..support.apps import PROJECT, documents, set_variables, variable
 from ..support.docs import python_blocks
+from ..support.edits import failure
 from ..support.rig import Rig, deletions
 
 FOLDER = "clusters/test/flux-system"
@@ -30,27 +34,33 @@ def branches(repository):
 
 
 def files(repository, branch="main"):
-    return repository.line("ls-tree", "-r", "--name-only", branch).split()
+    """But for the note that GitLab gets first."""
+    return [
+        name
+        for name in repository.line("ls-tree", "-r", "--name-only", branch).split()
+        if name != f"{FOLDER}/.kube-addons"
+    ]
 
 
-def test_a_new_repository_gets_its_branch_and_commits_that_never_overlap(rig):
+def test_a_new_repository_gets_its_branch_and_commits_that_never_overlap(rig, host):
     writing, overlaps = threading.Lock(), []
 
     def slow_commits(request):
-        if request.method == "PUT":
+        if request.method in ("PUT", "POST") and re.search("/contents/|/files/", request.path):
             overlaps.append(writing.locked())
             with writing:
                 threading.Event().wait(0.5)
 
-    rig.github.intercept = slow_commits
+    rig.git.intercept = slow_commits
     author = {
         "commit_author": 'Ops "bot"',
         "commit_email": "ops@example.com",
         "commit_message": "Sync ${cluster}\n\n100%{x}",
     }
-    rig.deploy(flux(rig.repository(create=True, branch="prod", base_url=rig.github.url + "api/v3", **author)))
-    repository = rig.github.find("gitops")
-    assert (branches(repository), repository.default_branch, overlaps) == (["prod"], "prod", [False] * 3)
+    base_url, commits = {"github": (rig.git.github_url + "api/v3", 3), "gitlab": (rig.git.gitlab_url, 4)}[host]
+    rig.deploy(flux(rig.repository(create=True, branch="prod", base_url=base_url, **author)))
+    repository = rig.git.find("gitops")
+    assert (branches(repository), repository.default_branch, overlaps) == (["prod"], "prod", [False] * commits)
     assert repository.line("log", "-1", "--format=%an|%ae|%B") == "|".join(author.values())
     rig.assert_git_matches_cluster(rig.clone().path / FOLDER)
 
@@ -73,27 +83,27 @@ def test_renaming_the_stack_does_not_move_the_path_that_flux_syncs(rig):
 
 
 def test_renaming_a_construct_as_the_docs_say_replaces_nothing(rig):
-    rig.github.create("gitops")
+    rig.git.create("gitops")
     repository = GitHubRepository(owner="acme", name="gitops")
     rig.load(lambda stack, cluster: Flux(stack, "flux", cluster=cluster, repository=repository)).apply()
     (sample,) = python_blocks(PROJECT / "docs/upgrades-and-removal.md")
     assert deletions(rig.load(lambda stack, cluster: exec(sample, {"stack": stack, "cluster": cluster})).plan()) == []
 
 
-def test_a_branch_that_was_just_made_can_be_handed_over(rig):
-    repository = rig.github.create("gitops")
+def test_a_branch_that_was_just_made_can_be_handed_over(rig, host):
+    repository = rig.git.create("gitops")
     rig.load(flux(rig.repository(branch="prod"))).apply()
     rig.deploy(flux(rig.repository(branch="prod", commit=False)))
     assert files(repository, "prod") == ["README.md", *FILES]
 
 
 @pytest.mark.parametrize("tofu", [False, True], ids=["terraform", "opentofu"])
-def test_a_missing_branch_is_made_and_never_deleted(rig, tofu):
+def test_a_missing_branch_is_made_and_never_deleted(rig, host, tofu):
     rig.start_over(tofu=tofu)
-    repository = rig.github.create("gitops", branch="trunk")
+    repository = rig.git.create("gitops", branch="trunk")
     with pytest.raises(TerraformError, match="has no branch main"):
         rig.load(flux(rig.repository())).plan()
-    with pytest.raises(TerraformError, match="no repository acme/typo"):
+    with pytest.raises(TerraformError, match=r"no repository acme/typo|(?s:acme.{1,3}typo.*Project\s+Not\s+Found)"):
         rig.load(flux(rig.repository(name="typo"))).plan()
 
     rig.deploy(flux(rig.repository(branch="prod")))
@@ -103,10 +113,10 @@ def test_a_missing_branch_is_made_and_never_deleted(rig, tofu):
     assert (files(repository, "prod"), repository.default_branch) == (["README.md", "apps/app.yaml"], "trunk")
 
 
-def test_a_protected_branch_gets_no_commit_and_the_files_are_output(rig):
-    repository = rig.github.create("gitops")
+def test_a_protected_branch_gets_no_commit_and_the_files_are_output(rig, host):
+    repository = rig.git.create("gitops")
     repository.protected_branches.add("main")
-    with pytest.raises(TerraformError, match="pull request"):
+    with pytest.raises(TerraformError, match=r"pull request|not\s+allowed\s+to\s+push"):
         rig.load(flux(rig.repository())).apply()
     rig.deploy(flux(rig.repository(commit=False)))
     assert files(repository) == ["README.md"]
@@ -117,9 +127,9 @@ def test_a_protected_branch_gets_no_commit_and_the_files_are_output(rig):
     rig.assert_git_matches_cluster(rig.clone().path / FOLDER)
 
 
-def test_handing_over_the_repository_files_and_secret_deletes_nothing(rig):
+def test_handing_over_the_repository_files_and_secret_deletes_nothing(rig, host):
     rig.deploy(flux(rig.repository(create=True)))
-    repository, secret = rig.github.find("gitops"), rig.secret()
+    repository, secret = rig.git.find("gitops"), rig.secret()
     rig.deploy(flux(rig.repository(commit=False), auth=GitAuth.existing_secret("flux-system")))
     assert (files(repository), repository.settings["archived"]) == (["README.md", *FILES], False)
     assert rig.secret() == secret
@@ -127,15 +137,15 @@ def test_handing_over_the_repository_files_and_secret_deletes_nothing(rig):
     rig.clone()
 
 
-def test_create_never_takes_over_someone_elses_repository(rig):
-    repository = rig.github.create("gitops")
-    with pytest.raises(TerraformError, match="name already exists"):
+def test_create_never_takes_over_someone_elses_repository(rig, host):
+    repository = rig.git.create("gitops")
+    with pytest.raises(TerraformError, match=r"name already exists|already\s+been\s+taken"):
         rig.load(flux(rig.repository(create=True, visibility="public"))).apply()
     rig.workspace.destroy()
     assert (repository.settings["visibility"], repository.settings["archived"]) == ("private", False)
 
 
-def test_two_clusters_of_one_stack_share_a_repository_and_nothing_else(rig):
+def test_two_clusters_of_one_stack_share_a_repository_and_nothing_else(rig, host):
     with running() as second_sandbox:
         second = Rig(second_sandbox)
 
@@ -159,7 +169,7 @@ def test_two_clusters_of_one_stack_share_a_repository_and_nothing_else(rig):
             )
 
         rig.deploy(app)
-        keys = rig.github.find("gitops").deploy_keys.values()
+        keys = rig.git.find("gitops").deploy_keys.values()
         assert sorted(key["title"] for key in keys) == ["flux ./east (test/east)", "flux ./west (test/west)"]
         assert len({key["key"] for key in keys}) == 2
         rig.assert_git_matches_cluster(rig.clone().path / "east/flux-system")
@@ -167,9 +177,9 @@ def test_two_clusters_of_one_stack_share_a_repository_and_nothing_else(rig):
         assert (rig.get("namespace", "gitops"), second.get("namespace", "flux-system")) == (None, None)
 
 
-def test_cluster_url_and_path_may_be_unknown_until_apply(rig):
+def test_cluster_url_and_path_may_be_unknown_until_apply(rig, host):
     api = rig.sandbox.cluster.api
-    rig.github.create("gitops")
+    rig.git.create("gitops")
 
     def app(stack, _):
         def later(id, value):
@@ -204,8 +214,8 @@ def test_cluster_url_and_path_may_be_unknown_until_apply(rig):
     assert [item["kind"] for item in documents(rig.workspace.outputs()["sync"])] == ["Kustomization", "GitRepository"]
 
 
-def test_a_key_is_rotated_and_each_kind_of_auth_gets_its_secret(rig):
-    repository = rig.github.create("gitops")
+def test_a_key_is_rotated_and_each_kind_of_auth_gets_its_secret(rig, host):
+    repository = rig.git.create("gitops")
     private_key, public_key = samples.ssh_key_pair()
 
     def deploy(auth):
@@ -227,20 +237,25 @@ def test_a_key_is_rotated_and_each_kind_of_auth_gets_its_secret(rig):
     assert '"type": "tls_private_key"' not in rig.state()
     rig.clone()
 
-    source = deploy(lambda key: GitAuth.github_app(app_id="1", installation_id="2", private_key=key))
-    assert (source["url"], source["provider"]) == ("https://github.com/acme/gitops.git", "github")
-    assert rig.secret() == {"githubAppID": "1", "githubAppInstallationID": "2", "githubAppPrivateKey": private_key}
-    assert repository.deploy_keys == {}
+    if host == "github":
+        source = deploy(lambda key: GitAuth.github_app(app_id="1", installation_id="2", private_key=key))
+        assert source["provider"] == "github"
+        assert rig.secret() == {"githubAppID": "1", "githubAppInstallationID": "2", "githubAppPrivateKey": private_key}
 
-    assert "provider" not in deploy(GitAuth.token)
+    source = deploy(GitAuth.token)
+    assert (source["url"], source.get("provider"), repository.deploy_keys) == (
+        f"https://{host}.com/acme/gitops.git",
+        None,
+        {},
+    )
     assert rig.secret() == {"username": "git", "password": private_key}
 
     assert "secretRef" not in deploy(lambda _: GitAuth.none())
     assert rig.get("secret", "flux-system") is None
 
 
-def test_a_secret_of_the_users_puts_no_key_in_the_state(rig):
-    repository = rig.github.create("gitops")
+def test_a_secret_of_the_users_puts_no_key_in_the_state(rig, host):
+    repository = rig.git.create("gitops")
     private_key, public_key = samples.ssh_key_pair()
     repository.deploy_keys[99] = {"id": 99, "key": public_key, "title": "mine", "read_only": True}
     mine = samples.thing(
@@ -248,7 +263,7 @@ def test_a_secret_of_the_users_puts_no_key_in_the_state(rig):
         "Secret",
         "mine",
         "flux-system",
-        stringData={"identity": private_key, "known_hosts": rig.github.known_hosts},
+        stringData={"identity": private_key, "known_hosts": rig.git.known_hosts},
     )
     rig.apply_as("user", samples.namespace("flux-system"), mine)
     rig.deploy(flux(rig.repository(), auth=GitAuth.existing_secret("mine")))
@@ -259,13 +274,29 @@ def test_a_secret_of_the_users_puts_no_key_in_the_state(rig):
     assert (rig.secret("mine")["identity"], list(repository.deploy_keys)) == (private_key, [99])
 
 
+def own_on_github(stack, description):
+    GithubProvider(stack, "github", owner="acme")
+    return Repository(stack, "own", name="gitops", auto_init=True, description=description)
+
+
+def own_on_gitlab(stack, description):
+    provider = GitlabProvider(stack, "gitlab", alias="own", settings={})
+    group = TerraformDataSource(stack, "group", terraform_resource_type="gitlab_group", provider=provider)
+    group.add_override("full_path", "acme")
+    own = TerraformResource(stack, "own", terraform_resource_type="gitlab_project", provider=provider)
+    settings = {"name": "gitops", "initialize_with_readme": True, "skip_wait_for_default_branch_protection": True}
+    for name, value in {**settings, "namespace_id": group.get_number_attribute("group_id")}.items():
+        own.add_override(name, value)
+    own.add_override("description", description)
+    return own
+
+
 @pytest.mark.parametrize("branch", ["main", "prod"])
-def test_a_change_to_the_users_own_repository_resource_plans_in_place(rig, branch):
+def test_a_change_to_the_users_own_repository_resource_plans_in_place(rig, host, branch):
     def app(description, **options):
         def build(stack, cluster):
-            GithubProvider(stack, "github", owner="acme")
-            own = Repository(stack, "own", name="gitops", auto_init=True, description=description)
-            repository = rig.repository(name=own.name, **options)
+            own = {"github": own_on_github, "gitlab": own_on_gitlab}[host](stack, description)
+            repository = rig.repository(name=own.get_string_attribute("name"), **options)
             Flux(stack, "flux", cluster=cluster, repository=repository, install=samples.small_flux(), depends_on=[own])
 
         return build
@@ -273,5 +304,66 @@ def test_a_change_to_the_users_own_repository_resource_plans_in_place(rig, branc
     rig.deploy(app("old"))
     options = {"branch": branch, "create_branch": True} if branch == "prod" else {}
     rig.load(app("new", **options)).apply()
-    assert rig.github.find("gitops").settings["description"] == "new"
-    assert rig.github.find("gitops").head(branch)
+    assert rig.git.find("gitops").settings["description"] == "new"
+    assert rig.git.find("gitops").head(branch)
+    rig.clone()
+
+
+@pytest.mark.parametrize("project", ["acme/platform/clusters/gitops", f"{USERNAME}/gitops"])
+def test_a_gitlab_project_is_made_in_a_subgroup_or_for_the_user_and_is_taken_back(rig, project):
+    rig.host = "gitlab"
+    # A search finds these too, on several pages.
+    for number in range(25):
+        rig.git.create(f"gitops-{number}", project.rpartition("/")[0], branch=None)
+    rig.deploy(flux(rig.repository(project=project, create=True, visibility="internal")))
+    made = rig.git.repositories[-1]
+    made.settings["description"] += " Ours."
+    rig.workspace.destroy()
+    assert (made.full_name, made.settings["archived"], files(made)) == (project, True, ["README.md"])
+    rig.workspace.apply()
+    rig.assert_settled()
+    assert (len(rig.git.repositories), made.settings["visibility"]) == (26, "internal")
+    rig.assert_git_matches_cluster(rig.clone().path / FOLDER)
+    rig.workspace.destroy()
+    assert (made in rig.git.repositories, made.settings["archived"]) == (True, True)
+
+
+def test_an_empty_gitlab_project_gets_its_first_commit(rig):
+    rig.host = "gitlab"
+    rig.git.create("gitops", branch=None)
+    rig.deploy(flux(rig.repository(), path="./"))
+    rig.assert_git_matches_cluster(rig.clone().path / "flux-system")
+
+
+def test_a_customised_kustomization_in_the_repository_is_never_overwritten(rig, host):
+    repository, custom = rig.git.create("gitops"), "resources: [gotk-components.yaml, gotk-sync.yaml, mine.yaml]\n"
+    repository.commit("main", FILES[2], custom.encode(), "Customise Flux")
+    assert "kustomization.yaml in the repository is customised" in failure(rig.load(flux(rig.repository())).apply)
+    assert (files(repository), repository.read("main", FILES[2])) == (["README.md", FILES[2]], custom)
+    assert rig.items("deployments") == []
+
+
+def test_the_next_key_is_known_a_deploy_before_it_is_used(rig):
+    repository = rig.git.create("gitops")
+    elsewhere = GitRepository(url=f"ssh://git@{rig.git.ssh_host}/acme/gitops.git", known_hosts=rig.git.known_hosts)
+
+    def deploy(**options):
+        rig.deploy(flux(elsewhere, auth=GitAuth.generated_key(**options)))
+        return [rig.workspace.outputs().get(f"flux_{name}") for name in ("public_key", "next_public_key")]
+
+    def allow_only(*keys):
+        repository.deploy_keys = {number: {"key": key, "read_only": True} for number, key in enumerate(keys)}
+
+    first, nothing = deploy()
+    unchanged, second = deploy(generation=1)
+    assert (unchanged, nothing) == (first, None)
+    allow_only(first, second)
+    old, old_key = rig.clone(), rig.secret()["identity"]
+
+    in_use, third = deploy(generation=2)
+    assert (in_use, len({first, second, third})) == (second, 3)
+    allow_only(second)
+    rig.clone()
+    assert "Permission denied" in old.git("fetch").stderr
+    assert old_key.splitlines()[1] not in rig.state()
+    assert deploy(generation=3)[0] == third

@@ -42,10 +42,10 @@ def add_finalizers(rig):
 
 
 @pytest.mark.parametrize("tofu", [False, True], ids=["terraform", "opentofu"])
-def test_one_apply_bootstraps_and_a_destroy_keeps_what_a_redeploy_takes_back(rig, tofu):
+def test_one_apply_bootstraps_and_a_destroy_keeps_what_a_redeploy_takes_back(rig, host, tofu):
     rig.start_over(tofu=tofu)
     rig.deploy(lambda stack, cluster: Flux(stack, "flux", cluster=cluster, repository=rig.repository(create=True)))
-    repository = rig.github.find("gitops")
+    repository = rig.git.find("gitops")
     assert repository.settings["visibility"] == "private"
 
     secret = rig.secret()
@@ -92,10 +92,10 @@ def test_one_apply_bootstraps_and_a_destroy_keeps_what_a_redeploy_takes_back(rig
     controllers_at_file_deletion = []
 
     def watch(request):
-        if request.method == "DELETE" and "/contents/" in request.path:
+        if request.method == "DELETE" and request.path.endswith(".yaml"):
             controllers_at_file_deletion.append(rig.names("pods", "flux-system"))
 
-    rig.github.intercept = watch
+    rig.git.intercept = watch
     rig.workspace.destroy()
     assert controllers_at_file_deletion == [[], [], []]
     assert rig.uids(kept) == before
@@ -106,11 +106,11 @@ def test_one_apply_bootstraps_and_a_destroy_keeps_what_a_redeploy_takes_back(rig
     rig.workspace.apply()
     rig.assert_settled()
     assert rig.uids(kept) == before
-    assert rig.github.repositories == [repository]
+    assert rig.git.repositories == [repository]
     rig.assert_git_matches_cluster(rig.clone().path / FOLDER)
 
 
-def test_customised_controllers_match_git_and_drift_is_repaired(rig):
+def test_customised_controllers_match_git_and_drift_is_repaired(rig, host):
     settings = ControllerSettings(
         resources=Resources(cpu_limit="1000m", memory_limit="1024Mi", cpu_request="250m"),
         args=["--concurrent=10"],
@@ -255,13 +255,13 @@ def test_destroy_policy_removes_sync_objects_while_controllers_run(rig):
     assert finalized == [True, True]
     assert rig.names("crds") == []
     assert [name for name in rig.names("namespaces,clusterroles,clusterrolebindings") if "flux" in name] == []
-    assert rig.github.find("gitops").settings["archived"] is True
+    assert rig.git.find("gitops").settings["archived"] is True
 
 
 def test_someone_elses_namespace_is_left_alone(rig):
     rig.kubectl("create", "namespace", "platform")
     before = rig.get("namespace", "platform")
-    rig.github.create("gitops")
+    rig.git.create("gitops")
     install = samples.small_flux(namespace="platform", network_policy="isolated")
     rig.deploy(
         lambda stack, cluster: Flux(
@@ -287,7 +287,7 @@ def test_someone_elses_namespace_is_left_alone(rig):
     }
     rig.workspace.destroy()
     assert rig.get("namespace", "platform") == before
-    assert rig.github.find("gitops").settings["archived"] is False
+    assert rig.git.find("gitops").settings["archived"] is False
 
 
 def test_flux_owns_what_a_custom_kustomization_patches(rig):
@@ -306,7 +306,7 @@ def test_flux_owns_what_a_custom_kustomization_patches(rig):
     def image():
         return rig.get("deployment", "source-controller")["spec"]["template"]["spec"]["containers"][0]["image"]
 
-    repository = rig.github.create("gitops")
+    repository = rig.git.create("gitops")
     rig.deploy(app(kustomization))
     assert repository.read("main", f"{FOLDER}/kustomization.yaml") == kustomization
     built = rig.sandbox.run("kustomize", "build", rig.clone().path / FOLDER)

@@ -67,18 +67,18 @@ def forget_as_told(old, report):
 def test_the_flux_module_is_taken_over_in_place(rig, tmp_path, real):
     # The project's own HCL covers the other branch of each choice.
     namespace = "flux-system" if real else "gitops"
-    url = f"ssh://git@{rig.github.ssh_host}/acme/gitops"
+    url = f"ssh://git@{rig.git.ssh_host}/acme/gitops"
     settings = {
         "enabled": True,
         "create_github_repository": real,
         "create_ns": real,
-        "known_hosts": [rig.github.known_hosts],
+        "known_hosts": [rig.git.known_hosts],
         "github_url": url,
     }
     custom = "resources: [gotk-sync.yaml, gotk-components.yaml]\npatches: []\n"
     if not real:
         settings["custom_kustomize"] = custom
-        rig.github.create("gitops")
+        rig.git.create("gitops")
         rig.kubectl("create", "namespace", namespace)
     files = baselines.flux_module(
         rig.sandbox, hcl(real, "flux2.tf", "flux.tf"), url=url, path="production", namespace=namespace
@@ -86,7 +86,7 @@ def test_the_flux_module_is_taken_over_in_place(rig, tmp_path, real):
     old = baselines.load_module(rig.sandbox, files, {"flux2": settings}, resource={"terraform_data": {"unrelated": {}}})
     old.apply()
     legacy.add_entries(old.folder / "terraform.tfstate", legacy.entry("data.flux_install.main", "fluxcd/flux"))
-    repository = rig.github.find("gitops")
+    repository = rig.git.find("gitops")
     secret, keys = rig.secret("flux-system", namespace), dict(repository.deploy_keys)
     images = [item["spec"]["template"] for item in rig.items("deployments")]
     variables = tmp_path / "old.tfvars"
@@ -106,7 +106,7 @@ def test_the_flux_module_is_taken_over_in_place(rig, tmp_path, real):
         rig.kubectl("apply", "--server-side", "--force-conflicts", "--field-manager=kustomize-controller", "-f", built)
         rig.assert_settled()
     rig.assert_git_matches_cluster(folder)
-    assert [request.path for request in rig.github.requests if request.method == "DELETE"] == []
+    assert [request.path for request in rig.git.requests if request.method == "DELETE"] == []
     for expected in ("flux2.version differs", "Not carried over: flux2.colour", "Not carried over: flux2.github_token"):
         assert expected in report
     assert re.search(r"module.addons.tls_private_key.identity\[0\] +tls_private_key.flux_key +move", report)
@@ -208,15 +208,15 @@ def test_the_config_management_module_is_taken_over_in_place(rig, tmp_path, gene
 def test_a_cluster_that_the_flux_cli_set_up_is_adopted_in_place(rig):
     components = "--components-extra=image-reflector-controller,image-automation-controller"
     rig.sandbox.run("flux", "install", components)
-    url = f"ssh://git@{rig.github.ssh_host}/acme/gitops.git"
+    url = f"ssh://git@{rig.git.ssh_host}/acme/gitops.git"
     private_key, public_key = samples.ssh_key_pair()
-    credentials = {"identity": private_key, "known_hosts": rig.github.known_hosts}
+    credentials = {"identity": private_key, "known_hosts": rig.git.known_hosts}
     rig.apply_as("flux", samples.thing("v1", "Secret", "flux-system", "flux-system", stringData=credentials))
     source = ("source", "git", "flux-system", f"--url={url}", "--branch=main", "--secret-ref=flux-system")
     root = ("kustomization", "flux-system", "--source=flux-system", "--path=./clusters/test", "--prune")
     sync = "".join(rig.sandbox.run("flux", "create", *arguments, "--export") for arguments in (source, root))
     rig.kubectl("apply", "--server-side", "--field-manager=flux", "-f", rig.file(sync))
-    repository = rig.github.create("gitops")
+    repository = rig.git.create("gitops")
     repository.deploy_keys[99] = {"id": 99, "key": public_key, "title": "bootstrap", "read_only": True}
     committed = {
         "gotk-components.yaml": rig.sandbox.run("flux", "install", "--export", components),

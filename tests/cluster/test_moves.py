@@ -69,7 +69,7 @@ def test_a_field_that_is_dropped_after_a_rename_goes(rig):
     assert "hostNetwork" not in rig.get("deployment", "web", "default")["spec"]["template"]["spec"]
 
 
-def test_releases_keys_and_github_resources_move_with_their_add_on(rig):
+def test_releases_keys_and_the_hosts_resources_move_with_their_add_on(rig, host):
     samples.serve_upstream(rig.mirror)
 
     def app(group, declared=False):
@@ -84,7 +84,7 @@ def test_releases_keys_and_github_resources_move_with_their_add_on(rig):
         return build
 
     rig.deploy(app(None))
-    repository = rig.github.find("gitops")
+    repository = rig.git.find("gitops")
     before = rig.uids(KINDS), dict(repository.deploy_keys), rig.secret()
     asked = lines_to_add(failure(rig.load(app("platform")).plan))
     assert sorted(asked) == [(f"platform/{id}", id) for id in ("calico", "flux", "helm")]
@@ -129,7 +129,7 @@ def test_a_disabled_add_on_goes_alone_and_comes_back(rig):
     assert rig.uids("deployments") == {key: uid for key, uid in deployments.items() if key[1] == "flux-system"}
 
     rig.deploy(app(calico=False, flux=False))
-    assert (rig.items("deployments"), rig.github.find("gitops").deploy_keys) == ([], {})
+    assert (rig.items("deployments"), rig.git.find("gitops").deploy_keys) == ([], {})
     assert "terraform_data.after" in rig.workspace.run("state list")
     rig.deploy(app())
     assert (rig.uids("deployments").keys(), rig.uids("crds,namespaces,kustomizations")) == (deployments.keys(), lasting)
@@ -213,7 +213,7 @@ def test_a_namespace_that_another_add_on_still_declares_is_not_deleted(rig):
 
 
 def test_flux_on_a_new_branch_of_an_existing_repository_is_renamed_and_then_disabled(rig):
-    repository = rig.github.create("gitops")
+    repository = rig.git.create("gitops")
 
     def app(id, **options):
         settings = {"repository": rig.repository(branch="prod"), "install": samples.small_flux(), **options}

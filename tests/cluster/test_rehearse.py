@@ -53,7 +53,7 @@ def test_the_reference_app_is_synthesized_and_every_stack_holds(tmp_path):
 def test_production_sees_no_request_whatever_the_stack_and_environment_say(rig, tmp_path, monkeypatch):
     production, api = rig.sandbox, rig.sandbox.cluster.api
     samples.serve_upstream(rig.mirror)
-    rig.github.create("gitops")
+    rig.git.create("gitops")
     rig.mirror.add("https://example.com/objects.yaml", samples.dump([samples.config_map("from-production")]))
     mirror = samples.write_mirror(tmp_path / "mirror")
     (mirror / "example.com").mkdir()
@@ -76,8 +76,8 @@ def test_production_sees_no_request_whatever_the_stack_and_environment_say(rig, 
             owner="other-org",
             name=variable(stack, "repository"),
             branch="master",
-            base_url=rig.github.url,
-            token=rig.github.token,
+            base_url=rig.git.github_url,
+            token=rig.git.token,
             ssh_host="github.com",
         )
         Flux(stack, "flux", cluster=ambient, repository=repository, install=samples.small_flux())
@@ -125,7 +125,7 @@ def test_production_sees_no_request_whatever_the_stack_and_environment_say(rig, 
     )
     assert result.returncode == 0, result.stdout + result.stderr
     assert len(json.loads(result.stdout)["stacks"][0]["addons"]) == 7
-    assert (rig.requests(), rig.github.requests, rig.mirror.requests, production.google.requests) == ([], [], [], [])
+    assert (rig.requests(), rig.git.requests, rig.mirror.requests, production.google.requests) == ([], [], [], [])
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
     rig.kubectl("get", "namespaces")
     assert rig.requests() != []

@@ -23,7 +23,7 @@ from ..support import charts, samples
 from ..support.apps import PROJECT
 from ..support.legacy import kube_addons
 from ..support.registry import oci_registry
-from ..support.rig import eventually
+from ..support.rig import Clone, eventually
 
 COMMAND = [str(Path(sys.executable).with_name("kube-addons")), "sandbox", "--offline"]
 
@@ -106,7 +106,7 @@ def test_the_github_stand_in_refuses_what_github_refuses(tmp_path):
         repository, _ = host.create("gitops"), host.create("other")
 
         def call(method, path, token=host.token, **body):
-            with closing(http.client.HTTPConnection(urlsplit(host.url).netloc)) as connection:
+            with closing(http.client.HTTPConnection(urlsplit(host.github_url).netloc)) as connection:
                 connection.request(
                     method, f"/api/v3/repos/acme/{path}", json.dumps(body), {"Authorization": f"Bearer {token}"}
                 )
@@ -125,6 +125,50 @@ def test_the_github_stand_in_refuses_what_github_refuses(tmp_path):
         assert call("PATCH", "gitops", archived=True) == 200
         assert call("PUT", "gitops/contents/new.md", **file) == 403
         assert repository.read("main", "README.md") == "new"
+
+
+def test_the_gitlab_stand_in_refuses_what_gitlab_refuses(services):
+    host = services.git
+    repository = host.create("gitops", "acme/sub")
+
+    def call(method, path, token=host.token, **body):
+        with closing(http.client.HTTPConnection(urlsplit(host.gitlab_url).netloc)) as connection:
+            connection.request(
+                method, f"/api/v4/projects/acme%2Fsub%2Fgitops{path}", json.dumps(body), {"Private-Token": token}
+            )
+            response = connection.getresponse()
+            return response.status, json.loads(response.read())
+
+    readme, new = "/repository/files/README.md", "/repository/files/docs%2Fnew.md"
+    edit, stale = {"branch": "main", "commit_message": "Edit", "content": "new"}, repository.head("main")
+    assert call("GET", "", token="wrong")[0] == 401
+    assert call("POST", readme, **edit) == (400, {"message": "A file with this name already exists"})
+    assert call("PUT", new, **edit) == (400, {"message": "A file with this name doesn't exist"})
+    assert call("PUT", readme, **edit, last_commit_id=stale)[0] == 200
+    assert "has changed since" in call("PUT", readme, **edit, last_commit_id=stale)[1]["message"]
+    assert "when you are on a branch" in call("POST", new, **edit | {"branch": "prod"})[1]["message"]
+    assert call("POST", new, **edit | {"branch": "prod"}, start_branch="main")[0] == 201
+    assert "already exists" in call("PUT", new, **edit | {"branch": "prod"}, start_branch="main")[1]["message"]
+    assert call("GET", "/repository/tree?ref=main&path=docs")[0] == 404
+
+    def push(branch, can_push):
+        private, public = samples.ssh_key_pair()
+        added = [call("POST", "/deploy_keys", title="A key", key=public, can_push=can_push) for _ in range(2)]
+        assert added[0] == added[1]
+        clone = Clone(services.new_folder("clone"), {"identity": private, "known_hosts": host.known_hosts})
+        assert clone.git("clone", "-b", branch, f"ssh://git@{host.ssh_host}/acme/sub/gitops.git", ".").returncode == 0
+        return clone.push_a_commit()
+
+    repository.protected_branches.add("main")
+    assert "not allowed to push" in call("POST", new, **edit)[1]["message"]
+    assert "read only" in push("prod", can_push=False).stderr
+    assert "remote rejected" in push("main", can_push=True).stderr
+    assert push("prod", can_push=True).returncode == 0
+    assert call("POST", "/archive")[0] == 201
+    assert call("PUT", new, **edit | {"branch": "prod"})[0] == 403
+    assert {name for name in services.environment if "GITLAB" in name} == {
+        f"GITLAB_{name}" for name in ("BASE_URL", "TOKEN", "SSH_HOST", "KNOWN_HOSTS")
+    }
 
 
 def test_the_file_mirror_downloads_only_when_asked_and_only_from_public_upstreams(toolchain, tmp_path, monkeypatch):

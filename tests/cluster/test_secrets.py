@@ -43,7 +43,7 @@ def forms(secret):
 def test_no_secret_is_in_the_configuration_output_or_git(rig):
     samples.serve_upstream(rig.mirror)
     api = rig.sandbox.cluster.api
-    fixed = {"cluster_token": api.token, "github_token": rig.github.token}
+    fixed = {"cluster_token": api.token, "github_token": rig.git.token}
 
     def markers(round):
         plain = ("git_token", "cookies", "helm_value", "chart_password", "secret_value", "config_value", "custom_value")
@@ -109,8 +109,8 @@ def test_no_secret_is_in_the_configuration_output_or_git(rig):
     assert rig.secret("root-sync-creds", "config-management-system")["token"] == values["git_token"]
     assert any(form in rig.state() for form in forms(values["git_token"]))
     assert api.token not in rig.state()
-    assert rig.github.token not in rig.state()
-    seen += rig.workspace.destroy() + rig.github.find("gitops").line("log", "--all", "--patch")
+    assert rig.git.token not in rig.state()
+    seen += rig.workspace.destroy() + rig.git.find("gitops").line("log", "--all", "--patch")
     assert [form for secret in planted for form in forms(secret) if form in seen] == []
 
 
@@ -132,8 +132,8 @@ def test_a_secret_in_a_file_is_in_no_plan_or_error_and_synth_warns(rig):
 
 
 @pytest.mark.parametrize("commit", [True, False])
-def test_a_sensitive_value_is_never_committed_or_output_for_committing(rig, commit):
-    repository = rig.github.create("gitops")
+def test_a_sensitive_value_is_never_committed_or_output_for_committing(rig, host, commit):
+    repository = rig.git.create("gitops")
 
     def app(stack, cluster):
         sync = FluxSync(substitute={"PASSWORD": variable(stack, "password", sensitive=True)})
@@ -150,12 +150,13 @@ def test_a_sensitive_value_is_never_committed_or_output_for_committing(rig, comm
     with pytest.raises(TerraformError, match=r"gotk-sync.yaml would commit a sensitive value") as caught:
         rig.load(app).apply()
     assert "marker" not in f"{caught.value} {caught.value.__notes__}"
-    assert repository.line("rev-list", "--count", "main") == "1"
+    assert repository.line("log", "--format=%h", "main", "--", "clusters/test/flux-system/gotk-sync.yaml") == ""
+    assert "marker" not in repository.line("log", "--all", "--patch")
 
 
 def test_a_secret_of_another_stack_stays_hidden_and_out_of_git(rig, tmp_path):
     samples.serve_upstream(rig.mirror)
-    rig.github.create("gitops")
+    rig.git.create("gitops")
 
     def load(committed):
         """Both stacks keep their local backends, through which one reads the other."""
@@ -184,7 +185,7 @@ def test_a_secret_of_another_stack_stays_hidden_and_out_of_git(rig, tmp_path):
         assert "would commit a sensitive value" in failure(load(committed).apply)
     assert "marker-of" not in load("public").apply().lower()
     assert rig.get("configmap", "settings", "default")["data"] == {"a": "x marker-of-origin", "b": "europe"}
-    assert '"europe"' in rig.github.find("gitops").read("main", "clusters/test/flux-system/gotk-sync.yaml")
+    assert '"europe"' in rig.git.find("gitops").read("main", "clusters/test/flux-system/gotk-sync.yaml")
 
 
 def test_a_header_signs_in_to_a_download_and_is_never_printed(rig):

@@ -19,7 +19,7 @@ def test_nothing_is_deleted_or_replaced_and_one_apply_settles(rig, tmp_path, com
     objects = [samples.namespace("shop"), samples.workload("db", "shop", kind="StatefulSet", annotations={"a": "b"})]
     rig.mirror.add("https://example.com/objects.yaml", samples.dump(objects))
     for name in ("existing", "protected"):
-        rig.github.create(name)
+        rig.git.create(name)
 
     def load(folder, **library):
         stacks = run_app(APPS / "upgraded.py", tmp_path / folder, **rig.sandbox.environment, **library)

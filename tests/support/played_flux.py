@@ -39,7 +39,7 @@ class PlayedFlux:
             self.rig.apply_as(ABSORBED_MANAGER, *map(_name_alone, applied))
         for key in self._inventory.keys() - built.keys():
             if key in live and not (_has(live[key], "prune", "disabled") or _has(live[key], "ssa", "Ignore")):
-                self.rig.kubectl("delete", "-f", self.rig.file(live[key]))
+                self.rig.kubectl("delete", "--ignore-not-found", "-f", self.rig.file(live[key]))
         self._inventory = built
 
     def would_change(self):

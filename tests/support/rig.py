@@ -5,10 +5,10 @@ import json
 import subprocess
 import time
 
-from kube_addons import GitHubRepository
+from kube_addons import GitHubRepository, GitLabRepository
 from kube_addons.sandbox._state_server import state_in_memory
 
-from .apps import documents, synth
+from .apps import documents, synth_to
 
 
 def eventually(check, seconds=120):
@@ -36,7 +36,7 @@ class Rig:
     def __init__(self, sandbox, *, local_state=False):
         self.sandbox = sandbox
         self._local_state = local_state
-        self.github = sandbox.github
+        self.git, self.host = sandbox.git, "github"
         self.mirror = sandbox.mirror
         self.start_over()
 
@@ -49,14 +49,15 @@ class Rig:
         return self.workspace
 
     def load(self, build, **options):
-        configuration = synth(build, **options)
+        folder = synth_to(self.sandbox.new_folder("app"), build, **options)
+        configuration = json.loads((folder / "cdk.tf.json").read_text())
         settings = {key: value for key, value in configuration["terraform"].items() if key != "backend"}
         # An init takes a fifth of a short step, and has nothing to do while the providers stay the same.
         file = self.workspace.folder / "cdk.tf.json"
         if file.exists() and json.loads(file.read_text()).get("terraform") == settings:
             file.write_text(json.dumps({**configuration, "terraform": settings}, indent=1))
         else:
-            self.workspace.load(configuration)
+            self.workspace.load(configuration, assets=folder / "assets")
         return self.workspace
 
     def deploy(self, build, **options):
@@ -130,14 +131,12 @@ class Rig:
             else self.workspace.run("state pull")
         )
 
-    def repository(self, **options):
-        defaults = {
-            "owner": "acme",
-            "name": "gitops",
-            "ssh_host": self.github.ssh_host,
-            "known_hosts": self.github.known_hosts,
-        }
-        return GitHubRepository(**{**defaults, **options})
+    def repository(self, name="gitops", **options):
+        """On GitHub, or where the ``host`` fixture says."""
+        options = {"ssh_host": self.git.ssh_host, "known_hosts": self.git.known_hosts, **options}
+        if self.host == "gitlab":
+            return GitLabRepository(**{"project": f"acme/{name}", **options})
+        return GitHubRepository(**{"owner": "acme", "name": name, **options})
 
     def clone(self, namespace="flux-system", name=None):
         """Clone with nothing but what is in the cluster."""

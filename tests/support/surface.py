@@ -17,11 +17,13 @@ MADE_BY_FACTORIES = (
     "Cluster",
     "ClusterIssuer",
     "DnsProvider",
+    "FluxObject",
     "GitAuth",
     "HelmChart",
     "ManifestSource",
     "RemovalPolicy",
     "SecretStore",
+    "Signature",
 )
 
 

@@ -9,13 +9,25 @@ from typing import Literal, Union, get_args, get_origin, get_type_hints
 
 from kube_addons._helm.rendering import AS_THE_RELEASE
 from kube_addons._terraform.versions import RANGES
-from kube_addons_providers import builtin, github_lookups, google, helm_template, http, kubectl, kubernetes_lookups
+from kube_addons_providers import (
+    builtin,
+    github_lookups,
+    gitlab,
+    google,
+    helm_template,
+    helm_write_only,
+    http,
+    kubectl,
+    kubernetes_lookups,
+)
 from kube_addons_providers.arguments import Arguments, DataSource, Resource
 from kube_addons_providers.values import Value
 
 SOURCES = {
     builtin: "terraform.io/builtin/terraform",
     github_lookups: "registry.terraform.io/integrations/github",
+    gitlab: "registry.terraform.io/gitlabhq/gitlab",
+    helm_write_only: "registry.terraform.io/hashicorp/helm",
     google: "registry.terraform.io/hashicorp/google",
     helm_template: "registry.terraform.io/hashicorp/helm",
     http: "registry.terraform.io/hashicorp/http",
@@ -38,7 +50,9 @@ def terraform_type(hint):
 def assert_fits(block, hints, required):
     attributes = block["attributes"]
     settable = {
-        name: item.get("type") for name, item in attributes.items() if item.get("optional") or item.get("required")
+        name: item.get("type", "dynamic")
+        for name, item in attributes.items()
+        if item.get("optional") or item.get("required")
     }
     settable |= dict.fromkeys(block.get("block_types", {}), "block")
     for name, hint in hints.items():
@@ -47,7 +61,13 @@ def assert_fits(block, hints, required):
 
 
 def test_every_small_binding_fits_its_providers_schema(offline_workspace):
-    providers = [kubectl.KubectlProvider, http.HttpProvider, google.GoogleProvider, kubernetes_lookups.LookupProvider]
+    providers = [
+        gitlab.GitlabProvider,
+        kubectl.KubectlProvider,
+        http.HttpProvider,
+        google.GoogleProvider,
+        kubernetes_lookups.LookupProvider,
+    ]
     required = {item.SOURCE.split("/")[1]: {"source": item.SOURCE, "version": item.VERSION} for item in providers}
     required["github"] = {"source": "integrations/github", "version": RANGES["github"]}
     required["helm"] = {"source": "hashicorp/helm", "version": RANGES["helm"]}

@@ -7,6 +7,7 @@ import pytest
 from kube_addons import Flux, GitHubRepository, GitRepository
 from kube_addons._flux.hosts import choice
 from kube_addons._flux.hosts.choice import host_of
+from kube_addons._flux.hosts.host import EVERY_METHOD
 from kube_addons._flux.publish import repository_of
 from kube_addons._git.url import DEFAULT_KNOWN_HOSTS
 from kube_addons._kube.root_sync import repository_name
@@ -30,6 +31,7 @@ class Lab:
     """Both host and publisher. It stands in a `terraform_data` for each resource that a real host would have."""
 
     branch, known_hosts, commits, app_api_url = "trunk", GitRepository.known_hosts, True, None
+    methods = EVERY_METHOD
 
     def __init__(self, repository):
         self.project, self.done = repository.project, []
@@ -37,7 +39,7 @@ class Lab:
     def url(self, *, over_ssh):
         return f"{'ssh://git@' if over_ssh else 'https://'}gitlab.com/{self.project}.git"
 
-    def publisher(self, site):
+    def publisher(self, site, folder):
         self.site = site
         return self
 
@@ -48,12 +50,12 @@ class Lab:
         return reference(self.site.declare(id, TerraformData(input=template(path)))).attr("output")
 
     def commit_file(self, id, path, content, *, after, only_if):
-        file = TerraformData(input=content, triggers_replace=[template(path)], lifecycle={"precondition": only_if})
+        file = TerraformData(input=content, triggers_replace=[path], lifecycle={"precondition": only_if})
         self.done = [self.site.declare(id, file, depends_on=[*self.done, *after])]
 
 
 def test_a_new_host_gets_the_key_then_the_guarded_files_then_the_controllers(monkeypatch):
-    monkeypatch.setitem(choice._HOSTS, LabRepository, Lab)
+    monkeypatch.setitem(choice.HOSTS, LabRepository, Lab)
     configuration = synth(
         lambda stack, cluster: Flux(
             stack, "flux", cluster=cluster, repository=LabRepository("acme/a"), install=samples.small_flux()

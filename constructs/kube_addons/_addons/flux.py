@@ -1,22 +1,26 @@
 """The Flux add-on."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from kube_addons_providers.framework import Construct
 
 from .._cluster.cluster import Cluster
 from .._construct.addon import Addon
-from .._flux.bootstrap import bootstrap
-from .._flux.hosts.choice import AnyRepository, host_of
+from .._flux.bootstrap import Bootstrap, bootstrap
 from .._flux.install.components import bundle_components
 from .._flux.install.options import FluxInstall, check_install
+from .._flux.objects.folder import ExtraFiles
+from .._flux.sources.choice import AnyRepository
 from .._flux.sync import FluxSync
+from .._flux.values import Values
 from .._git.auth import GitAuth
 from .._kube.apply import apply
 from .._kube.guards.moves import MovedFrom
 from .._kube.removal import RemovalPolicy
 from .._options import checks
 from .._options.errors import ConfigError, located
+from .._options.write_only import SecretValue
 from .._terraform.dependencies import DependsOn
 from .._terraform.expressions import Expr
 
@@ -28,6 +32,11 @@ class Flux(Addon):
         path: The cluster's folder in the repository; ``clusters/<stack id>`` by default.
         auth: How Flux signs in. By default a generated key over SSH, and none over HTTPS.
         kustomization: The text of your own ``kustomization.yaml``. Flux then owns its objects.
+        objects: FluxObjects and dicts to commit to the cluster's folder, where Flux owns them.
+        extra_files: By its path from that folder, the text of each further file, or a ``Path`` to read it from.
+        variables: What Flux puts in place of ``${NAME}``, through a ConfigMap.
+        secret_variables: The same, through a Secret.
+        sops_age_key: The private key with which Flux decrypts.
         wait: Wait for the controllers to roll out.
         take_over: Go ahead though the cluster syncs from somewhere else.
     """
@@ -35,6 +44,8 @@ class Flux(Addon):
     namespace: str
     public_key: str | None = None
     """The SSH public key as a line of authorized_keys, if the add-on made the key or was given it."""
+    next_public_key: str | None = None
+    """That of the next ``generation``."""
     url: str | None = None
 
     def __init__(
@@ -49,6 +60,11 @@ class Flux(Addon):
         install: FluxInstall | None = None,
         sync: FluxSync | None = None,
         kustomization: str | None = None,
+        objects: Sequence[Mapping[str, Any]] = (),
+        extra_files: ExtraFiles | None = None,
+        variables: Mapping[str, str] | None = None,
+        secret_variables: Mapping[str, SecretValue] | None = None,
+        sops_age_key: SecretValue | None = None,
         create_namespace: bool = True,
         wait: bool = True,
         take_over: bool = False,
@@ -68,25 +84,38 @@ class Flux(Addon):
                 check_install(install)
             checks.flag("take_over", take_over)
             self.namespace = install.namespace
+            values = Values(
+                variables=variables or {}, secret_variables=secret_variables or {}, sops_age_key=sops_age_key
+            )
+            options = Bootstrap(
+                path=path,
+                auth=auth,
+                sync=sync,
+                kustomization=kustomization,
+                objects=objects,
+                extra_files=extra_files or {},
+                values=values,
+            )
             if repository is not None:
                 done = bootstrap(
                     site,
-                    host_of(repository),
+                    repository,
                     install,
-                    sync or FluxSync(),
-                    given_path=path,
-                    auth=auth,
-                    kustomization=kustomization,
+                    options,
                     create_namespace=create_namespace,
                     wait=wait,
                     take_over=take_over,
                 )
                 self.url = done.url
                 if enabled:
-                    self.public_key, self._files = done.public_key, done.files
+                    self.public_key, self.next_public_key = (
+                        done.credentials.public_key,
+                        done.credentials.next_public_key,
+                    )
+                    self._files = done.files
                 return
-            for option, value in {"path": path, "auth": auth, "sync": sync, "kustomization": kustomization}.items():
-                if value is not None:
+            for option, value in (vars(options) | vars(values)).items():
+                if option != "values" and value not in (None, (), [], {}):
                     raise ConfigError(f"{option} needs a repository; pass repository= or drop it.")
             components = bundle_components(site, install, create_namespace=create_namespace)
             apply(components.bundle, wait=wait, ignore_fields=install.ignore_fields)

@@ -6,6 +6,7 @@ from typing import Any
 
 from kube_addons_providers.elements import for_cdktf
 from kube_addons_providers.framework import TerraformProvider
+from kube_addons_providers.helm_write_only import WriterProvider
 from kube_addons_providers.kubectl import KubectlProvider
 from kube_addons_providers.kubernetes_lookups import LookupProvider
 from kube_addons_providers.values import Value
@@ -30,6 +31,7 @@ class Connection:
     pod_security: dict[str, tuple[str, str]] = field(default_factory=dict)
     """By namespace, its level and the first add-on that gave it."""
     _lookups: TerraformProvider | None = None
+    _writer: TerraformProvider | None = None
 
     def open_settings(self, *names: str) -> list[Value]:
         """Those that hold a token, and so may be unknown at plan time: of these names, or else of all."""
@@ -51,6 +53,20 @@ class Connection:
             provider = LookupProvider(self.site.construct, "lookups", alias=alias, settings=for_cdktf(settings))
             self._lookups = self.site.own(provider)
         return self._lookups
+
+    def writer_provider(self) -> TerraformProvider:
+        """The helm provider that writes write-only values."""
+        if self.settings is None:
+            return self.provider("helm")
+        if self._writer is None:
+            alias, settings = self.site.name_of("writer"), for_cdktf(self.settings)
+            self._writer = self.site.own(WriterProvider(self.site.construct, "writer", alias=alias, settings=settings))
+        return self._writer
+
+    def expect_secrets(self) -> None:
+        """A Secret may have been write-only, and Terraform then needs that provider to drop its writer."""
+        if self.settings is not None:
+            self.writer_provider()
 
     def provider(self, name: str) -> TerraformProvider:
         if name not in self.providers:

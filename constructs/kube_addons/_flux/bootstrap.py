@@ -1,112 +1,142 @@
-"""Installs Flux and has it sync from a repository: key and files first, then controllers, Secret and sync."""
+"""Installs Flux and has it sync from a source: key and files first, then controllers, Secret and sync."""
 
 import posixpath
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
-from .._git.auth import GitAuth, Method
+from .._git.auth import Credentials, GitAuth
 from .._git.credentials import apply_secret, make_credentials
 from .._kube.addon_site import AddonSite
 from .._kube.apply import EVERY_FIELD, apply
 from .._kube.bundle import Bundle
 from .._kube.removal import RemovalPolicy
-from .._options import checks
-from .._options.errors import ConfigError, located
+from .._options.errors import ConfigError
 from .._terraform.expressions import Expr
 from . import guards
-from .access import resolve_access, secret_values
 from .existing import guard_root
-from .files import FILE_IDS, PRUNE_ANNOTATION, normalize_path
-from .hosts.host import Host
+from .extra import apply_extra
+from .files import PRUNE_ANNOTATION, normalize_path
 from .install import releases
 from .install.components import Components, bundle_components
-from .install.options import FluxInstall
+from .install.options import FluxInstall, with_source_identity
+from .objects.commit import check_fits, hold_folder
+from .objects.folder import ExtraFiles, folder_of
 from .ownership import ABSORBED_MANAGER, SKIPPED_BY_FLUX, owner_step, skip_patch
-from .publish import claim_folder, commit_files, output_files, render_files
-from .sync import FluxSync, check_sync, sync_objects
+from .publish import Publication, publish, render_files
+from .sources.choice import AnyRepository, source_of
+from .sources.source import Source
+from .sync import FluxSync, sync_objects
+from .values import Values, value_objects
+
+
+@dataclass(frozen=True, kw_only=True)
+class Bootstrap:
+    """The options of Flux that need a repository."""
+
+    path: str | None
+    auth: GitAuth | None
+    sync: FluxSync | None
+    kustomization: str | None
+    objects: Sequence[Mapping[str, Any]]
+    extra_files: ExtraFiles
+    values: Values
 
 
 @dataclass(frozen=True)
 class Bootstrapped:
     url: str
-    public_key: str | None
+    credentials: Credentials = field(repr=False)
     files: Mapping[str, Expr]
 
 
 def bootstrap(
     site: AddonSite,
-    host: Host,
+    repository: AnyRepository,
     install: FluxInstall,
-    sync: FluxSync,
+    options: Bootstrap,
     *,
-    given_path: str | None,
-    auth: GitAuth | None,
-    kustomization: str | None,
     create_namespace: bool,
     wait: bool,
     take_over: bool,
 ) -> Bootstrapped:
-    checks.instance("sync", sync, FluxSync)
-    with located("sync"):
-        check_sync(sync)
-    namespace = install.namespace
-    path = normalize_path(f"clusters/{site.stack_path}" if given_path is None else given_path)
-    terraform_owns = kustomization is None
-    access, annotations = resolve_access(host, auth), _annotations(sync, terraform_owns)
+    source, namespace = source_of(repository, options.auth, options.sync or FluxSync()), install.namespace
+    _check_needs_git(source, options)
+    values, sync = value_objects(site, options.values, options.sync or FluxSync(), namespace)
+    name = sync.name or namespace
+    path = normalize_path(f"clusters/{site.stack_path}" if options.path is None else options.path)
+    terraform_owns = options.kustomization is None
+    annotations = _annotations(sync, terraform_owns)
+    install = with_source_identity(install, source.identity)
     components = bundle_components(site, install, create_namespace=create_namespace, annotations=annotations)
-    components.bundle.checks.append(guards.pin_default_path(site, path, is_default=given_path is None))
+    checks = components.bundle.checks
+    checks.append(guards.pin_default_path(site, path, is_default=options.path is None))
     _check_can_sync(components, sync, site.removal)
 
-    credentials = make_credentials(site, access.auth, "ECDSA")
-    secret_name, data = sync.name or namespace, secret_values(access, credentials)
+    credentials = make_credentials(site, source.auth, "ECDSA")
+    pull = source.pull(name, namespace, credentials)
+    for option, value in pull.credentials.items():
+        site.warn_if_plain(option, value)
     objects = sync_objects(
         sync,
         components.api,
         namespace=namespace,
-        url=access.manifest_url,
-        branch=host.branch,
+        kind=source.kind,
+        source=pull.spec,
         path=path,
-        secret=access.auth.secret_name or (secret_name if data else None),
-        github_app=access.auth.method == Method.GITHUB_APP,
         multi_tenant=install.multi_tenant,
         patches=[skip_patch(namespace)] if terraform_owns else None,
     )
     sync_bundle = Bundle(site, "sync", annotations).add_objects(objects)
-    components.bundle.checks += guard_root(sync_bundle, access.url, terraform_owns=terraform_owns, take_over=take_over)
-    files = render_files(posixpath.join(path, namespace), components.bundle, sync_bundle, kustomization)
+    checks += guard_root(sync_bundle, source, terraform_owns=terraform_owns, take_over=take_over)
 
-    if site.enabled:
-        claim_folder(site, host, path)
-    if publisher := host.publisher(site):
-        if credentials.public_key is not None:
-            writable = releases.IMAGE_AUTOMATION in (components.names or ())
-            publisher.add_deploy_key(credentials.public_key, title=f"flux ./{path} ({site.path})", writable=writable)
-        elif access.auth.secret_name == secret_name:
-            # The user takes over the Secret, whose key must keep working.
-            publisher.forget_deploy_key()
-        if host.commits:
-            commit_files(site, publisher, files, after=components.bundle.checks)
-        else:
-            for id in FILE_IDS.values():
-                publisher.forget_file(id)
-    if not host.commits:
-        output_files(site, files)
+    folder = folder_of(site, options.objects, options.extra_files, namespace)
+    check_fits(folder, (namespace, name), components.names)
+    foreign = () if create_namespace else (namespace,)
+    extra = apply_extra(site, [*values, *pull.secrets, *folder.secrets], foreign_namespaces=foreign, after=checks)
+    publication = Publication()
+    if source.host is not None:
+        held = hold_folder(site, folder, own=[*components.bundle.local_objects, *objects])
+        files = render_files(posixpath.join(path, namespace), components.bundle, sync_bundle, options.kustomization)
+        publication = publish(
+            site,
+            source.host,
+            files,
+            folder,
+            path=path,
+            root=(namespace, name),
+            public_key=credentials.public_key,
+            keeps_key=source.auth.secret_name == name,
+            writable=releases.IMAGE_AUTOMATION in (components.names or ()),
+            after=checks,
+            before_folder=[*extra, *held],
+        )
+        _warn_of_unsigned_commits(site, source.host.commits, pull.spec, source.host.branch)
 
-    settle_owner = owner_step(kustomization, components.api)
+    settle_owner = owner_step(options.kustomization, components.api)
     installed = apply(
         components.bundle,
         # So that a destroy stops the controllers before it takes their files out of Git.
-        after=publisher.done if publisher else (),
+        after=[*publication.done, *extra],
         wait=wait,
         # Terraform cannot tell the patches of a custom kustomization from drift, so it leaves both to Flux.
         ignore_fields=install.ignore_fields if terraform_owns else EVERY_FIELD,
         create_as=None if terraform_owns else ABSORBED_MANAGER,
         then=settle_owner,
     )
-    secret = apply_secret(site, access.auth, secret_name, namespace, data, after=installed)
+    secret = apply_secret(site, source.auth, pull.sign_in, after=installed)
     ignored = sync.ignore_fields if terraform_owns else EVERY_FIELD
     apply(sync_bundle, after=[*installed, *secret], ignore_fields=ignored, then=settle_owner)
-    return Bootstrapped(access.url, credentials.public_key, files.by_path)
+    return Bootstrapped(source.url, credentials, publication.files)
+
+
+def _check_needs_git(source: Source, options: Bootstrap) -> None:
+    for option in ("kustomization", "objects", "extra_files") if source.host is None else ():
+        if getattr(options, option):
+            raise ConfigError(
+                f"{option} goes to Git, and Terraform pushes nothing to this {source.kind}; drop it. "
+                "Manifests can apply objects."
+            )
 
 
 def _check_can_sync(components: Components, sync: FluxSync, removal: RemovalPolicy) -> None:
@@ -117,6 +147,14 @@ def _check_can_sync(components: Components, sync: FluxSync, removal: RemovalPoli
         raise ConfigError(
             "this Flux has no deletionPolicy, so RemovalPolicy.DESTROY would prune every workload; "
             "upgrade to v2.5 or later, or pass FluxSync(prune=False)."
+        )
+
+
+def _warn_of_unsigned_commits(site: AddonSite, commits: bool, spec: Mapping[str, Any], branch: str) -> None:
+    if commits and "verify" in spec and spec["ref"] == {"branch": branch}:
+        site.warn(
+            "Terraform cannot sign its commits, so Flux stops at each until a signed one follows. "
+            "Pass commit=False, or follow signed tags, unless the host signs them with one of verify's keys."
         )
 
 

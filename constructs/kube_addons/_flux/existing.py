@@ -17,12 +17,13 @@ from .._kube.root_sync import (
 from .._terraform.expressions import Expr, For, choose, fn, matches, string, variable
 from .._terraform.templates import condition
 from .ownership import SKIP_PATH
+from .sources.source import GROUP, Source
 
 # Without one of these, Flux would apply something else than it does now.
 _SHAPING_FIELDS = ("components", "decryption", "images", "patches", "postBuild", "targetNamespace")
 
 
-def guard_root(sync: Bundle, url: str, *, terraform_owns: bool, take_over: bool) -> list[Element]:
+def guard_root(sync: Bundle, source: Source, *, terraform_owns: bool, take_over: bool) -> list[Element]:
     site, root = sync.site, sync.local_objects[-1]
     namespace, name = root["metadata"]["namespace"], root["metadata"]["name"]
     suspend = ("kubectl patch kustomization ", FIRST_NAME, " -n ", FIRST_NAMESPACE)
@@ -36,13 +37,11 @@ def guard_root(sync: Bundle, url: str, *, terraform_owns: bool, take_over: bool)
         site, "live_root", crd="kustomizations.kustomize.toolkit.fluxcd.io", name=site.expression(name), namespace=place
     )
     source_name = fn.try_(fn.coalesce(live.attr("spec.sourceRef.name")), site.expression(name))
-    source = look_up(
-        site, "live_source", crd="gitrepositories.source.toolkit.fluxcd.io", name=source_name, namespace=place
-    )
-    wanted_repository = repository_name(site.expression(url))
-    is_git = fn.try_(live.attr("spec.sourceRef.kind").equals("GitRepository"), True)
-    # A root whose GitRepository is missing is judged by its path alone.
-    git = fn.try_(repository_name(source.attr("spec.url")), wanted_repository)
+    pulled = look_up(site, "live_source", crd=f"{source.plural}.{GROUP}", name=source_name, namespace=place)
+    wanted_repository = repository_name(site.expression(source.url))
+    is_alike = fn.try_(live.attr("spec.sourceRef.kind").equals(source.kind), True)
+    # A root whose source is missing is judged by its path alone.
+    alike = fn.try_(repository_name(source.address_in(pulled.attr("spec"))), wanted_repository)
     other = fn.try_(string("the ", live.attr("spec.sourceRef.kind"), " ", source_name), "")
     is_ours = site.local("root_is_ours", is_ours_or_absent(live, sync))
     conditions = [
@@ -50,7 +49,9 @@ def guard_root(sync: Bundle, url: str, *, terraform_owns: bool, take_over: bool)
             site,
             f"Kustomization {namespace}/{name}",
             is_ours=is_ours,
-            live=site.local("live_sync", _describe(fn.try_(live.attr("spec.path"), "."), choose(is_git, git, other))),
+            live=site.local(
+                "live_sync", _describe(fn.try_(live.attr("spec.path"), "."), choose(is_alike, alike, other))
+            ),
             wanted=site.local("wanted_sync", _describe(site.expression(root["spec"]["path"]), wanted_repository)),
         )
     ]

@@ -1,4 +1,4 @@
-"""The three files that ``flux bootstrap`` keeps in a cluster's folder."""
+"""The files of a cluster's folder: the three that ``flux bootstrap`` keeps, and one for the user's objects."""
 
 import posixpath
 
@@ -11,6 +11,7 @@ from .._options.tokens import is_token
 COMPONENTS_FILE = "gotk-components.yaml"
 SYNC_FILE = "gotk-sync.yaml"
 KUSTOMIZATION_FILE = "kustomization.yaml"
+OBJECTS_FILE = "kube-addons.yaml"
 
 PRUNE_ANNOTATION = "kustomize.toolkit.fluxcd.io/prune"
 

@@ -17,7 +17,7 @@ _LASTING = r"\nkind: (CustomResourceDefinition|Namespace|Kustomization)\nmetadat
 
 
 def nothing_sensitive(contents: Mapping[str, Expr]) -> list[Condition]:
-    advice = "would commit a sensitive value to Git. Put it in a Secret, and use substitute_from."
+    advice = "would commit a sensitive value to Git. Put it in a Secret, or in secret_variables."
     return [condition(~fn.issensitive(content), f"{file} {advice}") for file, content in contents.items()]
 
 

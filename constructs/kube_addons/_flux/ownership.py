@@ -29,7 +29,13 @@ SKIPPED_BY_FLUX = {_APPLY_POLICY: "Ignore"}
 SKIP_PATH = f"/metadata/annotations/{_APPLY_POLICY.replace('/', '~1')}"
 
 _SOURCE_KEY = "source.toolkit.fluxcd.io/GitRepository/"
-_PLACEHOLDERS: dict[str, Operand] = {"provider": "generic", "secretRef": {"name": "none"}}
+_PLACEHOLDERS: dict[str, Operand] = {
+    "provider": "generic",
+    "secretRef": {"name": "none"},
+    "proxySecretRef": {"name": "none"},
+    # No other value of the mode is sure to differ from the one that Flux holds.
+    "verify": {"mode": "head", "secretRef": {"name": "none"}},
+}
 
 
 def skip_patch(namespace: str) -> Object:

@@ -1,9 +1,9 @@
-"""Gets Flux's three files into the repository, on any host, or else into an output."""
+"""Gets the key and the cluster's files to the repository, on any host, or else the files into an output."""
 
 import posixpath
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from weakref import WeakKeyDictionary
 
 from .._kube.addon_site import AddonSite
@@ -15,6 +15,8 @@ from .._terraform.templates import template
 from . import guards
 from .files import COMPONENTS_FILE, DEFAULT_KUSTOMIZATION, FILE_IDS, KUSTOMIZATION_FILE, SYNC_FILE, check_kustomization
 from .hosts.host import Host, Publisher
+from .objects.commit import FOLDER_FILES, commit_folder
+from .objects.folder import Folder
 
 _folders: WeakKeyDictionary[object, dict[tuple[str, str], dict[str, str]]] = WeakKeyDictionary()
 """By app, then by repository and branch: the add-on that syncs each folder."""
@@ -30,6 +32,52 @@ class ClusterFiles:
     @property
     def by_path(self) -> dict[str, Expr]:
         return {posixpath.join(self.folder, file): content for file, content in self.contents.items()}
+
+
+@dataclass(frozen=True)
+class Publication:
+    done: Dependencies = ()
+    files: Mapping[str, Expr] = field(default_factory=dict)
+    """By the path in the repository."""
+
+
+def publish(
+    site: AddonSite,
+    host: Host,
+    files: ClusterFiles,
+    folder: Folder,
+    *,
+    path: str,
+    root: tuple[str, str],
+    public_key: str | None,
+    keeps_key: bool,
+    writable: bool,
+    after: Dependencies,
+    before_folder: Dependencies,
+) -> Publication:
+    """``keeps_key`` says that the user takes over the Secret, whose key must keep working."""
+    if site.enabled:
+        claim_folder(site, host, path)
+    contents = {name: site.hold(text) for name, text in folder.files.items()}
+    by_path = files.by_path | {posixpath.join(path, name): content for name, content in contents.items()}
+    if not host.commits:
+        _output_files(site, by_path)
+    if (publisher := host.publisher(site, files.folder)) is None:
+        return Publication((), by_path)
+    if public_key is not None:
+        publisher.add_deploy_key(public_key, title=f"flux ./{path} ({site.path})", writable=writable)
+    elif keeps_key:
+        publisher.forget_deploy_key()
+    if not host.commits:
+        for id in (*FILE_IDS.values(), FOLDER_FILES):
+            publisher.forget_file(id)
+        return Publication(publisher.done, by_path)
+    _commit_files(site, publisher, files, after)
+    if folder.files:
+        branch = f"{host.branch} of {host.url(over_ssh=False)}"
+        texts = site.local(FOLDER_FILES, {template(name): content for name, content in contents.items()})
+        commit_folder(site, publisher, folder, texts, path=path, branch=branch, root=root, after=before_folder)
+    return Publication(publisher.done, by_path)
 
 
 def render_files(folder: str, components: Bundle, sync: Bundle, kustomization: str | None) -> ClusterFiles:
@@ -60,7 +108,7 @@ def repository_of(url: str) -> str:
     return re.sub(r"^\w+://(?:[^@/]+@)?([^:/]+)(?::\d+)?|(?:\.git)?/*$", r"\1", url.lower())
 
 
-def commit_files(site: AddonSite, publisher: Publisher, files: ClusterFiles, after: Dependencies) -> None:
+def _commit_files(site: AddonSite, publisher: Publisher, files: ClusterFiles, after: Dependencies) -> None:
     paths = dict(zip(files.contents, files.by_path, strict=True))
     conditions = guards.nothing_sensitive(files.contents)
     for file, id in ((COMPONENTS_FILE, "current_components"), (SYNC_FILE, "current_sync")):
@@ -73,10 +121,12 @@ def commit_files(site: AddonSite, publisher: Publisher, files: ClusterFiles, aft
         # The other commits wait for this first one. It runs to thousands of lines, of objects that the plan shows.
         is_first = file == COMPONENTS_FILE
         shown = fn.sensitive(content) if is_first else content
-        publisher.commit_file(FILE_IDS[file], paths[file], shown, after=after, only_if=conditions if is_first else [])
+        publisher.commit_file(
+            FILE_IDS[file], template(paths[file]), shown, after=after, only_if=conditions if is_first else []
+        )
 
 
-def output_files(site: AddonSite, files: ClusterFiles) -> None:
-    value = site.local("files", {template(path): content for path, content in files.by_path.items()})
+def _output_files(site: AddonSite, by_path: Mapping[str, Expr]) -> None:
+    value = site.local("files", {template(path): content for path, content in by_path.items()})
     output = site.output("files", value, "Commit these files to the repository.", sensitive=True)
-    override(output, "precondition", guards.nothing_sensitive(files.contents))
+    override(output, "precondition", guards.nothing_sensitive(by_path))

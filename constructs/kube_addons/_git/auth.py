@@ -9,38 +9,45 @@ from .._options import checks
 from .._options.errors import ConfigError
 from .._options.mappings import present
 from .._options.tokens import is_token
+from .._options.write_only import SecretValue, check_secret
 
 
 class GitAuth:
-    """Pass each secret as a token, such as a sensitive variable, to keep it out of ``cdk.tf.json``."""
+    """Pass each secret as a token, such as a sensitive variable, to keep it out of ``cdk.tf.json``.
+
+    As a WriteOnly it stays out of the state too.
+    """
 
     @staticmethod
-    def generated_key(*, rotation: str = "", algorithm: Literal["ECDSA", "RSA"] | None = None) -> "GitAuth":
+    def generated_key(
+        *, rotation: str = "", algorithm: Literal["ECDSA", "RSA"] | None = None, generation: int | None = None
+    ) -> "GitAuth":
         """An SSH key that Terraform makes and keeps in its state. A change of ``rotation`` replaces it.
 
-        By default it is ECDSA for Flux, and RSA for the other add-ons.
+        By default it is ECDSA for Flux, and RSA for the other add-ons. With ``generation``, which starts at 1, the
+        next key is made and shown too, and the next higher number puts it to use.
         """
-        return GeneratedKey(rotation, algorithm)
+        return GeneratedKey(rotation, algorithm, generation)
 
     @staticmethod
-    def ssh_key(private_key: str) -> "GitAuth":
-        """An SSH private key with no passphrase, as PEM or OpenSSH text."""
-        return SshKeyAuth(private_key)
+    def ssh_key(private_key: SecretValue, *, public_key: str | None = None) -> "GitAuth":
+        """An SSH private key with no passphrase, as PEM or OpenSSH text. A WriteOnly needs its ``public_key``."""
+        return SshKeyAuth(private_key, public_key)
 
     @staticmethod
-    def token(token: str, *, username: str = "git") -> "GitAuth":
+    def token(token: SecretValue, *, username: str = "git") -> "GitAuth":
         """An access token or password, over HTTPS."""
         return TokenAuth(token, username)
 
     @staticmethod
     def github_app(
-        *, installation_id: str, private_key: str, app_id: str | None = None, client_id: str | None = None
+        *, installation_id: str, private_key: SecretValue, app_id: str | None = None, client_id: str | None = None
     ) -> "GitAuth":
         """A GitHub App, over HTTPS. Flux needs ``app_id``; Config Sync takes either id."""
         return GitHubAppAuth(installation_id, private_key, app_id, client_id)
 
     @staticmethod
-    def cookie_file(cookies: str) -> "GitAuth":
+    def cookie_file(cookies: SecretValue) -> "GitAuth":
         """The content of a Git cookie file. Config Sync and Config Management only."""
         return CookieAuth(cookies)
 
@@ -77,16 +84,22 @@ class GitAuth:
 class Credentials:
     """What a controller signs in with. Each controller's Secret has its own keys for these."""
 
-    ssh_key: str | None = None
+    ssh_key: SecretValue | None = None
     public_key: str | None = None
+    next_public_key: str | None = None
     username: str | None = None
-    token: str | None = None
-    cookies: str | None = None
-    app_key: str | None = None
+    token: SecretValue | None = None
+    cookies: SecretValue | None = None
+    app_key: SecretValue | None = None
     app_id: str | None = None
     client_id: str | None = None
     installation_id: str | None = None
     google_account: str | None = None
+
+    def secrets(self) -> dict[str, SecretValue]:
+        """By the option that gave each."""
+        given = present(private_key=self.ssh_key or self.app_key, token=self.token, cookies=self.cookies)
+        return {f"auth's {name}": secret for name, secret in given.items()}
 
 
 class Method(StrEnum):
@@ -122,12 +135,16 @@ class GeneratedKey(Auth):
     method = Method.SSH_KEY
     rotation: str
     algorithm: Literal["ECDSA", "RSA"] | None
+    generation: int | None
 
     def credentials(self) -> Credentials:
         checks.instance("auth's rotation", self.rotation, str)
         if self.algorithm is not None:
             checks.known("auth's algorithm", self.algorithm, "it selects the key's other settings at synth")
             checks.one_of("auth's algorithm", self.algorithm, ("ECDSA", "RSA"))
+        if self.generation is not None:
+            checks.known("auth's generation", self.generation, "it names the keys' resources")
+            checks.integer("auth's generation", self.generation, 1)
         return Credentials()
 
     def __repr__(self) -> str:
@@ -137,21 +154,27 @@ class GeneratedKey(Auth):
 @dataclass(frozen=True, repr=False)
 class SshKeyAuth(Auth):
     method = Method.SSH_KEY
-    private_key: str
+    private_key: SecretValue
+    public_key: str | None
 
     def credentials(self) -> Credentials:
         _check_private_key(self.private_key)
-        return Credentials(ssh_key=self.private_key)
+        if self.public_key is not None:
+            allowed = "the line of the .pub file, such as 'ssh-ed25519 AAAA...'"
+            checks.matches(
+                "auth's public_key", self.public_key, r"(?:ssh|ecdsa)-\S+ [A-Za-z0-9+/=]+(?: .*)?\s*", allowed
+            )
+        return Credentials(ssh_key=self.private_key, public_key=self.public_key)
 
 
 @dataclass(frozen=True, repr=False)
 class TokenAuth(Auth):
     method = Method.TOKEN
-    password: str
+    password: SecretValue
     username: str
 
     def credentials(self) -> Credentials:
-        checks.secret("auth's token", self.password)
+        check_secret("auth's token", self.password)
         checks.instance("auth's username", self.username, str)
         return Credentials(token=self.password, username=self.username)
 
@@ -160,7 +183,7 @@ class TokenAuth(Auth):
 class GitHubAppAuth(Auth):
     method = Method.GITHUB_APP
     installation_id: str
-    private_key: str
+    private_key: SecretValue
     app_id: str | None
     client_id: str | None
 
@@ -179,10 +202,10 @@ class GitHubAppAuth(Auth):
 @dataclass(frozen=True, repr=False)
 class CookieAuth(Auth):
     method = Method.COOKIE_FILE
-    cookies: str
+    cookies: SecretValue
 
     def credentials(self) -> Credentials:
-        checks.secret("auth's cookies", self.cookies)
+        check_secret("auth's cookies", self.cookies)
         return Credentials(cookies=self.cookies)
 
 
@@ -240,7 +263,7 @@ def check_auth_fits_url(auth: Auth, url: str) -> None:
         raise ConfigError(f"{url} needs an SSH key, but auth is by {auth.method}; use the HTTPS address.")
 
 
-def _check_private_key(key: str) -> None:
-    checks.secret("auth's private_key", key)
-    if not is_token(key) and ("PRIVATE KEY-----" not in key or "ENCRYPTED" in key):
+def _check_private_key(key: SecretValue) -> None:
+    check_secret("auth's private_key", key)
+    if isinstance(key, str) and not is_token(key) and ("PRIVATE KEY-----" not in key or "ENCRYPTED" in key):
         raise ConfigError("auth's private_key is not a private key with no passphrase; pass the key's text.")

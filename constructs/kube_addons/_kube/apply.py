@@ -24,6 +24,7 @@ from .removal import RemovalPolicy
 from .source import ManifestSource
 from .stubs import declare_stub, namespace_of, stub, those
 from .waits import await_crds, await_rollouts, own_crd_wait
+from .write_only.write import write_secrets
 
 EVERY_FIELD = (
     "metadata",
@@ -78,6 +79,8 @@ def apply(
         manifest = _applier(bundle, stage, ignore_fields, create_as)
         applier = site.declare(id, manifest, provider=site.cluster.provider("kubectl"), depends_on=before)
         applied = [applier, *then(bundle, stage, applier)]
+        if stage == "config" and bundle.write_only:
+            applied.append(write_secrets(site, id, bundle.write_only, bundle.facts, applier))
         resources += [*applied, *_deleters(bundle, stage, applier), *_waits(bundle, stage, applied, wait)]
         if site.enabled and stage not in SHAREABLE_STAGES:
             site.guards.marks.add(applier)
@@ -119,7 +122,7 @@ def _applier(bundle: Bundle, stage: str, ignore_fields: Sequence[str], create_as
         validate_schema=False,
         wait_for_rollout=False,
         sensitive_fields=hidden_fields(stage, bundle),
-        ignore_fields=_ignored_fields(site, stage, ignore_fields) or None,
+        ignore_fields=_ignored_fields(bundle, stage, ignore_fields) or None,
         dynamic=own_crd_wait(site, fact) if stage == "crds" else None,
         lifecycle=lifecycle or None,
     )
@@ -168,11 +171,19 @@ def _job_change(site: AddonSite, id: str, bodies: Expr, fact: Expr) -> Template:
     )
 
 
-def _ignored_fields(site: AddonSite, stage: str, fields: Sequence[str]) -> list[Template] | Expr:
+def _ignored_fields(bundle: Bundle, stage: str, fields: Sequence[str]) -> list[Template] | Expr:
     if stage != "config":
         return [template(field) for field in (*fields, *(_CRD_SCHEMAS if stage == "crds" else ()))]
     # A controller fills an aggregated role, which many manifests give as `rules: []`.
-    given = [site.expression(field) for field in fields]
+    given = [bundle.site.expression(field) for field in fields]
     usual = fn.tolist(given) if given else None
+    placeholders = {
+        template(identity): [template(f"data.{key}") for key in secret.placeholders]
+        for identity, secret in bundle.write_only.items()
+        if secret.placeholders
+    }
+    if placeholders:
+        of_secret = bundle.site.local(f"{bundle.id}_placeholders", placeholders).at(EACH_KEY)
+        usual = fn.try_(fn.tolist(fn.concat(given, of_secret)), usual)
     of_role = choose(matches(_AGGREGATES, EACH_VALUE), fn.tolist(fn.concat(given, ["rules"])), usual)
     return choose(fn.startswith(EACH_KEY, _CLUSTER_ROLE_KEY), of_role, usual)

@@ -18,9 +18,11 @@ from .headers import Header, header
 from .holding import hold_bundle
 from .identity import SECRET_KEY, SHAREABLE_STAGES, identity_of, object_key, stage_of
 from .normal import in_namespace, normal
+from .object_list import parts_of
 from .objects import Object, annotated
 from .selection import Selection, component_of
-from .source import LocalSource, ManifestSource, RemoteSource
+from .source import LocalSource, ManifestSource, ObjectsSource, RemoteSource
+from .write_only.split import Withheld, withhold
 from .yaml.writer import holds_token, to_yaml_template
 
 _EVERYTHING = Selection()
@@ -41,6 +43,9 @@ class Bundle:
         """By key, fields that no option sets and that would only lengthen a plan."""
         self.local_objects: list[Object] = []
         """Every object that is known at synth."""
+        self.write_only: dict[str, Withheld] = {}
+        """By the identity of their Secret."""
+        self.downloaded_text: Expr | None = None
         self._annotations = annotations or {}
         self._bodies: dict[Template, Template] = {}
         self._headers: dict[str, Header] = {}
@@ -56,9 +61,13 @@ class Bundle:
                 self.site.claim(identity)
             with located(key):
                 self._headers[identity] = header(kube_object)
-                applied = normal(kube_object)
+                applied, withheld = withhold(normal(kube_object))
                 body = to_yaml_template(annotated(applied, self._annotations), self.site.hold)
             self._bodies[template(identity)] = template("\n", body)
+            if withheld:
+                self.write_only[identity] = withheld
+            if key.startswith(SECRET_KEY):
+                self.site.cluster.expect_secrets()
             self.stages.add(stage)
             self.local_objects.append(kube_object)
             if "jsonencode(" in body.to_json():
@@ -103,13 +112,18 @@ class Bundle:
                 raise ConfigError(f"{source!r} {selection.lacks(component)}")
         if selection.only_crds and not objects:
             raise ConfigError(f"{source!r} {selection.lacks('')}")
+        built = parts_of(source.content) if isinstance(source, ObjectsSource) else []
+        for parts in built:
+            parts.announce(self.site)
+        announced = {object_key(secret) for parts in built for secret in parts.secrets}
         for kube_object in objects:
-            self._warn_of_plain_secret(kube_object)
+            if object_key(kube_object) not in announced:
+                self._warn_of_plain_secret(kube_object)
         return self.add_objects(objects)
 
     def add_download(self, objects: Download) -> "Bundle":
         """Objects that Terraform reads at plan time. A bundle has one such set at most."""
-        self._download = objects
+        self._download, self.downloaded_text = objects, objects.text
         self.checks.append(objects.check)
         self.stages |= objects.stages
         return self

@@ -1,7 +1,7 @@
 """How a Pod signs in to its cloud without a key."""
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from .._options.mappings import present
 
@@ -30,6 +30,8 @@ class CloudIdentity:
 class Identity(CloudIdentity):
     """What an add-on asks of every kind of CloudIdentity."""
 
+    cloud: ClassVar[str]
+
     def annotations(self) -> dict[str, str]:
         """Of the ServiceAccount."""
         raise NotImplementedError
@@ -40,6 +42,7 @@ class Identity(CloudIdentity):
 
 @dataclass(frozen=True)
 class _Eks(Identity):
+    cloud = "aws"
     role_arn: Annotated[str, r"arn:aws[-a-z]*:iam::\d{12}:role/\S+", "an ARN such as 'arn:aws:iam::<account>:role/dns'"]
 
     def annotations(self) -> dict[str, str]:
@@ -48,6 +51,7 @@ class _Eks(Identity):
 
 @dataclass(frozen=True)
 class _Gke(Identity):
+    cloud = "gcp"
     service_account: Annotated[str, r"[^@\s]+@\S+\.gserviceaccount\.com", "a service account's e-mail address"]
 
     def annotations(self) -> dict[str, str]:
@@ -56,6 +60,7 @@ class _Gke(Identity):
 
 @dataclass(frozen=True)
 class _Azure(Identity):
+    cloud = "azure"
     client_id: _Uuid
     tenant_id: _Uuid | None
 

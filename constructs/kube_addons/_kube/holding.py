@@ -10,7 +10,7 @@ from .._terraform.expressions import EACH_VALUE, SELF, Expr, fn
 from .._terraform.site import Dependencies
 from .._terraform.templates import condition, template
 from .addon_site import AddonSite
-from .guards.ledger import Holder
+from .guards.ledger import IN_GIT, Holder
 from .guards.moves import BundleKeys
 from .guards.records import facts, field_manager, record
 from .identity import identity_of, object_key
@@ -30,25 +30,27 @@ def hold_bundle(
     return site.local(f"{id}_facts", facts(site, headers, records))
 
 
-def hold_resources(site: AddonSite, id: str, objects: Sequence[Object]) -> Element:
+def hold_resources(site: AddonSite, id: str, objects: Sequence[Object], *, in_git: bool = False) -> Element:
     """For objects that have a resource each, and move together. It reads only their names, and gives their records."""
     for item in objects:
-        site.claim(object_key(item))
+        site.claim(identity_of(object_key(item)))
     # Their names may be unknown at plan time, which a key may not.
-    keys = [STRING_TOKEN.sub("*", object_key(item)) for item in objects]
+    keys = [STRING_TOKEN.sub("*", identity_of(object_key(item))) for item in objects]
     headers = site.local(
         f"{id}_headers", {template(key): {"key": template(key), "namespace": template("")} for key in keys}
     )
     records = record(site, id, headers, after=(), only_if=())
-    _enter(site, records, headers, BundleKeys(keys, is_complete=True), ())
+    _enter(site, records, headers, BundleKeys(keys, is_complete=True), (), IN_GIT if in_git else "")
     return records
 
 
-def _enter(site: AddonSite, records: Element, headers: Expr, keys: BundleKeys, tokens: Sequence[str]) -> None:
+def _enter(
+    site: AddonSite, records: Element, headers: Expr, keys: BundleKeys, tokens: Sequence[str], suffix: str = ""
+) -> None:
     site.helpers.add(records.node.id)
     if site.enabled:
         known, declares_move = [identity_of(key) for key in keys.known], bool(site.mover.formers)
-        holder = Holder(site.inner_path, records, headers, known, tokens, keys.is_complete, declares_move)
+        holder = Holder(site.inner_path + suffix, records, headers, known, tokens, keys.is_complete, declares_move)
         site.guards.ledger.holders.append(holder)
 
 

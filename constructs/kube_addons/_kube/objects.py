@@ -6,6 +6,7 @@ from typing import Any
 
 from .._options.mappings import present
 from .._options.tokens import is_token
+from .._options.write_only import SecretValue, WriteOnly
 from .._terraform.expressions import fn
 from .yaml.writer import Computed
 
@@ -41,13 +42,15 @@ def namespace_object(name: str, labels: Mapping[str, str] | None = None) -> Obje
     return make("v1", "Namespace", name, labels=labels)
 
 
-def secret_object(name: str, namespace: str, values: Mapping[str, str]) -> Object:
+def secret_object(name: str, namespace: str, values: Mapping[str, SecretValue]) -> Object:
     return make("v1", "Secret", name, namespace, type="Opaque", data=secret_data(values))
 
 
-def secret_data(values: Mapping[str, str]) -> dict[str, object]:
+def secret_data(values: Mapping[str, SecretValue]) -> dict[str, object]:
     return {
-        key: Computed(fn.base64encode, value) if is_token(value) else base64.b64encode(value.encode()).decode()
+        key: Computed(fn.base64encode, value)
+        if isinstance(value, WriteOnly) or is_token(value)
+        else base64.b64encode(value.encode()).decode()
         for key, value in values.items()
     }
 

@@ -30,6 +30,7 @@ from kube_addons_providers.values import Value
 
 from .._options.mappings import present
 from .._options.tokens import is_token
+from .._options.write_only import SecretValue
 from .cross_stack import with_sensitivity
 from .expressions import Expr, literal, variable
 from .naming import terraform_name
@@ -209,8 +210,8 @@ class Site:
         require(self.stack, provider)
         return provider
 
-    def warn_if_plain(self, option: str, secret: str) -> None:
-        if not is_token(secret):
+    def warn_if_plain(self, option: str, secret: SecretValue) -> None:
+        if isinstance(secret, str) and not is_token(secret):
             self.warn(f"{option} is plain text, so it is in cdk.tf.json. Pass a sensitive TerraformVariable.")
 
     def warn(self, message: str) -> None:

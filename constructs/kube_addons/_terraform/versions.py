@@ -4,13 +4,14 @@ In CDKTF the last provider in the tree sets the version for the whole stack, and
 So these are written after all else: the user's own pin if there is one, and otherwise the library's range.
 """
 
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, WeakSet
 
 from kube_addons_providers.elements import LateBlocks
 from kube_addons_providers.framework import TerraformProvider, TerraformStack
 
 # For `issensitive`. OpenTofu has all that is needed from 1.10.
 TERRAFORM = ">= 1.8.0"
+WITH_WRITE_ONLY = ">= 1.11.0"
 
 RANGES = {
     # The three that are left out fail on a private repository that may not be forked. Releases after 6.13 refuse an
@@ -25,6 +26,7 @@ RANGES = {
 _NO_PIN = "cdktf_cdktf_provider_github."
 
 _own: WeakKeyDictionary[TerraformStack, list[TerraformProvider]] = WeakKeyDictionary()
+_with_write_only: WeakSet[TerraformStack] = WeakSet()
 
 
 def require(stack: TerraformStack, *own_providers: TerraformProvider) -> None:
@@ -33,6 +35,10 @@ def require(stack: TerraformStack, *own_providers: TerraformProvider) -> None:
         own = _own[stack] = []
         LateBlocks(stack, "kube-addons-before-versions", lambda: _append_versions(stack, own))
     _own[stack] += own_providers
+
+
+def require_write_only(stack: TerraformStack) -> None:
+    _with_write_only.add(stack)
 
 
 def _append_versions(stack: TerraformStack, own: list[TerraformProvider]) -> dict[str, object]:
@@ -53,4 +59,5 @@ def _versions(stack: TerraformStack, own: list[TerraformProvider]) -> dict[str, 
     versions = {
         name: {"version": version} for name, default in ranges.items() if (version := pins.get(name) or default)
     }
-    return {"terraform": {"required_version": TERRAFORM, "required_providers": versions}}
+    terraform = WITH_WRITE_ONLY if stack in _with_write_only else TERRAFORM
+    return {"terraform": {"required_version": terraform, "required_providers": versions}}

@@ -1,13 +1,15 @@
-"""The repositories of the GitHub stand-in, and the servers in front of them."""
+"""The repositories of the GitHub and GitLab stand-ins, and the servers in front of them."""
 
 import itertools
 import secrets
 import threading
 from collections.abc import Callable
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 from ._github_api import GitHubApi
+from ._gitlab_api import GitLabApi
 from ._http import Request, Response, serving
 from ._repository import Repository
 from ._ssh import serving_ssh
@@ -22,12 +24,15 @@ class GitHost:
         self._lock = threading.RLock()
         self._numbers = itertools.count(1)
         self.repositories: list[Repository] = []
+        self.groups: dict[str, int] = {}
+        """The number of each GitLab group that was asked for. Every group exists."""
         self.requests: list[Request] = []
         self.intercept: Callable[[Request], Response | None] = lambda request: None
         """Set this to answer a request in the stand-in's place, such as with a failure."""
         self.token = secrets.token_hex(16)
         self.ssh_host, self.known_hosts = cleanup.enter_context(serving_ssh(self))
-        self.url = cleanup.enter_context(serving(self._handle)) + "/"
+        self.github_url = cleanup.enter_context(serving(partial(self._handle, GitHubApi))) + "/"
+        self.gitlab_url = cleanup.enter_context(serving(partial(self._handle, GitLabApi))) + "/api/v4/"
 
     def next_id(self) -> int:
         return next(self._numbers)
@@ -48,9 +53,9 @@ class GitHost:
             self.repositories.append(repository)
             return repository
 
-    def _handle(self, request: Request) -> Response:
+    def _handle(self, api: type[GitHubApi | GitLabApi], request: Request) -> Response:
         self.requests.append(request)
         if intercepted := self.intercept(request):
             return intercepted
         with self._lock:
-            return GitHubApi(self, request).respond()
+            return api(self, request).respond()

@@ -7,29 +7,34 @@ from urllib.parse import quote
 
 from ._http import Request, Response
 from ._repository import Repository
+from ._routes import Routes
 
 if TYPE_CHECKING:
     from ._git_host import GitHost
 
 _MAX_INLINE_BYTES = 2**20
-_REPOSITORY_ROUTES = (
-    ("GET", "", "get_repository"),
-    ("PATCH", "", "edit_repository"),
-    ("DELETE", "", "delete_repository"),
-    ("GET", "/branches/(.+)", "get_branch"),
-    ("POST", "/branches/(.+)/rename", "rename_branch"),
-    ("GET", "/git/ref/heads/(.+)", "get_ref"),
-    ("POST", "/git/refs", "create_ref"),
-    ("DELETE", "/git/refs/heads/(.+)", "delete_ref"),
-    ("GET", "/contents/(.+)", "get_file"),
-    ("PUT", "/contents/(.+)", "write_file"),
-    ("DELETE", "/contents/(.+)", "write_file"),
-    ("GET", "/commits", "list_commits"),
-    ("GET", "/commits/([0-9a-f]+)", "get_commit"),
-    ("GET", "/keys", "list_keys"),
-    ("POST", "/keys", "create_key"),
-    ("GET", r"/keys/(\d+)", "get_key"),
-    ("DELETE", r"/keys/(\d+)", "delete_key"),
+_REPOSITORY = "/repos/<owner>/<name>"
+_ROUTES = Routes(
+    ("GET", "/user", "get_user"),
+    ("GET", "/orgs/<owner>", "get_organization"),
+    ("POST", "/orgs/<owner>/repos", "create_repository"),
+    ("GET", _REPOSITORY, "get_repository"),
+    ("PATCH", _REPOSITORY, "edit_repository"),
+    ("DELETE", _REPOSITORY, "delete_repository"),
+    ("GET", f"{_REPOSITORY}/branches/<path:branch>", "get_branch"),
+    ("POST", f"{_REPOSITORY}/branches/<path:branch>/rename", "rename_branch"),
+    ("GET", f"{_REPOSITORY}/git/ref/heads/<path:branch>", "get_ref"),
+    ("POST", f"{_REPOSITORY}/git/refs", "create_ref"),
+    ("DELETE", f"{_REPOSITORY}/git/refs/heads/<path:branch>", "delete_ref"),
+    ("GET", f"{_REPOSITORY}/contents/<path:path>", "get_file"),
+    ("PUT", f"{_REPOSITORY}/contents/<path:path>", "write_file"),
+    ("DELETE", f"{_REPOSITORY}/contents/<path:path>", "write_file"),
+    ("GET", f"{_REPOSITORY}/commits", "list_commits"),
+    ("GET", f"{_REPOSITORY}/commits/<sha>", "get_commit"),
+    ("GET", f"{_REPOSITORY}/keys", "list_keys"),
+    ("POST", f"{_REPOSITORY}/keys", "create_key"),
+    ("GET", f"{_REPOSITORY}/keys/<number>", "get_key"),
+    ("DELETE", f"{_REPOSITORY}/keys/<number>", "delete_key"),
 )
 
 
@@ -57,26 +62,25 @@ class GitHubApi:
         return Response(204) if body is None else Response(201 if self.request.method == "POST" else 200, body)
 
     def _route(self) -> Any:
-        method, path = self.request.method, self.request.path.removeprefix("/api/v3")
         if self.request.token != self.host.token:
             raise _Refusal(401, "Bad credentials")
-        if (method, path) == ("GET", "/user"):
-            return {"login": self.host.owner}
-        if method == "GET" and (match := re.fullmatch(r"/orgs/([-\w]+)", path)):
-            return {"login": match[1], "id": 1}
-        if method == "POST" and (match := re.fullmatch(r"/orgs/([-\w]+)/repos", path)):
-            return self.create_repository(match[1])
-        match = re.fullmatch(r"/repos/([^/]+)/([^/]+)(.*)", path, re.DOTALL)
-        if not match or not (repository := self.host.find(match[2], match[1])):
+        if not (route := _ROUTES.match(self.request, prefix="/api/v3")):
             raise _Refusal
-        self.repository = repository
-        for route_method, pattern, handler in _REPOSITORY_ROUTES:
-            if route_method == method and (route := re.fullmatch(pattern, match[3])):
-                unarchives = handler == "edit_repository" and self.request.json().get("archived") is False
-                if repository.settings["archived"] and method != "GET" and not unarchives:
-                    raise _Refusal(403, "Repository was archived so is read-only.")
-                return getattr(self, handler)(*route.groups())
-        raise _Refusal
+        handler, arguments = route
+        if "name" in arguments:
+            if not (repository := self.host.find(arguments.pop("name"), arguments.pop("owner"))):
+                raise _Refusal
+            self.repository = repository
+            unarchives = handler == "edit_repository" and self.request.json().get("archived") is False
+            if repository.settings["archived"] and self.request.method != "GET" and not unarchives:
+                raise _Refusal(403, "Repository was archived so is read-only.")
+        return getattr(self, handler)(**arguments)
+
+    def get_user(self) -> Any:
+        return {"login": self.host.owner}
+
+    def get_organization(self, owner: str) -> Any:
+        return {"login": owner, "id": 1}
 
     def create_repository(self, owner: str) -> Any:
         body = self.request.json()
@@ -87,15 +91,14 @@ class GitHubApi:
         return self.edit_repository()
 
     def get_repository(self) -> Any:
-        repository = self.repository
-        full_name = f"{repository.owner}/{repository.name}"
+        repository, full_name = self.repository, self.repository.full_name
         return {
             **repository.settings,
             "name": repository.name,
             "full_name": full_name,
             "private": repository.settings["visibility"] != "public",
             "default_branch": repository.default_branch,
-            "html_url": f"{self.host.url}{full_name}",
+            "html_url": f"{self.host.github_url}{full_name}",
             "ssh_url": f"ssh://git@{self.host.ssh_host}/{full_name}.git",
         }
 
@@ -164,7 +167,7 @@ class GitHubApi:
             "sha": blob,
             "encoding": "base64" if inline else "none",
             "content": base64.b64encode(content).decode() if inline else "",
-            "url": f"{self.host.url.rstrip('/')}{quote(self.request.path)}?ref={quote(ref, safe='')}",
+            "url": f"{self.host.github_url.rstrip('/')}{quote(self.request.path)}?ref={quote(ref, safe='')}",
         }
 
     def write_file(self, path: str) -> Any:

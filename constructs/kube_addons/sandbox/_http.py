@@ -17,6 +17,8 @@ class Request:
     query: Mapping[str, str]
     token: str = field(repr=False)
     body: bytes = field(repr=False)
+    quoted_path: str = ""
+    """As it was sent, where an escaped slash differs from a real one."""
 
     def json(self) -> Any:
         return json.loads(self.body or b"{}")
@@ -27,6 +29,7 @@ class Response:
     status: int
     body: Any = b""
     """Bytes, or data to send as JSON."""
+    headers: Mapping[str, str] = field(default_factory=dict)
 
 
 @contextmanager
@@ -37,14 +40,17 @@ def serving(handle: Callable[[Request], Response]) -> Iterator[str]:
         def respond(self) -> None:
             url = urlsplit(self.path)
             body = self.rfile.read(int(self.headers.get("Content-Length") or 0))
-            token = self.headers.get("Authorization", "").rpartition(" ")[2]
-            response = handle(Request(self.command, unquote(url.path), dict(parse_qsl(url.query)), token, body))
+            token = self.headers.get("Private-Token") or self.headers.get("Authorization", "").rpartition(" ")[2]
+            query = dict(parse_qsl(url.query))
+            response = handle(Request(self.command, unquote(url.path), query, token, body, url.path))
             is_bytes = isinstance(response.body, bytes)
             content = response.body if is_bytes else json.dumps(response.body).encode()
             with suppress(ConnectionError):
                 self.send_response(response.status)
                 self.send_header("Content-Type", "text/plain" if is_bytes else "application/json")
                 self.send_header("Content-Length", str(len(content)))
+                for name, value in response.headers.items():
+                    self.send_header(name, value)
                 self.end_headers()
                 self.wfile.write(content)
 

@@ -1,4 +1,4 @@
-"""A real bare Git repository, with the settings that GitHub keeps beside one."""
+"""A real bare Git repository, with the settings that a host keeps beside one."""
 
 import os
 import subprocess
@@ -19,6 +19,10 @@ class Repository:
     settings: dict[str, Any] = field(default_factory=dict)
     deploy_keys: dict[int, dict[str, Any]] = field(default_factory=dict)
     protected_branches: set[str] = field(default_factory=set)
+
+    @property
+    def full_name(self) -> str:
+        return f"{self.owner}/{self.name}"
 
     def git(self, *arguments: str, stdin: bytes = b"", **environment: str) -> bytes:
         return subprocess.run(

@@ -10,7 +10,7 @@ from ._workspace import Workspace
 
 
 class Sandbox:
-    """A control plane, a GitHub stand-in and mirrors, on loopback, for the length of a ``with`` block.
+    """A control plane, stand-ins for GitHub and GitLab, and mirrors, on loopback, for the length of a ``with`` block.
 
     Args:
         mirror: A folder that holds ``https://host/path`` at ``host/path``.

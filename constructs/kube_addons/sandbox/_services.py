@@ -22,6 +22,7 @@ _AMBIENT = (
     "HELM_",
     "GITHUB_",
     "GH_",
+    "GITLAB_",
     "GOOGLE_",
     "GCLOUD_",
     "CLOUDSDK_",
@@ -37,7 +38,7 @@ class Services:
         self.cleanup, self.toolchain = cleanup, ensure_toolchain()
         self._folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="kube-addons-")))
         self.cluster = cluster or self.add_cluster()
-        self.github = GitHost(self._folder / "github", cleanup)
+        self.git = GitHost(self._folder / "git", cleanup)
         self.mirror = FileMirror(self.toolchain, [self._folder / "mirror", *mirrors], online, cleanup)
         self._proxy = cleanup.enter_context(serving(lambda request: Response(403, b"outside the sandbox\n")))
         self.google = GoogleApis(self.cluster.api, self.mirror, cleanup)
@@ -55,11 +56,15 @@ class Services:
             "KUBECONFIG": str(self.cluster.kubeconfig),
             "TF_CLI_CONFIG_FILE": str(self.toolchain.cli_config),
             "KUBE_ADDONS_MIRROR": self.mirror.url,
-            "GITHUB_BASE_URL": self.github.url,
-            "GITHUB_OWNER": self.github.owner,
-            "GITHUB_TOKEN": self.github.token,
-            "GITHUB_SSH_HOST": self.github.ssh_host,
-            "GITHUB_KNOWN_HOSTS": self.github.known_hosts,
+            "GITHUB_BASE_URL": self.git.github_url,
+            "GITHUB_OWNER": self.git.owner,
+            "GITHUB_TOKEN": self.git.token,
+            "GITHUB_SSH_HOST": self.git.ssh_host,
+            "GITHUB_KNOWN_HOSTS": self.git.known_hosts,
+            "GITLAB_BASE_URL": self.git.gitlab_url,
+            "GITLAB_TOKEN": self.git.token,
+            "GITLAB_SSH_HOST": self.git.ssh_host,
+            "GITLAB_KNOWN_HOSTS": self.git.known_hosts,
             **self.google.environment,
             "HTTPS_PROXY": self._proxy,
             "HTTP_PROXY": self._proxy,

@@ -1,11 +1,11 @@
-"""Serves the stand-in's repositories over real SSH, to their deploy keys alone."""
+"""Serves the stand-ins' repositories over real SSH, to their deploy keys alone."""
 
 import asyncio
 import os
 import shlex
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
@@ -35,22 +35,26 @@ class _Server(asyncssh.SSHServer):
         return True
 
     def validate_public_key(self, username: str, key: asyncssh.SSHKey) -> bool:
-        for repository in self._host.repositories:
-            for deploy_key in list(repository.deploy_keys.values()):
-                if username == "git" and deploy_key["key"] == _line(key):
-                    self._connection.set_extra_info(repository=repository, read_only=deploy_key["read_only"])
-                    return True
-        return False
+        # On GitLab, one key may serve several projects.
+        grants = {
+            repository.full_name.lower(): (repository, deploy_key["read_only"])
+            for repository in list(self._host.repositories)
+            for deploy_key in list(repository.deploy_keys.values())
+            if username == "git" and deploy_key["key"].split()[:2] == _line(key).split()
+        }
+        self._connection.set_extra_info(grants=grants)
+        return bool(grants)
 
 
-def _refusal(command: list[str], repository: Repository, read_only: bool) -> str | None:
+def _granted(command: list[str], grants: Mapping[str, tuple[Repository, bool]]) -> Repository:
     if len(command) != 2 or command[0] not in ("git-upload-pack", "git-receive-pack"):
-        return "This host provides no shell access."
-    if command[1].strip("/").removesuffix(".git").lower() != f"{repository.owner}/{repository.name}".lower():
-        return "Repository not found."
+        raise PermissionError("This host provides no shell access.")
+    if (name := command[1].strip("/").removesuffix(".git").lower()) not in grants:
+        raise PermissionError("Repository not found.")
+    repository, read_only = grants[name]
     if command[0] == "git-receive-pack" and (read_only or repository.settings["archived"]):
-        return "The key you are authenticating with has been marked as read only."
-    return None
+        raise PermissionError("The key you are authenticating with has been marked as read only.")
+    return repository
 
 
 async def _pump(reader: Any, writer: Any) -> None:
@@ -61,9 +65,10 @@ async def _pump(reader: Any, writer: Any) -> None:
 
 
 async def _run_git(session: "asyncssh.SSHServerProcess[bytes]") -> None:
-    repository: Repository = session.get_extra_info("repository")
     command = shlex.split(session.command or "")
-    if refusal := _refusal(command, repository, session.get_extra_info("read_only")):
+    try:
+        repository = _granted(command, session.get_extra_info("grants"))
+    except PermissionError as refusal:
         session.stderr.write(f"ERROR: {refusal}\n".encode())
         session.exit(1)
         return
@@ -71,6 +76,8 @@ async def _run_git(session: "asyncssh.SSHServerProcess[bytes]") -> None:
     environment = {"PATH": os.environ.get("PATH", os.defpath), **GIT_ENVIRONMENT}
     git = await asyncio.create_subprocess_exec(
         "git",
+        # Git refuses a push to a hidden branch.
+        *(part for branch in repository.protected_branches for part in ("-c", f"receive.hideRefs=refs/heads/{branch}")),
         command[0].removeprefix("git-"),
         repository.path,
         stdin=pipe,

@@ -18,6 +18,7 @@ from ._errors import SandboxError
 CDKTF_CLI_VERSION = "0.21.0"
 PROVIDERS = {
     "alekc/kubectl": "2.1.3",
+    "gitlabhq/gitlab": "16.4.1",
     "hashicorp/google": "7.33.0",
     "hashicorp/helm": "3.1.1",
     "hashicorp/http": "3.6.0",

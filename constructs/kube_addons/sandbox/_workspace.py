@@ -1,6 +1,7 @@
 """Runs Terraform or OpenTofu in a throwaway folder."""
 
 import json
+import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -34,8 +35,13 @@ class Workspace:
         self.environment = dict(environment)
         self._program = program
 
-    def load(self, configuration: Mapping[str, Any]) -> None:
-        """Make this Terraform JSON the configuration, with local state in place of its backend."""
+    def load(self, configuration: Mapping[str, Any], *, assets: Path | None = None) -> None:
+        """Make this Terraform JSON the configuration, with local state in place of its backend.
+
+        ``assets`` is the folder of that name beside the stack's ``cdk.tf.json``. A stack may have none.
+        """
+        if assets is not None and assets.is_dir():
+            shutil.copytree(assets, self.folder / "assets", dirs_exist_ok=True)
         settings = {
             key: value for key, value in configuration.get("terraform", {}).items() if key not in ("backend", "cloud")
         }

@@ -13,7 +13,7 @@ from ..._git.credentials import apply_secret, make_credentials
 from ..._kube.apply import apply
 from ..._kube.bundle import Bundle
 from ..._kube.guards.moves import MovedFrom
-from ..._kube.objects import make
+from ..._kube.objects import make, secret_object
 from ..._kube.removal import RemovalPolicy
 from ..._kube.source import ManifestSource
 from ..._options import checks
@@ -93,7 +93,7 @@ class ConfigManagement(Addon):
             credentials = make_credentials(site, auth, "RSA")
             self.public_key = credentials.public_key if enabled else None
             data = shared.git_secret(credentials)
-            secret = apply_secret(site, auth, secret_name, secret_namespace, data, after=installed)
+            secret = apply_secret(site, auth, secret_object(secret_name, secret_namespace, data), after=installed)
             git = present(
                 syncRepo=repository and shared.repository_url(repository),
                 syncBranch=branch,

@@ -13,13 +13,14 @@ from ..._git.url import known_hosts_text, normalize_git_url
 from ..._kube.apply import apply
 from ..._kube.bundle import Bundle
 from ..._kube.guards.moves import MovedFrom
-from ..._kube.objects import make
+from ..._kube.objects import make, secret_object
 from ..._kube.removal import RemovalPolicy
 from ..._kube.source import ManifestSource
 from ..._kube.upstream import full_version
 from ..._options import checks
 from ..._options.errors import ConfigError
 from ..._options.mappings import present
+from ..._options.write_only import SecretValue
 from ..._terraform.dependencies import DependsOn
 from . import shared
 from .existing import guard_root
@@ -144,9 +145,10 @@ class ConfigSync(Addon):
             )
             sync = Bundle(site, "sync", _ORPHAN).add_objects([root])
             sync.checks += guard_root(sync, take_over=take_over)
-            secret = apply_secret(site, auth, f"{name}-creds", shared.NAMESPACE, data, after=[*installed, *sync.checks])
+            made = secret_object(f"{name}-creds", shared.NAMESPACE, data)
+            secret = apply_secret(site, auth, made, after=[*installed, *sync.checks])
             apply(sync, after=[*installed, *secret])
 
 
-def _oci_secret(credentials: Credentials) -> dict[str, str]:
+def _oci_secret(credentials: Credentials) -> dict[str, SecretValue]:
     return present(username=credentials.username, password=credentials.token)

@@ -16,6 +16,7 @@ from ..._options import checks
 from ..._options.errors import ConfigError
 from ..._options.mappings import merged, present
 from ..._options.tokens import is_token
+from ..._options.write_only import SecretValue
 
 NAMESPACE = "config-management-system"
 
@@ -31,7 +32,7 @@ AUTH_TYPES = {
 }
 
 
-def git_secret(credentials: Credentials) -> dict[str, str]:
+def git_secret(credentials: Credentials) -> dict[str, SecretValue]:
     """The data of the Secret, under the keys that the reconciler reads."""
     data = {
         "ssh": credentials.ssh_key,

@@ -25,6 +25,7 @@ from ..._options import checks
 from ..._options.errors import ConfigError
 from ..._options.mappings import present
 from ..._options.tokens import is_token
+from ..._options.write_only import WriteOnly
 from ..._terraform.dependencies import DependsOn
 from ..._terraform.site import Argument, Dependencies
 from ..._terraform.templates import optional_template, template
@@ -191,6 +192,8 @@ class HelmOperator(Addon):
         name = "flux-git-deploy" if self._name == _DEFAULT_NAME else f"{self._name}-git-deploy"
         kind = NoSecret() if auth is None else checked_auth(auth, [Method.SSH_KEY])
         credentials = make_credentials(self._site, kind, "RSA")
+        if isinstance(credentials.ssh_key, WriteOnly):
+            raise ConfigError("auth is a WriteOnly; make the Secret with Manifests, and pass GitAuth.existing_secret.")
         self.public_key = credentials.public_key if self._site.enabled else None
         if kind.secret_name:
             self._site.forget("kubernetes_secret_v1", "secret")

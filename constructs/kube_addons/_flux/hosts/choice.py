@@ -3,19 +3,23 @@
 from collections.abc import Callable
 from typing import Any
 
-from ..._options import checks
 from ..._options.errors import located
 from .github.host import GitHubHost
 from .github.options import GitHubRepository
+from .gitlab.host import GitLabHost
+from .gitlab.options import GitLabRepository
 from .host import Host
 from .plain import GitRepository, PlainHost
 
-AnyRepository = GitHubRepository | GitRepository
+AnyGitRepository = GitHubRepository | GitLabRepository | GitRepository
 
-_HOSTS: dict[type, Callable[[Any], Host]] = {GitHubRepository: GitHubHost, GitRepository: PlainHost}
+HOSTS: dict[type, Callable[[Any], Host]] = {
+    GitHubRepository: GitHubHost,
+    GitLabRepository: GitLabHost,
+    GitRepository: PlainHost,
+}
 
 
-def host_of(repository: AnyRepository) -> Host:
-    checks.instance("repository", repository, *_HOSTS)
+def host_of(repository: AnyGitRepository) -> Host:
     with located("repository"):
-        return next(host(repository) for kind, host in _HOSTS.items() if isinstance(repository, kind))
+        return next(host(repository) for kind, host in HOSTS.items() if isinstance(repository, kind))

@@ -4,10 +4,14 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from kube_addons_providers.arguments import Condition
+from kube_addons_providers.values import Value
 
+from ..._git.auth import Method
 from ..._kube.addon_site import AddonSite
 from ..._terraform.expressions import Expr
 from ..._terraform.site import Dependencies
+
+EVERY_METHOD = (Method.SSH_KEY, Method.TOKEN, Method.GITHUB_APP, Method.NONE)
 
 
 class Host(Protocol):
@@ -20,10 +24,17 @@ class Host(Protocol):
     app_api_url: str | None
     """Where a GitHub App asks for its token, if that is not github.com."""
 
+    @property
+    def methods(self) -> Sequence[Method]:
+        """How Flux can sign in."""
+
     def url(self, *, over_ssh: bool) -> str: ...
 
-    def publisher(self, site: AddonSite) -> "Publisher | None":
-        """Declares what the repository and branch need, or gives None if Terraform does not talk to this host."""
+    def publisher(self, site: AddonSite, folder: str) -> "Publisher | None":
+        """Declares what the repository and branch need, or gives None if Terraform does not talk to this host.
+
+        ``folder`` is that of Flux's own files.
+        """
 
 
 class Publisher(Protocol):
@@ -37,10 +48,17 @@ class Publisher(Protocol):
         """``title`` and ``writable`` hold where the repository's options do not say."""
 
     def read_file(self, id: str, path: str) -> Expr:
-        """The file as it is on the branch, or null."""
+        """The file as it is on the branch, or null. It is in the folder of Flux's own files, or above it."""
 
     def commit_file(
-        self, id: str, path: str, content: Expr, *, after: Dependencies, only_if: list[Condition]
+        self,
+        id: str,
+        path: Value,
+        content: Expr,
+        *,
+        after: Dependencies,
+        only_if: list[Condition],
+        for_each: Expr | None = None,
     ) -> None: ...
 
     def forget_deploy_key(self) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from ..._git.url import DEFAULT_KNOWN_HOSTS, normalize_git_url
 from ..._options import checks
+from .host import EVERY_METHOD
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,6 +18,7 @@ class GitRepository:
 
 
 class PlainHost:
+    methods = EVERY_METHOD
     commits = False
     app_api_url: str | None = None
 
@@ -28,5 +30,5 @@ class PlainHost:
     def url(self, *, over_ssh: bool) -> str:
         return self._url
 
-    def publisher(self, site: object) -> None:
+    def publisher(self, site: object, folder: str) -> None:
         return None

@@ -1,5 +1,6 @@
 """Options in, the objects of ``flux install --export`` out."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from ..._kube.objects import Object, make, namespace_object
@@ -15,8 +16,8 @@ if TYPE_CHECKING:
 _ACCOUNTS = (releases.KUSTOMIZE, releases.HELM, releases.SOURCE, *releases.COMPONENTS[3:])
 
 
-def build_objects(install: "FluxInstall", *, standalone: bool = False) -> list[Object]:
-    """``standalone`` grants nothing to the accounts of controllers that are not installed."""
+def build_objects(install: "FluxInstall", tags: Mapping[str, str], *, standalone: bool = False) -> list[Object]:
+    """``tags`` is by controller. ``standalone`` grants nothing to the accounts of those that are not installed."""
     namespace = install.namespace
     labels = {
         "app.kubernetes.io/instance": namespace,
@@ -39,5 +40,9 @@ def build_objects(install: "FluxInstall", *, standalone: bool = False) -> list[O
         make("v1", "ResourceQuota", f"critical-pods-{namespace}", namespace, labels, spec=quota),
         *controller_access(namespace, labels, releases.components_of(install) if standalone else _ACCOUNTS),
         *([] if standalone else reconciler_and_user_access(namespace, labels)),
-        *(item for name in releases.components_of(install) for item in controller_objects(install, name, labels)),
+        *(
+            item
+            for name in releases.components_of(install)
+            for item in controller_objects(install, name, tags[name], labels)
+        ),
     ]

@@ -1,5 +1,6 @@
 """Puts a FluxInstall into a bundle, and reads from it what the sync needs to know."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -8,10 +9,11 @@ from ..._kube.bundle import Bundle
 from ..._kube.identity import object_key
 from ..._kube.objects import Object
 from ..._kube.selection import Selection
-from ..._kube.source import RemoteSource
+from ..._kube.source import LocalSource, RemoteSource
 from ..._options import checks
 from ..._options.errors import ConfigError
 from ..._options.tokens import is_token
+from ..._terraform.expressions import fn
 from ..sync import SyncApi
 from . import releases
 from .builder import build_objects
@@ -41,12 +43,15 @@ def bundle_components(
     if not create_namespace:
         bundle.leave_namespace(install.namespace)
     if not isinstance(install, ManifestInstall):
-        objects = build_objects(install, standalone=standalone)
+        version = releases.version_of(install)
+        url, components = releases.release_url(version), releases.components_of(install)
+        bundle.add_crds(install.crds, url, manage=manage_crds, components=components)
+        objects = build_objects(
+            install, releases.IMAGE_TAGS.get(version) or _released_tags(bundle, install), standalone=standalone
+        )
         bundle.add_objects(item for item in objects if create_namespace or item["kind"] != "Namespace")
         bundle.boilerplate = {object_key(item): fields for item in objects if (fields := _boilerplate(item))}
-        url = releases.release_url(releases.version_of(install))
-        bundle.add_crds(install.crds, url, manage=manage_crds, components=releases.components_of(install))
-        return Components(bundle, releases.components_of(install))
+        return Components(bundle, components)
     bundle.add_source(install.source, Selection(without_namespaces=not create_namespace))
     bundle.add_objects(network_policies(install, {}))
     if isinstance(install.source, RemoteSource):
@@ -59,6 +64,23 @@ def bundle_components(
     return Components(bundle, [metadata["name"] for metadata in deployments], _served_api(objects))
 
 
+def _released_tags(bundle: Bundle, install: FluxInstall) -> dict[str, str]:
+    """For a patch release that the table lacks, from the file that its CRDs come from."""
+    site, version = bundle.site, releases.version_of(install)
+    patterns = {name: rf"/{name}:(v[0-9]+\.[0-9]+\.[0-9]+)" for name in releases.components_of(install)}
+    site.warn(f"Flux {version} is newer than this library. Only its CRDs and image tags are the release's own.")
+    if (text := bundle.downloaded_text) is not None:
+        tags = {name: fn.regex(pattern, text).at(0) for name, pattern in patterns.items()}
+        return {name: site.token(site.local(f"{name}_tag", tag)) for name, tag in tags.items()}
+    local = str(install.crds.read()) if isinstance(install.crds, LocalSource) else ""
+    found = {name: re.search(pattern, local) for name, pattern in patterns.items()}
+    if not all(found.values()):
+        raise ConfigError(
+            f"the image tags of {version} are read beside its CRDs; pass its whole install.yaml as crds=."
+        )
+    return {name: match[1] for name, match in found.items() if match}
+
+
 def _boilerplate(kube_object: Object) -> list[str]:
     """Flux's fixed labels. A plan still shows the object's name and namespace."""
     if kube_object["kind"] == "Namespace" or "annotations" in kube_object["metadata"]:
@@ -68,15 +90,14 @@ def _boilerplate(kube_object: Object) -> list[str]:
 
 def _served_api(objects: list[Object]) -> SyncApi:
     stored = {
-        item["metadata"]["name"]: version
+        item["spec"].get("names", {}).get("kind"): version
         for item in objects
-        if item["kind"] == "CustomResourceDefinition"
+        if item["kind"] == "CustomResourceDefinition" and item["metadata"]["name"].endswith(".toolkit.fluxcd.io")
         for version in item.get("spec", {}).get("versions", [])
         if version.get("storage")
     }
-    source = stored.get("gitrepositories.source.toolkit.fluxcd.io")
-    kustomize = stored.get("kustomizations.kustomize.toolkit.fluxcd.io")
-    if not source or not kustomize:
+    if "GitRepository" not in stored or "Kustomization" not in stored:
         return SyncApi()
-    spec = kustomize.get("schema", {}).get("openAPIV3Schema", {}).get("properties", {}).get("spec", {})
-    return SyncApi(source["name"], kustomize["name"], "deletionPolicy" in spec.get("properties", {}))
+    spec = stored["Kustomization"].get("schema", {}).get("openAPIV3Schema", {}).get("properties", {}).get("spec", {})
+    versions = {kind: version["name"] for kind, version in stored.items()}
+    return SyncApi(versions, "deletionPolicy" in spec.get("properties", {}))

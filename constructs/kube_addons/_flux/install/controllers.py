@@ -57,7 +57,7 @@ _SHAPES = {
 }
 
 
-def controller_objects(install: "FluxInstall", name: str, common_labels: Mapping[str, str]) -> list[Object]:
+def controller_objects(install: "FluxInstall", name: str, tag: str, common_labels: Mapping[str, str]) -> list[Object]:
     shape, namespace = _SHAPES[name], install.namespace
     settings = install.controllers.get(name, ControllerSettings())
     labels = {**common_labels, "app.kubernetes.io/component": name}
@@ -80,21 +80,24 @@ def controller_objects(install: "FluxInstall", name: str, common_labels: Mapping
     ]
     scraping = {"prometheus.io/port": str(METRICS_PORT), "prometheus.io/scrape": "true"}
     with located(f"controllers[{name!r}]"):
-        pod = _pod(install, name, shape, settings)
+        pod = _pod(install, name, tag, shape, settings)
     spec = present(
         replicas=1,
         selector={"matchLabels": {"app": name}},
         strategy={"type": "Recreate"} if shape.serves_artifacts else None,
-        template={"metadata": {"annotations": scraping, "labels": {**labels, "app": name}}, "spec": pod},
+        template={
+            "metadata": {"annotations": scraping, "labels": {**settings.pod_labels, **labels, "app": name}},
+            "spec": pod,
+        },
     )
     deployment = make("apps/v1", "Deployment", name, namespace, {**labels, "control-plane": "controller"}, spec=spec)
     return [account, *services, deployment]
 
 
-def _pod(install: "FluxInstall", name: str, shape: _Shape, settings: ControllerSettings) -> dict[str, Any]:
+def _pod(install: "FluxInstall", name: str, tag: str, shape: _Shape, settings: ControllerSettings) -> dict[str, Any]:
     tolerations = [*(Toleration(key=key) for key in install.toleration_keys), *settings.tolerations]
     return present(
-        containers=[_container(install, name, shape, settings)],
+        containers=[_container(install, name, tag, shape, settings)],
         imagePullSecrets=install.image_pull_secret and [{"name": install.image_pull_secret}],
         nodeSelector={"kubernetes.io/os": "linux", **settings.node_selector},
         priorityClassName="system-cluster-critical" if shape.critical else None,
@@ -106,7 +109,9 @@ def _pod(install: "FluxInstall", name: str, shape: _Shape, settings: ControllerS
     )
 
 
-def _container(install: "FluxInstall", name: str, shape: _Shape, settings: ControllerSettings) -> dict[str, Any]:
+def _container(
+    install: "FluxInstall", name: str, tag: str, shape: _Shape, settings: ControllerSettings
+) -> dict[str, Any]:
     env: dict[str, dict[str, Any]] = {
         "RUNTIME_NAMESPACE": {"valueFrom": {"fieldRef": {"fieldPath": "metadata.namespace"}}},
         **{key: {"value": value} for key, value in shape.env.items()},
@@ -121,7 +126,7 @@ def _container(install: "FluxInstall", name: str, shape: _Shape, settings: Contr
     }
     return {
         "name": "manager",
-        "image": f"{install.registry.rstrip('/')}/{name}:{releases.IMAGE_TAGS[releases.version_of(install)][name]}",
+        "image": f"{install.registry.rstrip('/')}/{name}:{tag}",
         "imagePullPolicy": "IfNotPresent",
         "args": [*_arguments(install, name, shape), *settings.args],
         "env": [{"name": key, **source} for key, source in env.items()],

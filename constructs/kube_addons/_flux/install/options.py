@@ -1,9 +1,10 @@
 """What to install of Flux."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal
 
+from ..._kube.cloud_identity import Identity
 from ..._kube.identity import CRD_KEY, object_key
 from ..._kube.objects import DEFAULT_LABELS_PREFIX
 from ..._kube.source import LocalSource, ManifestSource
@@ -62,7 +63,9 @@ class FluxInstall:
         with located("FluxInstall"):
             check_install(self)
             if not isinstance(self, ManifestInstall):
-                return build_objects(self)
+                if (version := releases.version_of(self)) not in releases.IMAGE_TAGS:
+                    raise ConfigError(f"objects() does not know the image tags of {version}, which only Flux looks up.")
+                return build_objects(self, releases.IMAGE_TAGS[version])
             if not isinstance(self.source, LocalSource):
                 raise ConfigError("objects() cannot list a remote source, which only Terraform reads; use a file.")
             own = [item for item in self.source.read() if not object_key(item).startswith(CRD_KEY)]
@@ -74,6 +77,18 @@ class ManifestInstall(FluxInstall):
     """An install whose objects come from the user's manifests, and not from the builder."""
 
     source: ManifestSource = field(repr=False)
+
+
+def with_source_identity(install: FluxInstall, identity: Identity | None) -> FluxInstall:
+    if identity is None:
+        return install
+    if isinstance(install, ManifestInstall):
+        raise ConfigError("identity has no effect on from_manifests; set it in the manifests, and pass provider=.")
+    settings = install.controllers.get(releases.SOURCE, ControllerSettings())
+    annotations = {**settings.service_account_annotations, **identity.annotations()}
+    labels = {**settings.pod_labels, **(identity.pod_labels() or {})}
+    settings = replace(settings, service_account_annotations=annotations, pod_labels=labels)
+    return replace(install, controllers={**install.controllers, releases.SOURCE: settings})
 
 
 def check_install(install: FluxInstall) -> None:
@@ -94,9 +109,9 @@ def check_install(install: FluxInstall) -> None:
 
 def _check_builder_options(install: FluxInstall) -> None:
     checks.known("version", install.version, "the image tags are looked up at synth")
-    if not isinstance(install.version, str) or releases.version_of(install) not in releases.IMAGE_TAGS:
-        known = ", ".join(releases.IMAGE_TAGS)
-        checks.refuse("version", install.version, f"one of {known}, or FluxInstall.from_manifests for any other")
+    if not isinstance(install.version, str) or not releases.is_supported(releases.version_of(install)):
+        known = " or ".join(f"{version[:-1]}x" for version in releases.IMAGE_TAGS if version.endswith(".0"))
+        checks.refuse("version", install.version, f"a release of {known}, or FluxInstall.from_manifests for any other")
     for option in ("image_automation", "watch_all_namespaces", "multi_tenant"):
         checks.flag(option, getattr(install, option))
     for option in ("components", "extra_components", "toleration_keys"):

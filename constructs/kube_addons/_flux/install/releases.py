@@ -1,5 +1,6 @@
 """The Flux releases whose objects the library builds itself."""
 
+import re
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -40,6 +41,12 @@ IMAGE_TAGS = {version: dict(zip(COMPONENTS, tags.split(), strict=True)) for vers
 
 def version_of(install: "FluxInstall") -> str:
     return "v" + install.version.removeprefix("v")
+
+
+def is_supported(version: str) -> bool:
+    """A patch release differs from the others of its minor release in CRDs and image tags."""
+    patch = re.fullmatch(r"(v\d+\.\d+)\.(?:0|[1-9]\d*)", version)
+    return patch is not None and f"{patch[1]}.0" in IMAGE_TAGS
 
 
 def components_of(install: "FluxInstall") -> list[str]:

@@ -18,6 +18,7 @@ class ControllerSettings:
     node_selector: Mapping[str, str] = field(default_factory=dict)
     tolerations: Sequence[Toleration] = ()
     service_account_annotations: Mapping[str, str] = field(default_factory=dict)
+    pod_labels: Mapping[str, str] = field(default_factory=dict)
 
 
 def check_settings(settings: ControllerSettings) -> None:
@@ -27,3 +28,4 @@ def check_settings(settings: ControllerSettings) -> None:
     checks.labels("node_selector", settings.node_selector)
     checks.sequence("tolerations", settings.tolerations, Toleration)
     checks.annotations("service_account_annotations", settings.service_account_annotations)
+    checks.labels("pod_labels", settings.pod_labels)

@@ -32,6 +32,8 @@ class Download:
     """Those that it may have objects in."""
     tokens: Sequence[str] = ()
     """Each option that holds one."""
+    text: Expr | None = None
+    """The whole file, if it is one."""
 
 
 def download(
@@ -55,7 +57,9 @@ def download(
     stages -= {"namespaces"} if selection.without_namespaces else set()
     options = (source.address, source.sha256, namespace, *source.headers.values())
     tokens = [text for text in options if text and is_token(text)]
-    return replace(by_identity(site, id, wanted, check, stages=stages, annotations=annotations), tokens=tokens)
+    return replace(
+        by_identity(site, id, wanted, check, stages=stages, annotations=annotations), tokens=tokens, text=content
+    )
 
 
 def by_identity(

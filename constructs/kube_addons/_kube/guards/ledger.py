@@ -19,6 +19,13 @@ from ..._terraform.templates import condition
 
 _MOST_NAMED = 3
 
+IN_GIT = " (in Git)"
+"""Ends the path of a holder whose objects a controller applies from a repository."""
+_HAND_OVER = (
+    ". Neither Terraform nor Flux can take an object from the other. Leave it where it was, deploy it there with the "
+    "removal policy retain, then deploy without it, and only then add it to its new place."
+)
+
 
 @dataclass(frozen=True)
 class Holder:
@@ -100,10 +107,11 @@ def _advice(strays: Expr, holders: Sequence[Holder]) -> Expr:
     )
     with_downloads = sorted({holder.path for holder in holders if not holder.knows_keys})
     by_name = is_rename | (fn.alltrue(group.splat("knows_keys")) & ~fn.contains(with_downloads, former))
-    argument = choose(by_name, fn.jsonencode(former), string("{", fn.jsonencode(former), ":", fn.jsonencode(keys), "}"))
+    name = fn.jsonencode(fn.trimsuffix(former, IN_GIT))
+    argument = choose(by_name, name, string("{", name, ":", fn.jsonencode(keys), "}"))
     named = fn.join(", ", fn.slice(keys, 0, fn.min(fn.length(keys), _MOST_NAMED)))
     others = choose(fn.length(keys).above(_MOST_NAMED), " and more", "")
-    sentence = string(
-        named, others, " went from ", former, " to ", path, ". Add to ", path, ":\n  moved_from=", argument
-    )
+    addition = string(". Add to ", fn.trimsuffix(path, IN_GIT), ":\n  moved_from=", argument)
+    changes_hands = fn.endswith(path, IN_GIT).differs_from(fn.endswith(former, IN_GIT))
+    sentence = string(named, others, " went from ", former, " to ", path, choose(changes_hands, _HAND_OVER, addition))
     return For(group, in_=For(stray, in_=strays).to_groups(pair, stray)).to_list(sentence)

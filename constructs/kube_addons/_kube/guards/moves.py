@@ -19,7 +19,7 @@ from .records import RECORDS
 MovedFrom = str | Sequence[str] | Mapping[str, Sequence[str]]
 
 # Every bundle that an add-on has. A construct that has left the app could have had any of them.
-_BUNDLES = ("apply", "install", "secret", "sync")
+_BUNDLES = ("apply", "extra", "install", "secret", "sync")
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ decomposed Unicode on its way through CDKTF and Terraform. ASCII text loses noth
 
 import math
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -15,6 +15,7 @@ import yaml
 
 from ..._options.errors import ConfigError
 from ..._options.tokens import STRING_TOKEN, is_token
+from ..._options.write_only import WriteOnly
 from ..._terraform.expressions import Expr, fn
 from ..._terraform.templates import Template, template
 from .reader import MAX_DEPTH, TOO_DEEP
@@ -34,9 +35,11 @@ _UNWRITABLE = re.compile("[\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 class Computed:
     """A manifest value that Terraform derives from text that holds a token."""
 
-    derive: Callable[[Expr], Expr]
+    derive: Callable[..., Expr]
     text: object
-    """Or a token of another type."""
+    """Or a token of another type, or a WriteOnly."""
+    more: Sequence[str] = ()
+    """Further texts that it is derived from."""
 
 
 def to_yaml(value: object) -> str:
@@ -57,7 +60,7 @@ def to_yaml_template(value: object, hold: Hold) -> Template:
             expression = fn.trimsuffix(fn.trimprefix(encoded, '"'), '"')
         elif isinstance(slot := writer.slots[int(match[1])], Computed):
             source = template(slot.text) if isinstance(slot.text, str) else slot.text
-            expression = fn.jsonencode(slot.derive(hold(source)))
+            expression = fn.jsonencode(slot.derive(hold(source), *(hold(template(text)) for text in slot.more)))
         else:
             expression = fn.jsonencode(hold(slot))
         pieces += [text[position : match.start()], expression]
@@ -73,6 +76,9 @@ def tokens_in(value: object) -> Iterator[object]:
     """Each token, or text with one, at any depth."""
     if isinstance(value, Computed):
         yield value.text
+        yield from filter(is_token, value.more)
+    elif isinstance(value, WriteOnly):
+        yield value.value
     elif is_token(value):
         yield value
     elif isinstance(value, Mapping | list | tuple):
@@ -94,6 +100,10 @@ class _Writer:
     def _add(self, value: Any, path: tuple[object, ...]) -> None:
         if isinstance(value, str):
             self._string(value, path)
+        elif isinstance(value.text if isinstance(value, Computed) else value, WriteOnly):
+            raise ConfigError(
+                f"{_name(path)} is a WriteOnly, which only a value of a Secret that Terraform applies can be."
+            )
         elif isinstance(value, Computed) or is_token(value):
             self.slots.append(value)
             self._scalar(f"${{TfToken[slot.{len(self.slots) - 1}]}}", '"')

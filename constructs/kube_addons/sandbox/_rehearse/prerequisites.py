@@ -30,24 +30,29 @@ class Prerequisites:
         return None
 
     def make_repositories(self) -> None:
-        github = self._sandbox.github
+        git = self._sandbox.git
         created = {
-            self._text(block.body["name"]) for block in self._blocks if block.address.startswith("github_repository.")
+            self._text(block.body.get("path") or block.body["name"])
+            for block in self._blocks
+            if block.address.startswith(("github_repository.", "gitlab_project."))
         }
         expected = [item for block in self._blocks for item in block.note.get("expects", {}).get("repositories", [])]
         owners = {
-            ".".join(filter(None, ("github", settings.get("alias")))): settings.get("owner", github.owner)
+            ".".join(filter(None, ("github", settings.get("alias")))): settings.get("owner", git.owner)
             for settings in self._configuration.get("provider", {}).get("github", [])
         }
         for block in self._blocks:
             name = block.body.get("name" if block.type == "github_repository" else "repository")
             if block.type.startswith("github_") and isinstance(name, str) and templates.is_literal(name):
-                expected.append({"owner": owners.get(block.provider, github.owner), "name": name})
+                expected.append({"owner": owners.get(block.provider, git.owner), "name": name})
         for item in expected:
-            owner, name, branch = (self._text(item.get(key, "main")) for key in ("owner", "name", "branch"))
-            if not owner or not name or name in created:
+            # The name of a project on GitLab starts with its group.
+            path = "/".join(item[key] for key in ("owner", "name") if key in item)
+            owner, _, name = (self._text(path) or "").rpartition("/")
+            if not owner or name in created:
                 continue
-            repository = github.find(name, owner) or github.create(name, owner, branch=branch or "main")
+            branch = self._text(item.get("branch", "main"))
+            repository = git.find(name, owner) or git.create(name, owner, branch=branch or "main")
             if "branch" in item and branch and not repository.head(branch):
                 repository.git("branch", branch, "HEAD")
 

@@ -27,9 +27,11 @@ _TOP_LEVEL = {
 }
 _REDIRECTED = {
     "resource": r"kubectl_manifest|kubernetes_\w+|helm_release|tls_\w+|terraform_data"
-    r"|github_(?:repository(?:_file|_deploy_key)?|branch(?:_default)?)",
+    r"|github_(?:repository(?:_file|_deploy_key)?|branch(?:_default)?)"
+    r"|gitlab_(?:project|repository_file|deploy_key)",
     "data": r"kubectl_(?:file_documents|server_version)|kubernetes_\w+|helm_template|tls_public_key|http"
     r"|github_(?:repository(?:_file|_deploy_keys)?|branch)"
+    r"|gitlab_(?:current_user|group|projects|project_branches|repository_tree|repository_file)"
     r"|google_(?:client_config|container_cluster|storage_bucket_object_content)",
 }
 _READS_FILES = re.compile(

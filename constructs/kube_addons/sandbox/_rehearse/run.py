@@ -1,7 +1,6 @@
 """One stack's rehearsal: apply, plan again, destroy."""
 
 import re
-import shutil
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -74,9 +73,7 @@ class Rehearsal:
             *(f"-var-file={path.absolute()}" for path in self._options.var_files),
             *(f"-var={name}={value}" for name, value in self._options.variables.items() if name in declared),
         ]
-        if (stack.folder / "assets").is_dir():
-            shutil.copytree(stack.folder / "assets", self._workspace.folder / "assets", dirs_exist_ok=True)
-        self._workspace.load(configuration)
+        self._workspace.load(configuration, assets=stack.folder / "assets")
         # It would win over the owner of each provider block.
         if all({"owner", "organization"} & item.keys() for item in configuration.get("provider", {}).get("github", [])):
             self._workspace.environment.pop("GITHUB_OWNER", None)
@@ -90,7 +87,8 @@ class Rehearsal:
 
     def _apply(self, plan: Plan, label: str) -> None:
         self._say(f"applying {label} ({len(plan.changes)} changes)")
-        self._workspace.run("apply", "-input=false", "plan")
+        # A saved plan does not hold the ephemeral ones.
+        self._workspace.run("apply", "-input=false", *self._variables, "plan")
 
     def _upgrade(self, plan: Plan) -> None:
         seen = {cluster: len(cluster.requests()) for cluster in self._redirector.clusters}

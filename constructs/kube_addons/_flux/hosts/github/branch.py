@@ -26,7 +26,9 @@ def name_first_branch(session: Session, repository: Expr, is_unused: Expr) -> No
     first = site.declare("first_branch", remembered(session.branch))
     is_first = reference(first).attr("input").equals(site.expression(session.repository.branch))
     is_missing = _is_missing(_look_up(session, after=session.done))
-    may_rename = condition(~is_missing | (is_first & is_unused), _lacks_branch(session, "Push it first."))
+    may_rename = condition(
+        ~is_missing | (is_first & is_unused), session.lacks_branch(session.repository.branch, "Push it first.")
+    )
     branch_name = site.declare("branch_name", TerraformData(input=session.branch))
     default = site.add(
         github.BranchDefault,
@@ -73,7 +75,7 @@ def expect_branch(session: Session) -> None:
         session.site.forget("github_branch", "new_branch")
         session.new_provider("github_branch", owner=session.owner)
     if session.repository.commit:
-        message = _lacks_branch(session, "Push it, or pass create_branch=True.")
+        message = session.lacks_branch(session.repository.branch, "Push it, or pass create_branch=True.")
         exists = condition(SELF.attr("sha").differs_from(None), message)
         session.steps.append(_look_up(session, after=session.done, lifecycle={"postcondition": [exists]}))
 
@@ -85,7 +87,3 @@ def _look_up(session: Session, *, after: Dependencies, lifecycle: Lifecycle | No
 
 def _is_missing(lookup: Element) -> Expr:
     return reference(lookup).attr("sha").equals(None)
-
-
-def _lacks_branch(session: Session, fix: str) -> str:
-    return f"{session.full_name} has no branch {session.repository.branch}. {fix}"

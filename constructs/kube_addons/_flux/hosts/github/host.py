@@ -3,11 +3,13 @@
 from urllib.parse import urlsplit
 
 from ...._kube.addon_site import AddonSite
-from ..host import Publisher
+from ..host import EVERY_METHOD, Publisher
 from .options import GITHUB_COM, GitHubRepository, check_repository, server_of
 
 
 class GitHubHost:
+    methods = EVERY_METHOD
+
     def __init__(self, repository: GitHubRepository) -> None:
         check_repository(repository)
         self._repository = repository
@@ -20,7 +22,7 @@ class GitHubHost:
         origin = f"ssh://{self._server.ssh_user}@{repository.ssh_host or urlsplit(web).hostname}" if over_ssh else web
         return f"{origin}/{repository.owner}/{repository.name}.git"
 
-    def publisher(self, site: AddonSite) -> Publisher:
+    def publisher(self, site: AddonSite, folder: str) -> Publisher:
         from .publisher import GitHubPublisher
 
         return GitHubPublisher(site, self._repository)

@@ -3,6 +3,7 @@
 from kube_addons_providers import github
 from kube_addons_providers.arguments import Condition
 from kube_addons_providers.github_lookups import DataRepositoryFile
+from kube_addons_providers.values import Value
 
 from ...._kube.addon_site import AddonSite
 from ...._terraform.expressions import Expr
@@ -31,7 +32,16 @@ class GitHubPublisher:
         lookup = DataRepositoryFile(repository=session.name, branch=session.branch, file=template(path))
         return reference(session.look_up(id, lookup, after=session.done)).attr("content")
 
-    def commit_file(self, id: str, path: str, content: Expr, *, after: Dependencies, only_if: list[Condition]) -> None:
+    def commit_file(
+        self,
+        id: str,
+        path: Value,
+        content: Expr,
+        *,
+        after: Dependencies,
+        only_if: list[Condition],
+        for_each: Expr | None = None,
+    ) -> None:
         session, repository = self._session, self._session.repository
         file = session.site.add(
             github.RepositoryFile,
@@ -40,13 +50,15 @@ class GitHubPublisher:
             depends_on=[*session.done, *after],
             repository=session.name,
             branch=session.branch,
-            file=template(path),
+            file=path,
             content=content,
             overwrite_on_create=True,
             commit_author=optional_template(repository.commit_author),
             commit_email=optional_template(repository.commit_email),
             commit_message=optional_template(repository.commit_message),
         )
+        if for_each is not None:
+            override(file, "for_each", for_each)
         if only_if:
             override(file, "lifecycle.precondition", only_if)
         session.steps.append(file)

@@ -1,17 +1,15 @@
 """Makes a new repository, or finds one that exists."""
 
-from weakref import WeakKeyDictionary
-
 from kube_addons_providers import github
 from kube_addons_providers.arguments import Condition
 from kube_addons_providers.github_lookups import DataRepository
 
-from ...._options.errors import ConfigError
 from ...._options.mappings import present
 from ...._options.tokens import is_token
 from ...._terraform.expressions import SELF, choose, fn, literal
 from ...._terraform.site import override, reference
 from ...._terraform.templates import condition, template
+from ..hosted import USUAL_BRANCHES
 from .branch import create_branch, expect_branch, name_first_branch
 from .options import GitHubRepository
 from .session import Session
@@ -25,23 +23,16 @@ _UNMANAGED = """
     vulnerability_alerts web_commit_signoff_required
 """
 
-_creators: WeakKeyDictionary[object, dict[str, str]] = WeakKeyDictionary()
-"""By app and repository, the path of the add-on that makes it."""
-
 
 def create_repository(session: Session) -> None:
     site = session.site
-    creators = _creators.setdefault(site.node.root, {}) if site.enabled else {}
-    if (creator := creators.setdefault(session.identity, site.path)) != site.path:
-        raise ConfigError(f"{creator} creates {session.full_name} already; pass create=False here.")
-    made_for = "Flux repository, made by kube-addons for "
     created = site.add(
         github.Repository,
         "repository",
         provider=session.provider,
         depends_on=session.done,
         name=session.name,
-        description=template(made_for, site.path),
+        description=session.claim_creation(),
         visibility=template(session.repository.visibility),
         auto_init=True,
         archived=False,
@@ -53,8 +44,7 @@ def create_repository(session: Session) -> None:
     if not is_token(session.full_name):
         # A destroy archives the repository. The next deploy knows it by its description and takes it back.
         earlier = reference(session.look_up("earlier", DataRepository(name=session.name)))
-        # The add-on may have had another id then.
-        is_ours = fn.try_(fn.startswith(earlier.attr("description"), f"{made_for}{site.stack_path}/"), False)
+        is_ours = session.was_made_here(earlier.attr("description"))
         site.adopt(created, session.name, session.provider, for_each=fn.toset(choose(is_ours, ["ours"], [])))
         is_unused = earlier.attr("archived").differs_from(True)
     name_first_branch(session, reference(created), is_unused)
@@ -82,7 +72,7 @@ def _makes_branch(repository: GitHubRepository) -> bool:
         return repository.create_branch
     # Terraform must know at plan time whether the branch exists.
     plain = not any(map(is_token, (repository.owner, repository.name, repository.branch)))
-    return plain and repository.commit and not (repository.provider or repository.branch in ("main", "master"))
+    return plain and repository.commit and not (repository.provider or repository.branch in USUAL_BRANCHES)
 
 
 def _has_owner(session: Session) -> Condition:

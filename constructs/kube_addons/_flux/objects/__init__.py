@@ -1,0 +1,1 @@
+"""The objects around a bootstrap, and their way into the cluster's folder."""

@@ -1,0 +1,169 @@
+"""Typed builders of the objects that follow a bootstrap."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Literal
+
+from ..._git.auth import GitAuth
+from ..._kube.object_list import ObjectList, Parts
+from ..._kube.objects import annotated
+from ..._kube.removal import REMOVAL_ANNOTATION, RemovalPolicy
+from ..._options import checks
+from ..._options.errors import located
+from ..._options.mappings import present
+from ..._options.write_only import SecretValue
+from ..sources.choice import AnyRepository
+from ..sync import FluxSync
+from . import specs
+from .specs import DEFAULT_NAMESPACE
+
+ROOT_SOURCE = "GitRepository/flux-system"
+
+
+class FluxObject(ObjectList):
+    """One or more objects, for ``Flux(objects=)`` or ``ManifestSource.objects``. See docs/flux-objects.md.
+
+    Credentials go into Secrets, which Terraform applies either way. Another object is named as ``Kind/name``, or
+    ``Kind/namespace/name``.
+    """
+
+    webhook_path: str | None = None
+    """Of a receiver whose token Terraform may read."""
+
+    @staticmethod
+    def source(
+        name: str,
+        repository: AnyRepository,
+        *,
+        auth: GitAuth | None = None,
+        sync: FluxSync | None = None,
+        namespace: str = DEFAULT_NAMESPACE,
+    ) -> "FluxObject":
+        """A GitRepository, OCIRepository or Bucket. ``repository``, ``auth`` and ``sync`` are as for Flux."""
+        with _building("source", name, namespace):
+            specs.refuse_unused(sync := sync or FluxSync(), by_source=True, by_kustomization=False)
+            return FluxObject(specs.source(name, namespace, repository, auth, sync))
+
+    @staticmethod
+    def helm_repository(
+        name: str,
+        url: str,
+        *,
+        username: str | None = None,
+        password: SecretValue | None = None,
+        interval: str = "1h0m0s",
+        namespace: str = DEFAULT_NAMESPACE,
+    ) -> "FluxObject":
+        """A source of charts, at an ``https://`` or ``oci://`` address."""
+        with _building("helm_repository", name, namespace):
+            return FluxObject(specs.helm_repository(name, namespace, url, interval, username, password))
+
+    @staticmethod
+    def kustomization(
+        name: str,
+        *,
+        path: str,
+        source: str = ROOT_SOURCE,
+        depends_on: Sequence[str] = (),
+        wait: bool = False,
+        retry_interval: str | None = None,
+        target_namespace: str | None = None,
+        service_account: str | None = None,
+        sync: FluxSync | None = None,
+        namespace: str = DEFAULT_NAMESPACE,
+    ) -> "FluxObject":
+        """Applies a folder of a source.
+
+        Args:
+            depends_on: Kustomizations that must be ready first, as ``name`` or ``namespace/name``.
+            wait: Be ready only once all that it applied is.
+        """
+        with _building("kustomization", name, namespace):
+            specs.refuse_unused(sync := sync or FluxSync(), by_source=False, by_kustomization=True)
+            kustomization = specs.kustomization(
+                name,
+                namespace,
+                source,
+                path,
+                sync,
+                depends_on=depends_on,
+                wait=wait,
+                retry_interval=retry_interval,
+                target_namespace=target_namespace,
+                service_account=service_account,
+            )
+            return FluxObject(Parts([kustomization]))
+
+    @staticmethod
+    def tenant(
+        name: str,
+        repository: AnyRepository,
+        *,
+        path: str = "./",
+        auth: GitAuth | None = None,
+        sync: FluxSync | None = None,
+        namespace: str | None = None,
+        cluster_role: str = "cluster-admin",
+    ) -> "FluxObject":
+        """A namespace, an account with ``cluster_role`` in it alone, and a source that is applied as that account."""
+        namespace = name if namespace is None else namespace
+        with _building("tenant", name, namespace):
+            specs.refuse_unused(sync := sync or FluxSync(), by_source=True, by_kustomization=True)
+            source = specs.source(name, namespace, repository, auth, sync)
+            return FluxObject(specs.tenant(name, namespace, cluster_role, source, path, sync))
+
+    @staticmethod
+    def alert(
+        name: str,
+        *,
+        type: str,
+        address: SecretValue | None = None,
+        token: SecretValue | None = None,
+        existing_secret: str | None = None,
+        channel: str | None = None,
+        sources: Sequence[str] = ("GitRepository/*", "OCIRepository/*", "Bucket/*", "Kustomization/*"),
+        severity: Literal["info", "error"] = "error",
+        namespace: str = DEFAULT_NAMESPACE,
+    ) -> "FluxObject":
+        """An Alert and its Provider. The address is often a secret, so it goes into the Secret too."""
+        with _building("alert", name, namespace):
+            values = present(address=address, token=token)
+            return FluxObject(specs.alert(name, namespace, type, values, existing_secret, channel, sources, severity))
+
+    @staticmethod
+    def receiver(
+        name: str,
+        *,
+        type: str,
+        token: SecretValue | None = None,
+        existing_secret: str | None = None,
+        events: Sequence[str] = (),
+        resources: Sequence[str] = (ROOT_SOURCE,),
+        namespace: str = DEFAULT_NAMESPACE,
+    ) -> "FluxObject":
+        """A webhook that has Flux fetch at once. Its path is the output ``<add-on>_<name>_webhook_path``."""
+        with _building("receiver", name, namespace):
+            built = FluxObject(specs.receiver(name, namespace, type, token, existing_secret, events, resources))
+            built.webhook_path = specs.webhook_path(name, namespace, token)
+            return built
+
+    def with_removal(self, policy: RemovalPolicy) -> "FluxObject":
+        """The same objects, with a removal policy of their own."""
+        checks.instance("policy", policy, RemovalPolicy)
+        objects, secrets = (
+            [annotated(item, {REMOVAL_ANNOTATION: policy.value}) for item in items]
+            for items in (self._parts.objects, self._parts.secrets)
+        )
+        copy = FluxObject(replace(self._parts, objects=objects, secrets=secrets))
+        copy.webhook_path = self.webhook_path
+        return copy
+
+
+@contextmanager
+def _building(builder: str, name: str, namespace: str) -> Iterator[None]:
+    with located(f"FluxObject.{builder}"):
+        checks.dns_name("name", name)
+    with located(f"FluxObject.{builder}({name!r})"):
+        checks.dns_label("namespace", namespace)
+        yield

@@ -1,0 +1,235 @@
+"""Options in, the objects that ``flux create ... --export`` prints out."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import fields, replace
+
+from kube_addons_providers.framework import Fn
+
+from ..._git.auth import GeneratedKey, GitAuth
+from ..._kube.object_list import Parts
+from ..._kube.objects import Object, make, namespace_object, secret_object
+from ..._options import checks
+from ..._options.errors import ConfigError
+from ..._options.mappings import present
+from ..._options.tokens import is_token
+from ..._options.write_only import SecretValue, WriteOnly, check_secret
+from ..._terraform.naming import terraform_name
+from ..files import normalize_path
+from ..sources.choice import AnyRepository, source_of
+from ..sources.source import GROUP, refuse_options
+from ..sync import SOURCE_OPTIONS, FluxSync, check_sync, kustomization_spec
+
+DEFAULT_NAMESPACE = "flux-system"
+NOTIFICATION_GROUP = "notification.toolkit.fluxcd.io"
+
+_SOURCE_KINDS = ("GitRepository", "OCIRepository", "Bucket", "ExternalArtifact")
+_WATCHED_KINDS = (
+    *_SOURCE_KINDS,
+    *("Kustomization", "HelmRelease", "HelmChart", "HelmRepository"),
+    *("ImageRepository", "ImagePolicy", "ImageUpdateAutomation", "ArtifactGenerator"),
+)
+_KUSTOMIZATION_OPTIONS = tuple({field.name for field in fields(FluxSync)} - {*SOURCE_OPTIONS, "name", "ignore_fields"})
+
+
+def source(name: str, namespace: str, repository: AnyRepository, auth: GitAuth | None, sync: FluxSync) -> Parts:
+    checked = source_of(repository, auth, sync)
+    if isinstance(checked.auth, GeneratedKey):
+        raise ConfigError("only Flux's own source gets a generated key; pass auth=, such as GitAuth.existing_secret.")
+    if checked.identity is not None:
+        raise ConfigError("identity is source-controller's own; give it there, and pass provider= here.")
+    if getattr(repository, "create", False):
+        raise ConfigError("only Flux's own repository is made; drop create=True.")
+    credentials = checked.auth.credentials()
+    pull = checked.pull(name, namespace, credentials)
+    return Parts(
+        [make(f"{GROUP}/v1", checked.kind, name, namespace, spec=pull.spec)],
+        [secret for secret in (pull.sign_in, *pull.secrets) if secret["data"]],
+        pull.credentials | credentials.secrets(),
+    )
+
+
+def refuse_unused(sync: FluxSync, *, by_source: bool, by_kustomization: bool) -> None:
+    """A FluxSync describes a source and a Kustomization, and a builder may make only one of them."""
+    checks.instance("sync", sync, FluxSync)
+    used, default = (*SOURCE_OPTIONS * by_source, *_KUSTOMIZATION_OPTIONS * by_kustomization), FluxSync()
+    changed = [field.name for field in fields(sync) if getattr(sync, field.name) != getattr(default, field.name)]
+    refuse_options("this object", [f"sync's {option}" for option in changed if option not in used])
+
+
+def helm_repository(
+    name: str, namespace: str, url: str, interval: str, username: str | None, password: SecretValue | None
+) -> Parts:
+    checks.url("url", url, "https", "http", "oci")
+    checks.duration("interval", interval)
+    if (username is None) != (password is None):
+        raise ConfigError("username and password go together; pass both.")
+    secrets = _secret(f"{name}-helm", namespace, present(username=username, password=password))
+    spec = present(
+        url=url, interval=interval, type="oci" if url.startswith("oci://") else None, secretRef=_reference_to(secrets)
+    )
+    return Parts(
+        [make(f"{GROUP}/v1", "HelmRepository", name, namespace, spec=spec)], secrets, present(password=password)
+    )
+
+
+def kustomization(
+    name: str,
+    namespace: str,
+    source: str,
+    path: str,
+    sync: FluxSync,
+    *,
+    depends_on: Sequence[str] = (),
+    wait: bool = False,
+    retry_interval: str | None = None,
+    target_namespace: str | None = None,
+    service_account: str | None = None,
+) -> Object:
+    check_sync(sync)
+    checks.flag("wait", wait)
+    checks.sequence("depends_on", depends_on)
+    if name in depends_on:
+        raise ConfigError("it depends on itself, and would never be applied; drop its name from depends_on.")
+    if retry_interval is not None:
+        checks.duration("retry_interval", retry_interval)
+    if target_namespace is not None:
+        checks.dns_label("target_namespace", target_namespace)
+    if service_account is not None:
+        checks.dns_name("service_account", service_account)
+    own = present(
+        dependsOn=[_named("an item of depends_on", item) for item in depends_on] or None,
+        wait=wait or None,
+        retryInterval=retry_interval,
+        targetNamespace=target_namespace,
+        serviceAccountName=service_account,
+    )
+    spec = kustomization_spec(sync, _reference("source", source, _SOURCE_KINDS), normalize_path(path)) | own
+    return make("kustomize.toolkit.fluxcd.io/v1", "Kustomization", name, namespace, spec=spec)
+
+
+def tenant(name: str, namespace: str, cluster_role: str, pulled: Parts, path: str, sync: FluxSync) -> Parts:
+    checks.dns_label("a tenant's name", name)
+    checks.text("cluster_role", cluster_role)
+    labels, group = {"toolkit.fluxcd.io/tenant": name}, "rbac.authorization.k8s.io"
+    subjects = [
+        {"apiGroup": group, "kind": "User", "name": f"gotk:{namespace}:reconciler"},
+        {"kind": "ServiceAccount", "name": name, "namespace": namespace},
+    ]
+    role = {"apiGroup": group, "kind": "ClusterRole", "name": cluster_role}
+    source = f"{pulled.objects[0]['kind']}/{name}"
+    objects = [
+        namespace_object(namespace, labels),
+        make("v1", "ServiceAccount", name, namespace, labels),
+        make(f"{group}/v1", "RoleBinding", f"{name}-reconciler", namespace, labels, roleRef=role, subjects=subjects),
+        *pulled.objects,
+        kustomization(name, namespace, source, path, sync, target_namespace=namespace, service_account=name),
+    ]
+    return replace(pulled, objects=objects)
+
+
+def alert(
+    name: str,
+    namespace: str,
+    type: str,
+    values: dict[str, SecretValue],
+    existing_secret: str | None,
+    channel: str | None,
+    sources: Sequence[str],
+    severity: str,
+) -> Parts:
+    checks.matches("type", type, r"[a-z][-a-z]*", "a type of Flux's Provider, such as 'slack'")
+    checks.one_of("severity", severity, ("info", "error"))
+    if channel is not None:
+        checks.text("channel", channel)
+    secrets = _secret_unless_existing(f"{name}-alert", namespace, values, existing_secret)
+    provider = present(type=type, channel=channel, secretRef=_reference_to(secrets) or {"name": existing_secret})
+    spec = {"providerRef": {"name": name}, "eventSeverity": severity, "eventSources": _watched("sources", sources)}
+    version = f"{NOTIFICATION_GROUP}/v1beta3"
+    objects = [
+        make(version, "Provider", name, namespace, spec=provider),
+        make(version, "Alert", name, namespace, spec=spec),
+    ]
+    # Beside a token, the address is that of a public API.
+    return Parts(objects, secrets, {"token": values["token"]} if "token" in values else values)
+
+
+def receiver(
+    name: str,
+    namespace: str,
+    type: str,
+    token: SecretValue | None,
+    existing_secret: str | None,
+    events: Sequence[str],
+    resources: Sequence[str],
+) -> Parts:
+    checks.matches("type", type, r"[a-z][-a-z]*", "a type of Flux's Receiver, such as 'github'")
+    checks.sequence("events", events)
+    checks.known("name", name, "the output is named after it")
+    secrets = _secret_unless_existing(f"{name}-receiver", namespace, present(token=token), existing_secret)
+    spec = present(
+        type=type,
+        events=list(events) or None,
+        resources=_watched("resources", resources),
+        secretRef=_reference_to(secrets) or {"name": existing_secret},
+    )
+    id = terraform_name([name] if namespace == DEFAULT_NAMESPACE else [namespace, name])
+    path = webhook_path(name, namespace, token)
+    outputs = {} if path is None else {f"{id}_webhook_path": (path, "The path of this receiver's webhook.")}
+    return Parts(
+        [make(f"{NOTIFICATION_GROUP}/v1", "Receiver", name, namespace, spec=spec)],
+        secrets,
+        present(token=token),
+        outputs,
+    )
+
+
+def webhook_path(name: str, namespace: str, token: SecretValue | None) -> str | None:
+    """As notification-controller works it out. Nothing that Terraform keeps may come from a write-only value."""
+    if token is None or isinstance(token, WriteOnly):
+        return None
+    text = token + name + namespace
+    return "/hook/" + (Fn.sha256(text) if is_token(text) else hashlib.sha256(text.encode()).hexdigest())
+
+
+def _secret(name: str, namespace: str, values: dict[str, SecretValue]) -> list[Object]:
+    for option, value in values.items():
+        check_secret(option, value)
+    return [secret_object(name, namespace, values)] if values else []
+
+
+def _secret_unless_existing(
+    name: str, namespace: str, values: dict[str, SecretValue], existing: str | None
+) -> list[Object]:
+    if bool(values) == (existing is not None):
+        raise ConfigError("pass either the credentials, or the existing_secret that holds them.")
+    if existing is not None:
+        checks.dns_name("existing_secret", existing)
+    return _secret(name, namespace, values)
+
+
+def _reference_to(secrets: list[Object]) -> dict[str, str] | None:
+    return {"name": secrets[0]["metadata"]["name"]} if secrets else None
+
+
+def _watched(option: str, items: Sequence[str]) -> list[dict[str, str]]:
+    checks.sequence(option, items)
+    if not items:
+        checks.refuse(option, items, "at least one 'Kind/name'")
+    return [_reference(f"an item of {option}", item, _WATCHED_KINDS) for item in items]
+
+
+def _reference(option: str, text: str, kinds: Sequence[str]) -> dict[str, str]:
+    checks.matches(option, text, r"\w+(?:/[^/]+){1,2}", "'Kind/name' or 'Kind/namespace/name'")
+    kind, _, rest = text.partition("/")
+    checks.one_of(f"the kind in {option}", kind, kinds)
+    return {"kind": kind, **_named(option, rest)}
+
+
+def _named(option: str, text: str) -> dict[str, str]:
+    namespace, _, name = text.rpartition("/")
+    if name != "*":
+        checks.dns_name(f"the name in {option}", name)
+    if namespace:
+        checks.dns_label(f"the namespace in {option}", namespace)
+    return present(name=name, namespace=namespace or None)

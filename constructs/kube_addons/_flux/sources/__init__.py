@@ -1,0 +1,1 @@
+"""What Flux pulls from: one file for each kind."""

@@ -1,0 +1,77 @@
+"""A bucket as a source."""
+
+from dataclasses import dataclass, field
+
+from ..._git.auth import Credentials, GitAuth
+from ..._kube.objects import secret_object
+from ..._options import checks
+from ..._options.errors import ConfigError
+from ..._options.mappings import present
+from ..._options.write_only import SecretValue
+from ..._terraform.expressions import Expr, string
+from ..sync import FluxSync
+from .cloud import CloudOptions, CloudSource
+from .source import Pull, refuse_options
+
+_ENDPOINTS = {"aws": "s3.amazonaws.com", "gcp": "storage.googleapis.com"}
+_HOST = r"[A-Za-z0-9][-A-Za-z0-9.]*(?::\d+)?"
+
+# By option: the key that Flux reads, and the providers that read it. The first is the default.
+_KEYS = {
+    "access_key": ("accesskey", ("generic", "aws")),
+    "secret_key": ("secretkey", ("generic", "aws")),
+    "service_account_key": ("serviceaccount", ("gcp",)),
+    "account_key": ("accountKey", ("azure",)),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Bucket(CloudOptions):
+    """A bucket of S3 or its like, of Google Cloud Storage, or of Azure. See docs/flux-oci-and-buckets.md."""
+
+    name: str
+    endpoint: str | None = None
+    region: str | None = None
+    prefix: str | None = None
+    access_key: SecretValue | None = field(default=None, repr=False)
+    secret_key: SecretValue | None = field(default=None, repr=False)
+    service_account_key: SecretValue | None = field(default=None, repr=False)
+    account_key: SecretValue | None = field(default=None, repr=False)
+
+
+class BucketSource(CloudSource):
+    kind, plural = "Bucket", "buckets"
+
+    def __init__(self, bucket: Bucket, auth: GitAuth | None, sync: FluxSync) -> None:
+        super().__init__(bucket, auth, sync, present(**{option: getattr(bucket, option) for option in _KEYS}))
+        refuse_options("a Bucket", tag=sync.tag, semver=sync.semver, digest=sync.digest, verify=sync.verify)
+        checks.matches("name", bucket.name, r"[A-Za-z0-9][-\w.]{1,221}", "the bucket's name, with no scheme or path")
+        self.provider = self.provider or next((_KEYS[option][1][0] for option in self._keys), "generic")
+        self._bucket, self._endpoint = bucket, bucket.endpoint or _ENDPOINTS.get(self.provider)
+        self._check_provider()
+        self.url = f"{self._endpoint}/{bucket.name}"
+
+    def _check_provider(self) -> None:
+        bucket, place = self._bucket, f"a Bucket of the provider {self.provider}"
+        refuse_options(place, [option for option in self._keys if self.provider not in _KEYS[option][1]])
+        if (bucket.access_key is None) != (bucket.secret_key is None):
+            raise ConfigError("access_key and secret_key go together; pass both.")
+        if self.provider != "generic":
+            refuse_options(place, ca_certificate=self._sync.ca_certificate)
+        if self.provider == "azure":
+            refuse_options(place, prefix=bucket.prefix)
+            checks.url("endpoint", self._endpoint, "https", "http")
+        else:
+            checks.matches("endpoint", self._endpoint, _HOST, "a host with no scheme, such as 'minio.example.com:9000'")
+
+    def pull(self, name: str, namespace: str, credentials: Credentials) -> Pull:
+        bucket = self._bucket
+        spec = present(bucketName=bucket.name, endpoint=self._endpoint, region=bucket.region, prefix=bucket.prefix)
+        values = {_KEYS[option][0]: value for option, value in self._keys.items()}
+        pull = self._pull(name, namespace, spec, secret_object(f"{name}-bucket", namespace, values))
+        # It only names the key.
+        pull.credentials.pop("access_key", None)
+        return pull
+
+    def address_in(self, spec: Expr) -> Expr:
+        return string(spec.attr("endpoint"), "/", spec.attr("bucketName"))

@@ -1,0 +1,67 @@
+"""An artifact in an OCI registry as a source."""
+
+from dataclasses import dataclass, field
+
+from ..._git.auth import Credentials, GitAuth
+from ..._kube.objects import Object, make
+from ..._kube.yaml.writer import Computed
+from ..._options import checks
+from ..._options.errors import ConfigError
+from ..._options.mappings import present
+from ..._options.write_only import SecretValue
+from ..._terraform.expressions import Expr, fn, string
+from ..sync import FluxSync
+from .cloud import CloudOptions, CloudSource
+from .signature import Cosign
+from .source import Pull
+
+_URL = r"oci://(?:[A-Za-z0-9][-A-Za-z0-9.]*|\[[0-9a-fA-F:]+\])(?::\d+)?(?:/[a-z0-9][-a-z0-9._]*)+"
+
+
+@dataclass(frozen=True, kw_only=True)
+class OciRepository(CloudOptions):
+    """An artifact as ``flux push artifact`` makes it. FluxSync has its tag. See docs/flux-oci-and-buckets.md."""
+
+    url: str = field(repr=False)
+    username: str | None = None
+    password: SecretValue | None = field(default=None, repr=False)
+
+
+class OciSource(CloudSource):
+    kind, plural = "OCIRepository", "ocirepositories"
+
+    def __init__(self, repository: OciRepository, auth: GitAuth | None, sync: FluxSync) -> None:
+        checks.matches("url", repository.url, _URL, "'oci://host/path' in lower case, and pass its tag to FluxSync")
+        super().__init__(repository, auth, sync, present(password=repository.password))
+        self.url, self._repository = repository.url, repository
+        if (repository.username is None) != (repository.password is None):
+            raise ConfigError("username and password go together; pass both.")
+        if repository.password and self.provider not in (None, "generic"):
+            raise ConfigError(f"provider {self.provider} signs in as an identity; drop it, or the password.")
+        if not isinstance(sync.verify, Cosign | None):
+            raise ConfigError("OpenPGP signs Git; for OCI, pass verify=Signature.cosign(...).")
+        if sync.tag is not None:
+            checks.matches("tag", sync.tag, r"\w[-\w.]{0,127}", "up to 128 letters, digits, '_', '-' and '.'")
+
+    def pull(self, name: str, namespace: str, credentials: Credentials) -> Pull:
+        sync = self._sync
+        reference = present(tag=sync.tag, semver=sync.semver, digest=sync.digest) or {"tag": "latest"}
+        pull = self._pull(name, namespace, {"url": self.url, "ref": reference}, self._sign_in(name, namespace))
+        if isinstance(sync.verify, Cosign):
+            pull.spec["verify"] = sync.verify.spec(pull)
+        return pull
+
+    def address_in(self, spec: Expr) -> Expr:
+        return spec.attr("url")
+
+    def _sign_in(self, name: str, namespace: str) -> Object:
+        repository = self._repository
+        config = Computed(_docker_config, repository.password, (repository.url, repository.username or ""))
+        data = {} if repository.password is None else {".dockerconfigjson": config}
+        # A Secret's type cannot change, so its name differs from that of a Git source's.
+        return make("v1", "Secret", f"{name}-registry", namespace, type="kubernetes.io/dockerconfigjson", data=data)
+
+
+def _docker_config(password: Expr, url: Expr, username: Expr) -> Expr:
+    entry = {"username": username, "password": password, "auth": fn.base64encode(string(username, ":", password))}
+    return fn.base64encode(fn.jsonencode({"auths": fn.zipmap([fn.split("/", url).at(2)], [entry])}))

@@ -1,0 +1,66 @@
+"""What Terraform tells the manifests in the repository: variables to substitute, and the key that decrypts them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from itertools import combinations
+
+from .._kube.objects import Object, make, secret_data, secret_object
+from .._options import checks
+from .._options.errors import ConfigError
+from .._options.tokens import is_token
+from .._options.write_only import SecretValue, check_secret
+from .._terraform.site import Site
+from .sync import VARIABLE_NAME, FluxSync
+
+VARIABLES = "cluster-variables"
+"""The name of the ConfigMap, and of the Secret."""
+_SOPS_SECRET = "sops-age"
+# Flux then applies a change at once, and not after its interval.
+_WATCHED = {"reconcile.fluxcd.io/watch": "Enabled"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Values:
+    variables: Mapping[str, str]
+    secret_variables: Mapping[str, SecretValue] = field(repr=False)
+    sops_age_key: SecretValue | None = field(repr=False)
+
+
+def value_objects(site: Site, values: Values, sync: FluxSync, namespace: str) -> tuple[list[Object], FluxSync]:
+    """The ConfigMap and Secrets, and the sync that reads them."""
+    _check(site, values, sync)
+    objects = []
+    if values.variables:
+        objects.append(make("v1", "ConfigMap", VARIABLES, namespace, _WATCHED, data=dict(values.variables)))
+    if values.secret_variables:
+        data = secret_data(values.secret_variables)
+        objects.append(make("v1", "Secret", VARIABLES, namespace, _WATCHED, type="Opaque", data=data))
+    references = [f"{item['kind']}/{VARIABLES}" for item in objects]
+    sync = replace(
+        sync,
+        substitute_from=[*(item for item in references if item not in sync.substitute_from), *sync.substitute_from],
+    )
+    if values.sops_age_key is not None:
+        sync = replace(sync, sops_secret=sync.sops_secret or _SOPS_SECRET)
+        # Flux knows an age key by this suffix.
+        objects.append(secret_object(str(sync.sops_secret), namespace, {"age.agekey": values.sops_age_key}))
+    return objects, sync
+
+
+def _check(site: Site, values: Values, sync: FluxSync) -> None:
+    checks.string_map("variables", values.variables, *VARIABLE_NAME)
+    checks.instance("secret_variables", values.secret_variables, Mapping)
+    checks.known("secret_variables", values.secret_variables, "its keys are read at synth")
+    for name, value in values.secret_variables.items():
+        checks.matches("a key of secret_variables", name, *VARIABLE_NAME)
+        check_secret(f"secret_variables[{name!r}]", value)
+        site.warn_if_plain(f"secret_variables[{name!r}]", value)
+    names = {"variables": values.variables, "secret_variables": values.secret_variables, "substitute": sync.substitute}
+    for first, second in combinations(names, 2):
+        for name in sorted(names[first].keys() & names[second].keys()):
+            raise ConfigError(f"{name} is in both {first} and {second}; keep one.")
+    if (key := values.sops_age_key) is not None:
+        check_secret("sops_age_key", key)
+        if isinstance(key, str) and not is_token(key) and "AGE-SECRET-KEY-" not in key:
+            raise ConfigError("sops_age_key is not a private age key; pass what age-keygen wrote.")
+        site.warn_if_plain("sops_age_key", key)

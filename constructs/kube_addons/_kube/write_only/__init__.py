@@ -1,0 +1,1 @@
+"""Secrets whose values are in no state."""

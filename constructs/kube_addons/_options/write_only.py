@@ -1,0 +1,53 @@
+"""A secret that Terraform sends to the cluster and does not keep."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NoReturn
+
+from . import checks
+from .errors import ConfigError
+from .tokens import is_token
+
+if TYPE_CHECKING:
+    from kube_addons_providers.framework import Construct
+
+
+@dataclass(frozen=True, repr=False)
+class WriteOnly:
+    """A value of a Secret that is in no state or plan. See docs/secrets.md.
+
+    Args:
+        value: The token of a variable, which should be ephemeral.
+        revision: Terraform cannot see that the value has changed. Raise this to write it again.
+    """
+
+    value: str
+    revision: int = 1
+
+    @staticmethod
+    def variable(scope: "Construct", name: str, *, revision: int = 1) -> "WriteOnly":
+        """Declares the ephemeral variable ``name``, which ``TF_VAR_<name>`` sets."""
+        from kube_addons_providers.framework import TerraformVariable
+
+        checks.matches("the variable's name", name, r"[A-Za-z_][-\w]*", "letters, digits, '_' and '-'")
+        declared = TerraformVariable(scope, name, type="string", sensitive=True)
+        declared.override_logical_id(name)
+        declared.add_override("ephemeral", True)
+        return WriteOnly(declared.string_value, revision)
+
+    def __repr__(self) -> str:
+        return f"WriteOnly(..., revision={self.revision!r})"
+
+    def __str__(self) -> NoReturn:
+        raise ConfigError("a WriteOnly is not text; put the text around the token, as in WriteOnly(f'Bearer {token}').")
+
+
+SecretValue = str | WriteOnly
+
+
+def check_secret(option: str, value: object) -> None:
+    if not isinstance(value, WriteOnly):
+        checks.secret(option, value)
+        return
+    if not (isinstance(value.value, str) and is_token(value.value)):
+        raise ConfigError(f"{option} is a WriteOnly with no token, so it would be in cdk.tf.json; pass a variable.")
+    checks.integer(f"the revision of {option}", value.revision, 1)
