@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import threading
@@ -142,14 +143,16 @@ def test_the_deploy_key_of_another_cluster_is_never_taken(rig):
 def test_a_bootstrap_that_failed_early_can_be_refreshed_and_destroyed(rig, host, tofu):
     rig.start_over(tofu=tofu)
     rig.load(flux(rig))
-    rig.git.intercept = lambda request: (
-        Response(502) if request.method == "POST" and "graphql" not in request.path else None
-    )
-    with pytest.raises(TerraformError, match="502"):
-        rig.workspace.apply()
-    rig.workspace.apply("-refresh-only")
-    rig.workspace.destroy()
-    assert rig.workspace.run("state list") == ""
+    # First the repository fails, and then the first commit.
+    for step in ("/(?:repos|projects)$", "/(?:contents|files)/"):
+        rig.git.intercept = lambda request, step=step: (
+            Response(502) if request.method != "GET" and re.search(step, request.path) else None
+        )
+        with pytest.raises(TerraformError, match="502"):
+            rig.workspace.apply()
+        rig.workspace.apply("-refresh-only")
+        rig.workspace.destroy()
+        assert rig.workspace.run("state list") == ""
 
 
 def test_a_repository_that_was_deleted_by_hand_is_made_again(rig, host):

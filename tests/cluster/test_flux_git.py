@@ -36,9 +36,7 @@ def branches(repository):
 def files(repository, branch="main"):
     """But for the note that GitLab gets first."""
     return [
-        name
-        for name in repository.line("ls-tree", "-r", "--name-only", branch).split()
-        if name != f"{FOLDER}/.kube-addons"
+        name for name in repository.line("ls-tree", "-r", "--name-only", branch).split() if "/.kube-addons-" not in name
     ]
 
 
@@ -367,3 +365,26 @@ def test_the_next_key_is_known_a_deploy_before_it_is_used(rig):
     assert "Permission denied" in old.git("fetch").stderr
     assert old_key.splitlines()[1] not in rig.state()
     assert deploy(generation=3)[0] == third
+
+
+def test_leaving_a_host_as_the_docs_say_deletes_nothing_there(rig, host):
+    rig.deploy(flux(rig.repository(create=True), objects=[samples.config_map("settings", "default")]))
+    repository = rig.git.find("gitops")
+    before = repository.head("main"), dict(repository.deploy_keys), False
+    objects = {"objects": [samples.config_map("settings", "default")]}
+    rig.deploy(flux(rig.repository(commit=False), auth=GitAuth.existing_secret("flux-system"), **objects))
+    rig.host = {"github": "gitlab", "gitlab": "github"}[host]
+    rig.deploy(flux(rig.repository(name="next", create=True), **objects))
+    assert (rig.clone().path / "clusters/test/kube-addons.yaml").exists()
+    assert rig.get("gitrepository", "flux-system")["spec"]["url"].endswith("/next.git")
+    assert (repository.head("main"), repository.deploy_keys, repository.settings["archived"]) == before
+
+
+def test_a_new_branch_starts_from_one_that_has_the_same_folder(rig, host):
+    repository = rig.git.create("gitops")
+    rig.deploy(flux(rig.repository(), wait=False))
+    head = repository.head("main")
+    rig.start_over()
+    rig.deploy(flux(rig.repository(branch="staging"), wait=False, take_over=True))
+    assert "branch: staging" in (rig.clone().path / FILES[1]).read_text()
+    assert repository.head("main") == head

@@ -6,6 +6,7 @@ import pytest
 
 from kube_addons import Flux, FluxInstall, FluxObject, FluxSync, GitRepository, Manifests, ManifestSource, RemovalPolicy
 from kube_addons._kube.identity import object_key
+from kube_addons_providers.gitlab import GitlabProvider
 
 from ..support import samples
 from ..support.apps import by_key, documents, late, set_variables, variable
@@ -18,7 +19,9 @@ PATH = "clusters/test"
 KUSTOMIZATIONS = "kustomizations.kustomize.toolkit.fluxcd.io"
 SETTINGS = samples.config_map("settings", "default", a="1")
 # Terraform must leave all of this as it is.
-OWN_FILE = samples.dump([samples.config_map("about", "default", role="${ROLE}", word="${WORD}", text='"%{x}" \\ ü')])
+OWN_FILE = samples.dump(
+    [samples.config_map("about", "default", role="${ROLE}", word="${WORD}", account="${ACCOUNT}", text='"%{x}" \\ ü')]
+)
 
 
 def flux(rig, id="flux", commit=True, **options):
@@ -51,7 +54,7 @@ def test_committed_objects_build_as_declared_with_terraforms_values(rig, host, t
                 samples.config_map("late", "default", a=late(stack, "a", "x")),
             ],
             extra_files={"apps/about.yaml": tmp_path / "about.yaml", "README.md": "Ours.\n"},
-            variables={"ROLE": late(stack, "role", "arn:aws:iam::1:role/a")},
+            variables={"ROLE": late(stack, "role", "arn:aws:iam::1:role/a"), "ACCOUNT": '"012345678901"'},
             secret_variables={"WORD": secret},
             sops_age_key=secret,
             wait=False,
@@ -65,6 +68,7 @@ def test_committed_objects_build_as_declared_with_terraforms_values(rig, host, t
     assert built["core/ConfigMap/about"]["data"] == {
         "role": "arn:aws:iam::1:role/a",
         "word": "marker-secret",
+        "account": "012345678901",
         "text": '"%{x}" \\ ü',
     }
     assert ((clone / PATH / "apps/about.yaml").read_text(), built["core/ConfigMap/late"]["data"]) == (
@@ -79,7 +83,13 @@ def test_committed_objects_build_as_declared_with_terraforms_values(rig, host, t
     assert rig.secret("shop", "shop") == {"username": "git", "password": "marker-secret"}
     assert rig.secret("sops-age") == {"age.agekey": "marker-secret"}
     assert rig.get(KUSTOMIZATIONS, "flux-system")["spec"]["decryption"]["secretRef"] == {"name": "sops-age"}
-    rig.kubectl("apply", "--server-side", "--validate=strict", "-f", rig.file(samples.dump(built.values())))
+    rig.kubectl(
+        "apply",
+        "--server-side",
+        "--validate=strict",
+        "-f",
+        rig.file({"apiVersion": "v1", "kind": "List", "items": [*built.values()]}),
+    )
     rig.assert_settled()
     path = "/hook/" + hashlib.sha256(b"marker-secretpushflux-system").hexdigest()
     assert rig.workspace.outputs()["flux_push_webhook_path"] == path
@@ -224,3 +234,43 @@ def test_a_patch_release_that_the_table_lacks_gets_its_own_images(rig, from_file
         "r.example.com/flux/source-controller:v1.8.17",
     ]
     rig.assert_git_matches_cluster(rig.clone().path / PATH / "flux-system")
+
+
+def test_an_overlay_never_changes_files_in_one_plan_and_stays_when_terraform_stops_committing(rig):
+    repository, overlay = rig.git.create("gitops"), "resources: [../../../apps]\n"
+    rig.host = "gitlab"
+
+    def app(file, elsewhere=None, id="flux", **options):
+        def build(stack, cluster):
+            hosted = rig.repository(provider=GitlabProvider(stack, "gitlab", alias="own", settings={}))
+            flux(rig, id, repository=elsewhere or hosted, extra_files={file: overlay}, wait=False, **options)(
+                stack, cluster
+            )
+
+        return build
+
+    rig.deploy(app("apps/kustomization.yaml"))
+    assert "would move from" in failure(rig.load(app("workloads/kustomization.yaml")).plan)
+    assert "The cluster's folder would move" in failure(rig.load(app("apps/kustomization.yaml", path="other")).plan)
+    elsewhere = GitRepository(url=f"ssh://git@{rig.git.ssh_host}/acme/gitops.git", known_hosts=rig.git.known_hosts)
+    rig.deploy(app("apps/kustomization.yaml", elsewhere))
+    assert repository.read("main", f"{PATH}/apps/kustomization.yaml") == overlay
+
+
+@pytest.mark.parametrize("tofu", [False, True], ids=["terraform", "opentofu"])
+def test_an_add_on_after_flux_finds_a_committed_namespace(rig, tofu):
+    def app(id, **options):
+        def build(stack, cluster):
+            elsewhere = GitRepository(url="https://example.com/gitops.git")
+            gitops = flux(
+                rig, id, repository=elsewhere, objects=[FluxObject.tenant("shop", SHOP)], wait=False, **options
+            )
+            source = ManifestSource.objects([samples.config_map("settings", "shop")])
+            Manifests(stack, "m", cluster=cluster, source=source, depends_on=[gitops(stack, cluster)])
+
+        return build
+
+    rig.start_over(tofu=tofu)
+    rig.deploy(app("flux"))
+    rig.deploy(app("gitops", moved_from="flux"))
+    assert (rig.get("configmap", "settings", "shop") is not None, rig.deleted()) == (True, [])

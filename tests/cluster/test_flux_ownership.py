@@ -122,7 +122,9 @@ def test_the_documented_command_frees_a_field_of_the_flux_cli(rig):
     rig.sandbox.run("flux", "install", f"--components={','.join(COMPONENTS)}", "--image-pull-secret=x")
     rig.deploy(lambda stack, cluster: Flux(stack, "flux", cluster=cluster, install=FluxInstall(components=COMPONENTS)))
     assert "imagePullSecrets" in pod_of(rig)
-    (command,) = re.findall(r"```sh\n([^`]*--field-manager=flux[^`]*)```", (PROJECT / "docs/flux.md").read_text())
+    (command,) = re.findall(
+        r"```sh\n([^`]*--field-manager=flux[^`]*)```", (PROJECT / "docs/flux-ownership.md").read_text()
+    )
     rig.sandbox.run("sh", "-c", command)
     assert "imagePullSecrets" not in pod_of(rig)
     rig.assert_settled()

@@ -179,6 +179,37 @@ def test_it_is_written_for_a_new_revision_a_new_key_and_a_deleted_secret(rig):
     assert rig.names("secrets") == ["other"]
 
 
+def test_one_key_stops_being_write_only_beside_another_and_is_then_dropped(rig):
+    def app(**others):
+        return app_of(
+            lambda stack: [
+                secret(a=WriteOnly.variable(stack, "v"), **{key: make(stack) for key, make in others.items()})
+            ]
+        )
+
+    Watched(rig, v="same", plain="same")
+    rig.deploy(app(b=lambda stack: WriteOnly.variable(stack, "v")))
+    rig.deploy(app(b=lambda stack: variable(stack, "plain", sensitive=True)))
+    assert rig.secret("login", "default") == {"a": "same", "b": "same"}
+    rig.deploy(app())
+    assert rig.secret("login", "default") == {"a": "same"}
+
+
+def test_a_registrys_secret_follows_its_address_and_user(rig):
+    Watched(rig, v="a password")
+    for name in ("old", "new"):
+
+        def objects(stack, name=name):
+            repository = OciRepository(
+                url=f"oci://{name}.example.com/a", username=name, password=WriteOnly.variable(stack, "v")
+            )
+            return FluxObject.source("apps", repository, namespace="default")["items"][1:]
+
+        rig.deploy(app_of(objects))
+        logins = json.loads(rig.secret("apps-registry", "default")[".dockerconfigjson"])["auths"]
+        assert {host: login["username"] for host, login in logins.items()} == {f"{name}.example.com": name}
+
+
 def test_a_write_that_failed_is_tried_again_and_prints_no_value(rig):
     def app(revision):
         name = ".dockerconfigjson"

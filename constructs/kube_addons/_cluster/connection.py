@@ -28,6 +28,8 @@ class Connection:
     google: TerraformProvider | None = None
     gke_name: str | None = None
     owners: dict[str, str] = field(default_factory=dict)
+    sharers: dict[str, str] = field(default_factory=dict)
+    """By each namespace and CRD, the first add-on that applies it."""
     pod_security: dict[str, tuple[str, str]] = field(default_factory=dict)
     """By namespace, its level and the first add-on that gave it."""
     _lookups: TerraformProvider | None = None

@@ -23,7 +23,7 @@ from .install.options import FluxInstall, with_source_identity
 from .objects.commit import check_fits, hold_folder
 from .objects.folder import ExtraFiles, folder_of
 from .ownership import ABSORBED_MANAGER, SKIPPED_BY_FLUX, owner_step, skip_patch
-from .publish import Publication, publish, render_files
+from .publish import Publication, leave_folder, publish, render_files
 from .sources.choice import AnyRepository, source_of
 from .sources.source import Source
 from .sync import FluxSync, sync_objects
@@ -93,10 +93,15 @@ def bootstrap(
     folder = folder_of(site, options.objects, options.extra_files, namespace)
     check_fits(folder, (namespace, name), components.names)
     foreign = () if create_namespace else (namespace,)
-    extra = apply_extra(site, [*values, *pull.secrets, *folder.secrets], foreign_namespaces=foreign, after=checks)
+    applied = [*values, *pull.secrets, *folder.secrets]
+    committed = [item for _, item in folder.objects]
+    extra = apply_extra(site, applied, committed=committed, foreign_namespaces=foreign, after=checks)
     publication = Publication()
     if source.host is not None:
-        held = hold_folder(site, folder, own=[*components.bundle.local_objects, *objects])
+        signs_in = [pull.sign_in] if pull.sign_in["data"] else []
+        held = hold_folder(
+            site, folder, own=[*components.bundle.local_objects, *objects], applied=[*applied, *signs_in]
+        )
         files = render_files(posixpath.join(path, namespace), components.bundle, sync_bundle, options.kustomization)
         publication = publish(
             site,
@@ -112,6 +117,8 @@ def bootstrap(
             before_folder=[*extra, *held],
         )
         _warn_of_unsigned_commits(site, source.host.commits, pull.spec, source.host.branch)
+    else:
+        leave_folder(site)
 
     settle_owner = owner_step(options.kustomization, components.api)
     installed = apply(

@@ -10,18 +10,29 @@ from .._kube.bundle import Bundle
 from .._kube.identity import NAMESPACE_KEY
 from .._kube.objects import Object
 from .._kube.stubs import declare_stub, stub
+from .._options.tokens import is_token
 from .._terraform.site import Dependencies
 from .._terraform.templates import template
 
 
 def apply_extra(
-    site: AddonSite, objects: Sequence[Object], *, foreign_namespaces: Collection[str], after: Dependencies
+    site: AddonSite,
+    objects: Sequence[Object],
+    *,
+    committed: Sequence[Object],
+    foreign_namespaces: Collection[str],
+    after: Dependencies,
 ) -> list[ITerraformDependable]:
-    if not objects:
+    """It also makes their namespaces and the ``committed`` ones, so that an add-on after this one can use them."""
+    names = {item["metadata"]["namespace"] for item in objects}
+    names |= {
+        name for item in committed if item["kind"] == "Namespace" and not is_token(name := item["metadata"]["name"])
+    }
+    if not names:
         return []
-    # The install or a commit brings each namespace only later. A stub makes it, and owns none of its fields.
+    # The install or Flux brings each namespace only later. A stub makes it, and owns none of its fields.
     header = {"api_version": template("v1"), "namespace": template("")}
-    names = sorted({item["metadata"]["namespace"] for item in objects} - {*foreign_namespaces})
-    namespaces = site.local("early_namespaces", {template(NAMESPACE_KEY + name): header for name in names})
-    early = declare_stub(site, "early_namespaces", stub(namespaces), [site.guards.gate, *site.depends_on, *after])
-    return apply(Bundle(site, "extra").add_objects(objects), after=[*after, early])
+    keys = {template(NAMESPACE_KEY + name): header for name in sorted(names - {*foreign_namespaces})}
+    before = [site.guards.gate, *site.depends_on, *after]
+    early = declare_stub(site, "early_namespaces", stub(site.local("early_namespaces", keys)), before)
+    return [early, *apply(Bundle(site, "extra").add_objects(objects), after=[*after, early])]

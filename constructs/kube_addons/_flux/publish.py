@@ -14,6 +14,7 @@ from .._terraform.site import Dependencies, override
 from .._terraform.templates import template
 from . import guards
 from .files import COMPONENTS_FILE, DEFAULT_KUSTOMIZATION, FILE_IDS, KUSTOMIZATION_FILE, SYNC_FILE, check_kustomization
+from .hosts.choice import FILE_TYPES
 from .hosts.host import Host, Publisher
 from .objects.commit import FOLDER_FILES, commit_folder
 from .objects.folder import Folder
@@ -63,6 +64,7 @@ def publish(
     if not host.commits:
         _output_files(site, by_path)
     if (publisher := host.publisher(site, files.folder)) is None:
+        leave_folder(site)
         return Publication((), by_path)
     if public_key is not None:
         publisher.add_deploy_key(public_key, title=f"flux ./{path} ({site.path})", writable=writable)
@@ -78,6 +80,12 @@ def publish(
         texts = site.local(FOLDER_FILES, {template(name): content for name, content in contents.items()})
         commit_folder(site, publisher, folder, texts, path=path, branch=branch, root=root, after=before_folder)
     return Publication(publisher.done, by_path)
+
+
+def leave_folder(site: AddonSite) -> None:
+    """An earlier setting may have committed objects, which Flux would prune if their files were deleted."""
+    for file_type in FILE_TYPES:
+        site.forget(file_type, FOLDER_FILES)
 
 
 def render_files(folder: str, components: Bundle, sync: Bundle, kustomization: str | None) -> ClusterFiles:

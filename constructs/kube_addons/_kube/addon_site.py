@@ -40,5 +40,16 @@ class AddonSite(Site):
 
     def claim(self, what: str, *, fix: str = "give one of them another name or namespace") -> None:
         """Two owners of an object would undo and delete each other's work."""
-        if self.enabled and (first := self.cluster.owners.setdefault(what, self.path)) != self.path:
+        cluster = self.cluster
+        if (
+            self.enabled
+            and (first := cluster.sharers.get(what) or cluster.owners.setdefault(what, self.path)) != self.path
+        ):
             raise ConfigError(f"{what} already belongs to {first}; {fix}.")
+
+    def share(self, what: str) -> None:
+        """Several add-ons may apply a namespace or CRD, but not one that Flux applies, and would prune."""
+        if self.enabled:
+            if (first := self.cluster.owners.get(what, self.path)) != self.path:
+                raise ConfigError(f"{what} already belongs to {first}, which commits it; leave it out here.")
+            self.cluster.sharers.setdefault(what, self.path)

@@ -57,8 +57,7 @@ class Bundle:
             identity, stage = identity_of(key), stage_of(key)
             if identity in self._headers:
                 raise ConfigError(f"{identity} is defined twice; remove one.")
-            if stage not in SHAREABLE_STAGES:
-                self.site.claim(identity)
+            (self.site.share if stage in SHAREABLE_STAGES else self.site.claim)(identity)
             with located(key):
                 self._headers[identity] = header(kube_object)
                 applied, withheld = withhold(normal(kube_object))

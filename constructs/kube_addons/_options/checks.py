@@ -35,7 +35,8 @@ def text(option: str, value: object) -> None:
 
 def secret(option: str, value: object) -> None:
     if not (isinstance(value, str) and value.strip()):
-        raise ConfigError(f"{option} is empty or not a string; pass a sensitive variable's string_value.")
+        problem = "empty" if isinstance(value, str) else f"of type {type(value).__name__}, which is not accepted here"
+        raise ConfigError(f"{option} is {problem}; pass a sensitive variable's string_value.")
 
 
 def flag(option: str, value: object) -> None:

@@ -1,7 +1,7 @@
 """A secret that Terraform sends to the cluster and does not keep."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING, NoReturn, cast
 
 from . import checks
 from .errors import ConfigError
@@ -25,14 +25,16 @@ class WriteOnly:
 
     @staticmethod
     def variable(scope: "Construct", name: str, *, revision: int = 1) -> "WriteOnly":
-        """Declares the ephemeral variable ``name``, which ``TF_VAR_<name>`` sets."""
-        from kube_addons_providers.framework import TerraformVariable
+        """Declares the ephemeral variable ``name``, which ``TF_VAR_<name>`` sets, unless the stack has it already."""
+        from kube_addons_providers.framework import TerraformStack, TerraformVariable
 
         checks.matches("the variable's name", name, r"[A-Za-z_][-\w]*", "letters, digits, '_' and '-'")
-        declared = TerraformVariable(scope, name, type="string", sensitive=True)
-        declared.override_logical_id(name)
-        declared.add_override("ephemeral", True)
-        return WriteOnly(declared.string_value, revision)
+        stack, id = TerraformStack.of(scope), f"write-only-{name}"
+        if (declared := stack.node.try_find_child(id)) is None:
+            declared = TerraformVariable(stack, id, type="string", sensitive=True)
+            declared.override_logical_id(name)
+            declared.add_override("ephemeral", True)
+        return WriteOnly(cast(TerraformVariable, declared).string_value, revision)
 
     def __repr__(self) -> str:
         return f"WriteOnly(..., revision={self.revision!r})"

@@ -18,6 +18,8 @@ HOSTS: dict[type, Callable[[Any], Host]] = {
     GitLabRepository: GitLabHost,
     GitRepository: PlainHost,
 }
+FILE_TYPES = ("github_repository_file", "gitlab_repository_file")
+"""The resources by which those hosts commit."""
 
 
 def host_of(repository: AnyGitRepository) -> Host:

@@ -76,7 +76,8 @@ def _released_tags(bundle: Bundle, install: FluxInstall) -> dict[str, str]:
     found = {name: re.search(pattern, local) for name, pattern in patterns.items()}
     if not all(found.values()):
         raise ConfigError(
-            f"the image tags of {version} are read beside its CRDs; pass its whole install.yaml as crds=."
+            f"the image tags of {version} are read beside its CRDs; pass its whole install.yaml as crds=, "
+            "or use manifests of your own."
         )
     return {name: match[1] for name, match in found.items() if match}
 

@@ -20,7 +20,7 @@ _WITH_MANIFESTS = ("namespace", "network_policy", "labels_prefix", "ignore_field
 
 @dataclass(frozen=True, kw_only=True)
 class FluxInstall:
-    """The options of ``flux install``, and typed settings on top. See docs/flux.md."""
+    """The options of ``flux install``, and typed settings on top. See docs/flux-install.md."""
 
     version: str = releases.DEFAULT_VERSION
     namespace: str = "flux-system"

@@ -1,6 +1,8 @@
 """Commits what the user adds to the cluster's folder, and stops the changes by which Flux would lose an object."""
 
+import hashlib
 import posixpath
+from collections import Counter
 from collections.abc import Collection, Sequence
 
 from kube_addons_providers.arguments import Condition
@@ -21,7 +23,7 @@ from ..files import KUSTOMIZATION_FILE, OBJECTS_FILE
 from ..hosts.host import Publisher
 from ..install import releases
 from .builders import ROOT_SOURCE
-from .folder import Folder
+from .folder import YAML_SUFFIXES, Folder
 from .specs import DEFAULT_NAMESPACE, NOTIFICATION_GROUP
 
 FOLDER_FILES = "folder_files"
@@ -39,8 +41,8 @@ def check_fits(folder: Folder, root: tuple[str, str], controllers: Collection[st
         namespace = item["metadata"].get("namespace")
         if namespace == DEFAULT_NAMESPACE != root[0] and f"core/Namespace/{namespace}" not in keys:
             raise ConfigError(f"{key} is not in Flux's namespace; pass namespace={root[0]!r} to it.")
-        spec = item.get("spec") if isinstance(item.get("spec"), dict) else {}
-        named = [spec.get("sourceRef"), *(spec.get("resources") or ())] if spec else []
+        spec = item["spec"] if isinstance(item.get("spec"), dict) else {}
+        named = [spec.get("sourceRef"), *(spec["resources"] if isinstance(spec.get("resources"), list) else ())]
         default = dict(zip(("kind", "name"), ROOT_SOURCE.split("/"), strict=True))
         declared = f"source.toolkit.fluxcd.io/GitRepository/{namespace}/{default['name']}" in keys
         if default in named and (namespace, default["name"]) != root and not declared:
@@ -49,12 +51,15 @@ def check_fits(folder: Folder, root: tuple[str, str], controllers: Collection[st
             )
 
 
-def hold_folder(site: AddonSite, folder: Folder, *, own: Sequence[Object]) -> list[Element]:
-    """Terraform may then not apply these objects too, nor take them over in one plan. ``own`` are Flux's own."""
-    own_keys = set(map(object_key, own))
+def hold_folder(site: AddonSite, folder: Folder, *, own: Sequence[Object], applied: Sequence[Object]) -> list[Element]:
+    """Terraform may then not apply these objects too, nor take them over in one plan.
+
+    ``own`` are in Flux's own files, and ``applied`` are the add-on's that are in none.
+    """
+    own_keys, applied_keys = set(map(object_key, own)), set(map(object_key, applied))
     for file, item in folder.objects:
-        if object_key(item) in own_keys and file == OBJECTS_FILE:
-            raise ConfigError(f"{object_key(item)} is one of Flux's own objects; choose another name.")
+        if (key := object_key(item)) in applied_keys or (key in own_keys and file == OBJECTS_FILE):
+            raise ConfigError(f"{key} in {file} is one of Flux's own objects; choose another name.")
     # In a file of the user's, one of those is a patch.
     objects = [item for _, item in folder.objects if object_key(item) not in own_keys]
     return [hold_resources(site, "committed", objects, in_git=True)] if objects else []
@@ -99,11 +104,10 @@ def _is_listed(publisher: Publisher, folder: Folder, contents: Expr, path: str) 
 
 def _pin_places(site: AddonSite, folder: Folder, path: str, branch: str, root: tuple[str, str]) -> Element:
     """Terraform deletes the old file in one commit and adds the new one in another."""
+    files = {identity_of(object_key(item)): file for file, item in folder.objects} | _known_by_text(folder)
     places = {
-        template(STRING_TOKEN.sub("*", identity_of(object_key(item)))): template(
-            f"{posixpath.join(path, file)} on {branch}"
-        )
-        for file, item in folder.objects
+        template(STRING_TOKEN.sub("*", what)): template(f"{posixpath.join(path, file)} on {branch}")
+        for what, file in {**files, "The cluster's folder": ""}.items()
     }
     release = site.declare("files_may_move", TerraformData())
     flags = f"kustomization {root[1]} -n {root[0]}"
@@ -121,3 +125,15 @@ def _pin_places(site: AddonSite, folder: Folder, path: str, branch: str, root: t
         only_if=[stays],
     )
     return site.declare("file_places", record)
+
+
+def _known_by_text(folder: Folder) -> dict[str, str]:
+    """A YAML file with no object, such as a kustomization, may bring some in. Only its text tells that it has moved."""
+    with_objects = {file for file, _ in folder.objects}
+    digests = {
+        file: hashlib.sha256(STRING_TOKEN.sub("*", text.to_json()).encode()).hexdigest()[:10]
+        for file, text in folder.files.items()
+        if file.endswith(YAML_SUFFIXES) and file not in with_objects
+    }
+    counts = Counter(digests.values())
+    return {f"The file with the digest {digest}": file for file, digest in digests.items() if counts[digest] == 1}

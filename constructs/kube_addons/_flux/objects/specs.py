@@ -144,7 +144,11 @@ def alert(
         checks.text("channel", channel)
     secrets = _secret_unless_existing(f"{name}-alert", namespace, values, existing_secret)
     provider = present(type=type, channel=channel, secretRef=_reference_to(secrets) or {"name": existing_secret})
-    spec = {"providerRef": {"name": name}, "eventSeverity": severity, "eventSources": _watched("sources", sources)}
+    spec = {
+        "providerRef": {"name": name},
+        "eventSeverity": severity,
+        "eventSources": _watched("sources", sources, wildcard=True),
+    }
     version = f"{NOTIFICATION_GROUP}/v1beta3"
     objects = [
         make(version, "Provider", name, namespace, spec=provider),
@@ -212,23 +216,23 @@ def _reference_to(secrets: list[Object]) -> dict[str, str] | None:
     return {"name": secrets[0]["metadata"]["name"]} if secrets else None
 
 
-def _watched(option: str, items: Sequence[str]) -> list[dict[str, str]]:
+def _watched(option: str, items: Sequence[str], *, wildcard: bool = False) -> list[dict[str, str]]:
     checks.sequence(option, items)
     if not items:
         checks.refuse(option, items, "at least one 'Kind/name'")
-    return [_reference(f"an item of {option}", item, _WATCHED_KINDS) for item in items]
+    return [_reference(f"an item of {option}", item, _WATCHED_KINDS, wildcard=wildcard) for item in items]
 
 
-def _reference(option: str, text: str, kinds: Sequence[str]) -> dict[str, str]:
+def _reference(option: str, text: str, kinds: Sequence[str], *, wildcard: bool = False) -> dict[str, str]:
     checks.matches(option, text, r"\w+(?:/[^/]+){1,2}", "'Kind/name' or 'Kind/namespace/name'")
     kind, _, rest = text.partition("/")
     checks.one_of(f"the kind in {option}", kind, kinds)
-    return {"kind": kind, **_named(option, rest)}
+    return {"kind": kind, **_named(option, rest, wildcard=wildcard)}
 
 
-def _named(option: str, text: str) -> dict[str, str]:
+def _named(option: str, text: str, *, wildcard: bool = False) -> dict[str, str]:
     namespace, _, name = text.rpartition("/")
-    if name != "*":
+    if not (wildcard and name == "*"):
         checks.dns_name(f"the name in {option}", name)
     if namespace:
         checks.dns_label(f"the namespace in {option}", namespace)

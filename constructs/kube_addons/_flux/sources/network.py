@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 class Proxy:
     """An HTTP, HTTPS or SOCKS5 proxy. Git over SSH needs SOCKS5."""
 
-    address: str
+    address: str = field(repr=False)
     username: str | None = None
     password: SecretValue | None = field(default=None, repr=False)
 

@@ -19,6 +19,7 @@ class Withheld:
     """By key, how each is encoded. Its text is a WriteOnly."""
     placeholders: list[str]
     """The keys that have another value until theirs is written."""
+    other_keys: list[str]
 
 
 def withhold(kube_object: Object) -> tuple[Object, Withheld | None]:
@@ -46,4 +47,6 @@ def withhold(kube_object: Object) -> tuple[Object, Withheld | None]:
         dict.fromkeys(placeholders, "{}")
     )
     rest = {name: field for name, field in kube_object.items() if name != "data"}
-    return ({**rest, "data": kept} if kept else rest), Withheld(values, placeholders)
+    return ({**rest, "data": kept} if kept else rest), Withheld(
+        values, placeholders, sorted(data.keys() - values.keys())
+    )

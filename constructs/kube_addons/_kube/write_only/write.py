@@ -30,14 +30,14 @@ def write_secrets(site: AddonSite, id: str, secrets: Mapping[str, Withheld], fac
     """``secrets`` is by identity."""
     if site.enabled:
         require_write_only(site.stack)
-    # The revisions are apart from the values, since all that reads an ephemeral value is ephemeral too.
-    revisions = site.local(f"{id}_revisions", {template(key): _revisions(site, item) for key, item in secrets.items()})
+    # These are apart from the values, since all that reads an ephemeral value is ephemeral too.
+    inputs = site.local(f"{id}_write_inputs", {template(key): _inputs(site, item) for key, item in secrets.items()})
     values = site.local(f"{id}_write_only", {template(key): _values(site, item) for key, item in secrets.items()})
-    meant = those(facts, lambda fact: fn.contains(fn.keys(revisions), fact.attr("id")))
+    meant = those(facts, lambda fact: fn.contains(fn.keys(inputs), fact.attr("id")))
     identity, name = EACH_VALUE.attr("id"), fn.regex("[^/]+$", EACH_KEY)
 
     # The provider sends the values only with a higher revision. So the revision is the time of the last change.
-    written = remembered(NOW, for_each=meant, until_changed=[revisions.at(identity), _of(applier).attr("uid")])
+    written = remembered(NOW, for_each=meant, until_changed=[inputs.at(identity), _of(applier).attr("uid")])
     # Each apply of the Secret puts its placeholders back.
     reapplied = template(bare_reference(applier), "[each.key]")
     written = replace(written, lifecycle={"ignore_changes": ["input"], "replace_triggered_by": [reapplied]})
@@ -50,7 +50,7 @@ def write_secrets(site: AddonSite, id: str, secrets: Mapping[str, Withheld], fac
         name=string("write-only-", fn.substr(fn.sha256(name), 0, 10)),
         namespace=fn.coalesce(EACH_VALUE.attr("namespace"), "default"),
         chart=_chart(site.stack),
-        values=[fn.jsonencode({"name": name})],
+        values=[fn.jsonencode({"name": name, "otherKeys": inputs.at(identity).attr("other_keys")})],
         set_wo=literal([{"name": "data", "type": "string", "value": data}]),
         set_wo_revision=fn.tonumber(fn.formatdate("YYYYMMDDhhmmss", _of(record).attr("input"))),
         take_ownership=True,
@@ -66,9 +66,14 @@ def _of(element: Element) -> Expr:
     return reference(element).at(EACH_KEY)
 
 
-def _revisions(site: AddonSite, secret: Withheld) -> Expr:
-    given = {key: cast(WriteOnly, item.text).revision for key, item in secret.values.items()}
-    return site.hold(given)
+def _inputs(site: AddonSite, secret: Withheld) -> Expr:
+    """All that Terraform may keep of what goes into the values. A change of it has them written again."""
+    by_key = [
+        [site.hold(cast(WriteOnly, item.text).revision), *map(site.expression, item.more)]
+        for item in secret.values.values()
+    ]
+    other_keys = list(map(site.expression, secret.other_keys))
+    return literal({"values": fn.zipmap(list(secret.values), by_key), "other_keys": other_keys})
 
 
 def _values(site: AddonSite, secret: Withheld) -> Expr:

@@ -11,6 +11,7 @@ _PROTECTED = {
     "customresourcedefinitions.apiextensions.k8s.io",
     "gitrepositories.source.toolkit.fluxcd.io",
     "ocirepositories.source.toolkit.fluxcd.io",
+    "buckets.source.toolkit.fluxcd.io",
     "kustomizations.kustomize.toolkit.fluxcd.io",
     "helmreleases.helm.toolkit.fluxcd.io",
     "helmreleases.helm.fluxcd.io",
@@ -42,4 +43,4 @@ def removed_elsewhere(plan: Plan) -> Iterator[Removal]:
     for change in plan.changes:
         if "delete" in change.actions and not change.address.startswith(("kubectl_", "kubernetes_", "terraform_data.")):
             action = "replace" if "create" in change.actions else "delete"
-            yield Removal(change.address, action, change.address.startswith("github_repository."))
+            yield Removal(change.address, action, change.address.startswith(("github_repository.", "gitlab_project.")))

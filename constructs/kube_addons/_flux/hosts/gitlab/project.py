@@ -2,9 +2,11 @@
 
 from kube_addons_providers import gitlab
 from kube_addons_providers.arguments import Lifecycle
+from kube_addons_providers.values import Value
 
 from ...._options.mappings import present
 from ...._terraform.expressions import EACH_KEY, SELF, Expr, For, choose, fn, variable
+from ...._terraform.site import reference
 from ...._terraform.templates import condition, template
 from ..hosted import USUAL_BRANCHES
 from .options import GitLabRepository
@@ -18,7 +20,8 @@ _UNMANAGED = """
 """
 
 
-def create_project(session: Session) -> None:
+def create_project(session: Session) -> Value:
+    """It gives the project's path, which is unknown for as long as there is no project to look into."""
     site, repository = session.site, session.repository
     namespace, _, name = repository.project.rpartition("/")
     group = _group_id(session, namespace)
@@ -42,9 +45,11 @@ def create_project(session: Session) -> None:
     found = variable("found")
     is_ours = fn.lower(found.attr("path_with_namespace")).equals(repository.project.lower())
     is_ours &= session.was_made_here(found.attr("description"))
-    earlier = For(found, in_=session.look_up("earlier", search).attr("projects"), where=is_ours)
+    listed = fn.coalesce(session.look_up("earlier", search).attr("projects"), [])
+    earlier = For(found, in_=listed, where=is_ours)
     numbers = site.local("earlier_projects", earlier.to_list(fn.tostring(found.attr("id"))))
     site.adopt(created, EACH_KEY, session.provider, for_each=fn.toset(numbers))
+    return reference(created).attr("path_with_namespace")
 
 
 def _group_id(session: Session, namespace: str) -> Expr:
@@ -58,11 +63,12 @@ def _group_id(session: Session, namespace: str) -> Expr:
     )
 
 
-def expect_project(session: Session) -> None:
+def expect_project(session: Session) -> Value:
     site = session.site
     site.forget("gitlab_project", "repository")
     branch = None if makes_branch(session.repository) else template(session.repository.branch)
     site.expects["repositories"] = [present(name=template(session.repository.project), branch=branch)]
+    return session.project
 
 
 def makes_branch(repository: GitLabRepository) -> bool:
@@ -71,7 +77,7 @@ def makes_branch(repository: GitLabRepository) -> bool:
     return repository.commit and not repository.create and repository.branch not in USUAL_BRANCHES
 
 
-def start_branch(session: Session) -> Expr:
+def start_branch(session: Session, project: Value) -> Expr:
     """The default branch if Flux's has to be made from it, else null. It fails if the project is missing."""
     repository, wanted = session.repository, session.site.expression(session.repository.branch)
     lifecycle: Lifecycle | None = None
@@ -81,7 +87,7 @@ def start_branch(session: Session) -> Expr:
         names = SELF.attr("branches").splat("name")
         may_commit = fn.contains(names, wanted) | fn.length(names).equals(0)
         lifecycle = {"postcondition": [condition(may_commit, session.lacks_branch(repository.branch, fix))]}
-    lookup = gitlab.DataProjectBranches(project=session.project, lifecycle=lifecycle)
+    lookup = gitlab.DataProjectBranches(project=project, lifecycle=lifecycle)
     branches, branch = session.look_up("branches", lookup, after=session.done).attr("branches"), variable("branch")
     default = fn.one(For(branch, in_=branches, where=branch.attr("default")).to_list(branch.attr("name")))
     return choose(fn.contains(branches.splat("name"), wanted), None, default)

@@ -9,36 +9,35 @@ from kube_addons_providers.values import Value
 
 from ...._kube.addon_site import AddonSite
 from ...._terraform.expressions import Expr, choose, fn
-from ...._terraform.site import Dependencies
+from ...._terraform.site import Dependencies, reference
 from ...._terraform.templates import optional_template, template
 from .options import GitLabRepository
 from .project import create_project, expect_project, makes_branch, start_branch
 from .session import Session
 
-_NOTE_FILE = ".kube-addons"
 _NOTE = "Terraform writes the files of this folder. Change the app that deploys them, or a deploy undoes your edit.\n"
 
 
 class GitLabPublisher:
     def __init__(self, site: AddonSite, repository: GitLabRepository, folder: str) -> None:
         session = self._session = Session(site, repository)
-        self._note_path = posixpath.join(folder, _NOTE_FILE)
         self._trees: dict[str, Expr] = {}
-        (create_project if repository.create else expect_project)(session)
-        start = start_branch(session)
+        start = start_branch(session, (create_project if repository.create else expect_project)(session))
         if repository.commit or makes_branch(repository):
-            self._commit_note(start)
+            self._commit_note(folder, start)
         else:
             self.forget_file("note_file")
 
-    def _commit_note(self, start: Expr) -> None:
+    def _commit_note(self, folder: str, start: Expr) -> None:
         """This first commit makes the branch, since ``gitlab_branch`` would delete it on destroy.
 
         It also gives ``read_file`` a folder and a file that are sure to exist, as the provider fails on any other.
         """
         # GitLab refuses a start_branch once the branch is there, so the file is never updated.
         frozen = ["start_branch", "content", "commit_message", "author_name", "author_email"]
-        note = self._file(template(self._note_path), template(_NOTE))
+        # The branch that it starts from may have a note of its own, which this commit could not overwrite.
+        digest = fn.substr(fn.sha256(self._session.site.expression(self._session.repository.branch)), 0, 6)
+        note = self._file(template(posixpath.join(folder, ".kube-addons-"), digest), template(_NOTE))
         self._note = self._session.change(
             "note_file", replace(note, start_branch=start, lifecycle={"ignore_changes": frozen})
         )
@@ -62,14 +61,14 @@ class GitLabPublisher:
 
     def read_file(self, id: str, path: str) -> Expr:
         session, site, folder = self._session, self._session.site, posixpath.dirname(path)
+        # These are unknown until the note is there, so a destroy after a failed apply looks for nothing.
+        project, branch, note = (reference(self._note).attr(name) for name in ("project", "branch", "file_path"))
         if folder not in self._trees:
-            tree = gitlab.DataRepositoryTree(project=session.project, ref=session.branch, path=template(folder))
-            self._trees[folder] = session.look_up(f"{id}_folder", tree, after=[self._note]).attr("tree")
+            tree = gitlab.DataRepositoryTree(project=project, ref=branch, path=template(folder))
+            self._trees[folder] = session.look_up(f"{id}_folder", tree).attr("tree")
         exists = fn.contains(self._trees[folder].splat("name"), posixpath.basename(path))
-        found = choose(exists, site.expression(path), site.expression(self._note_path))
-        file = session.look_up(
-            id, gitlab.DataRepositoryFile(project=session.project, ref=session.branch, file_path=found)
-        )
+        found = choose(exists, site.expression(path), note)
+        file = session.look_up(id, gitlab.DataRepositoryFile(project=project, ref=branch, file_path=found))
         return choose(exists, fn.base64decode(file.attr("content")), None)
 
     def commit_file(

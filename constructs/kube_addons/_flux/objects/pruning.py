@@ -1,0 +1,46 @@
+"""Flux prunes what leaves Git. This says what it must keep, so that the removal policy holds there too."""
+
+import re
+
+from ..._kube.identity import object_key
+from ..._kube.objects import Object, annotated
+from ..._kube.removal import REMOVAL_ANNOTATION, RemovalPolicy
+from ..._options.tokens import is_token
+from ..files import PRUNE_ANNOTATION
+
+# To prune a HelmRelease is to uninstall it, with whatever claims and CRDs its chart has.
+_HOLDS_DATA = (
+    r"core/(?:Namespace|PersistentVolume|PersistentVolumeClaim)/|apiextensions.k8s.io/|helm.toolkit.fluxcd.io/"
+)
+_KUSTOMIZATION_KEY = "kustomize.toolkit.fluxcd.io/Kustomization/"
+
+
+def kept_by_policy(item: Object, removal: RemovalPolicy) -> Object:
+    own = _annotation(item, REMOVAL_ANNOTATION)
+    if (own or removal.value) == RemovalPolicy.DESTROY.value:
+        return item
+    if _takes_workloads_along(item):
+        item = {**item, "spec": {"deletionPolicy": "Orphan", **item["spec"]}}
+    return annotated(item, {PRUNE_ANNOTATION: "disabled"}) if own or re.match(_HOLDS_DATA, object_key(item)) else item
+
+
+def loss_if_pruned(item: Object) -> str | None:
+    """For a file that is committed as it is: what would be lost, and the way to keep it."""
+    if _annotation(item, PRUNE_ANNOTATION):
+        return None
+    if _takes_workloads_along(item):
+        return "Flux deletes all that it applied. To keep that, set its deletionPolicy to Orphan."
+    if re.match(_HOLDS_DATA, object_key(item)):
+        return f"Flux deletes it. To keep it, annotate it with {PRUNE_ANNOTATION}: disabled."
+    return None
+
+
+def _takes_workloads_along(item: Object) -> bool:
+    spec = item.get("spec")
+    is_readable = isinstance(spec, dict) and not is_token(spec)
+    return object_key(item).startswith(_KUSTOMIZATION_KEY) and is_readable and "deletionPolicy" not in item["spec"]
+
+
+def _annotation(item: Object, key: str) -> object:
+    annotations = item["metadata"].get("annotations")
+    return annotations.get(key) if isinstance(annotations, dict) else None
