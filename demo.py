@@ -1,4 +1,4 @@
-"""What `make demo` runs inside `kube-addons sandbox`: deploy main.py's flux stack, then check it."""
+"""What `make demo` runs inside `kube-addons sandbox`: deploy main.py's flux stack, check it, and look at an upgrade."""
 
 import base64
 import json
@@ -12,6 +12,7 @@ from collections import Counter
 from pathlib import Path
 
 PROJECT = Path(__file__).parent
+OLDER = 'FluxInstall(version="v2.8.3")'
 
 
 def run(*command: str | Path, cwd: Path, **environment: str) -> str:
@@ -24,6 +25,8 @@ def run(*command: str | Path, cwd: Path, **environment: str) -> str:
 def deploy(folder: Path) -> None:
     for name in ("main.py", "cdktf.json"):
         shutil.copy(PROJECT / name, folder)
+    app = (folder / "main.py").read_text().replace("Flux, GitHub", "Flux, FluxInstall, GitHub")
+    (folder / "main.py").write_text(app.replace("repository=repository", f"repository=repository, install={OLDER}"))
     print("[1/4] cdktf synth", flush=True)
     run("cdktf", "synth", cwd=folder)
     print("[2/4] cdktf deploy flux", flush=True)
@@ -49,6 +52,15 @@ def clone(folder: Path) -> tuple[str, Path]:
     return url, folder / "clone"
 
 
+def look_ahead(folder: Path) -> None:
+    """The app goes back to the default version of Flux, which is a later one."""
+    shutil.copy(PROJECT / "main.py", folder)
+    print("\n$ kube-addons diff --stack flux    # after a change of Flux's version", flush=True)
+    print(run("kube-addons", "diff", "--stack=flux", cwd=folder))
+    print("$ kube-addons status --stack flux --wait 1m", flush=True)
+    print(run("kube-addons", "status", "cdktf.out", "--stack=flux", "--wait=1m", cwd=folder), end="")
+
+
 def main() -> None:
     if "GITHUB_SSH_HOST" not in os.environ or not os.environ.get("GITHUB_BASE_URL", "").startswith("http://127.0.0.1:"):
         sys.exit("This deploys to whatever cluster is current. Run it with `make demo`.")
@@ -69,12 +81,13 @@ def main() -> None:
         objects = {item["attributes"]["uid"]: item["attributes"] for each in manifests for item in each["instances"]}
         kinds = Counter(attributes["kind"] for attributes in objects.values())
         commits = run("git", "log", "--reverse", "--format=%h %s", cwd=checkout).splitlines()
-    print(f"\nObjects applied: {kinds.total()}")
-    print(*(f"  {count:2} {kind}" for kind, count in kinds.most_common()), sep="\n")
-    print(f"Commits made: {len(commits)}")
-    print(*(f"  {commit}" for commit in commits), sep="\n")
-    print(f"Clone: {url}\n  its {len(in_git)} objects match the cluster")
-    print("Second plan: no changes")
+        print(f"\nObjects applied: {kinds.total()}")
+        print(*(f"  {count:2} {kind}" for kind, count in kinds.most_common()), sep="\n")
+        print(f"Commits made: {len(commits)}")
+        print(*(f"  {commit}" for commit in commits), sep="\n")
+        print(f"Clone: {url}\n  its {len(in_git)} objects match the cluster")
+        print("Second plan: no changes")
+        look_ahead(folder)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Tables for the terminal."""
+"""Tables and text for the terminal."""
 
 from collections.abc import Sequence
 
@@ -8,3 +8,10 @@ def table(rows: Sequence[Sequence[str]]) -> list[str]:
     return [
         "  " + "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip() for row in rows
     ]
+
+
+def printable(text: str) -> str:
+    """Text from a manifest or a cluster must not move the cursor, or start a line of its own."""
+    return "".join(
+        sign if sign.isprintable() or sign == "\t" else sign.encode("unicode_escape").decode() for sign in text
+    )

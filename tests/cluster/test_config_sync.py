@@ -120,7 +120,7 @@ def test_config_management_is_deployed_changed_and_destroyed_on_gke(rig, real):
     before = rig.uids("configmanagements,crds")
 
     # Each run has a new access token. The sandbox's second one stands for it.
-    tokens = [rig.sandbox.cluster.api.token, rig.sandbox.cluster._system_api.token]
+    tokens = [rig.sandbox.cluster.api.token, rig.sandbox.cluster.system_api.token]
     rig.workspace.environment["GOOGLE_OAUTH_ACCESS_TOKEN"] = tokens[1]
     rig.assert_settled()
     plan = rig.load(app("1.10", "git@github.com:acme/other.git")).plan()

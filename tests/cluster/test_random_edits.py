@@ -16,6 +16,7 @@ from kube_addons.sandbox import TerraformError
 from kube_addons.sandbox._processes import spawned
 
 from ..support import random_edits
+from ..support.commands import entries
 from ..support.edits import lines_to_add, several
 from ..support.random_edits import EDITS, KINDS, PATHS, PROTECTED, SPELLINGS, WIDGETS, App, Options
 
@@ -100,6 +101,19 @@ def follow_advice(rig, app, message):
                     app.declare_move(path, former, [key])
 
 
+def apply_as_foretold(rig, foretold):
+    """What the diff calls deleted is exactly what the audit log shows deleted."""
+    seen = len(rig.requests())
+    rig.workspace.run("apply", "plan")
+    deletes = [
+        item for item in rig.requests()[seen:] if item["verb"] == "delete" and item["responseStatus"]["code"] < 300
+    ]
+    deleted = [(item["objectRef"]["resource"], item["objectRef"]["name"]) for item in deletes]
+    named = [(f"{kind.lower()}s", name.rpartition("/")[2]) for _, action, kind, name in foretold if action == "deleted"]
+    print("  deleted:", deleted)
+    assert sorted(named) == sorted(deleted)
+
+
 @pytest.mark.parametrize("seed", range(SEEDS))
 def test_no_edit_loses_an_object_and_a_green_apply_settles(rig, seed):
     rig.apply_as("test", WIDGETS)
@@ -119,7 +133,8 @@ def test_no_edit_loses_an_object_and_a_green_apply_settles(rig, seed):
         for _ in range(6):
             before = watch.live()
             try:
-                rig.load(several(rig, app.as_constructs())).apply()
+                rig.load(several(rig, app.as_constructs()))
+                foretold = entries(rig)
                 break
             except TerraformError as error:
                 message = " ".join(str(error).split())
@@ -128,4 +143,5 @@ def test_no_edit_loses_an_object_and_a_green_apply_settles(rig, seed):
             follow_advice(rig, app, message)
         else:
             pytest.fail("The plan's advice does not lead to a green apply.")
+        apply_as_foretold(rig, foretold)
         watch.check(app, green=True)

@@ -6,6 +6,9 @@ import pytest
 from cdktf import App, TerraformStack
 
 from kube_addons import Cluster
+from kube_addons._stacks.stack import Stack
+from kube_addons.sandbox._rehearse.redirect import disconnected
+from kube_addons.sandbox._rehearse.stubs import Stubs
 
 from ..support.apps import run_app
 from ..support.docs import SAMPLES
@@ -24,5 +27,8 @@ def test_each_sample_synthesizes_and_is_valid(name, offline_workspace, tmp_path)
         app.synth()
         configuration = json.loads((tmp_path / "out/stacks/docs/cdk.tf.json").read_text())
     assert configuration["resource"]
+    if "module" in configuration:
+        # No test downloads a module, so such a sample is checked as a rehearsal runs it.
+        configuration = disconnected(Stack(name, tmp_path, configuration), Stubs({}))
     offline_workspace.load(configuration)
     assert "Success!" in offline_workspace.run("validate")

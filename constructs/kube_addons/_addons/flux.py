@@ -17,6 +17,7 @@ from .._flux.values import Values
 from .._git.auth import GitAuth
 from .._kube.apply import apply
 from .._kube.guards.moves import MovedFrom
+from .._kube.readiness import Patience
 from .._kube.removal import RemovalPolicy
 from .._options import checks
 from .._options.errors import ConfigError, located
@@ -38,6 +39,7 @@ class Flux(Addon):
         secret_variables: The same, through a Secret.
         sops_age_key: The private key with which Flux decrypts.
         wait: Wait for the controllers to roll out.
+        wait_for_sync: Wait for the first sync too, for ten minutes or for that duration.
         take_over: Go ahead though the cluster syncs from somewhere else.
     """
 
@@ -67,6 +69,7 @@ class Flux(Addon):
         sops_age_key: SecretValue | None = None,
         create_namespace: bool = True,
         wait: bool = True,
+        wait_for_sync: Patience = False,
         take_over: bool = False,
         depends_on: DependsOn = (),
         removal: RemovalPolicy = RemovalPolicy.RETAIN,
@@ -95,6 +98,7 @@ class Flux(Addon):
                 objects=objects,
                 extra_files=extra_files or {},
                 values=values,
+                wait_for_sync=wait_for_sync,
             )
             if repository is not None:
                 done = bootstrap(
@@ -115,7 +119,7 @@ class Flux(Addon):
                     self._files = done.files
                 return
             for option, value in (vars(options) | vars(values)).items():
-                if option != "values" and value not in (None, (), [], {}):
+                if option != "values" and value not in (None, False, (), [], {}):
                     raise ConfigError(f"{option} needs a repository; pass repository= or drop it.")
             components = bundle_components(site, install, create_namespace=create_namespace)
             apply(components.bundle, wait=wait, ignore_fields=install.ignore_fields)

@@ -6,16 +6,18 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from types import FrameType
 
-from . import migrate, rehearse, sandbox
+from . import diff, migrate, rehearse, sandbox, status
 
-_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_STOP_SIGNALS = [stop for stop in signal.Signals if stop.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="kube-addons", description="Try and migrate kube_addons stacks.")
+    parser = argparse.ArgumentParser(
+        prog="kube-addons", description="Review, try, watch and migrate kube_addons stacks."
+    )
     parser.add_argument("--version", action="version", version=version("cdktf-kube-addons"))
     commands = parser.add_subparsers(dest="name", required=True, metavar="COMMAND")
-    for command in (sandbox, rehearse, migrate):
+    for command in (diff, rehearse, status, sandbox, migrate):
         own_parser = command.add_parser(commands.add_parser)
         own_parser.set_defaults(parser=own_parser, run=command.run)
     return parser

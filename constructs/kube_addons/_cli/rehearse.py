@@ -5,8 +5,11 @@ import json
 import sys
 import time
 from pathlib import Path
+from typing import Any
 
-from .common import AddParser, add_mirror_flags, folder, with_sandbox
+from .._kube.yaml.reader import read_documents, read_file
+from .._options.errors import ConfigError
+from .common import AddParser, add_mirror_flags, add_terraform_flags, folder, with_sandbox
 
 
 def add_parser(add: AddParser) -> argparse.ArgumentParser:
@@ -27,13 +30,18 @@ def add_parser(add: AddParser) -> argparse.ArgumentParser:
         metavar="OLD_DIR",
         help="apply this first, and list what the upgrade deletes",
     )
+    add_terraform_flags(parser)
     parser.add_argument(
-        "--var", type=_assignment, action="append", default=[], metavar="NAME=VALUE", help="set a Terraform variable"
+        "--stub",
+        type=_stub,
+        action="append",
+        default=[],
+        metavar="ADDRESS=VALUE",
+        help="give a value for what is not run",
     )
     parser.add_argument(
-        "--var-file", type=Path, action="append", default=[], metavar="FILE", help="set variables from a file"
+        "--stub-file", type=_stub_file, action="append", default=[], metavar="FILE", help="the same, from YAML or JSON"
     )
-    parser.add_argument("--tofu", action="store_true", help="use OpenTofu")
     parser.add_argument("--json", action="store_true", help="print the report as JSON")
     return parser
 
@@ -51,6 +59,7 @@ def _rehearse(arguments: argparse.Namespace, online: bool) -> int:
         upgrade_from=arguments.old,
         variables=dict(arguments.var),
         var_files=arguments.var_file,
+        stubs=dict([*(item for stubs in arguments.stub_file for item in stubs.items()), *arguments.stub]),
         mirror=arguments.mirror,
         online=online,
         tofu=arguments.tofu,
@@ -60,8 +69,22 @@ def _rehearse(arguments: argparse.Namespace, online: bool) -> int:
     return 0 if report.ok else 1
 
 
-def _assignment(text: str) -> tuple[str, str]:
-    name, equals, value = text.partition("=")
-    if not name or not equals:
-        raise argparse.ArgumentTypeError("use NAME=VALUE")
-    return name, value
+def _stub(text: str) -> tuple[str, Any]:
+    """The value is text, unless it is a list or an object in JSON."""
+    address, equals, value = text.partition("=")
+    if not address or not equals:
+        raise argparse.ArgumentTypeError("use ADDRESS=VALUE")
+    try:
+        return address, json.loads(value) if value.startswith(("[", "{", '"')) else value
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(f"the value of {address} starts like JSON, but is none: {error}") from None
+
+
+def _stub_file(text: str) -> dict[str, Any]:
+    try:
+        documents = [document.value for document in read_documents(read_file(Path(text)), text)]
+    except ConfigError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+    if len(documents) != 1 or not isinstance(documents[0], dict):
+        raise argparse.ArgumentTypeError(f"{text} is not one mapping from addresses to values")
+    return documents[0]

@@ -10,7 +10,9 @@ from .._git.credentials import apply_secret, make_credentials
 from .._kube.addon_site import AddonSite
 from .._kube.apply import EVERY_FIELD, apply
 from .._kube.bundle import Bundle
+from .._kube.readiness import Patience, await_report, has_condition
 from .._kube.removal import RemovalPolicy
+from .._kube.rollout import OBSERVED
 from .._options.errors import ConfigError
 from .._terraform.expressions import Expr
 from . import guards
@@ -41,6 +43,7 @@ class Bootstrap:
     objects: Sequence[Mapping[str, Any]]
     extra_files: ExtraFiles
     values: Values
+    wait_for_sync: Patience
 
 
 @dataclass(frozen=True)
@@ -133,7 +136,8 @@ def bootstrap(
     )
     secret = apply_secret(site, source.auth, pull.sign_in, after=installed)
     ignored = sync.ignore_fields if terraform_owns else EVERY_FIELD
-    apply(sync_bundle, after=[*installed, *secret], ignore_fields=ignored, then=settle_owner)
+    synced = apply(sync_bundle, after=[*installed, *secret], ignore_fields=ignored, then=settle_owner)
+    await_report(site, "wait_for_sync", options.wait_for_sync, objects[-1], [has_condition("Ready"), OBSERVED], synced)
     return Bootstrapped(source.url, credentials, publication.files)
 
 

@@ -24,6 +24,7 @@ from .._terraform.resolving import may_wait
 from .._terraform.templates import Template, condition
 from .crds import crds_of
 from .existing import nothing_lost
+from .inventory import record_objects
 from .losses import nothing_at_risk
 from .release import Release, declare_release
 from .rendering import KEEP, KEEP_ANNOTATION, lasting_objects, render
@@ -73,6 +74,7 @@ def install(site: AddonSite, release: Release, options: Install) -> None:
     if any(layer.has_token for layer in layers):
         guards += _guard(site, "release_late_check", _with_every_value(site, release, [*layers, *off], rendering))
     declare_release(site, release, [*layers, *off], after=[*apply(bundle), *guards], skip_crds=True)
+    record_objects(site, release, rendering)
 
 
 def _switches(crd_switch: str | Sequence[str]) -> Sequence[str]:

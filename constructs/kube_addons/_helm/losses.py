@@ -1,14 +1,12 @@
 """Says what Helm could delete, with all that is in it, and no plan would show."""
 
-from collections.abc import Sequence
-
 from kube_addons_providers.arguments import Condition
 
 from .._kube.addon_site import AddonSite
 from .._terraform.expressions import Expr, fn
-from .._terraform.templates import Template, condition
+from .._terraform.templates import condition
 from .release import Release
-from .rendering import KEEP, KEEP_ANNOTATION, lasting_objects, not_kept, render
+from .rendering import KEEP, KEEP_ANNOTATION, lasting_objects, not_kept
 
 _ANNOTATION = f"{KEEP_ANNOTATION}: {KEEP}"
 _LOSS = "Helm would delete these, with all that is in them, if a later chart lacked them or the release went."
@@ -27,9 +25,8 @@ def nothing_at_risk(site: AddonSite, id: str, objects: Expr) -> Condition:
     )
 
 
-def warn_of_risk(site: AddonSite, release: Release, layers: Sequence[Template]) -> None:
+def warn_of_risk(site: AddonSite, release: Release, rendering: Expr) -> None:
     """For an add-on whose released apps have to go on planning."""
-    rendering = render(site, "chart", release, layers, at_plan=False)
     keys = site.local("at_risk", not_kept(lasting_objects(rendering, site.expression(release.namespace))))
     advice = f"Have the chart annotate them with {_ANNOTATION}, and deploy that before you move them out of it."
     holds = fn.length(keys).equals(0)

@@ -39,8 +39,6 @@ class Bundle:
         """Stages that an option has handed over to someone else, whose objects must stay."""
         self.checks: list[ITerraformDependable] = []
         self.token_fields: set[str] = set()
-        self.boilerplate: dict[str, list[str]] = {}
-        """By key, fields that no option sets and that would only lengthen a plan."""
         self.local_objects: list[Object] = []
         """Every object that is known at synth."""
         self.write_only: dict[str, Withheld] = {}

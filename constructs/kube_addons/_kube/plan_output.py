@@ -1,7 +1,7 @@
 """Which fields of an object a plan does not print. The provider knows nothing of sensitive or long values."""
 
 from .._terraform.expressions import EACH_KEY, EACH_VALUE, Expr, choose, fn, literal, string
-from .._terraform.templates import LONGEST_DIFF, template
+from .._terraform.templates import LONGEST_DIFF
 from .bundle import Bundle
 from .identity import SECRET_KEY
 
@@ -11,12 +11,9 @@ _TOP_LEVEL_KEY = r"\n([A-Za-z]+):"
 def hidden_fields(stage: str, bundle: Bundle) -> Expr:
     """The ``sensitive_fields`` of a stage's resource. Each rule here wins over those before it."""
     if stage == "crds":
-        # They hold no secret, but thousands of lines each.
+        # They hold no secret. But the provider would keep a second copy of each in the state, and compare the two.
         return literal(["metadata", "spec"])
     hidden = literal(None)
-    if bundle.boilerplate:
-        by_key = {template(key): list(map(template, fields)) for key, fields in bundle.boilerplate.items()}
-        hidden = fn.try_(fn.tolist(bundle.site.local(f"{bundle.id}_boilerplate", by_key).at(EACH_KEY)), None)
     if bundle.token_fields:
         hidden = choose(fn.issensitive(EACH_VALUE), _strings("metadata", *bundle.token_fields), hidden)
     # The pattern misses the keys of JSON and quoted keys, so the fields that hold most bulk and every token are named.

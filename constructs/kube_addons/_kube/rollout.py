@@ -20,6 +20,9 @@ def _observed(before: str = "") -> str:
     return _equal("generation", "observedGeneration", before=before)
 
 
+OBSERVED = _observed()
+"""What an object matches once its controller has seen its present version."""
+
 # A status with no unavailableReplicas and some updated Pod, or with no Pod at all.
 _ALL_AVAILABLE = r" replicas:\d+(?: terminatingReplicas:\d+)? updatedReplicas:\d+\]\]$|[ \[]replicas:0 "
 # Nothing rolls out until someone resumes it. In the spec, these keys follow each other.

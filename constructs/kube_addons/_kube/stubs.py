@@ -7,7 +7,7 @@ takes one such job. Applying a stub to an object that exists changes nothing.
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
-from kube_addons_providers.elements import Element, override_of
+from kube_addons_providers.elements import SmallDataSource, SmallResource, override_of
 from kube_addons_providers.kubectl import Manifest
 
 from .._terraform.expressions import EACH_KEY, EACH_VALUE, Expr, For, Operand, choose, fn, variable
@@ -55,7 +55,7 @@ def stub(facts: Expr) -> Manifest:
     )
 
 
-def declare_stub(site: AddonSite, id: str, manifest: Manifest, after: Dependencies) -> Element:
+def declare_stub(site: AddonSite, id: str, manifest: Manifest, after: Dependencies) -> SmallResource | SmallDataSource:
     """Its id starts with that of the resource which applies the objects: a bundle's and a stage."""
 
     def namespace() -> str:

@@ -53,14 +53,14 @@ def await_rollouts(
     may_watch = declare_stub(site, f"{id}_need_the_right_to_watch", replace(workloads, wait_for=_ANYTHING), after)
     first = replace(
         workloads,
-        wait_for=_all_match(site.local("rollout_ended", by_kind).at(fn.split("/", EACH_KEY).at(1))),
+        wait_for=all_match(site.local("rollout_ended", by_kind).at(fn.split("/", EACH_KEY).at(1))),
         timeouts={"create": Template((lambda: (override_of(after[0], "timeouts") or {}).get("create", "20m"),))},
         lifecycle={"replace_triggered_by": list(changes)},
     )
     rollout = declare_stub(site, f"{id}_rollout", first, [may_watch])
     second = replace(
         stub(those(facts, lambda fact: fn.startswith(fact.attr("id"), "apps/Deployment/"))),
-        wait_for=_all_match(list(map(template, ROLLED_OUT["Deployment"]))),
+        wait_for=all_match(list(map(template, ROLLED_OUT["Deployment"]))),
         timeouts={"create": template("30s")},
         lifecycle={"replace_triggered_by": [template(bare_reference(rollout), "[each.key]")]},
     )
@@ -81,6 +81,6 @@ def await_deployment(site: AddonSite, id: str, deployment: Element, name: str, n
     )
 
 
-def _all_match(patterns: Value | Sequence[Value]) -> dict[str, object]:
+def all_match(patterns: Value | Sequence[Value]) -> dict[str, object]:
     content = {"key": _WHOLE_OBJECT, "value": variable("field.value"), "value_type": "regex"}
     return {"dynamic": {"field": {"for_each": patterns, "content": content}}}

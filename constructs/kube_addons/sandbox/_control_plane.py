@@ -35,7 +35,7 @@ class ControlPlane:
         self._environment = {"HTTPS_PROXY": f"http://127.0.0.1:{_reserved_port(cleanup)}"}
         certificate, key = self_signed()
         self.api = KubeApi(_reserved_port(cleanup), certificate, secrets.token_hex(16))
-        self._system_api = KubeApi(self.api.port, certificate, secrets.token_hex(16))
+        self.system_api = KubeApi(self.api.port, certificate, secrets.token_hex(16))
         self._write_files(key)
         # Sockets in a private folder, since etcd asks for no credentials. It wants them named host:port.
         client, peer = "unix://etcd:1", "unix://etcd:2"
@@ -61,7 +61,7 @@ class ControlPlane:
             "--root-ca-file=certificate.pem",
             f"--flex-volume-plugin-dir={folder / 'volume-plugins'}",
         )
-        cleanup.enter_context(playing_controllers(self._system_api))
+        cleanup.enter_context(playing_controllers(self.system_api))
         self._await("/api/v1/namespaces/default/serviceaccounts/default")
 
     def requests(self) -> list[dict[str, Any]]:
@@ -79,14 +79,14 @@ class ControlPlane:
             self._start_api_server()
 
     def _write_files(self, key: str) -> None:
-        users = {"sandbox": self.api, "system": self._system_api}
+        users = {"sandbox": self.api, "system": self.system_api}
         rules = [{"level": "Metadata", "users": ["sandbox"], "omitStages": ["RequestReceived"]}]
         files = {
             "certificate.pem": self.api.ca_certificate,
             "key.pem": key,
             "tokens.csv": "".join(f"{api.token},{name},{name},system:masters\n" for name, api in users.items()),
             "kubeconfig": _kubeconfig(self.api),
-            "system-kubeconfig": _kubeconfig(self._system_api),
+            "system-kubeconfig": _kubeconfig(self.system_api),
             "audit-policy.json": json.dumps({"apiVersion": "audit.k8s.io/v1", "kind": "Policy", "rules": rules}),
         }
         for name, content in files.items():
@@ -142,7 +142,7 @@ class ControlPlane:
                 if process.poll() is not None:
                     raise SandboxError(f"{program} exited:\n{self._log_tail(program)}")
             with suppress(OSError, http.client.HTTPException):
-                if self._system_api.status("GET", path) == 200:
+                if self.system_api.status("GET", path) == 200:
                     return
             time.sleep(0.1)
         raise SandboxError(

@@ -3,6 +3,7 @@
 import http.client
 import json
 import ssl
+from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Any
@@ -24,7 +25,9 @@ class KubeApi:
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         context.load_verify_locations(cadata=self.ca_certificate)
         connection = http.client.HTTPSConnection("127.0.0.1", self.port, context=context, timeout=timeout)
-        content_type = "application/strategic-merge-patch+json" if method == "PATCH" else "application/json"
+        # A custom resource takes no strategic patch.
+        patch = "strategic-merge-patch" if path.startswith("/api/") else "merge-patch"
+        content_type = f"application/{patch}+json" if method == "PATCH" else "application/json"
         headers = {"Authorization": f"Bearer {self.token}", "Content-Type": content_type}
         try:
             connection.request(method, path, None if body is None else json.dumps(body), headers)
@@ -37,6 +40,24 @@ class KubeApi:
         with closing(self.send(method, path, body)) as connection, connection.getresponse() as response:
             return response.status
 
-    def items(self, path: str) -> list[dict[str, Any]]:
+    def get(self, path: str) -> Any:
+        """None if it is not there."""
         with closing(self.send("GET", path)) as connection, connection.getresponse() as response:
-            return list(json.load(response)["items"])
+            return None if response.status == 404 else json.load(response)
+
+    def items(self, path: str) -> list[dict[str, Any]]:
+        return list((self.get(path) or {"items": []})["items"])
+
+    def report(
+        self, api: str, plural: str, item: Any, conditions: Mapping[str, tuple[bool, str]], fields: Mapping[str, object]
+    ) -> None:
+        """Sets the status of a custom resource. Each condition has whether it holds, and a message."""
+        metadata = item["metadata"]
+        since = {"lastTransitionTime": metadata["creationTimestamp"], "reason": "Played"}
+        listed = [
+            {"type": kind, "status": str(holds), "message": text, **since} for kind, (holds, text) in conditions.items()
+        ]
+        place = f"/namespaces/{metadata['namespace']}" if "namespace" in metadata else ""
+        status = {"observedGeneration": metadata["generation"], "conditions": listed, **fields}
+        # The API server stores nothing if nothing changes.
+        self.status("PATCH", f"{api}{place}/{plural}/{metadata['name']}/status", {"status": status})

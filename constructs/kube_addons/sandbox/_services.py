@@ -12,7 +12,9 @@ from ._file_mirror import FileMirror
 from ._git_host import GitHost
 from ._google import GoogleApis
 from ._http import Response, serving
+from ._played_flux import PlayedFlux
 from ._processes import run
+from ._statuses import playing_statuses
 from ._toolchain import ensure_toolchain
 from ._workspace import Workspace
 
@@ -37,14 +39,24 @@ class Services:
     def __init__(self, cleanup: ExitStack, mirrors: list[Path], online: bool, cluster: ControlPlane | None) -> None:
         self.cleanup, self.toolchain = cleanup, ensure_toolchain()
         self._folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="kube-addons-")))
-        self.cluster = cluster or self.add_cluster()
+        self.cluster = cluster or self._new_control_plane()
         self.git = GitHost(self._folder / "git", cleanup)
         self.mirror = FileMirror(self.toolchain, [self._folder / "mirror", *mirrors], online, cleanup)
         self._proxy = cleanup.enter_context(serving(lambda request: Response(403, b"outside the sandbox\n")))
         self.google = GoogleApis(self.cluster.api, self.mirror, cleanup)
+        if cluster is None:
+            self.play_statuses(self.cluster)
 
     def add_cluster(self) -> ControlPlane:
+        self.play_statuses(cluster := self._new_control_plane())
+        return cluster
+
+    def _new_control_plane(self) -> ControlPlane:
         return ControlPlane(self.toolchain, self.new_folder("cluster") / "files", self.cleanup)
+
+    def play_statuses(self, cluster: ControlPlane) -> None:
+        flux = PlayedFlux(cluster.system_api, self.git, self.new_folder("flux"), self.sealed_environment())
+        self.cleanup.enter_context(playing_statuses(cluster.system_api, flux))
 
     def new_folder(self, prefix: str) -> Path:
         return Path(tempfile.mkdtemp(prefix=f"{prefix}-", dir=self._folder))

@@ -1,7 +1,6 @@
 """Installs the programs and providers that the sandbox runs, once per user."""
 
 import asyncio
-import fcntl
 import hashlib
 import json
 import os
@@ -23,6 +22,7 @@ PROVIDERS = {
     "hashicorp/helm": "3.1.1",
     "hashicorp/http": "3.6.0",
     "hashicorp/kubernetes": "2.38.0",
+    "hashicorp/random": "3.9.0",
     "hashicorp/tls": "4.1.0",
     "integrations/github": "5.45.0",
 }
@@ -72,6 +72,8 @@ class Toolchain:
 def ensure_toolchain() -> Toolchain:
     if sys.platform != "linux":
         raise SandboxError("The sandbox runs on Linux only.")
+    import fcntl
+
     if not shutil.which("git"):
         raise SandboxError("The sandbox needs git on PATH.")
     user_cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")

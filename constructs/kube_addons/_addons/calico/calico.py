@@ -7,15 +7,18 @@ from kube_addons_providers.framework import Construct
 from ..._cluster.cluster import Cluster
 from ..._construct.addon import Addon
 from ..._helm.chart import HelmChart, LocalChart
+from ..._helm.inventory import record_objects
 from ..._helm.losses import warn_of_risk
 from ..._helm.options import HelmOptions
 from ..._helm.release import declare_release, release_of
+from ..._helm.rendering import render
 from ..._helm.values import Values, as_yaml
 from ..._kube.apply import apply
 from ..._kube.bundle import Bundle
 from ..._kube.guards.moves import MovedFrom
-from ..._kube.objects import DEFAULT_LABELS_PREFIX, namespace_object, network_policy, same_namespace_policy
+from ..._kube.objects import DEFAULT_LABELS_PREFIX, make, namespace_object, network_policy, same_namespace_policy
 from ..._kube.pod_security import enforcing
+from ..._kube.readiness import Patience, await_report, has_condition
 from ..._kube.removal import RemovalPolicy
 from ..._kube.source import ManifestSource
 from ..._kube.upstream import full_version
@@ -33,6 +36,7 @@ class Calico(Addon):
     Args:
         retired_ip_pools: The CIDRs of pools that the operator may delete.
         values: Raw Helm values, which win over the typed ones: a dict, YAML text, a Path, or a list of those.
+        wait_for_network: Wait until the operator first reports Calico as available, for ten minutes or that duration.
         take_over: Have the release adopt an operator that was installed from a manifest.
     """
 
@@ -60,6 +64,7 @@ class Calico(Addon):
         release_name: str = "tigera-operator",
         chart: HelmChart | None = None,
         helm: HelmOptions | None = None,
+        wait_for_network: Patience = False,
         take_over: bool = False,
         depends_on: DependsOn = (),
         removal: RemovalPolicy = RemovalPolicy.RETAIN,
@@ -103,10 +108,16 @@ class Calico(Addon):
             layers = [as_yaml(layer, site.hold) for layer in (typed, *release.layers)]
             check_pool_names(version, ip_pools)
             check_network(kubernetes_provider, cni, ip_pools, raw_values=layers[1:])
+            rendering = render(site, "chart", release, layers, at_plan=False)
             if removal is RemovalPolicy.RETAIN:
-                warn_of_risk(site, release, layers)
+                warn_of_risk(site, release, rendering)
             after = [*apply(bundle), *guard_pools(site, layers, retired_ip_pools)]
             self.release = declare_release(site, release, layers, after=after)
+            record_objects(site, release, rendering)
+            report = make("operator.tigera.io/v1", "TigeraStatus", "calico")
+            await_report(
+                site, "wait_for_network", wait_for_network, report, [has_condition("Available")], [self.release]
+            )
 
 
 def _policies(namespace: str) -> list[dict[str, object]]:

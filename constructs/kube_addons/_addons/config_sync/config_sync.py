@@ -14,7 +14,9 @@ from ..._kube.apply import apply
 from ..._kube.bundle import Bundle
 from ..._kube.guards.moves import MovedFrom
 from ..._kube.objects import make, secret_object
+from ..._kube.readiness import Patience, await_report
 from ..._kube.removal import RemovalPolicy
+from ..._kube.rollout import OBSERVED
 from ..._kube.source import ManifestSource
 from ..._kube.upstream import full_version
 from ..._options import checks
@@ -36,6 +38,8 @@ _OCI_METHODS = (
 _NAME = r"[a-z0-9](?:[-a-z0-9]{0,36}[a-z0-9])?"
 # Whoever deletes the RootSync, the workloads stay.
 _ORPHAN = {"configsync.gke.io/deletion-propagation-policy": "Orphan"}
+# The reconciler sets this only after a sync with no error.
+_HAS_SYNCED = r"[ \[]lastSyncedCommit:\w"
 
 
 class ConfigSync(Addon):
@@ -71,6 +75,7 @@ class ConfigSync(Addon):
         operator: ManifestSource | None = None,
         install_operator: bool = True,
         wait: bool = True,
+        wait_for_sync: Patience = False,
         ignore_fields: Sequence[str] = (),
         take_over: bool = False,
         depends_on: DependsOn = (),
@@ -116,8 +121,10 @@ class ConfigSync(Addon):
                 )
                 auth = checked_auth(auth or GitAuth.none(), _OCI_METHODS)
                 kind, secret_data, source = "oci", _oci_secret, {"image": image}
-            elif present(directory=directory, period=period, auth=auth, spec=spec):
-                raise ConfigError("directory, period, auth and spec need a source; pass repository= or image=.")
+            elif present(directory=directory, period=period, auth=auth, spec=spec, wait_for_sync=wait_for_sync or None):
+                raise ConfigError(
+                    "directory, period, auth, spec and wait_for_sync need a source; pass repository= or image=."
+                )
             else:
                 return
             credentials = make_credentials(site, auth, "RSA")
@@ -147,7 +154,8 @@ class ConfigSync(Addon):
             sync.checks += guard_root(sync, take_over=take_over)
             made = secret_object(f"{name}-creds", shared.NAMESPACE, data)
             secret = apply_secret(site, auth, made, after=[*installed, *sync.checks])
-            apply(sync, after=[*installed, *secret])
+            applied = apply(sync, after=[*installed, *secret])
+            await_report(site, "wait_for_sync", wait_for_sync, root, [_HAS_SYNCED, OBSERVED], applied)
 
 
 def _oci_secret(credentials: Credentials) -> dict[str, SecretValue]:

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 
 from ..._kube.addon_site import AddonSite
 from ..._kube.bundle import Bundle
-from ..._kube.identity import object_key
 from ..._kube.objects import Object
 from ..._kube.selection import Selection
 from ..._kube.source import LocalSource, RemoteSource
@@ -50,7 +49,6 @@ def bundle_components(
             install, releases.IMAGE_TAGS.get(version) or _released_tags(bundle, install), standalone=standalone
         )
         bundle.add_objects(item for item in objects if create_namespace or item["kind"] != "Namespace")
-        bundle.boilerplate = {object_key(item): fields for item in objects if (fields := _boilerplate(item))}
         return Components(bundle, components)
     bundle.add_source(install.source, Selection(without_namespaces=not create_namespace))
     bundle.add_objects(network_policies(install, {}))
@@ -80,13 +78,6 @@ def _released_tags(bundle: Bundle, install: FluxInstall) -> dict[str, str]:
             "or use manifests of your own."
         )
     return {name: match[1] for name, match in found.items() if match}
-
-
-def _boilerplate(kube_object: Object) -> list[str]:
-    """Flux's fixed labels. A plan still shows the object's name and namespace."""
-    if kube_object["kind"] == "Namespace" or "annotations" in kube_object["metadata"]:
-        return []
-    return ["metadata", "spec.template.metadata"] if kube_object["kind"] == "Deployment" else ["metadata"]
 
 
 def _served_api(objects: list[Object]) -> SyncApi:

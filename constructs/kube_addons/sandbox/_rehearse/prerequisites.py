@@ -1,15 +1,16 @@
 """Makes what a stack expects to find: repositories and namespaces that are someone else's, and OCI charts."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
+from ..._stacks.stack import blocks
 from .._errors import TerraformError
 from .._services import Services
 from .._workspace import Plan
 from . import templates
 from .redirect import Redirector
-from .stack import blocks
 
 
 class Prerequisites:
@@ -66,12 +67,27 @@ class Prerequisites:
                     self._sandbox.mirror.pull(f"{repository.rstrip('/')}/{chart}", version)
 
     def make_namespaces(self, plan: Plan, redirector: Redirector) -> None:
+        """Those that an add-on leaves to someone else, and those that objects lie in and the stack does not make."""
         # A typed resource fails on a namespace that exists; server-side apply does not.
         typed = [change.after for change in plan.changes if change.address.startswith("kubernetes_namespace")]
         created = {after["metadata"][0].get("name") for after in typed if after}
-        for block in self._blocks:
-            expects = block.note.get("expects", {})
-            for name in filter(None, map(self._text, expects.get("namespaces", []))):
-                if name not in created:
-                    api = redirector.cluster_of(block.note["cluster"]).api
-                    api.status("POST", "/api/v1/namespaces", {"metadata": {"name": name}})
+        wanted = [
+            (block.note["cluster"], name)
+            for block in self._blocks
+            for name in map(self._text, block.note.get("expects", {}).get("namespaces", []))
+        ]
+        for provider, name in {*wanted, *self._undeclared_namespaces(plan)}:
+            if name and name not in created:
+                redirector.cluster_of(provider).api.status("POST", "/api/v1/namespaces", {"metadata": {"name": name}})
+
+    def _undeclared_namespaces(self, plan: Plan) -> set[tuple[str, str]]:
+        """One that the stack declares is not made first, which would hide a missing ``depends_on``."""
+        providers = {block.address: block.provider for block in self._blocks if block.type == "kubectl_manifest"}
+        keys = [
+            (providers[match[1]], match[2].split("/"))
+            for change in plan.changes
+            if (match := re.fullmatch(r'([^\[]+)\["(.+)"\]', change.address)) and match[1] in providers
+        ]
+        declared = {(provider, key[-1]) for provider, key in keys if key[:2] == ["core", "Namespace"]}
+        by_helm = {change.after.get("namespace") for change in plan.changes if change.after.get("create_namespace")}
+        return {(provider, key[2]) for provider, key in keys if len(key) == 4 and key[2] not in by_helm} - declared

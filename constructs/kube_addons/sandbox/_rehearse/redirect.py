@@ -7,13 +7,14 @@ from typing import Any
 
 from kube_addons_providers.values import Value
 
+from ..._stacks.stack import Stack, blocks
 from ..._terraform.expressions import fn
 from ..._terraform.templates import template
 from .._control_plane import ControlPlane
 from .._services import Services
 from . import templates
-from .refusals import HELM_TYPES, SOURCES, address_arguments
-from .stack import Stack, blocks
+from .refusals import HELM_TYPES, SOURCES, address_arguments, has_stand_in
+from .stubs import Stubs
 
 _CLUSTER_PROVIDERS = ("kubectl", "kubernetes", "helm")
 _KEPT_SETTINGS = {"github": ("owner", "organization"), "google": ("project", "region", "zone")}
@@ -26,13 +27,16 @@ _CREDENTIAL_ARGUMENTS = {
     "http": ("request_headers", "request_body", "ca_cert_pem", "client_cert_pem", "client_key_pem"),
     **dict.fromkeys(HELM_TYPES, _HELM_CREDENTIALS),
 }
+_LONGEST_WAIT = "45s"
 _SCHEME = r"/^\s*[A-Za-z][-+.A-Za-z0-9]*:///"
 
 
 def _providers(configuration: dict[str, Any]) -> dict[str, dict[str, Any]]:
     """The settings of each provider that the sandbox has, by ``name`` or ``name.alias``."""
     found: dict[str, dict[str, Any]] = {
-        block.provider: {} for block in blocks(configuration) if block.provider in SOURCES
+        block.provider: {}
+        for block in blocks(configuration)
+        if block.provider in SOURCES and has_stand_in(block.mode, block.type)
     }
     for name, entries in configuration.get("provider", {}).items():
         for settings in entries if isinstance(entries, list) else [entries]:
@@ -41,8 +45,8 @@ def _providers(configuration: dict[str, Any]) -> dict[str, dict[str, Any]]:
     return found
 
 
-def disconnected(stack: Stack) -> dict[str, Any]:
-    """A copy with no backend, imports, credentials, or variables that only those used."""
+def disconnected(stack: Stack, stubs: Stubs) -> dict[str, Any]:
+    """A copy with no backend, imports, credentials, blocks that lack a stand-in, or variables that only those used."""
     configuration = copy.deepcopy(stack.configuration)
     # An import names an object of the real cluster or account.
     configuration.pop("import", None)
@@ -53,13 +57,16 @@ def disconnected(stack: Stack) -> dict[str, Any]:
         name = address.partition(".")[0]
         kept = {key: settings[key] for key in ("alias", *_KEPT_SETTINGS.get(name, ())) if key in settings}
         configuration["provider"].setdefault(name, []).append(kept)
-    required = {name: {"source": SOURCES[name]} for name in configuration["provider"]}
-    configuration["terraform"] = {"required_providers": required}
     for block in blocks(configuration):
         for argument in _CREDENTIAL_ARGUMENTS.get(block.type, ()):
             block.body.pop(argument, None)
         for name in block.note.get("connection", ()):
             configuration["locals"][name] = ""
+        if block.note.get("awaits_report"):
+            block.body["timeouts"] = {"create": _LONGEST_WAIT}
+    stubs.put_into(configuration)
+    required = {name: {"source": SOURCES[name]} for name in configuration["provider"]}
+    configuration["terraform"] = {"required_providers": required}
     used = set(re.findall(r"\bvar\.([-\w]+)", json.dumps(configuration)))
     configuration["variable"] = {name: body for name, body in configuration.get("variable", {}).items() if name in used}
     return {key: value for key, value in configuration.items() if value}
@@ -73,10 +80,11 @@ def _only_warns(check: object) -> bool:
 class Redirector:
     """Gives each cluster of a stack a control plane, and the same one again in the stack's next version."""
 
-    def __init__(self, sandbox: Services) -> None:
+    def __init__(self, sandbox: Services, by_connection: dict[str, ControlPlane]) -> None:
+        """The stacks of a sandbox share ``by_connection``."""
         self._sandbox = sandbox
         self._by_provider: dict[str, ControlPlane] = {}
-        self._by_connection: dict[str, ControlPlane] = {}
+        self._by_connection = by_connection
 
     @property
     def clusters(self) -> list[ControlPlane]:
@@ -85,9 +93,9 @@ class Redirector:
     def cluster_of(self, provider: str) -> ControlPlane:
         return self._by_provider[provider]
 
-    def redirect(self, stack: Stack) -> dict[str, Any]:
+    def redirect(self, stack: Stack, stubs: Stubs) -> dict[str, Any]:
         self._assign_clusters(_providers(stack.configuration))
-        configuration = disconnected(stack)
+        configuration = disconnected(stack, stubs)
         for address, settings in _providers(configuration).items():
             settings.update(self._settings(address))
         for block in blocks(configuration):
@@ -107,7 +115,7 @@ class Redirector:
         for address in sorted(connections, key=lambda address: address not in self._by_provider):
             cluster = self._by_provider.get(address) or self._by_connection.get(connections[address])
             if cluster is None:
-                cluster = self._sandbox.add_cluster() if self._by_provider else self._sandbox.cluster
+                cluster = self._sandbox.add_cluster() if self._by_connection else self._sandbox.cluster
             self._by_provider[address] = self._by_connection[connections[address]] = cluster
 
     def _settings(self, address: str) -> dict[str, Any]:

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from ..._stacks.stack import CONFIGURATION_FILE, Block, Stack, blocks
 from .._toolchain import PROVIDERS
 from . import templates
-from .stack import CONFIGURATION_FILE, Block, Stack, blocks
 
 SOURCES = {source.partition("/")[2]: source for source in PROVIDERS}
 
@@ -26,7 +26,7 @@ _TOP_LEVEL = {
     "import",
 }
 _REDIRECTED = {
-    "resource": r"kubectl_manifest|kubernetes_\w+|helm_release|tls_\w+|terraform_data"
+    "resource": r"kubectl_manifest|kubernetes_\w+|helm_release|tls_\w+|random_\w+|terraform_data"
     r"|github_(?:repository(?:_file|_deploy_key)?|branch(?:_default)?)"
     r"|gitlab_(?:project|repository_file|deploy_key)",
     "data": r"kubectl_(?:file_documents|server_version)|kubernetes_\w+|helm_template|tls_public_key|http"
@@ -40,8 +40,12 @@ _READS_FILES = re.compile(
 _ASSET = re.compile(r'\(\s*"(?:\$\{path\.(?:module|root)\}/|\./)?assets/(?:(?!\.\.)[-\w./ ])+"\s*\)')
 
 
+def has_stand_in(mode: str, kind: str) -> bool:
+    return bool(re.fullmatch(_REDIRECTED[mode], kind))
+
+
 def refusals(stack: Stack, configuration: dict[str, Any]) -> list[str]:
-    """``configuration`` is the stack's, less the provider settings that a rehearsal replaces."""
+    """``configuration`` is the stack's, less the stubs and the provider settings that a rehearsal replaces."""
     found = [
         f"{path.name}: only {CONFIGURATION_FILE} is rehearsed"
         for path in sorted(stack.folder.iterdir())
@@ -64,15 +68,13 @@ def refusals(stack: Stack, configuration: dict[str, Any]) -> list[str]:
 
 def _reasons(block: Block, required: dict[str, Any]) -> Iterator[str]:
     body, prefix = block.body, block.type.partition("_")[0]
-    if not re.fullmatch(_REDIRECTED[block.mode], block.type):
-        yield "the sandbox has no stand-in for this type"
+    if body.get("provisioner"):
+        yield "its provisioner would run on this machine"
         return
     if prefix != "terraform" and (
         block.provider.partition(".")[0] != prefix or _source(prefix, required) != SOURCES[prefix]
     ):
         yield f"its provider is not {SOURCES[prefix]} under the name {prefix}"
-    if body.get("provisioner"):
-        yield "its provisioner would run on this machine"
     if block.type in HELM_TYPES:
         if body.get("postrender"):
             yield "its postrender program would run on this machine"

@@ -3,15 +3,22 @@
 import os
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
+from typing import Any
 
-from .._errors import UsageError
-from .._services import running
-from .redirect import disconnected
+from ..._stacks.errors import StackError, WrongCall
+from ..._stacks.stack import Stack, blocks, find_stacks
+from .._control_plane import ControlPlane
+from .._errors import SandboxError, UsageError
+from .._services import Services, running
+from .._toolchain import ensure_toolchain
+from .order import groups
+from .redirect import Redirector, disconnected
 from .refusals import refusals
 from .report import Report, StackResult
 from .run import Options, Rehearsal
-from .stack import Stack, blocks, find_stacks
+from .stubs import Stubs
 
 Folder = str | os.PathLike[str]
 
@@ -22,42 +29,78 @@ def rehearse(
     upgrade_from: Folder | None = None,
     variables: Mapping[str, str] | None = None,
     var_files: Sequence[Folder] = (),
+    stubs: Mapping[str, Any] | None = None,
     mirror: Folder | None = None,
     online: bool = False,
     tofu: bool = False,
     progress: Callable[[str], None] = lambda message: None,
 ) -> Report:
-    """Apply, plan again and destroy each stack on a fresh sandbox. See docs/sandbox.md.
+    """Apply, plan again and destroy each stack on a sandbox. See docs/rehearse.md.
 
-    ``folder`` and ``upgrade_from`` are each an app's folder, CDKTF's output folder or one stack's.
+    ``folder`` and ``upgrade_from`` are each an app's folder, CDKTF's output folder or one stack's. ``stubs`` has
+    values for what is not run, by address.
     """
-    options = Options(variables or {}, [Path(path) for path in var_files], tofu, progress)
+    options = Options(variables or {}, [Path(path) for path in var_files], stubs or {}, tofu, progress)
     for path in options.var_files:
         if not path.is_file():
             raise UsageError(f"The variable file {path} does not exist.")
     with tempfile.TemporaryDirectory(prefix="kube-addons-") as scratch:
         progress("reading the stacks")
-        stacks = find_stacks(Path(folder), Path(scratch, "new"))
-        old = [] if upgrade_from is None else find_stacks(Path(upgrade_from), Path(scratch, "old"))
+        stacks = _stacks_of(folder, Path(scratch, "new"))
+        old = [] if upgrade_from is None else _stacks_of(upgrade_from, Path(scratch, "old"))
         earlier = _pair(stacks, old)
         declared = {name for stack in (*stacks, *old) for name in stack.configuration.get("variable", {})}
         if unknown := sorted(options.variables.keys() - declared):
             raise UsageError(f"No stack declares the variable {', '.join(unknown)}.")
-        refused = [
-            StackResult(stack.name, problems=[f"Refused, so nothing was run: {reason}" for reason in reasons])
-            for stack in (*stacks, *old)
-            if (reasons := refusals(stack, disconnected(stack)))
-        ]
-        if refused:
+        if refused := _refused([*stacks, *old], options.stubs):
             return Report(refused)
         results = []
-        for stack in stacks:
-            progress(f"{stack.name}: starting a sandbox")
+        for group in groups(stacks):
+            progress(f"{', '.join(stack.name for stack in group)}: starting a sandbox")
             with running(mirror, online) as sandbox:
-                results.append(Rehearsal(sandbox, stack, options).run(earlier.get(stack.name)))
-            if old:
-                results[-1].notes += _blind_spots(stack, earlier.get(stack.name))
+                of_group = _rehearse_together(sandbox, group, earlier, options)
+            for stack, result in zip(group, of_group, strict=True):
+                result.notes += [*sandbox.mirror.notes, *(_blind_spots(stack, earlier.get(stack.name)) if old else ())]
+            results += of_group
         return Report(results)
+
+
+def _refused(stacks: Sequence[Stack], given: Mapping[str, Any]) -> list[StackResult]:
+    stubs = [Stubs(given) for _ in stacks]
+    reasons = [refusals(stack, disconnected(stack, own)) for stack, own in zip(stacks, stubs, strict=True)]
+    if unused := sorted(given.keys() - {address for own in stubs for address in own.used}):
+        read = sorted({stub.address for own in stubs for stub in own.report if stub.source != "unread"})
+        raise UsageError(f"No stack reads a stub {', '.join(unused)}. These are read: {', '.join(read) or 'none'}.")
+    return [
+        StackResult(stack.name, problems=[f"Refused, so nothing was run: {reason}" for reason in found])
+        for stack, found in zip(stacks, reasons, strict=True)
+        if found
+    ]
+
+
+def _rehearse_together(
+    sandbox: Services, stacks: Sequence[Stack], earlier: Mapping[str, Stack], options: Options
+) -> list[StackResult]:
+    """In order, and the destroy in reverse. Two that reach a cluster in the same way share its control plane."""
+    clusters: dict[str, ControlPlane] = {}
+    outputs: dict[str, Mapping[str, Any]] = {}
+    each = {stack.name: Rehearsal(sandbox, stack, options, Redirector(sandbox, clusters), outputs) for stack in stacks}
+    steps: list[tuple[str, Callable[[], bool]]] = [
+        *((name, partial(each[name].apply_old, earlier[name])) for name in each if name in earlier),
+        *((name, partial(each[name].apply, is_upgrade=name in earlier)) for name in each),
+        *((name, each[name].destroy) for name in reversed(each)),
+    ]
+    if failed := next((name for name, step in steps if not step()), None):
+        for name in each.keys() - {failed}:
+            each[name].result.problems.append(f"Its rehearsal ended when the stack {failed} failed.")
+    return [rehearsal.result for rehearsal in each.values()]
+
+
+def _stacks_of(folder: Folder, scratch: Path) -> list[Stack]:
+    try:
+        return find_stacks(Path(folder), scratch, lambda: ensure_toolchain().search_path)
+    except StackError as error:
+        raise (UsageError if isinstance(error, WrongCall) else SandboxError)(str(error)) from None
 
 
 def _blind_spots(stack: Stack, old: Stack | None) -> list[str]:

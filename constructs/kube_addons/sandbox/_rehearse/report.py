@@ -1,8 +1,9 @@
 """What a rehearsal found."""
 
+import json
 import textwrap
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from ..._table import table
 
@@ -27,6 +28,20 @@ class Removal:
     protected: bool
 
 
+@dataclass(frozen=True)
+class Stub:
+    """A value that the stack reads of something that is not run, or such a block of which it reads nothing."""
+
+    address: str
+    value: Any
+    source: Literal["placeholder", "given", "argument", "output", "unread"]
+
+    def __str__(self) -> str:
+        words = {"given": "as given", "argument": "as the app sets it", "unread": "nothing is read of it"}
+        shown = json.dumps(self.value)
+        return words.get(self.source) or (shown if len(shown) < 70 else f"{shown[:67]}...")
+
+
 @dataclass
 class StackResult:
     name: str
@@ -35,6 +50,7 @@ class StackResult:
     """None unless an upgrade was rehearsed."""
     problems: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    stubs: list[Stub] = field(default_factory=list)
 
     def __str__(self) -> str:
         lines = [f"Stack {self.name}: {'FAILED' if self.problems else 'ok'}"]
@@ -44,6 +60,11 @@ class StackResult:
         if self.removals is not None:
             lines.append(f"  The upgrade deletes or replaces{':' if self.removals else ' nothing.'}")
             lines += [f"    {item.action:7} {item.object}{'  (protected)' * item.protected}" for item in self.removals]
+        if self.stubs:
+            lines += [
+                "  Stubbed, and never run:",
+                *(f"  {row}" for row in table([[s.address, str(s)] for s in self.stubs])),
+            ]
         lines += [f"  Note: {note}" for note in self.notes]
         lines += [textwrap.indent(problem, "  ") for problem in self.problems]
         return "\n".join(lines)

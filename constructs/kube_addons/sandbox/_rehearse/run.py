@@ -1,73 +1,107 @@
-"""One stack's rehearsal: apply, plan again, destroy."""
+"""One stack's rehearsal, step by step: apply, plan again, destroy."""
 
 import re
+import shlex
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+from ..._stacks.owners import owners
+from ..._stacks.stack import Stack, blocks
 from .._errors import TerraformError, UsageError
 from .._services import Services
 from .._state_server import state_in_memory
 from .._workspace import Plan
-from .pods import refused_pods
+from .causes import failed_syncs, refused_pods
+from .order import origins
 from .prerequisites import Prerequisites
 from .redirect import Redirector
+from .refusals import has_stand_in
 from .removals import removed_elsewhere, removed_from_cluster
 from .report import AddonResult, StackResult
-from .stack import Stack, blocks
+from .stubs import Stubs
 
 
 @dataclass(frozen=True)
 class Options:
     variables: Mapping[str, str]
     var_files: Sequence[Path]
+    stubs: Mapping[str, Any]
     tofu: bool
     progress: Callable[[str], None]
 
 
 class Rehearsal:
-    def __init__(self, sandbox: Services, stack: Stack, options: Options) -> None:
+    def __init__(
+        self,
+        sandbox: Services,
+        stack: Stack,
+        options: Options,
+        redirector: Redirector,
+        outputs: dict[str, Mapping[str, Any]],
+    ) -> None:
+        """The stacks of a sandbox share ``outputs``, which is by their names."""
         self._sandbox, self._stack, self._options = sandbox, stack, options
-        self._redirector = Redirector(sandbox)
+        self._redirector, self._outputs = redirector, outputs
         self._workspace = sandbox.workspace(tofu=options.tofu)
         sandbox.cleanup.enter_context(state_in_memory(self._workspace))
         self._variables: list[str] = []
-        self._owners = _owners(stack)
-        addons = {addon.name: addon for address, addon in self._owners.items() if not address.startswith("data.")}
-        self._result = StackResult(stack.name, [addons[name] for name in sorted(addons)])
+        self._stubs, self._configuration = Stubs({}), dict[str, Any]()
+        self._step: str | None = None
+        rehearsed = {block.address for block in blocks(stack.configuration) if has_stand_in(block.mode, block.type)}
+        by_address = {address: owner for address, owner in owners(stack).items() if address in rehearsed}
+        addons = {owner: AddonResult(owner.name, owner.type) for owner in by_address.values()}
+        self._owners = {address: addons[owner] for address, owner in by_address.items()}
+        shown = {addon.name: addon for address, addon in self._owners.items() if not address.startswith("data.")}
+        self.result = StackResult(stack.name, [shown[name] for name in sorted(shown)])
 
-    def run(self, earlier: Stack | None) -> StackResult:
-        step = None
-        try:
-            if earlier is not None:
-                self._apply(self._plan(earlier, "the old version"), "the old version")
-            step = "plan"
+    def apply_old(self, earlier: Stack) -> bool:
+        """Each step says whether it succeeded."""
+        return self._attempt(lambda: self._apply(self._plan(earlier, "the old version"), "the old version"))
+
+    def apply(self, *, is_upgrade: bool) -> bool:
+        def steps() -> None:
+            self._step = "plan"
             plan = self._plan(self._stack, "the stack")
-            step = "apply"
-            if earlier is None:
-                self._apply(plan, "the stack")
-            else:
+            self._step = "apply"
+            if is_upgrade:
                 self._upgrade(plan)
-            self._record(step, failed=())
-            self._result.problems += [
-                item for cluster in self._redirector.clusters for item in refused_pods(cluster.api)
-            ]
-            step = "settle"
+            else:
+                self._apply(plan, "the stack")
+            self._record("apply", failed=())
+            refused = (item for cluster in self._redirector.clusters for item in refused_pods(cluster.api))
+            self.result.problems += refused
+            self._step = "settle"
             self._settle()
-            step = "destroy"
+
+        return self._attempt(steps)
+
+    def destroy(self) -> bool:
+        def steps() -> None:
+            self._step = "destroy"
             self._say("destroying")
             self._workspace.destroy(*self._variables)
-            self._record(step, failed=())
+            self._record("destroy", failed=())
+
+        return self._attempt(steps)
+
+    def _attempt(self, steps: Callable[[], None]) -> bool:
+        try:
+            steps()
         except TerraformError as error:
-            self._fail(step, str(error))
-        self._result.notes = [*self._sandbox.mirror.notes]
-        return self._result
+            self._fail(self._step, str(error))
+            return False
+        return True
 
     def _say(self, message: str) -> None:
         self._options.progress(f"{self._stack.name}: {message}")
 
     def _plan(self, stack: Stack, label: str) -> Plan:
-        configuration = self._redirector.redirect(stack)
+        known = {address: self._outputs[name] for address, name in origins(stack).items() if name in self._outputs}
+        self._stubs = Stubs(self._options.stubs, known)
+        configuration = self._configuration = self._redirector.redirect(stack, self._stubs)
+        self.result.stubs = self._stubs.report
         declared = configuration.get("variable", {})
         self._variables = [
             *(f"-var-file={path.absolute()}" for path in self._options.var_files),
@@ -89,6 +123,7 @@ class Rehearsal:
         self._say(f"applying {label} ({len(plan.changes)} changes)")
         # A saved plan does not hold the ephemeral ones.
         self._workspace.run("apply", "-input=false", *self._variables, "plan")
+        self._outputs[self._stack.name] = self._workspace.outputs()
 
     def _upgrade(self, plan: Plan) -> None:
         seen = {cluster: len(cluster.requests()) for cluster in self._redirector.clusters}
@@ -98,9 +133,9 @@ class Rehearsal:
             removals = [
                 item for cluster, count in seen.items() for item in removed_from_cluster(cluster.requests()[count:])
             ]
-            self._result.removals = [*removals, *removed_elsewhere(plan)]
-            self._result.problems += [
-                f"The upgrade would {item.action} {item.object}." for item in self._result.removals if item.protected
+            self.result.removals = [*removals, *removed_elsewhere(plan)]
+            self.result.problems += [
+                f"The upgrade would {item.action} {item.object}." for item in self.result.removals if item.protected
             ]
 
     def _settle(self) -> None:
@@ -113,10 +148,10 @@ class Rehearsal:
         if not plan.is_empty:
             start = re.search(r"(?m)^(?:\w+ will perform|Changes to Outputs)", plan.text)
             changes = plan.text[start.start() if start else 0 :].partition("\n─")[0].strip()
-            self._result.problems.append(f"The plan never settles: a second one still has changes.\n{changes}")
+            self.result.problems.append(f"The plan never settles: a second one still has changes.\n{changes}")
 
     def _record(self, step: str, failed: Iterable[str], others: str = "ok") -> None:
-        for addon in self._result.addons:
+        for addon in self.result.addons:
             addon.steps[step] = others
         for address in failed:
             if owner := self._owners.get(address.partition("[")[0]):
@@ -132,7 +167,14 @@ class Rehearsal:
                 re.findall(r"(?m)(?:^\s+with |, in (?:resource\.)?)((?:data\.)?\w+\.[-\w]+)", message),
                 "not run",
             )
-        self._result.problems.append(f"{'The old version' if step is None else f'The {step} step'} failed.\n{reason}")
+        self.result.problems.append(f"{'The old version' if step is None else f'The {step} step'} failed.\n{reason}")
+        if "_wait_for_" in message:
+            self.result.problems += [
+                item for cluster in self._redirector.clusters for item in failed_syncs(cluster.api)
+            ]
+        if suspects := self._stubs.suspects(self._configuration, message):
+            flags = "".join(f"\n  --stub {shlex.quote(f'{stub.address}=VALUE')}" for stub in suspects)
+            self.result.problems.append(f"A placeholder may be the cause. To give a value of your own, pass:{flags}")
 
     def _blame_the_call(self, reason: str) -> None:
         name = self._stack.name
@@ -141,22 +183,3 @@ class Rehearsal:
             raise UsageError(f"{name} cannot take the values of --var or --var-file.\n{reason}")
         if missing := re.findall(r'input variable\s+"([^"]+)"\s+is\s+not\s+set', reason):
             raise UsageError(f"{name} needs a value for {', '.join(missing)}; pass --var or --var-file.")
-
-
-def _owners(stack: Stack) -> dict[str, AddonResult]:
-    """The add-on of each resource and data source, by address."""
-    paths = {
-        block.address: str(block.note.get("metadata", {}).get("path", "")) for block in blocks(stack.configuration)
-    }
-    addons = {
-        (parent := paths[block.address].rpartition("/")[0]): AddonResult(parent.partition("/")[2], block.note["addon"])
-        for block in blocks(stack.configuration)
-        if "addon" in block.note
-    }
-    other = AddonResult("(other)", "-")
-    # The guards of a cluster, one of which has this note, are nobody's resources.
-    guards = {
-        paths[block.address].rpartition("/")[0] for block in blocks(stack.configuration) if "connection" in block.note
-    }
-    parents = {address: path.rpartition("/")[0] for address, path in paths.items()}
-    return {address: addons.get(parent, other) for address, parent in parents.items() if parent not in guards}

@@ -42,6 +42,18 @@ def _stretches(template: str, position: int) -> Iterator[tuple[int, bool]]:
             nesting.append(found[0][-1])
 
 
+def only_code(template: str) -> str:
+    """A text of the same length, with a space for each character that is literal or in quotes."""
+    parts, position = [], 0
+    while opener := _OPENER.search(template, position):
+        parts.append(" " * (opener.end() - position))
+        position = opener.end()
+        for end, is_quoted in _stretches(template, position) if len(opener[0]) == 2 else ():
+            parts.append(" " * (end - position) if is_quoted else template[position:end])
+            position = end
+    return "".join(parts).ljust(len(template))
+
+
 def is_literal(template: str) -> bool:
     return all(kind == "" for kind, _ in split(template))
 

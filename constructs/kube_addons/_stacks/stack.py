@@ -1,15 +1,14 @@
-"""Finds the stacks to rehearse, synthesizing the app if need be."""
+"""Finds the stacks of an app or folder, synthesizing the app if need be."""
 
 import json
 import os
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+import subprocess
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from .._errors import SandboxError, UsageError
-from .._processes import run
-from .._toolchain import ensure_toolchain
+from .errors import StackError, WrongCall
 
 CONFIGURATION_FILE = "cdk.tf.json"
 
@@ -43,6 +42,8 @@ class Stack:
     name: str
     folder: Path
     configuration: dict[str, Any] = field(repr=False)
+    dependencies: Sequence[str] = ()
+    """The stacks that CDKTF deploys before it."""
 
 
 def blocks(configuration: dict[str, Any]) -> Iterator[Block]:
@@ -52,13 +53,16 @@ def blocks(configuration: dict[str, Any]) -> Iterator[Block]:
                 yield Block(mode, kind, name, body)
 
 
-def find_stacks(folder: Path, scratch: Path) -> list[Stack]:
-    """``folder`` is one stack's, CDKTF's output folder, or an app's, which is synthesized into ``scratch``."""
+def find_stacks(folder: Path, outdir: Path | None = None, search_path: Callable[[], str] | None = None) -> list[Stack]:
+    """``folder`` is one stack's, CDKTF's output folder, or an app's.
+
+    An app is synthesized into ``outdir``, or else its own output folder, with the programs on ``search_path``.
+    """
     if (folder / CONFIGURATION_FILE).is_file():
         return [_read(folder)]
     if (folder / "cdktf.json").is_file():
-        _synthesize(folder, scratch)
-        return _stacks_in(scratch, f"The app in {folder} made no stack. Does it call app.synth()?")
+        written = _synthesize(folder, outdir, {"PATH": search_path()} if search_path else {})
+        return _stacks_in(written, f"The app in {folder} made no stack. Does it call app.synth()?")
     return _stacks_in(folder, f"{folder} has no cdktf.json, no {CONFIGURATION_FILE} and no stacks folder.")
 
 
@@ -67,9 +71,14 @@ def _stacks_in(outdir: Path, complaint: str) -> list[Stack]:
     # An app that is run without the CLI leaves the folders of stacks that it no longer has.
     manifest = outdir / "manifest.json"
     current = _read_object(manifest).get("stacks") if manifest.is_file() else None
-    stacks = [_read(folder) for folder in folders if not isinstance(current, dict) or folder.name in current]
+    listed = current if isinstance(current, dict) else {folder.name: {} for folder in folders}
+    stacks = [
+        replace(_read(folder), dependencies=listed[folder.name].get("dependencies", ()))
+        for folder in folders
+        if folder.name in listed
+    ]
     if not stacks:
-        raise UsageError(complaint)
+        raise WrongCall(complaint)
     return stacks
 
 
@@ -77,18 +86,18 @@ def _read_object(path: Path) -> dict[str, Any]:
     try:
         content = json.loads(path.read_bytes())
     except (OSError, ValueError) as error:
-        raise UsageError(f"{path} cannot be read: {error}") from None
+        raise WrongCall(f"{path} cannot be read: {error}") from None
     if not isinstance(content, dict):
-        raise UsageError(f"{path} is not a JSON object.")
+        raise WrongCall(f"{path} is not a JSON object.")
     return content
 
 
 def _read(folder: Path) -> Stack:
     configuration = _read_object(folder / CONFIGURATION_FILE)
-    depths = {"resource": 3, "data": 3, "variable": 2, "provider": 1, "terraform": 1, "locals": 1}
+    depths = {"resource": 3, "data": 3, "variable": 2, "module": 2, "provider": 1, "terraform": 1, "locals": 1}
     for key, depth in depths.items():
         if not _is_nested_object(configuration.get(key, {}), depth):
-            raise UsageError(f"{folder / CONFIGURATION_FILE}: {key!r} is not laid out as CDKTF writes it.")
+            raise WrongCall(f"{folder / CONFIGURATION_FILE}: {key!r} is not laid out as CDKTF writes it.")
     return Stack(folder.resolve().name, folder, configuration)
 
 
@@ -98,17 +107,22 @@ def _is_nested_object(value: object, depth: int) -> bool:
     )
 
 
-def _synthesize(project: Path, outdir: Path) -> None:
+def _synthesize(project: Path, outdir: Path | None, environment: dict[str, str]) -> Path:
     settings = _read_object(project / "cdktf.json")
     if not isinstance(settings.get("app"), str):
-        raise UsageError(f"{project / 'cdktf.json'} names no app.")
-    environment = {
-        **os.environ,
-        "PATH": ensure_toolchain().search_path,
-        "CDKTF_OUTDIR": str(outdir),
-        "CDKTF_CONTEXT_JSON": json.dumps(settings.get("context", {})),
-    }
+        raise WrongCall(f"{project / 'cdktf.json'} names no app.")
+    outdir = (outdir or project / settings.get("output", "cdktf.out")).absolute()
     outdir.mkdir(parents=True, exist_ok=True)
-    result = run(["sh", "-c", settings["app"]], environment, project)
+    context = {"CDKTF_OUTDIR": str(outdir), "CDKTF_CONTEXT_JSON": json.dumps(settings.get("context", {}))}
+    result = subprocess.run(
+        settings["app"],
+        shell=True,
+        cwd=project,
+        env={**os.environ, **environment, **context},
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+    )
     if result.returncode:
-        raise SandboxError(f"`{settings['app']}` failed:\n{result.stderr.strip() or result.stdout.strip()}")
+        raise StackError(f"`{settings['app']}` failed:\n{result.stderr.strip() or result.stdout.strip()}")
+    return outdir

@@ -1,0 +1,1 @@
+"""What a plan does, in terms of Kubernetes objects."""

@@ -1,0 +1,119 @@
+"""The objects of the kubectl provider. Several resources may name one object, and at most one of them deletes it."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any
+
+from .._kube.identity import STAGES
+from .crds import describe_crd
+from .fields import Secrecy, add_fields, parsed
+from .model import UNKNOWN, Entry
+from .plan import Change, Plan
+
+_APPLIER = re.compile(rf"[a-z]+_(?:{'|'.join(STAGES)})")
+_ENGINE_ANNOTATION = re.compile(r"kube-addons/(?:managed|revision-\w+|state-\w+)")
+
+
+def object_entries(plan: Plan) -> Iterator[tuple[Change, Entry]]:
+    manifests = [change for change in plan.changes if change.type == "kubectl_manifest"]
+    deleted = {_uid(change): change for change in manifests if _deletes(change)}
+    appliers = [change for change in manifests if change.addon is None or _APPLIER.fullmatch(change.id)]
+    staying = {_uid(change) for change in appliers if not change.leaves}
+    rewritten = {
+        (change.addon, change.given.get("index"))
+        for change in plan.changes
+        if change.id.endswith("_config_writer") and not change.leaves and change.actions != ["no-op"]
+    }
+    keys = plan.sensitive_keys
+    for uid, change in deleted.items():
+        yield change, Entry("deleted", *_names(change), _consequences(change, is_made_again=uid in staying))
+    for change in appliers:
+        is_rewritten = (change.addon, change.given.get("index")) in rewritten
+        if change.before and _uid(change) in deleted:
+            continue
+        if change.leaves:
+            if _uid(change) not in staying:
+                yield change, Entry("kept", *_names(change))
+        elif not change.before:
+            yield change, Entry("created", *_names(change))
+        elif not change.is_no_op or is_rewritten:
+            entry = _update(plan, change, keys)
+            entry.notes += ["its write-only values are written"] * is_rewritten
+            if entry.notes or entry.fields or entry.lines:
+                yield change, entry
+
+
+def split_key(key: str) -> tuple[str, str]:
+    """The kind, and the name after its namespace."""
+    _, kind, name = key.split("/", 2)
+    return kind, name
+
+
+def _names(change: Change) -> tuple[str, str]:
+    key = change.given.get("index")
+    if change.addon is not None and isinstance(key, str) and key.count("/") >= 2:
+        return split_key(key)
+    known = change.after if change.after.get("name") else change.before
+    name = "/".join(filter(None, (known.get("namespace"), known.get("name"))))
+    return known.get("kind") or change.type, name or change.address
+
+
+def _uid(change: Change) -> str:
+    return str(change.before.get("live_uid") or change.before.get("uid") or change.address)
+
+
+def _deletes(change: Change) -> bool:
+    """Terraform deletes by the settings in the state."""
+    return "delete" in change.actions and not change.before.get("apply_only")
+
+
+def _consequences(change: Change, *, is_made_again: bool) -> list[str]:
+    along = {"Namespace": ["with all that is in it"], "CustomResourceDefinition": ["with every object of its kind"]}
+    return [*along.get(_names(change)[0], []), *["and made again"] * is_made_again]
+
+
+def _update(plan: Plan, change: Change, keys: Collection[str]) -> Entry:
+    entry = Entry("changed", *_names(change))
+    if former := change.given.get("previous_address"):
+        entry.notes.append(f"moved from {plan.owner_of(former)[0] or former}")
+    if change.before.get("apply_only") != change.after.get("apply_only") and not change.is_unknown("apply_only"):
+        entry.notes.append(
+            f"from now on {'kept' if change.after.get('apply_only') else 'deleted'} when it leaves the app"
+        )
+    if "create" in change.actions:
+        entry.notes.append("applied again")
+    if change.before.get("yaml_incluster") != change.before.get("live_manifest_incluster"):
+        entry.notes.append("changed in the cluster, and put back")
+    if change.is_unknown("yaml_body"):
+        entry.notes.append(f"its text is {UNKNOWN.strip('()')}")
+    elif change.before.get("yaml_body") != change.after.get("yaml_body"):
+        before, after = (
+            _without_engines_marks(parsed(side.get("yaml_body"))) for side in (change.before, change.after)
+        )
+        if entry.kind != "CustomResourceDefinition":
+            add_fields(entry, before, after, _secrecy(change, keys))
+        elif before != after:
+            describe_crd(entry, before, after)
+    return entry
+
+
+def _without_engines_marks(kube_object: Any) -> Any:
+    if not isinstance(kube_object, dict):
+        return {}
+    metadata = kube_object.get("metadata", {})
+    given = metadata.pop("annotations", None) or {}
+    if annotations := {key: value for key, value in given.items() if not _ENGINE_ANNOTATION.fullmatch(key)}:
+        metadata["annotations"] = annotations
+    return kube_object
+
+
+def _secrecy(change: Change, keys: Collection[str]) -> Secrecy:
+    """The whole body is always marked as sensitive. The library says in ``sensitive_fields`` which parts may be."""
+    if change.addon is None or change.is_unknown("sensitive_fields") or _names(change)[0] == "Secret":
+        return Secrecy(lambda path: True, keys)
+    listed: Sequence[str] = [
+        *(change.before.get("sensitive_fields") or ()),
+        *(change.after.get("sensitive_fields") or ()),
+    ]
+    prefixes = {tuple(field.split(".")) for field in listed}
+    return Secrecy(lambda path: any(path[: len(prefix)] == prefix for prefix in prefixes), keys)

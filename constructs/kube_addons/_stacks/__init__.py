@@ -1,0 +1,1 @@
+"""Synthesized stacks, as the commands find, read and run them. It needs neither the sandbox nor Linux."""

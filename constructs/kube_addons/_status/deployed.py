@@ -1,0 +1,90 @@
+"""Asks Terraform what a stack has deployed, and how to reach its clusters. It calls none of them."""
+
+import copy
+import json
+import re
+import shutil
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from .._stacks.owners import Owner, owners
+from .._stacks.stack import CONFIGURATION_FILE, Stack
+from .._stacks.terraform import Terraform
+
+_PROBE = "kube_addons_status"
+
+
+@dataclass(frozen=True)
+class Deployed:
+    """An add-on, with the attributes of each instance of its resources in the state."""
+
+    owner: Owner
+    resources: list[Mapping[str, Any]] = field(repr=False)
+
+
+@dataclass(frozen=True)
+class DeployedCluster:
+    name: str
+    settings: Mapping[str, Any] | None = field(repr=False)
+    """Those of its kubectl provider, or None if they depend on something that is not deployed."""
+    addons: list[Deployed]
+
+
+def deployed_clusters(stack: Stack, terraform: Terraform) -> list[DeployedCluster]:
+    by_address = owners(stack)
+    addons = sorted({owner for owner in by_address.values() if owner.cluster}, key=lambda owner: owner.name)
+    if not addons:
+        return []
+    plan = _plan_probe(stack, terraform)
+    (probe,) = (item["change"] for item in plan["resource_changes"] if item["name"] == _PROBE)
+    state = plan.get("prior_state", {}).get("values", {}).get("root_module", {}).get("resources", [])
+    resources: dict[Owner | None, list[Mapping[str, Any]]] = {}
+    for item in state:
+        if item["mode"] == "managed":
+            resources.setdefault(by_address.get(f"{item['type']}.{item['name']}"), []).append(item)
+    return [
+        DeployedCluster(
+            provider.partition(".")[2] or "default",
+            None
+            if "true" in json.dumps(probe["after_unknown"]["input"].get(provider))
+            else probe["after"]["input"][provider],
+            [Deployed(owner, resources.get(owner, [])) for owner in addons if owner.cluster == provider],
+        )
+        for provider in sorted({str(owner.cluster) for owner in addons})
+    ]
+
+
+def _plan_probe(stack: Stack, terraform: Terraform) -> Any:
+    """Plans one more resource, whose input is the providers' settings, and only what that needs.
+
+    So a token that a data source gives is a fresh one. The copy lies beside the stack, so that relative paths hold.
+    """
+    terraform.init(stack.folder)
+    with tempfile.TemporaryDirectory(prefix=".status-", dir=stack.folder.parent) as scratch:
+        shutil.copytree(stack.folder, scratch, ignore=shutil.ignore_patterns(".terraform"), dirs_exist_ok=True)
+        Path(scratch, CONFIGURATION_FILE).write_text(json.dumps(_with_probe(stack.configuration)))
+        installed = {"TF_DATA_DIR": str((stack.folder / ".terraform").absolute())}
+        flags = ("-refresh=false", f"-target=terraform_data.{_PROBE}")
+        return replace(terraform, environment=installed).plan(Path(scratch), *flags)
+
+
+def _with_probe(original: dict[str, Any]) -> dict[str, Any]:
+    # Terraform refuses a target that leaves out a move.
+    configuration = {
+        key: copy.deepcopy(value) for key, value in original.items() if key not in ("moved", "removed", "import")
+    }
+    providers = configuration.get("provider", {})
+    settings = {".".join(filter(None, ("kubectl", item.get("alias")))): item for item in providers.get("kubectl", [])}
+    configuration["resource"].setdefault("terraform_data", {})[_PROBE] = {"input": settings}
+    # A variable that no cluster's provider names need not be set, such as one of a Secret.
+    needed = set(re.findall(r"\bvar\.([-\w]+)", json.dumps(settings)))
+    for name, variable in configuration.get("variable", {}).items():
+        if name not in needed and "default" not in variable:
+            configuration["variable"][name] = {
+                "default": None,
+                **{key: variable[key] for key in variable.keys() - {"validation", "nullable"}},
+            }
+    return configuration

@@ -1,0 +1,148 @@
+"""Says of a live object whether it is ready. One of a kind that reports nothing gets no finding."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from .model import SUSPENDED, Finding
+
+Verdict = tuple[bool, str]
+
+
+def subject_of(item: Mapping[str, Any]) -> str:
+    metadata = item["metadata"]
+    return f"{item['kind']} " + "/".join(filter(None, (metadata.get("namespace"), metadata["name"])))
+
+
+def judge(item: Mapping[str, Any]) -> Finding | None:
+    status, group = item.get("status") or {}, item["apiVersion"].partition("/")[0]
+    if item["metadata"].get("deletionTimestamp"):
+        return Finding(subject_of(item), False, "It is being deleted.")
+    rule = _flux if group.endswith(".toolkit.fluxcd.io") else _RULES.get((group, item["kind"]), _by_ready_condition)
+    if (verdict := rule(item, status)) is None:
+        return None
+    revisions = (
+        status.get("artifact", {}).get("revision"),
+        status.get("lastAppliedRevision"),
+        status.get("lastSyncedCommit"),
+    )
+    return Finding(subject_of(item), *verdict, next(filter(None, revisions), None))
+
+
+def _condition(status: Any, kind: str) -> dict[str, Any]:
+    return next((item for item in status.get("conditions") or [] if item.get("type") == kind), {})
+
+
+def _holds(status: Any, kind: str) -> bool:
+    return _condition(status, kind).get("status") == "True"
+
+
+def _reason(status: Any, kind: str) -> str:
+    return str(_condition(status, kind).get("message") or _condition(status, kind).get("reason") or "")
+
+
+def _is_behind(item: Any, status: Any) -> bool:
+    return bool(status.get("observedGeneration", 0) < item["metadata"].get("generation", 0))
+
+
+def _rollout(item: Any, status: Any, wanted: int, updated: int, available: int) -> Verdict:
+    counts = f"{available} of {wanted} Pods are available"
+    if _is_behind(item, status):
+        return False, "Its controller has not seen this version yet."
+    return min(updated, available) >= wanted, f"{counts}." if updated >= wanted else f"{counts}, and {updated} updated."
+
+
+def _deployment(item: Any, status: Any) -> Verdict:
+    wanted, updated = item["spec"].get("replicas", 1), status.get("updatedReplicas", 0)
+    ready, message = _rollout(
+        item, status, wanted, wanted if item["spec"].get("paused") else updated, status.get("availableReplicas", 0)
+    )
+    if ready and status.get("replicas", 0) > updated and not item["spec"].get("paused"):
+        return False, "Pods of the old version are still there, or those of the new one are not ready."
+    stuck = _reason(status, "ReplicaFailure") or _reason(status, "Progressing") * (not _holds(status, "Progressing"))
+    return ready, message if ready else f"{message} {stuck}".strip()
+
+
+def _stateful_set(item: Any, status: Any) -> Verdict:
+    wanted, strategy = item["spec"].get("replicas", 1), item["spec"].get("updateStrategy", {})
+    by_hand = strategy.get("type") == "OnDelete" or strategy.get("rollingUpdate", {}).get("partition")
+    return _rollout(
+        item,
+        status,
+        wanted,
+        wanted if by_hand else status.get("updatedReplicas", 0),
+        status.get("availableReplicas", 0),
+    )
+
+
+def _daemon_set(item: Any, status: Any) -> Verdict:
+    wanted, by_hand = (
+        status.get("desiredNumberScheduled", 0),
+        item["spec"].get("updateStrategy", {}).get("type") == "OnDelete",
+    )
+    return _rollout(
+        item,
+        status,
+        wanted,
+        wanted if by_hand else status.get("updatedNumberScheduled", 0),
+        status.get("numberAvailable", 0),
+    )
+
+
+def _job(item: Any, status: Any) -> Verdict | None:
+    return (False, _reason(status, "Failed")) if _holds(status, "Failed") else None
+
+
+def _flux(item: Any, status: Any) -> Verdict | None:
+    # Alerts, their providers and a registry of charts have no status.
+    if item["kind"] in ("Alert", "Provider") or item["spec"].get("type") == "oci":
+        return None
+    if item["spec"].get("suspend"):
+        # As for `flux get`, its last report stands.
+        return _holds(status, "Ready"), SUSPENDED
+    if not _condition(status, "Ready"):
+        return False, "Flux has not reported on it yet."
+    if _holds(status, "Ready") and _is_behind(item, status):
+        return False, "Flux has not seen this version yet."
+    return _holds(status, "Ready"), _reason(status, "Ready")
+
+
+def _tigera_status(item: Any, status: Any) -> Verdict:
+    for kind in ("Degraded", "Progressing"):
+        if _holds(status, kind):
+            return False, f"{kind}: {_reason(status, kind)}"
+    return _holds(status, "Available"), _reason(status, "Available") or "The operator has not reported on it yet."
+
+
+def _root_sync(item: Any, status: Any) -> Verdict:
+    if _holds(status, "Stalled"):
+        return False, _reason(status, "Stalled")
+    errors = (error for stage in ("source", "rendering", "sync") for error in status.get(stage, {}).get("errors") or [])
+    if error := next(errors, None):
+        return False, str(error.get("errorMessage", ""))
+    if (
+        _is_behind(item, status)
+        or _holds(status, "Reconciling")
+        or _holds(status, "Syncing")
+        or not status.get("lastSyncedCommit")
+    ):
+        return False, _reason(status, "Syncing") * _holds(status, "Syncing") or "It has not synced this version yet."
+    return True, ""
+
+
+def _config_management(item: Any, status: Any) -> Verdict:
+    return bool(status.get("healthy")), " ".join(status.get("errors") or [])
+
+
+def _by_ready_condition(item: Any, status: Any) -> Verdict | None:
+    return (_holds(status, "Ready"), _reason(status, "Ready")) if _condition(status, "Ready") else None
+
+
+_RULES: dict[tuple[str, str], Callable[[Any, Any], Verdict | None]] = {
+    ("apps", "Deployment"): _deployment,
+    ("apps", "StatefulSet"): _stateful_set,
+    ("apps", "DaemonSet"): _daemon_set,
+    ("batch", "Job"): _job,
+    ("operator.tigera.io", "TigeraStatus"): _tigera_status,
+    ("configsync.gke.io", "RootSync"): _root_sync,
+    ("configmanagement.gke.io", "ConfigManagement"): _config_management,
+}

@@ -1,0 +1,55 @@
+"""Plays what the controllers of Flux, Calico and Config Sync report, for the waits and for ``kube-addons status``."""
+
+import http.client
+import subprocess
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from ._controllers import HOLD_ANNOTATION
+from ._kube_api import KubeApi
+from ._played_flux import PlayedFlux
+
+_TIGERA_API, _CONFIG_SYNC_API = "/apis/operator.tigera.io/v1", "/apis/configsync.gke.io/v1beta1"
+_PLAYED = "Played by the sandbox."
+_HELD = f"Held back by the annotation {HOLD_ANNOTATION}."
+
+
+@contextmanager
+def playing_statuses(api: KubeApi, flux: PlayedFlux) -> Iterator[None]:
+    """It asks once a second, since no watch can begin before the CRDs are there."""
+    stop = threading.Event()
+
+    def loop() -> None:
+        while not stop.wait(1):
+            for play in (flux.play, lambda: _play_calico(api), lambda: _play_config_sync(api)):
+                # The API server may be restarting, and a CRD of a test may lack the fields of the real one.
+                with suppress(OSError, http.client.HTTPException, subprocess.CalledProcessError, ValueError, KeyError):
+                    play()
+
+    thread = threading.Thread(target=loop, name="sandbox-statuses", daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        thread.join()
+
+
+def _play_calico(api: KubeApi) -> None:
+    for installation in api.items(f"{_TIGERA_API}/installations"):
+        is_held = HOLD_ANNOTATION in installation["metadata"].get("annotations", {})
+        if (status := api.get(f"{_TIGERA_API}/tigerastatuses/calico")) is None:
+            new = {"apiVersion": "operator.tigera.io/v1", "kind": "TigeraStatus", "metadata": {"name": "calico"}}
+            api.status("POST", f"{_TIGERA_API}/tigerastatuses", new)
+        else:
+            conditions = {"Available": (not is_held, _PLAYED), "Degraded": (is_held, _HELD if is_held else _PLAYED)}
+            api.report(_TIGERA_API, "tigerastatuses", status, conditions, {})
+
+
+def _play_config_sync(api: KubeApi) -> None:
+    for root in api.items(f"{_CONFIG_SYNC_API}/rootsyncs"):
+        is_held = HOLD_ANNOTATION in root["metadata"].get("annotations", {})
+        conditions = {"Stalled": (is_held, _HELD if is_held else _PLAYED), "Syncing": (False, "Sync Completed")}
+        synced = {} if is_held else {"lastSyncedCommit": "0" * 40}
+        api.report(_CONFIG_SYNC_API, "rootsyncs", root, conditions, synced)

@@ -1,0 +1,142 @@
+"""`kube-addons rehearse` on stacks that hold more than add-ons."""
+
+import json
+
+from cdktf import App, DataResource, Fn, TerraformDataSource, TerraformHclModule, TerraformResource, TerraformStack
+
+from kube_addons import Cluster, Flux, FluxInstall, Manifests, ManifestSource
+from kube_addons.sandbox import rehearse
+
+from ..support import samples
+from ..support.apps import PROJECT, manifests, run_app, synth_to
+from ..support.catalogue import stand_ins
+from ..support.docs import assert_shown
+from ..support.legacy import kube_addons
+
+
+def block(stack, kind, id, construct=TerraformResource, **arguments):
+    made = construct(stack, id, terraform_resource_type=kind)
+    for name, value in arguments.items():
+        made.add_override(name, value)
+    return made
+
+
+def expect(stack, id, value, wanted):
+    """Fails the rehearsal unless the value is that one."""
+    condition = {"condition": f"${{self.input == {json.dumps(wanted)}}}", "error_message": f"{id} is wrong"}
+    checked = DataResource(stack, id)
+    checked.add_override("input", value)
+    checked.add_override("lifecycle.postcondition", [condition])
+
+
+def unchecked_app(folder):
+    """CDKTF would ask for a provider construct for each of these."""
+    return App(outdir=str(folder), skip_validation=True)
+
+
+def test_the_eks_example_reads_as_the_docs_show(tmp_path):
+    mirror = samples.write_mirror(tmp_path / "mirror")
+    for url, content in stand_ins().items():
+        (mirror / url.removeprefix("https://")).parent.mkdir(parents=True, exist_ok=True)
+        (mirror / url.removeprefix("https://")).write_bytes(content)
+    run_app(PROJECT / "examples/eks.py", tmp_path / "out")
+    result = kube_addons("rehearse", tmp_path / "out", "--mirror", mirror)
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert_shown("rehearse.md", "kube-addons rehearse", result.stdout)
+
+
+def test_what_has_no_stand_in_is_never_run_and_random_is(tmp_path):
+    app = unchecked_app(tmp_path / "out")
+    stack = TerraformStack(app, "test")
+    program = block(stack, "external", "program", TerraformDataSource, program=["touch", str(tmp_path / "ran")])
+    block(stack, "local_file", "file", filename=str(tmp_path / "ran"), content=program.get_string_attribute("result.a"))
+    bucket = block(stack, "aws_s3_bucket", "logs", bucket="acme-logs")
+    subnets = block(stack, "aws_subnet", "private", count=2)
+    network = TerraformHclModule(stack, "network", source="example.com/acme/network/aws")
+    password = block(stack, "random_password", "database", length=19)
+    expect(stack, "argument", bucket.get_string_attribute("bucket"), "acme-logs")
+    expect(stack, "splat", Fn.join(",", "${aws_subnet.private[*].id}"), "stub-private")
+    expect(stack, "given", '${module.network.zones["a"].size + module.network.port}', 450)
+    expect(stack, "text", "aws_s3_bucket.logs.arn", "aws_s3_bucket.logs.arn")
+    expect(stack, "random", "${nonsensitive(length(random_password.database.result))}", 19)
+    objects = [
+        samples.config_map(
+            "a", "theirs", arn=bucket.get_string_attribute("arn"), word=password.get_string_attribute("result")
+        )
+    ]
+    cluster = Cluster.from_kubeconfig(stack, "cluster")
+    Manifests(stack, "m", cluster=cluster, source=ManifestSource.objects(objects), depends_on=[network, subnets])
+    app.synth()
+    (tmp_path / "stubs.yaml").write_text("module.network.zones: {a: {size: 7}}\n")
+    result = kube_addons("rehearse", tmp_path / "out", "--offline", "--json", "--stub-file", tmp_path / "stubs.yaml")
+    assert (result.returncode, (tmp_path / "ran").exists()) == (0, False), result.stdout + result.stderr
+    assert {stub["address"]: stub["source"] for stub in json.loads(result.stdout)["stacks"][0]["stubs"]} == {
+        "aws_s3_bucket.logs.arn": "placeholder",
+        "aws_s3_bucket.logs.bucket": "argument",
+        "aws_subnet.private[*].id": "placeholder",
+        "data.external.program": "unread",
+        "local_file.file": "unread",
+        "module.network.port": "placeholder",
+        "module.network.zones": "given",
+    }
+
+
+def test_an_error_that_a_placeholder_caused_names_the_flag_that_mends_it(tmp_path):
+    def app(stack, cluster):
+        module = TerraformHclModule(stack, "sizing", source="example.com/acme/sizing/aws")
+        web = samples.workload("web")
+        web["spec"]["template"]["spec"]["containers"][0]["resources"] = {
+            "limits": {"memory": module.get_string("memory")}
+        }
+        manifests([web])(stack, cluster)
+        Manifests(
+            stack,
+            "other",
+            cluster=cluster,
+            source=ManifestSource.objects([samples.config_map("a", a=module.get_string("a"))]),
+        )
+
+    folder = synth_to(tmp_path / "out", app)
+    result = kube_addons("rehearse", folder, "--offline")
+    assert (result.returncode, result.stdout.split("pass:")[1].split()) == (1, ["--stub", "module.sizing.memory=VALUE"])
+    assert kube_addons("rehearse", folder, "--offline", "--stub", "module.sizing.memory=1Gi").returncode == 0
+
+
+def test_stacks_that_read_each_other_run_in_order_on_one_cluster(tmp_path):
+    def app(folder, size):
+        app = App(outdir=str(tmp_path / folder))
+        # By name, the one that must come second is first.
+        base, apps = TerraformStack(app, "base"), TerraformStack(app, "apps")
+        made = DataResource(base, "name", input={"a": f"widget-{size}"}).get_string_attribute("output.a")
+        manifests([samples.crd("Widget", "example.com")])(base, Cluster.from_kubeconfig(base, "cluster"))
+        widget = samples.thing("example.com/v1", "Widget", "a", "default", spec={"name": made})
+        manifests([widget])(apps, Cluster.from_kubeconfig(apps, "same"))
+        expect(apps, "value", made, f"widget-{size}")
+        app.synth()
+        return app.outdir
+
+    steps = []
+    report = rehearse(app("new", 2), upgrade_from=app("old", 1), progress=steps.append)
+    assert (report.ok, [stack.stubs for stack in report.stacks]) == (True, [[], []]), str(report)
+    assert [step.partition(" (")[0] for step in steps if "applying" in step or "destroying" in step] == [
+        *("base: applying the old version", "apps: applying the old version", "base: applying the upgrade"),
+        *("apps: applying the upgrade", "apps: destroying", "base: destroying"),
+    ]
+    alone = rehearse(tmp_path / "new/stacks/apps")
+    assert "--stub data.terraform_remote_state.cross-stack-reference-input-base.outputs." in str(alone)
+
+
+def test_a_sync_that_cannot_start_fails_with_its_cause(rig, tmp_path):
+    def app(stack, cluster):
+        install = FluxInstall(components=["source-controller", "kustomize-controller"])
+        Flux(
+            stack,
+            "flux",
+            cluster=cluster,
+            repository=rig.repository(commit=False),
+            install=install,
+            wait=False,
+            wait_for_sync="1h",
+        )
+
+    assert "is not ready. The path ./clusters/test was not found" in str(rehearse(synth_to(tmp_path, app)))
