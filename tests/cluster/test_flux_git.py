@@ -366,6 +366,11 @@ def test_the_next_key_is_known_a_deploy_before_it_is_used(rig):
     assert old_key.splitlines()[1] not in rig.state()
     assert deploy(generation=3)[0] == third
 
+    for skipped_lowered_or_dropped in (5, 2, None):
+        rig.load(flux(elsewhere, auth=GitAuth.generated_key(generation=skipped_lowered_or_dropped)))
+        assert "no repository knows it" in failure(rig.workspace.plan)
+    assert deploy(rotation="again")[0] not in (first, second, third)
+
 
 def test_leaving_a_host_as_the_docs_say_deletes_nothing_there(rig, host):
     rig.deploy(flux(rig.repository(create=True), objects=[samples.config_map("settings", "default")]))

@@ -179,6 +179,12 @@ def test_it_is_written_for_a_new_revision_a_new_key_and_a_deleted_secret(rig):
     assert rig.names("secrets") == ["other"]
 
 
+def test_an_empty_value_stops_the_plan(rig):
+    rig.workspace.environment["TF_VAR_a"] = ""
+    app = app_of(lambda stack: [secret(a=WriteOnly.variable(stack, "a"))])
+    assert "a is empty" in failure(rig.load(app).plan)
+
+
 def test_one_key_stops_being_write_only_beside_another_and_is_then_dropped(rig):
     def app(**others):
         return app_of(

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from kube_addons import FluxObject
+from kube_addons import ConfigError, FluxObject
 
 from ..support.apps import documents
 from ..support.flux_objects import cases, without_secrets
@@ -31,3 +31,13 @@ def test_the_webhook_path_is_the_one_that_flux_works_out(toolchain):
     (secret,) = create(toolchain, "secret receiver push -n hooks --type=github --token=abc --hostname=example.com")
     path = FluxObject.receiver("push", type="github", token="abc", namespace="hooks").webhook_path
     assert secret["metadata"]["annotations"]["notification.toolkit.fluxcd.io/webhook"] == f"https://example.com{path}"
+
+
+@pytest.mark.parametrize(("builder", "kind"), [(FluxObject.alert, "Provider"), (FluxObject.receiver, "Receiver")])
+def test_the_types_are_those_of_the_real_crd(toolchain, builder, kind):
+    install = subprocess.check_output([toolchain.flux("v2.8.8"), "install", "--export"], env={"KUBECONFIG": os.devnull})
+    (crd,) = (item for item in documents(install.decode()) if item.get("spec", {}).get("names", {}).get("kind") == kind)
+    (stored,) = (version for version in crd["spec"]["versions"] if version["storage"])
+    types = stored["schema"]["openAPIV3Schema"]["properties"]["spec"]["properties"]["type"]["enum"]
+    with pytest.raises(ConfigError, match=f"use one of {', '.join(sorted(types))}\\.$"):
+        builder("a", type="?", token="a")

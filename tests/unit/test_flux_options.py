@@ -71,6 +71,10 @@ def objects(*items):
     return {"source": ManifestSource.objects(items)}
 
 
+def after(name, *others, **options):
+    return FluxObject.kustomization(name, path=name, depends_on=others, **options)
+
+
 FLUX_MISTAKES = {
     "project is 'gitops'; use the project's path": lab(project="gitops"),
     "project is 'https://gitlab.com/a/b'": lab(project="https://gitlab.com/a/b"),
@@ -131,7 +135,7 @@ FLUX_MISTAKES = {
     "the revision of sops_age_key is 0": hub(sops_age_key=WriteOnly(TOKEN, 0)),
     "not a private age key": hub(sops_age_key="age1marker"),
     "a key of variables is 'A-B'": hub(variables={"A-B": "1"}),
-    r"variables\['A'\] is of type WriteOnly": hub(variables={"A": HIDDEN}),
+    "use secret_variables": hub(variables={"A": HIDDEN}),
     "A is in both variables and secret_variables": hub(variables={"A": "1"}, secret_variables={"A": "marker"}),
     "variables needs a repository": {"variables": {"A": "1"}},
     "objects needs a repository": {"objects": [SETTINGS]},
@@ -171,7 +175,16 @@ FLUX_MISTAKES = {
         extra_files={"s.yaml": samples.dump([samples.thing("v1", "Secret", "flux-system", "flux-system", sops={})])}
     ),
     "token is of type WriteOnly, which is not accepted": lab(token=HIDDEN),
-    "the file is empty": hub(extra_files={"a.yaml": "\n"}),
+    "the file is empty, and Flux would prune": hub(extra_files={"a.yaml": "---\n# Nothing yet.\n"}),
+    "give a .gitkeep a line break": hub(extra_files={".gitkeep": ""}),
+    "have password committed in the clear": hub(
+        extra_files={"a/kustomization.yaml": "secretGenerator: [{name: a, literals: [password=marker]}]"}
+    ),
+    "have a/b.env committed in the clear": hub(
+        extra_files={"a/kustomization.yaml": "secretGenerator: [{name: a, envs: [b.env]}]", "a/b.env": "A=marker"}
+    ),
+    "wait for each other: flux-system/., flux-system/.": hub(objects=[after("a", "b"), after("b", "flux-system/a")]),
+    "of three or more characters": bucket(name="ab", provider="aws"),
     "pass a pathlib.Path": hub(extra_files={"a.yaml": "manifests/a.yaml"}),
     "missing.yaml cannot be read": hub(extra_files={"a.yaml": Path("missing.yaml")}),
     "pass its whole install.yaml": {"install": samples.small_flux(version="v2.8.99")},
@@ -201,10 +214,14 @@ BUILDER_MISTAKES = {
     "did you mean 'OCIRepository'": lambda: FluxObject.kustomization("a", path="a", source="OciRepository/a"),
     "depends on itself": lambda: FluxObject.kustomization("a", path="a", depends_on=["a"]),
     "depends_on is 'base'; use a list": lambda: FluxObject.kustomization("a", path="a", depends_on="base"),
-    "pass either the credentials": lambda: FluxObject.alert("a", type="slack"),
+    "pass either address= or token=": lambda: FluxObject.alert("a", type="slack"),
     "or the existing_secret": lambda: FluxObject.receiver("a", type="github", token="marker", existing_secret="a"),
     "at least one 'Kind/name'": lambda: FluxObject.receiver("a", type="github", token="marker", resources=[]),
     r"resources is '\*'": lambda: FluxObject.receiver("a", type="github", token="marker", resources=["Bucket/*"]),
+    "did you mean 'slack'": lambda: FluxObject.alert("a", type="slak", address="marker"),
+    "did you mean 'github'": lambda: FluxObject.receiver("a", type="gitub", token="marker"),
+    "a Slack bot's token needs address": lambda: FluxObject.alert("a", type="slack", token="marker"),
+    "use a Kustomization's 'name'": lambda: after("a", "Kustomization/b"),
     "a WriteOnly is not text": lambda: f"Bearer {HIDDEN}",
 }
 
@@ -302,6 +319,18 @@ WARNINGS = {
     "If core/Namespace/a leaves a.yaml, Flux deletes it": hub(
         extra_files={"a.yaml": samples.dump([samples.namespace("a")])}
     ),
+    "Did you mean flux-system/infrastructure": hub(
+        objects=[after("infrastructure"), after("apps", "infrastucture", "declared-in-git")]
+    ),
+    "Give it a service_account": hub(objects=[after("a")], install=FluxInstall(multi_tenant=True)),
+    "substitutes from core/Secret/flux-system/cluster-variables": hub(
+        objects=[
+            after("a", sync=FluxSync(substitute_from=["ConfigMap/cluster-variables", "Secret/cluster-variables"]))
+        ],
+        variables={"A": "1"},
+    ),
+    "does not list flux-system": hub(extra_files={"kustomization.yaml": "resources: [apps]", "a/.gitkeep": "\n"}),
+    "fetches only production/, and applies ./apps": bucket(provider="aws", prefix="production/") | {"path": "apps"},
     "Flux v2.9.99 is newer than this library": {"install": FluxInstall(version="2.9.99")},
 }
 

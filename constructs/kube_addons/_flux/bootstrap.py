@@ -10,20 +10,23 @@ from .._git.credentials import apply_secret, make_credentials
 from .._kube.addon_site import AddonSite
 from .._kube.apply import EVERY_FIELD, apply
 from .._kube.bundle import Bundle
+from .._kube.identity import object_key
 from .._kube.readiness import Patience, await_report, has_condition
 from .._kube.removal import RemovalPolicy
 from .._kube.rollout import OBSERVED
 from .._options.errors import ConfigError
+from .._options.tokens import is_token
 from .._terraform.expressions import Expr
 from . import guards
 from .existing import guard_root
 from .extra import apply_extra
-from .files import PRUNE_ANNOTATION, normalize_path
+from .files import KUSTOMIZATION_FILE, PRUNE_ANNOTATION, normalize_path
 from .install import releases
 from .install.components import Components, bundle_components
 from .install.options import FluxInstall, with_source_identity
 from .objects.commit import check_fits, hold_folder
-from .objects.folder import ExtraFiles, folder_of
+from .objects.folder import ExtraFiles, Folder, folder_of
+from .objects.links import loose_ends
 from .ownership import ABSORBED_MANAGER, SKIPPED_BY_FLUX, owner_step, skip_patch
 from .publish import Publication, leave_folder, publish, render_files
 from .sources.choice import AnyRepository, source_of
@@ -98,6 +101,9 @@ def bootstrap(
     foreign = () if create_namespace else (namespace,)
     applied = [*values, *pull.secrets, *folder.secrets]
     committed = [item for _, item in folder.objects]
+    for warning in loose_ends(committed, list(map(object_key, applied)), multi_tenant=install.multi_tenant):
+        site.warn(warning)
+    _warn_of_unreached_files(site, folder, pull.spec, path=path, namespace=namespace)
     extra = apply_extra(site, applied, committed=committed, foreign_namespaces=foreign, after=checks)
     publication = Publication()
     if source.host is not None:
@@ -167,6 +173,16 @@ def _warn_of_unsigned_commits(site: AddonSite, commits: bool, spec: Mapping[str,
             "Terraform cannot sign its commits, so Flux stops at each until a signed one follows. "
             "Pass commit=False, or follow signed tags, unless the host signs them with one of verify's keys."
         )
+
+
+def _warn_of_unreached_files(
+    site: AddonSite, folder: Folder, source: Mapping[str, Any], *, path: str, namespace: str
+) -> None:
+    if namespace not in folder.texts.get(KUSTOMIZATION_FILE, namespace):
+        site.warn(f"{KUSTOMIZATION_FILE} does not list {namespace}, so Flux does not apply its own files.")
+    prefix = source.get("prefix")
+    if prefix and not is_token(prefix) and not (f"{path}/".startswith(prefix) or prefix.startswith(path)):
+        site.warn(f"Flux fetches only {prefix}, and applies ./{path}. A path starts at the bucket's root.")
 
 
 def _annotations(sync: FluxSync, terraform_owns: bool) -> dict[str, str]:

@@ -8,7 +8,7 @@ from .._kube.objects import Object, make, secret_data, secret_object
 from .._options import checks
 from .._options.errors import ConfigError
 from .._options.tokens import is_token
-from .._options.write_only import SecretValue, check_secret
+from .._options.write_only import SecretValue, WriteOnly, check_secret
 from .._terraform.site import Site
 from .sync import VARIABLE_NAME, FluxSync
 
@@ -48,6 +48,9 @@ def value_objects(site: Site, values: Values, sync: FluxSync, namespace: str) ->
 
 
 def _check(site: Site, values: Values, sync: FluxSync) -> None:
+    for name, given in values.variables.items() if isinstance(values.variables, Mapping) else ():
+        if isinstance(given, WriteOnly):
+            raise ConfigError(f"variables[{name!r}] is a WriteOnly, and they go to a ConfigMap; use secret_variables.")
     checks.string_map("variables", values.variables, *VARIABLE_NAME)
     checks.instance("secret_variables", values.secret_variables, Mapping)
     checks.known("secret_variables", values.secret_variables, "its keys are read at synth")

@@ -12,8 +12,10 @@ from .._kube.bundle import Bundle
 from .._kube.objects import Object
 from .._options.errors import ConfigError
 from .._options.write_only import WriteOnly
-from .._terraform.site import Dependencies, bare_reference, override
-from .._terraform.templates import template
+from .._terraform.expressions import SELF, fn
+from .._terraform.memory import NOW, is_new, remembered
+from .._terraform.site import Dependencies, bare_reference, override, reference
+from .._terraform.templates import condition, template
 from .auth import Auth, Credentials, GeneratedKey
 
 
@@ -58,9 +60,24 @@ def _generate(site: AddonSite, auth: GeneratedKey, algorithm: str) -> Credential
         override(key, "lifecycle.replace_triggered_by", [bare_reference(rotation)])
         return key
 
+    _refuse_unannounced_key(site, auth)
     key = key_of(auth.generation or 1)
     following = None if auth.generation is None else key_of(auth.generation + 1).public_key_openssh
     return Credentials(ssh_key=key.private_key_pem, public_key=key.public_key_openssh, next_public_key=following)
+
+
+def _refuse_unannounced_key(site: AddonSite, auth: GeneratedKey) -> None:
+    """A generation that the last deploy did not make has a key that no host knows, and the one in use would be lost."""
+    in_use = str(auth.generation or 1)
+    shown = [in_use] if auth.generation is None else [in_use, str(auth.generation + 1)]
+    made = site.declare("key_generations", remembered(NOW, for_each=fn.toset(shown)))
+    was_shown = condition(
+        is_new(SELF.attr("input")) | ~is_new(reference(made).at(in_use).attr("input")),
+        f"The key of generation {in_use} is new, so no repository knows it, and the key in use would be lost. Keep "
+        "generation as it was deployed, or raise it by one. To start again with new keys, change rotation too.",
+    )
+    site.declare("key_since", remembered(NOW, until_changed=[template(auth.rotation)], only_if=[was_shown]))
+    site.helpers |= {"key_generations", "key_since"}
 
 
 def apply_secret(site: AddonSite, auth: Auth, secret: Object, after: Dependencies) -> list[ITerraformDependable]:

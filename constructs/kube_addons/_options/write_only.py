@@ -34,13 +34,18 @@ class WriteOnly:
             declared = TerraformVariable(stack, id, type="string", sensitive=True)
             declared.override_logical_id(name)
             declared.add_override("ephemeral", True)
+            # A CI system gives an empty value for a secret that it does not have.
+            message = f"{name} is empty, and would be written to the cluster as that. Set TF_VAR_{name}."
+            declared.add_validation(condition=f'${{trimspace(var.{name}) != ""}}', error_message=message)
         return WriteOnly(cast(TerraformVariable, declared).string_value, revision)
 
     def __repr__(self) -> str:
         return f"WriteOnly(..., revision={self.revision!r})"
 
     def __str__(self) -> NoReturn:
-        raise ConfigError("a WriteOnly is not text; put the text around the token, as in WriteOnly(f'Bearer {token}').")
+        raise ConfigError(
+            "a WriteOnly is not text; put the text around its value, as in WriteOnly(f'Bearer {secret.value}')."
+        )
 
 
 SecretValue = str | WriteOnly

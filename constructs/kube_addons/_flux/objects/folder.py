@@ -22,7 +22,7 @@ from ..._options.errors import ConfigError, located
 from ..._options.tokens import STRING_TOKEN
 from ..._terraform.templates import Template, template
 from ..files import KUSTOMIZATION_FILE, OBJECTS_FILE, normalize_path
-from .plain_secrets import refuse_plain_secret, refuse_private_key
+from .plain_secrets import refuse_generated_secret, refuse_plain_secret, refuse_private_key
 from .pruning import kept_by_policy, loss_if_pruned
 
 ExtraFiles = Mapping[str, "str | os.PathLike[str]"]
@@ -35,6 +35,8 @@ _KUSTOMIZATION_NAMES = (KUSTOMIZATION_FILE, "kustomization.yml", "Kustomization"
 class Folder:
     files: dict[str, Template] = field(default_factory=dict)
     """By the path from the cluster's folder."""
+    texts: dict[str, str] = field(default_factory=dict, repr=False)
+    """Of the user's own files, as they were given."""
     objects: list[tuple[str, Object]] = field(default_factory=list)
     """Each that is known to be in them, after its file."""
     secrets: list[Object] = field(default_factory=list, repr=False)
@@ -55,6 +57,9 @@ def folder_of(
     for name, content in extra_files.items():
         with located(f"extra_files[{name!r}]"):
             _add_file(site, folder, _checked_name(name, folder, own_folder), content, has_kustomization)
+    for name in (name for name in folder.texts if posixpath.basename(name) in _KUSTOMIZATION_NAMES):
+        with located(f"extra_files[{name!r}]"):
+            refuse_generated_secret(name, folder.texts)
     files: dict[str, str] = {}
     for file, item in folder.objects:
         if (first := files.setdefault(identity_of(object_key(item)), file)) != file and not has_kustomization:
@@ -110,13 +115,15 @@ def _add_file(
 ) -> None:
     checks.instance("the content", content, str, os.PathLike)
     text = content if isinstance(content, str) else read_file(Path(content).expanduser())
-    if not text.strip():
-        raise ConfigError("the file is empty, and Flux would prune all that it held; drop it from extra_files.")
+    if not text:
+        raise ConfigError("the file is empty; drop it from extra_files, or give a .gitkeep a line break.")
     refuse_private_key(text)
-    folder.files[name] = template(text)
+    folder.files[name], folder.texts[name] = template(text), text
     if not name.endswith((*YAML_SUFFIXES, ".json")) or STRING_TOKEN.fullmatch(text.strip()):
         return
     documents = [document for document in read_documents(text, name) if document.value is not None]
+    if not documents:
+        raise ConfigError("the file is empty, and Flux would prune all that it held; drop it from extra_files.")
     if any(isinstance(document.value, str) for document in documents):
         raise ConfigError("it is not the content of a YAML or JSON file; to have a file read, pass a pathlib.Path.")
     if name.endswith(YAML_SUFFIXES) and not has_kustomization and not all(_is_object(item.value) for item in documents):

@@ -1,10 +1,12 @@
 """Keeps secrets that are plain text out of Git. Terraform itself stops those that are sensitive tokens."""
 
+import posixpath
 import re
 from collections.abc import Mapping
 
 from ..._kube.identity import SECRET_KEY, object_key
 from ..._kube.objects import Object
+from ..._kube.yaml.reader import read_documents
 from ..._options.errors import ConfigError
 
 _VARIABLE = r"\$\{\w+\}"
@@ -26,3 +28,26 @@ def refuse_plain_secret(item: Object) -> None:
                     f"{key} would be committed in the clear. Encrypt the Secret with SOPS, write '${{NAME}}' and pass "
                     "the value in secret_variables, or apply it with Manifests."
                 )
+
+
+def refuse_generated_secret(kustomization: str, texts: Mapping[str, str]) -> None:
+    """Kustomize makes a Secret from literals and from other files. ``texts`` has each committed file by its path."""
+    content = next((document.value for document in read_documents(texts[kustomization], kustomization)), None)
+    if not isinstance(content, Mapping) or "sops" in content:
+        return
+    for generator in _listed(content, "secretGenerator"):
+        # Kustomize encodes these before Flux substitutes, so a variable is of no use in them.
+        clear = [str(literal).partition("=")[0] for literal in _listed(generator, "literals")]
+        for source in (*_listed(generator, "envs"), *_listed(generator, "files")):
+            path = posixpath.normpath(posixpath.join(posixpath.dirname(kustomization), str(source).rpartition("=")[2]))
+            clear += [path] * ("ENC[" not in texts.get(path, "ENC["))
+        if clear:
+            raise ConfigError(
+                f"its secretGenerator would have {clear[0]} committed in the clear. "
+                "Read it from a file that is encrypted with SOPS, or apply the Secret with Manifests."
+            )
+
+
+def _listed(parent: object, key: str) -> list[object]:
+    items = parent.get(key) if isinstance(parent, Mapping) else None
+    return items if isinstance(items, list) else []

@@ -29,6 +29,17 @@ _WATCHED_KINDS = (
     *("Kustomization", "HelmRelease", "HelmChart", "HelmRepository"),
     *("ImageRepository", "ImagePolicy", "ImageUpdateAutomation", "ArtifactGenerator"),
 )
+_PROVIDER_TYPES = (
+    *("alertmanager", "azuredevops", "azureeventhub", "bitbucket", "bitbucketserver", "datadog", "discord"),
+    *("generic", "generic-hmac", "gitea", "giteapullrequestcomment", "github", "githubdispatch"),
+    *("githubpullrequestcomment", "gitlab", "gitlabmergerequestcomment", "googlechat", "googlepubsub", "grafana"),
+    *("lark", "matrix", "msteams", "nats", "opsgenie", "otel", "pagerduty", "rocket", "sentry", "slack", "telegram"),
+    *("webex", "zulip"),
+)
+_RECEIVER_TYPES = (
+    *("acr", "bitbucket", "cdevents", "dockerhub", "gcr", "generic", "generic-hmac", "github", "gitlab", "harbor"),
+    *("nexus", "quay"),
+)
 _KUSTOMIZATION_OPTIONS = tuple({field.name for field in fields(FluxSync)} - {*SOURCE_OPTIONS, "name", "ignore_fields"})
 
 
@@ -89,6 +100,8 @@ def kustomization(
     check_sync(sync)
     checks.flag("wait", wait)
     checks.sequence("depends_on", depends_on)
+    for item in depends_on:
+        checks.matches("an item of depends_on", item, r"[^A-Z]+", "a Kustomization's 'name' or 'namespace/name'")
     if name in depends_on:
         raise ConfigError("it depends on itself, and would never be applied; drop its name from depends_on.")
     if retry_interval is not None:
@@ -138,11 +151,13 @@ def alert(
     sources: Sequence[str],
     severity: str,
 ) -> Parts:
-    checks.matches("type", type, r"[a-z][-a-z]*", "a type of Flux's Provider, such as 'slack'")
+    checks.one_of("type", type, _PROVIDER_TYPES)
+    if type == "slack" and values.keys() == {"token"}:
+        raise ConfigError("a Slack bot's token needs address='https://slack.com/api/chat.postMessage' too.")
     checks.one_of("severity", severity, ("info", "error"))
     if channel is not None:
         checks.text("channel", channel)
-    secrets = _secret_unless_existing(f"{name}-alert", namespace, values, existing_secret)
+    secrets = _secret_unless_existing(f"{name}-alert", namespace, values, existing_secret, "address= or token=")
     provider = present(type=type, channel=channel, secretRef=_reference_to(secrets) or {"name": existing_secret})
     spec = {
         "providerRef": {"name": name},
@@ -167,10 +182,10 @@ def receiver(
     events: Sequence[str],
     resources: Sequence[str],
 ) -> Parts:
-    checks.matches("type", type, r"[a-z][-a-z]*", "a type of Flux's Receiver, such as 'github'")
+    checks.one_of("type", type, _RECEIVER_TYPES)
     checks.sequence("events", events)
     checks.known("name", name, "the output is named after it")
-    secrets = _secret_unless_existing(f"{name}-receiver", namespace, present(token=token), existing_secret)
+    secrets = _secret_unless_existing(f"{name}-receiver", namespace, present(token=token), existing_secret, "token=")
     spec = present(
         type=type,
         events=list(events) or None,
@@ -203,10 +218,10 @@ def _secret(name: str, namespace: str, values: dict[str, SecretValue]) -> list[O
 
 
 def _secret_unless_existing(
-    name: str, namespace: str, values: dict[str, SecretValue], existing: str | None
+    name: str, namespace: str, values: dict[str, SecretValue], existing: str | None, options: str
 ) -> list[Object]:
     if bool(values) == (existing is not None):
-        raise ConfigError("pass either the credentials, or the existing_secret that holds them.")
+        raise ConfigError(f"pass either {options}, or the existing_secret that holds the credentials.")
     if existing is not None:
         checks.dns_name("existing_secret", existing)
     return _secret(name, namespace, values)

@@ -45,7 +45,8 @@ class BucketSource(CloudSource):
     def __init__(self, bucket: Bucket, auth: GitAuth | None, sync: FluxSync) -> None:
         super().__init__(bucket, auth, sync, present(**{option: getattr(bucket, option) for option in _KEYS}))
         refuse_options("a Bucket", tag=sync.tag, semver=sync.semver, digest=sync.digest, verify=sync.verify)
-        checks.matches("name", bucket.name, r"[A-Za-z0-9][-\w.]{1,221}", "the bucket's name, with no scheme or path")
+        allowed = "the bucket's name, of three or more characters, with no scheme or path"
+        checks.matches("name", bucket.name, r"[A-Za-z0-9][-\w.]{2,221}", allowed)
         self.provider = self.provider or next((_KEYS[option][1][0] for option in self._keys), "generic")
         self._bucket, self._endpoint = bucket, bucket.endpoint or _ENDPOINTS.get(self.provider)
         self._check_provider()
