@@ -8,7 +8,7 @@ import re
 import subprocess
 
 import pytest
-from cdktf import DataResource, TerraformVariable, Token
+from cdktf import DataResource, TerraformVariable
 
 from kube_addons import Calico, Flux, FluxObject, FluxSync, Manifests, ManifestSource, RemovalPolicy, WriteOnly
 
@@ -84,7 +84,7 @@ def test_nothing_sensitive_is_printed_in_any_format(rig, tofu):
     def app(revision):
         def build(stack, cluster):
             secret = variable(stack, "secret", sensitive=True)
-            pairs = Token.as_string_map(TerraformVariable(stack, "pairs", type="map(string)", sensitive=True).value)
+            pairs = TerraformVariable(stack, "pairs", type="map(string)", sensitive=True).value
             web = samples.workload("web", annotations={"token": secret})
             web["spec"]["template"]["spec"]["containers"][0]["env"] = [{"name": secret, "value": "a"}]
             hidden = WriteOnly.variable(stack, "hidden", revision=revision)
@@ -112,11 +112,12 @@ def test_nothing_sensitive_is_printed_in_any_format(rig, tofu):
         outputs = [diff_of_plan(rig, f"--format={format}", *flags).stdout for format in FORMATS]
         printed += "".join(outputs)
         rig.workspace.run("apply", "plan")
-    assert ("marker" in printed, base64.b64encode(b"marker").decode() in printed) == (False, False)
+    assert re.findall(f".*(?:marker|{base64.b64encode(b'marker').decode()}).*", printed) == []
     for line in (
         "values.size: 1 -> 2",
         "values.nested.password: (hidden) -> (hidden)",
         "data.plain: (hidden) -> (hidden)",
+        "-     data.(hidden): (hidden)",
         "write-only values are written",
     ):
         assert line in outputs[0]

@@ -177,7 +177,7 @@ def test_each_way_to_a_cluster_works_and_one_that_is_down_hides_no_other(rig, tm
         plugin = ExecPlugin(command="printenv", args=["Credential"], env={"Credential": json.dumps(credential)})
         clusters = {
             "token": Cluster.from_credentials(
-                stack, "by-token", token=variable(stack, "token", sensitive=True), **access
+                stack, "by-token", token=variable(stack, "bearer", sensitive=True), **access
             ),
             "exec": Cluster.from_credentials(stack, "by-exec", exec=plugin, **access),
             "gke": Cluster.from_gke(stack, "by-gke", project="acme", location="europe-west1", name="prod"),
@@ -186,7 +186,7 @@ def test_each_way_to_a_cluster_works_and_one_that_is_down_hides_no_other(rig, tm
         for name, cluster in clusters.items():
             Manifests(stack, name, cluster=cluster, source=ManifestSource.objects([samples.config_map(name)]))
 
-    rig.workspace.environment["TF_VAR_token"] = api.token
+    rig.workspace.environment["TF_VAR_bearer"] = api.token
     _, unready = status(rig, deploy(rig, tmp_path / "out", app, apply=False))
     assert {name: found["The add-on"] for name, found in unready.items()} == dict.fromkeys(
         ("token", "exec", "gke", "down"), "No deploy of it has finished."

@@ -58,10 +58,7 @@ def _differences(old: Any, new: Any, path: Path, label: str, secrecy: Secrecy) -
     if kinds in ({dict}, {list}) and _any_items(old, new):
         empty: Any = {} if dict in kinds else []
         before, after = (empty if side is ABSENT else side for side in (old, new))
-        items = (
-            _entries(before, after, secrecy) if dict in kinds else _items(before, after, is_hidden=secrecy.hides(path))
-        )
-        for key, step, first, second in items:
+        for key, step, first, second in (_entries if dict in kinds else _items)(before, after, path, secrecy):
             yield from _differences(first, second, (*path, key), f"{label}{step}".removeprefix("."), secrecy)
         return
     if len(kinds) == 2 and _any_items(old, new):
@@ -75,13 +72,15 @@ def _any_items(old: Any, new: Any) -> bool:
     return any(isinstance(side, dict | list) and side for side in (old, new))
 
 
-def _entries(old: Any, new: Any, secrecy: Secrecy) -> Iterator[tuple[str | int, str, Any, Any]]:
+def _entries(old: Any, new: Any, path: Path, secrecy: Secrecy) -> Iterator[tuple[str | int, str, Any, Any]]:
     for key in {**old, **new}:
         step = f".{key}" if re.fullmatch(r"[-\w]+", str(key)) else f"[{_json(key)}]"
-        yield key, f".{HIDDEN}" if key in secrecy.keys else step, old.get(key, ABSENT), new.get(key, ABSENT)
+        # A plan does not have the former values of variables, so a key that goes may have been in one.
+        is_hidden = key in secrecy.keys or (key not in new and secrecy.hides((*path, key)))
+        yield key, f".{HIDDEN}" if is_hidden else step, old.get(key, ABSENT), new.get(key, ABSENT)
 
 
-def _items(old: Any, new: Any, *, is_hidden: bool) -> Iterator[tuple[str | int, str, Any, Any]]:
+def _items(old: Any, new: Any, path: Path, secrecy: Secrecy) -> Iterator[tuple[str | int, str, Any, Any]]:
     """An item that comes or goes must not make all those after it look changed."""
     matcher = difflib.SequenceMatcher(None, [*map(_identity, old)], [*map(_identity, new)], autojunk=False)
     for _, start, end, new_start, new_end in matcher.get_opcodes():
@@ -89,7 +88,7 @@ def _items(old: Any, new: Any, *, is_hidden: bool) -> Iterator[tuple[str | int, 
             first = old[start + offset] if start + offset < end else ABSENT
             second = new[new_start + offset] if new_start + offset < new_end else ABSENT
             index, item = (start + offset, first) if second is ABSENT else (new_start + offset, second)
-            name = item.get("name") if isinstance(item, dict) and not is_hidden else None
+            name = item.get("name") if isinstance(item, dict) and not secrecy.hides(path) else None
             yield index, f"[{name if isinstance(name, str) else index}]", first, second
 
 

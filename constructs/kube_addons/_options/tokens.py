@@ -21,7 +21,9 @@ def is_token(value: object) -> bool:
         if isinstance(first, float):
             return _marker(first) == _NUMBER_LIST_MARKER
         return isinstance(first, str) and bool(_COLLECTION_TOKEN.fullmatch(first))
-    return hasattr(value, "resolve") and hasattr(value, "creation_stack")
+    # An untyped expression, such as a variable's ``value``, reaches Python as a proxy with no attributes.
+    is_untyped = type(value).__name__ == "InterfaceDynamicProxy"
+    return is_untyped or (hasattr(value, "resolve") and hasattr(value, "creation_stack"))
 
 
 def _marker(number: float) -> bytes:

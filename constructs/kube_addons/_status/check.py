@@ -73,7 +73,8 @@ def _applied_objects(resources: Sequence[Mapping[str, Any]]) -> Iterator[Object]
     for item in resources:
         values = item["values"]
         if item["type"] == "kubectl_manifest":
-            yield make(values["api_version"], values["kind"], values["name"], values.get("namespace") or "default")
+            named = make(values["api_version"], values["kind"], values["name"], values.get("namespace"))
+            yield _name_of(named, "default")
         elif typed := re.fullmatch(r"kubernetes_(\w+)_v1", item["type"]):
             metadata, kind = values["metadata"][0], typed[1].title().replace("_", "")
             yield make(_TYPED_RESOURCES.get(typed[1], "v1"), kind, metadata["name"], metadata.get("namespace"))
