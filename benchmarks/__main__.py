@@ -15,7 +15,7 @@ from kube_addons.sandbox._services import Services, running
 from kube_addons.sandbox._toolchain import ensure_toolchain
 
 from . import baselines
-from .growth import bench_input
+from .growth import bench_diff, bench_input
 from .measure import Results
 
 FLUX_MODULE = baselines.SHARED / "reference/flux2.tf"
@@ -143,7 +143,13 @@ def bench_calico(results: Results, runs: int) -> None:
 
 
 def main() -> None:
-    benches = {"synth": bench_synth, "input": bench_input, "flux": bench_flux, "calico": bench_calico}
+    benches = {
+        "synth": bench_synth,
+        "input": bench_input,
+        "flux": bench_flux,
+        "calico": bench_calico,
+        "diff": bench_diff,
+    }
     parser = argparse.ArgumentParser(prog="make bench ARGS=", description=__doc__)
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--only", choices=benches, action="append")

@@ -33,6 +33,20 @@ def bench_input(results: Results, runs: int) -> None:
         _lifecycle(results, sandbox, runs, "objects, local state", inputs.objects, factor=3, remote=False)
 
 
+def bench_diff(results: Results, runs: int) -> None:
+    """Reads a plan that creates 1,000 objects, and one that changes the text of each."""
+    with running() as sandbox:
+        case = _Case(results, sandbox, "diff", "file")
+        with state_in_memory(case.workspace):
+            case.synthesize(inputs.objects(10))
+            case.diff("created", runs)
+            case.terraform("apply", "apply", "saved")
+            case.synthesize(inputs.objects(10).replace("line 5 ", "line five "))
+            case.diff("changed", runs)
+    results.row("diff of a plan's JSON: 1,000 objects created", "diff created")
+    results.row("  1,000 objects changed", "diff changed")
+
+
 def _lifecycle(
     results: Results,
     sandbox: Services,
@@ -75,6 +89,12 @@ class _Case:
 
     def terraform(self, step: str, *arguments: str) -> None:
         self._run(step, "terraform", *arguments, "-no-color")
+
+    def diff(self, step: str, runs: int) -> None:
+        self.terraform(f"plan of {step}", "plan", "-out=saved")
+        (self.workspace.folder / "saved.json").write_text(self.workspace.run("show", "-json", "saved"))
+        for _ in range(runs):
+            self._run(step, Path(sys.executable).with_name("kube-addons"), "diff", "saved.json")
 
     def _run(self, step: str, *command: str | Path) -> None:
         self._results.run(f"{self._name} {step}", command, self.workspace.environment, self.workspace.folder)
