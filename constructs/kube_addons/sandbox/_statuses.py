@@ -3,7 +3,7 @@
 import http.client
 import subprocess
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from ._controllers import HOLD_ANNOTATION
@@ -13,19 +13,26 @@ from ._played_flux import PlayedFlux
 _TIGERA_API, _CONFIG_SYNC_API = "/apis/operator.tigera.io/v1", "/apis/configsync.gke.io/v1beta1"
 _PLAYED = "Played by the sandbox."
 _HELD = f"Held back by the annotation {HOLD_ANNOTATION}."
+# The API server may be restarting, and a CRD of a test may lack the fields of the real one.
+_PASSING = (OSError, http.client.HTTPException, subprocess.CalledProcessError, ValueError, KeyError, TypeError)
 
 
 @contextmanager
 def playing_statuses(api: KubeApi, flux: PlayedFlux) -> Iterator[None]:
     """It asks once a second, since no watch can begin before the CRDs are there."""
     stop = threading.Event()
+    players: dict[str, Callable[[], None]] = {
+        "source.toolkit.fluxcd.io": flux.play,
+        "operator.tigera.io": lambda: _play_calico(api),
+        "configsync.gke.io": lambda: _play_config_sync(api),
+    }
 
     def loop() -> None:
         while not stop.wait(1):
-            for play in (flux.play, lambda: _play_calico(api), lambda: _play_config_sync(api)):
-                # The API server may be restarting, and a CRD of a test may lack the fields of the real one.
-                with suppress(OSError, http.client.HTTPException, subprocess.CalledProcessError, ValueError, KeyError):
-                    play()
+            with suppress(*_PASSING):
+                for group in api.get("/apis")["groups"]:
+                    with suppress(*_PASSING):
+                        players.get(group["name"], lambda: None)()
 
     thread = threading.Thread(target=loop, name="sandbox-statuses", daemon=True)
     thread.start()

@@ -1,6 +1,7 @@
 """Runs Terraform or OpenTofu in a throwaway folder."""
 
 import json
+import re
 import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -47,6 +48,9 @@ class Workspace:
         }
         (self.folder / "cdk.tf.json").write_text(json.dumps({**configuration, "terraform": settings}, indent=1))
         self.run("init", "-input=false")
+        # Each command would hash every provider again, which can take longer than a plan. They are the toolchain's own.
+        if (lock := self.folder / ".terraform.lock.hcl").exists():
+            lock.write_text(re.sub(r"(?s)  hashes = \[.*?\]\n", "", lock.read_text()))
 
     def run(self, command: str, *arguments: str) -> str:
         return self._run(command, *arguments)[1]
