@@ -8,7 +8,7 @@ import re
 import subprocess
 
 import pytest
-from cdktf import DataResource, TerraformVariable
+from cdktf import DataResource, TerraformResource, TerraformVariable
 
 from kube_addons import Calico, Flux, FluxObject, FluxSync, Manifests, ManifestSource, RemovalPolicy, WriteOnly
 
@@ -174,7 +174,7 @@ def test_it_tells_deleted_from_kept_moved_and_drifted(rig):
         ("a", "kept", "CustomResourceDefinition", "widgets.example.com"): [],
         ("team/b", "deleted", "Namespace", "b"): ["with all that is in it"],
         ("team/b", "deleted", "Widget", "a"): [],
-        ("team/b", "changed", "ConfigMap", "drifting"): ["changed in the cluster, and put back"],
+        ("team/b", "changed", "ConfigMap", "drifting"): ["edited in the cluster, which the deploy undoes"],
         ("team/b", "changed", "ConfigMap", "settings"): ["moved from a"],
     }
 
@@ -238,5 +238,45 @@ def test_it_plans_an_app_and_changes_nothing_and_its_exit_code_tells(rig, tmp_pa
     shown = subprocess.check_output(["terraform", "show", "-json", "saved"], cwd=stack, env=environment, text=True)
     piped = kube_addons_in(rig, "diff", "-", "--format=json", input=shown)
     assert json.loads(piped.stdout)["stacks"][0]["counts"] == {"deleted": 1, "kept": 0, "changed": 0, "created": 0}
+    assert kube_addons_in(rig, "diff", stack / "saved").stdout.startswith("test: 1 deleted")
     assert rig.names("configmaps", "default") == ["a", "b", "kube-root-ca.crt"]
     assert [status(*wrong, *ci) for wrong in ([stack, "--stack=other"], [stack, "--var=a=b"], ["--typo"])] == [1, 1, 1]
+
+
+def test_a_users_own_manifest_is_hidden_and_named_whatever_its_name(rig):
+    def app(name, text):
+        def build(stack, cluster):
+            manifests([samples.config_map("ours")])(stack, cluster)
+            own = TerraformResource(stack, "m_own_config", terraform_resource_type="kubectl_manifest")
+            own.add_override("provider", stack.all_providers()[0].fqn)
+            own.add_override("yaml_body", json.dumps(samples.config_map(name, "default", password=text)))
+
+        return build
+
+    rig.deploy(app("old", "marker-1"))
+    rig.load(app("old", "marker-2"))
+    assert "data.password: (hidden) -> (hidden)" in diff_of_plan(rig).stdout
+    rig.load(app("new", "marker-1"))
+    assert [key[1:] for key in entries(rig)] == [
+        ("deleted", "ConfigMap", "default/old"),
+        ("created", "ConfigMap", "default/new"),
+    ]
+
+
+def test_it_warns_of_what_goes_with_a_namespace_and_of_a_release_that_it_cannot_see_into(rig, tmp_path):
+    claim = charts.annotated(samples.thing("v1", "PersistentVolumeClaim", "data", spec=charts.CLAIM), charts.KEEP)
+    charts.publish(rig, {"templates/claim.yaml": claim})
+    rig.deploy(charts.shop(removal=RemovalPolicy.DESTROY))
+    rig.load(charts.shop(removal=RemovalPolicy.DESTROY, enabled=False))
+    assert (
+        "shop/data (kept, no longer managed; of the release)\n!     It is lost all the same" in diff_of_plan(rig).stdout
+    )
+
+    rig.load(charts.shop(removal=RemovalPolicy.DESTROY, values={"a": 1}))
+    rig.workspace.run("state rm", "terraform_data.shop_release_objects")
+    assert "does not show which of its objects Helm deletes" in diff_of_plan(rig).stdout
+
+    (tmp_path / "typo.tfvars").write_text('password = "marker"x\n')
+    result = kube_addons_in(rig, "diff", rig.workspace.folder, "--var-file", tmp_path / "typo.tfvars")
+    assert ("typo.tfvars line 1" in result.stderr, "marker" in result.stderr) == (True, False)
+    assert (result.returncode, result.stdout) == (1, "")

@@ -4,11 +4,11 @@ import json
 
 from cdktf import App, DataResource, Fn, TerraformDataSource, TerraformHclModule, TerraformResource, TerraformStack
 
-from kube_addons import Cluster, Flux, FluxInstall, Manifests, ManifestSource
+from kube_addons import Cluster, Flux, FluxInstall, GitHubRepository, Manifests, ManifestSource
 from kube_addons.sandbox import rehearse
 
 from ..support import samples
-from ..support.apps import PROJECT, manifests, run_app, synth_to
+from ..support.apps import PROJECT, manifests, run_app, synth_to, variable
 from ..support.catalogue import stand_ins
 from ..support.docs import assert_shown
 from ..support.legacy import kube_addons
@@ -102,6 +102,15 @@ def test_an_error_that_a_placeholder_caused_names_the_flag_that_mends_it(tmp_pat
     assert kube_addons("rehearse", folder, "--offline", "--stub", "module.sizing.memory=1Gi").returncode == 0
 
 
+def test_a_given_value_is_not_quoted_by_an_expression_that_fails(tmp_path):
+    def app(stack, cluster):
+        module = TerraformHclModule(stack, "vault", source="example.com/acme/vault/aws")
+        DataResource(stack, "parsed").add_override("input", Fn.jsondecode(module.get_string("value")))
+
+    report = str(rehearse(synth_to(tmp_path / "out", app), stubs={"module.vault.value": "marker"}))
+    assert ("jsondecode" in report, "marker" in report) == (True, False), report
+
+
 def test_stacks_that_read_each_other_run_in_order_on_one_cluster(tmp_path):
     def app(folder, size):
         app = App(outdir=str(tmp_path / folder))
@@ -140,3 +149,20 @@ def test_a_sync_that_cannot_start_fails_with_its_cause(rig, tmp_path):
         )
 
     assert "is not ready. The path ./clusters/test was not found" in str(rehearse(synth_to(tmp_path, app)))
+
+
+def test_a_module_may_name_the_cluster_of_two_stacks_and_a_repository(tmp_path):
+    app = App(outdir=str(tmp_path / "out"))
+    base, apps = TerraformStack(app, "base"), TerraformStack(app, "apps")
+    module = TerraformHclModule(base, "platform", source="example.com/acme/platform/aws")
+    first, second = (
+        Cluster.from_credentials(stack, "cluster", host=module.get_string("endpoint"), token=variable(stack, "token"))
+        for stack in (base, apps)
+    )
+    repository = GitHubRepository(owner="acme", name=module.get_string("repository"))
+    Flux(base, "flux", cluster=first, repository=repository, install=samples.small_flux(), wait=False)
+    manifests([samples.crd("Widget", "example.com")])(base, first)
+    manifests([samples.thing("example.com/v1", "Widget", "a", "default")])(apps, second)
+    app.synth()
+    report = rehearse(app.outdir)
+    assert report.ok, str(report)

@@ -258,3 +258,17 @@ def test_an_apply_fails_until_the_real_crd_reports_ready(rig, addon):
     rig.kubectl("annotate", *held, f"{HOLD_ANNOTATION}-")
     rig.deploy(app(True))
     assert rig.deleted() == []
+
+
+def test_a_namesake_or_a_key_that_stands_twice_misleads_it_not(rig, tmp_path):
+    twice = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: twice\n  labels:\n    a: b\n    a: b\n"
+    charts.publish(rig, {"templates/twice.yaml": twice})
+
+    def app(stack, cluster):
+        objects = [samples.namespace("team"), samples.config_map("a"), samples.config_map("a", "team")]
+        Manifests(stack, "m", cluster=cluster, source=ManifestSource.objects(objects))
+        charts.shop()(stack, cluster)
+
+    stack = deploy(rig, tmp_path / "out", app)
+    rig.kubectl("delete", "configmap", "a", "-n", "team")
+    assert status(rig, stack) == (1, {"m": {"ConfigMap team/a": "It is missing."}})

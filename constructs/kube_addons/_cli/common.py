@@ -55,7 +55,7 @@ def chosen_stacks(source: Path, arguments: argparse.Namespace) -> list[Stack]:
     stacks = find_stacks(source)
     if unknown := sorted({*arguments.stack} - {stack.name for stack in stacks}):
         raise WrongCall(
-            f"There is no stack {', '.join(unknown)}; there are {', '.join(stack.name for stack in stacks)}."
+            f"There is no stack {', '.join(unknown)}; the app has {', '.join(stack.name for stack in stacks)}."
         )
     declared = {name for stack in stacks for name in stack.configuration.get("variable", {})}
     if unknown := sorted(dict(arguments.var).keys() - declared):

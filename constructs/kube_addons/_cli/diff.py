@@ -74,7 +74,9 @@ def _diffs(arguments: argparse.Namespace) -> list["StackDiff"]:
         return diffs
     if arguments.stack or arguments.var or arguments.var_file:
         raise WrongCall("--stack, --var and --var-file are for a folder, and have no effect on a plan that is made.")
-    return [diff_of("plan", _read_plan(arguments))]
+    folder = source.absolute().parent
+    name = folder.name if arguments.source != "-" and folder.parent.name == "stacks" else "plan"
+    return [diff_of(name, _read_plan(arguments))]
 
 
 def _read_plan(arguments: argparse.Namespace) -> Any:

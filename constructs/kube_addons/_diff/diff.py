@@ -4,7 +4,7 @@ from itertools import chain
 from typing import Any
 
 from .model import ACTIONS, AddonDiff, StackDiff
-from .objects import object_entries
+from .objects import object_entries, warn_of_cascades
 from .others import other_entries
 from .plan import Plan
 from .releases import release_entries
@@ -20,6 +20,7 @@ def diff_of(name: str, content: Any) -> StackDiff:
     for change, entry in chain(release_entries(plan), object_entries(plan), other_entries(plan)):
         addon = addons.setdefault(change.addon, AddonDiff(change.addon or OTHER, change.addon in new - {None}))
         addon.entries.append(entry)
+    warn_of_cascades(plan, [entry for addon in addons.values() for entry in addon.entries])
     for addon in addons.values():
         addon.entries.sort(key=lambda entry: ACTIONS.index(entry.action))
     in_order = sorted(addons, key=lambda path: (path is None, path))

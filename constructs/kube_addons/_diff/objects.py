@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from typing import Any
+from typing import Any, Literal
 
 from .._kube.identity import STAGES
 from .crds import describe_crd
@@ -26,7 +26,10 @@ def object_entries(plan: Plan) -> Iterator[tuple[Change, Entry]]:
     }
     keys = plan.sensitive_keys
     for uid, change in deleted.items():
-        yield change, Entry("deleted", *_names(change), _consequences(change, is_made_again=uid in staying))
+        old, new = _names(change), _names(change, "after")
+        yield change, Entry("deleted", *old, _consequences(change, is_made_again=uid in staying and old == new))
+        if old != new:
+            yield change, Entry("created", *new)
     for change in appliers:
         is_rewritten = (change.addon, change.given.get("index")) in rewritten
         if change.before and _uid(change) in deleted:
@@ -43,17 +46,31 @@ def object_entries(plan: Plan) -> Iterator[tuple[Change, Entry]]:
                 yield change, entry
 
 
+def warn_of_cascades(plan: Plan, entries: Sequence[Entry]) -> None:
+    """Terraform keeps these objects, and Kubernetes does not."""
+    gone = [change for change in plan.changes if change.type == "kubectl_manifest" and _deletes(change)]
+    namespaces = {name for kind, name in map(_names, gone) if kind == "Namespace"}
+    crds = (parsed(change.before["yaml_body"]) for change in gone if _names(change)[0] == "CustomResourceDefinition")
+    kinds = {crd.get("spec", {}).get("names", {}).get("kind") for crd in crds if crd}
+    for entry in entries:
+        if entry.action == "kept" and entry.name.rpartition("/")[0] in namespaces:
+            entry.warnings.append("It is lost all the same, since its namespace is deleted.")
+        elif entry.action == "kept" and entry.kind in kinds:
+            entry.warnings.append("It is lost all the same, since its CRD is deleted.")
+
+
 def split_key(key: str) -> tuple[str, str]:
     """The kind, and the name after its namespace."""
     _, kind, name = key.split("/", 2)
     return kind, name
 
 
-def _names(change: Change) -> tuple[str, str]:
-    key = change.given.get("index")
-    if change.addon is not None and isinstance(key, str) and key.count("/") >= 2:
-        return split_key(key)
-    known = change.after if change.after.get("name") else change.before
+def _names(change: Change, side: Literal["before", "after"] = "before") -> tuple[str, str]:
+    """As on that side of the change, if they are known there."""
+    if change.addon is not None:
+        return split_key(change.given["index"])
+    sides = (change.before, change.after) if side == "before" else (change.after, change.before)
+    known = sides[0] if sides[0].get("name") else sides[1]
     name = "/".join(filter(None, (known.get("namespace"), known.get("name"))))
     return known.get("kind") or change.type, name or change.address
 
@@ -83,14 +100,16 @@ def _update(plan: Plan, change: Change, keys: Collection[str]) -> Entry:
     if "create" in change.actions:
         entry.notes.append("applied again")
     if change.before.get("yaml_incluster") != change.before.get("live_manifest_incluster"):
-        entry.notes.append("changed in the cluster, and put back")
+        entry.notes.append("edited in the cluster, which the deploy undoes")
     if change.is_unknown("yaml_body"):
         entry.notes.append(f"its text is {UNKNOWN.strip('()')}")
     elif change.before.get("yaml_body") != change.after.get("yaml_body"):
         before, after = (
             _without_engines_marks(parsed(side.get("yaml_body"))) for side in (change.before, change.after)
         )
-        if entry.kind != "CustomResourceDefinition":
+        if not before or not after:
+            entry.notes.append("its text changes, and cannot be read as one object with no key twice")
+        elif entry.kind != "CustomResourceDefinition":
             add_fields(entry, before, after, _secrecy(change, keys))
         elif before != after:
             describe_crd(entry, before, after)

@@ -17,14 +17,18 @@ def other_entries(plan: Plan) -> Iterator[tuple[Change, Entry]]:
 
 
 def _action(change: Change) -> Action:
-    if "delete" in change.actions:
+    if "delete" in change.actions and not _is_only_archived(change):
         return "deleted"
     return "kept" if change.leaves else "changed" if change.before else "created"
 
 
+def _is_only_archived(change: Change) -> bool:
+    return change.actions == ["delete"] and bool(change.before.get("archive_on_destroy"))
+
+
 def _notes(change: Change) -> list[str]:
     facts = {
-        "archived only": change.leaves and change.actions != ["forget"] and change.before.get("archive_on_destroy"),
+        "archived": _is_only_archived(change),
         "and made again": "delete" in change.actions and "create" in change.actions,
         "taken over": change.is_imported,
         "moved": "previous_address" in change.given,

@@ -9,6 +9,7 @@ from .._stacks.errors import WrongCall
 from .._terraform.naming import terraform_name
 
 _GUARDS = "kube-addons-"
+_OBJECT_KEY = re.compile(r"[-.\w]+/[A-Z]\w*/")
 
 
 @dataclass(frozen=True, repr=False)
@@ -82,7 +83,12 @@ class Plan:
         self._content = content
         managed = [item for item in content.get("resource_changes") or [] if item["mode"] == "managed"]
         self._addons = _addon_paths(managed)
-        self.changes = [Change(item, *self.owner_of(item["address"])) for item in managed]
+        self.changes = [self._change(item) for item in managed]
+
+    def _change(self, item: Any) -> Change:
+        # The name of a user's own manifest may start like an add-on's, and it must still be hidden whole.
+        is_users = item["type"] == "kubectl_manifest" and not _OBJECT_KEY.match(str(item.get("index")))
+        return Change(item, None, item["name"]) if is_users else Change(item, *self.owner_of(item["address"]))
 
     def owner_of(self, address: str) -> tuple[str | None, str]:
         """The add-on's path, and the resource's id in it."""

@@ -20,9 +20,14 @@ def release_entries(plan: Plan) -> Iterator[tuple[Change, Entry]]:
     for change in plan.changes:
         if change.type != "helm_release" or change.is_no_op or (change.addon and change.id.endswith("_config_writer")):
             continue
-        yield change, _release(change, plan.sensitive_keys)
-        if change.addon in inventories and change.actions != ["forget"]:
-            yield from ((change, entry) for entry in _objects(change, inventories[change.addon]))
+        release, inventory = _release(change, plan.sensitive_keys), inventories.get(change.addon or "")
+        yield change, release
+        if change.actions == ["forget"]:
+            continue
+        if inventory and not inventory.is_unknown("input") and (inventory.before or not change.before):
+            yield from ((change, entry) for entry in _objects(change, inventory))
+        elif change.before and change.actions != ["no-op"]:
+            release.warnings.append("This plan does not show which of its objects Helm deletes.")
 
 
 def _release(change: Change, keys: Collection[str]) -> Entry:
@@ -89,8 +94,6 @@ def _sets(layer: Any, path: Path) -> bool:
 
 def _objects(release: Change, inventory: Change) -> Iterator[Entry]:
     """The inventory says by each object's key whether Helm leaves it in place."""
-    if inventory.is_unknown("input") or (release.before and not inventory.before):
-        return
     old, new = (side.get("input") or {} for side in (inventory.before, inventory.after))
     is_uninstalled = "delete" in release.actions
     for key in old if is_uninstalled else (key for key in old if key not in new):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -11,6 +12,13 @@ from pathlib import Path
 from typing import Any
 
 from .errors import StackError, WrongCall
+
+_HINTS = {
+    "Provider configuration not present": "To remove an add-on, deploy it once with enabled=False, and then drop it.",
+    "Failed to load plugin schemas": "Terraform reads a saved plan only in its stack's folder, after `terraform init`. "
+    "Elsewhere, pass what `terraform show -json` printed there.",
+    "Failed to read the given file": "Pass an app's or a stack's folder, a saved plan, or its JSON.",
+}
 
 
 @dataclass(frozen=True)
@@ -45,9 +53,17 @@ class Terraform:
             capture_output=True,
             encoding="utf-8",
         )
-        if result.returncode:
-            raise StackError(f"`{self.program} {command}` failed:\n{result.stderr.strip()}")
+        # With a variable file that it cannot read, Terraform prints an error, plans without it, and exits with 0.
+        if result.returncode or re.search(r"(?m)^Error: ", result.stderr):
+            error = without_source_lines(result.stderr).strip()
+            hints = [hint for sign, hint in _HINTS.items() if sign in error]
+            raise StackError("\n".join([f"`{self.program} {command}` failed:", error, *hints]))
         return result.stdout
+
+
+def without_source_lines(error: str) -> str:
+    """Terraform quotes the line that it fails on, and one of a variable file may hold a secret."""
+    return re.sub(r"(?m)^ +\d+:.*\n?", "", error)
 
 
 def terraform_of(*, tofu: bool, variables: Sequence[str]) -> Terraform:

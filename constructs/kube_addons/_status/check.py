@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from .._kube.identity import is_cluster_wide, object_key
+from .._kube.identity import STAGES, is_cluster_wide, object_key
 from .._kube.objects import Object, make
 from .deployed import Deployed, DeployedCluster
-from .judge import judge, subject_of
+from .judge import judge_all, subject_of
 from .kubectl import Kubectl, ReadError
 from .model import AddonStatus, Finding
 from .releases import read_release
@@ -60,7 +60,7 @@ def _check_addon(addon: Deployed, kubectl: Kubectl, status: AddonStatus) -> None
     missing = [item for key, item in wanted.items() if key not in live and (*key[:2], "") not in live]
     status.findings += [Finding(subject_of(item), False, "It is missing.") for item in missing if item["kind"] != "Job"]
     reporters = {_key(item): item for item in _reporters(addon, list(live.values()), kubectl, status)}
-    status.findings += filter(None, map(judge, (live | reporters).values()))
+    status.findings += judge_all(list((live | reporters).values()))
     rollouts = [finding.ready for finding in status.findings if finding.subject.startswith(_WORKLOADS)]
     counts = [
         f"{len(wanted) - len(missing)}/{len(wanted)} objects",
@@ -72,7 +72,8 @@ def _check_addon(addon: Deployed, kubectl: Kubectl, status: AddonStatus) -> None
 def _applied_objects(resources: Sequence[Mapping[str, Any]]) -> Iterator[Object]:
     for item in resources:
         values = item["values"]
-        if item["type"] == "kubectl_manifest":
+        # A stub that only names the object may have an API version that is no longer served.
+        if item["type"] == "kubectl_manifest" and item["name"].rpartition("_")[2] in STAGES:
             named = make(values["api_version"], values["kind"], values["name"], values.get("namespace"))
             yield _name_of(named, "default")
         elif typed := re.fullmatch(r"kubernetes_(\w+)_v1", item["type"]):
@@ -86,9 +87,8 @@ def _name_of(item: Object, default_namespace: str) -> Object:
 
 
 def _key(item: Mapping[str, Any]) -> tuple[str, str, str]:
-    namespace = item["metadata"].get("namespace") or "default"
     kind = f"{item['apiVersion'].rpartition('/')[0]}/{item['kind']}"
-    return kind, item["metadata"]["name"], "" if namespace == "default" else namespace
+    return kind, item["metadata"]["name"], item["metadata"].get("namespace", "")
 
 
 def _reporters(addon: Deployed, live: Sequence[Object], kubectl: Kubectl, status: AddonStatus) -> list[Object]:

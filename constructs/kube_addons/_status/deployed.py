@@ -2,7 +2,6 @@
 
 import copy
 import json
-import re
 import shutil
 import tempfile
 from collections.abc import Mapping
@@ -11,10 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from .._stacks.owners import Owner, owners
+from .._stacks.references import reached_from
 from .._stacks.stack import CONFIGURATION_FILE, Stack
 from .._stacks.terraform import Terraform
 
 _PROBE = "kube_addons_status"
+_NOT_FOR_SIGNING_IN = ("github", "gitlab")
 
 
 @dataclass(frozen=True)
@@ -79,10 +80,11 @@ def _with_probe(original: dict[str, Any]) -> dict[str, Any]:
     providers = configuration.get("provider", {})
     settings = {".".join(filter(None, ("kubectl", item.get("alias")))): item for item in providers.get("kubectl", [])}
     configuration["resource"].setdefault("terraform_data", {})[_PROBE] = {"input": settings}
-    # A variable that no cluster's provider names need not be set, such as one of a Secret.
-    needed = set(re.findall(r"\bvar\.([-\w]+)", json.dumps(settings)))
+    # A variable that no cluster's address or credentials come from need not be set, such as one of a Secret.
+    others = {name: items for name, items in providers.items() if name not in _NOT_FOR_SIGNING_IN}
+    needed = reached_from([settings, others], configuration)
     for name, variable in configuration.get("variable", {}).items():
-        if name not in needed and "default" not in variable:
+        if f"var.{name}" not in needed and "default" not in variable:
             configuration["variable"][name] = {
                 "default": None,
                 **{key: variable[key] for key in variable.keys() - {"validation", "nullable"}},

@@ -1,6 +1,7 @@
 """Says of a live object whether it is ready. One of a kind that reports nothing gets no finding."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from .model import SUSPENDED, Finding
@@ -13,23 +14,45 @@ def subject_of(item: Mapping[str, Any]) -> str:
     return f"{item['kind']} " + "/".join(filter(None, (metadata.get("namespace"), metadata["name"])))
 
 
-def judge(item: Mapping[str, Any]) -> Finding | None:
-    status, group = item.get("status") or {}, item["apiVersion"].partition("/")[0]
+def judge_all(items: Sequence[Mapping[str, Any]]) -> list[Finding]:
+    judged = [(item, finding) for item in items if (finding := _judge(item))]
+    revisions = {finding.subject: finding.revision for _, finding in judged}
+    return [_against_its_source(item, finding, revisions) for item, finding in judged]
+
+
+def _against_its_source(item: Any, finding: Finding, revisions: Mapping[str, str | None]) -> Finding:
+    """A Kustomization stays ready at the old revision until it has tried the new one."""
+    if item["apiVersion"].startswith("kustomize.toolkit.") and finding.ready and finding.message != SUSPENDED:
+        named = {"namespace": item["metadata"]["namespace"], **item["spec"]["sourceRef"]}
+        fetched = revisions.get(subject_of({"kind": named["kind"], "metadata": named}))
+        if fetched and fetched != finding.revision:
+            return replace(finding, ready=False, message=f"It has not applied {fetched} yet.")
+    return finding
+
+
+def _judge(item: Mapping[str, Any]) -> Finding | None:
+    status, group = _mapping(item.get("status")), item["apiVersion"].partition("/")[0]
     if item["metadata"].get("deletionTimestamp"):
         return Finding(subject_of(item), False, "It is being deleted.")
     rule = _flux if group.endswith(".toolkit.fluxcd.io") else _RULES.get((group, item["kind"]), _by_ready_condition)
     if (verdict := rule(item, status)) is None:
         return None
     revisions = (
-        status.get("artifact", {}).get("revision"),
+        _mapping(status.get("artifact")).get("revision"),
         status.get("lastAppliedRevision"),
         status.get("lastSyncedCommit"),
     )
     return Finding(subject_of(item), *verdict, next(filter(None, revisions), None))
 
 
+def _mapping(value: object) -> dict[str, Any]:
+    """The status of a custom resource may have any shape."""
+    return value if isinstance(value, dict) else {}
+
+
 def _condition(status: Any, kind: str) -> dict[str, Any]:
-    return next((item for item in status.get("conditions") or [] if item.get("type") == kind), {})
+    conditions = status.get("conditions") if isinstance(status.get("conditions"), list) else []
+    return next((item for item in conditions if _mapping(item).get("type") == kind), {})
 
 
 def _holds(status: Any, kind: str) -> bool:
@@ -133,6 +156,10 @@ def _config_management(item: Any, status: Any) -> Verdict:
     return bool(status.get("healthy")), " ".join(status.get("errors") or [])
 
 
+def _api_service(item: Any, status: Any) -> Verdict:
+    return _holds(status, "Available"), _reason(status, "Available")
+
+
 def _by_ready_condition(item: Any, status: Any) -> Verdict | None:
     return (_holds(status, "Ready"), _reason(status, "Ready")) if _condition(status, "Ready") else None
 
@@ -141,6 +168,7 @@ _RULES: dict[tuple[str, str], Callable[[Any, Any], Verdict | None]] = {
     ("apps", "Deployment"): _deployment,
     ("apps", "StatefulSet"): _stateful_set,
     ("apps", "DaemonSet"): _daemon_set,
+    ("apiregistration.k8s.io", "APIService"): _api_service,
     ("batch", "Job"): _job,
     ("operator.tigera.io", "TigeraStatus"): _tigera_status,
     ("configsync.gke.io", "RootSync"): _root_sync,

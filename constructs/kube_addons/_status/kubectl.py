@@ -11,6 +11,18 @@ from typing import Any
 from .._options.mappings import present
 
 _REQUEST_TIMEOUT = "10s"
+_FLAGS = {"config_context": "context", "config_context_cluster": "cluster", "config_context_auth_info": "user"}
+# The provider reads these where its block has no such setting.
+_VARIABLES = {
+    "host": "KUBE_HOST",
+    "token": "KUBE_TOKEN",
+    "cluster_ca_certificate": "KUBE_CLUSTER_CA_CERT_DATA",
+    "client_certificate": "KUBE_CLIENT_CERT_DATA",
+    "client_key": "KUBE_CLIENT_KEY_DATA",
+    "config_context": "KUBE_CTX",
+    "config_context_cluster": "KUBE_CTX_CLUSTER",
+    "config_context_auth_info": "KUBE_CTX_AUTH_INFO",
+}
 
 
 class ReadError(RuntimeError):
@@ -21,12 +33,13 @@ class Kubectl:
     def __init__(self, settings: Mapping[str, Any], stack_folder: Path, scratch: Path) -> None:
         """``scratch`` is a private folder, for a kubeconfig with the credentials."""
         self._folder, self._flags = stack_folder, [f"--request-timeout={_REQUEST_TIMEOUT}", f"--cache-dir={scratch}"]
-        files = settings.get("config_paths") or [settings.get("config_path") or "~/.kube/config"]
+        settings = {name: os.environ.get(variable) for name, variable in _VARIABLES.items()} | present(**settings)
+        files = settings.get("config_paths") or [settings.get("config_path") or _default_kubeconfig()]
         if settings.get("host"):
             files = [scratch / "kubeconfig"]
             files[0].write_text(json.dumps(_kubeconfig(settings)))
-        elif settings.get("config_context"):
-            self._flags.append(f"--context={settings['config_context']}")
+        else:
+            self._flags += [f"--{flag}={settings[name]}" for name, flag in _FLAGS.items() if settings.get(name)]
         self._files = [stack_folder / os.path.expanduser(file) for file in files]
 
     def check_reachable(self) -> None:
@@ -68,6 +81,11 @@ class Kubectl:
         if result.returncode and (lines or not harmless):
             raise ReadError(lines[-1] if lines else f"kubectl exited with {result.returncode}.")
         return result.stdout
+
+
+def _default_kubeconfig() -> str:
+    given = filter(None, map(os.environ.get, ("KUBE_CONFIG", "KUBECONFIG", "KUBE_CONFIG_PATH")))
+    return next(given, "~/.kube/config")
 
 
 def _kubeconfig(settings: Mapping[str, Any]) -> dict[str, Any]:

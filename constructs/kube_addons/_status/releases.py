@@ -6,11 +6,10 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from .._kube.documents import objects_of
+import yaml
+
 from .._kube.objects import Object
-from .._kube.yaml.reader import read_documents
-from .._options.errors import ConfigError
-from .kubectl import Kubectl, ReadError
+from .kubectl import Kubectl
 from .model import Finding
 
 
@@ -34,10 +33,7 @@ def read_release(kubectl: Kubectl, in_state: Mapping[str, Any]) -> tuple[Finding
         problem = f"Revision {revision} is {state}."
     elif deployed not in (None, revision):
         problem = f"Someone else has upgraded it or rolled it back, from revision {deployed} to {revision}."
-    try:
-        objects = [
-            item for document in read_documents(release.get("manifest", ""), subject) for item in objects_of([document])
-        ]
-    except ConfigError as error:
-        raise ReadError(str(error)) from None
+    # Helm takes a key that stands twice, which the library's own reader refuses. Only the names are needed here.
+    documents = [item for item in yaml.load_all(release.get("manifest", ""), yaml.CBaseLoader) if item]
+    objects = [item for document in documents for item in document.get("items", [document]) if "metadata" in item]
     return Finding(subject, not problem, problem, release["chart"]["metadata"]["version"]), objects

@@ -18,6 +18,10 @@ def origins(stack: Stack) -> dict[str, str]:
     }
 
 
+def as_read_by_others(stack: Stack, output: str) -> str:
+    return f"${{data.terraform_remote_state.{_INPUT}{stack.name}.outputs.{output}}}"
+
+
 def groups(stacks: Sequence[Stack]) -> list[list[Stack]]:
     by_name = {stack.name: stack for stack in stacks}
     needs = {stack.name: sorted({*origins(stack).values(), *stack.dependencies} & by_name.keys()) for stack in stacks}

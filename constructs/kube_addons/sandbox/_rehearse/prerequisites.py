@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
+from ..._stacks.references import reached_from
 from ..._stacks.stack import blocks
 from .._errors import TerraformError
 from .._services import Services
@@ -19,11 +20,13 @@ class Prerequisites:
         self._blocks = list(blocks(configuration))
 
     def _text(self, template: str) -> str | None:
-        """The value of a template that holds at most variables, else None."""
+        """The value of a template that holds at most variables, locals and stubs, else None."""
         if templates.is_literal(template):
             return template
         workspace = self._sandbox.workspace(tofu=self._tofu)
         declared = {key: self._configuration[key] for key in ("variable",) if key in self._configuration}
+        reached, every = reached_from(template, self._configuration), self._configuration.get("locals", {})
+        declared["locals"] = {name: value for name, value in every.items() if f"local.{name}" in reached}
         with suppress(TerraformError):
             workspace.load({**declared, "output": {"value": {"value": template, "sensitive": True}}})
             workspace.apply(*self._variables)

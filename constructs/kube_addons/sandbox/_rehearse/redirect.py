@@ -13,6 +13,7 @@ from ..._terraform.templates import template
 from .._control_plane import ControlPlane
 from .._services import Services
 from . import templates
+from .order import as_read_by_others
 from .refusals import HELM_TYPES, SOURCES, address_arguments, has_stand_in
 from .stubs import Stubs
 
@@ -95,6 +96,7 @@ class Redirector:
 
     def redirect(self, stack: Stack, stubs: Stubs) -> dict[str, Any]:
         self._assign_clusters(_providers(stack.configuration))
+        self._share_addresses(stack)
         configuration = disconnected(stack, stubs)
         for address, settings in _providers(configuration).items():
             settings.update(self._settings(address))
@@ -117,6 +119,12 @@ class Redirector:
             if cluster is None:
                 cluster = self._sandbox.add_cluster() if self._by_connection else self._sandbox.cluster
             self._by_provider[address] = self._by_connection[connections[address]] = cluster
+
+    def _share_addresses(self, stack: Stack) -> None:
+        """A stack that takes a cluster's address from this one means the same cluster."""
+        for name, output in stack.configuration.get("output", {}).items():
+            if cluster := self._by_connection.get(_connection({"host": output.get("value")})):
+                self._by_connection[_connection({"host": as_read_by_others(stack, name)})] = cluster
 
     def _settings(self, address: str) -> dict[str, Any]:
         name = address.partition(".")[0]

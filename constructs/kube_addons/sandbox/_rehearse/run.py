@@ -9,6 +9,7 @@ from typing import Any
 
 from ..._stacks.owners import owners
 from ..._stacks.stack import Stack, blocks
+from ..._stacks.terraform import without_source_lines
 from .._errors import TerraformError, UsageError
 from .._services import Services
 from .._state_server import state_in_memory
@@ -20,7 +21,7 @@ from .redirect import Redirector
 from .refusals import has_stand_in
 from .removals import removed_elsewhere, removed_from_cluster
 from .report import AddonResult, StackResult
-from .stubs import Stubs
+from .stubs import Stubs, without_stub_values
 
 
 @dataclass(frozen=True)
@@ -158,8 +159,9 @@ class Rehearsal:
                 owner.steps[step] = "failed"
 
     def _fail(self, step: str | None, message: str) -> None:
-        # Line numbers of the rewritten copy would lead nowhere, and a line of a variable file may hold a secret.
-        reason = re.sub(r"(?m)^ +(?:on cdk\.tf\.json line \d+, (?=in )|\d+:.*\n)", "", message)
+        # Line numbers of the rewritten copy would lead nowhere.
+        reason = re.sub(r"(?m)^ +on cdk\.tf\.json line \d+, (?=in )", "", without_source_lines(message))
+        reason = without_stub_values(reason)
         self._blame_the_call(reason)
         if step is not None:
             self._record(

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from ..._stacks.references import ADDRESS, reached_from
 from ..._stacks.stack import blocks
 from ..._terraform.expressions import fn, string
 from . import templates
@@ -17,7 +18,6 @@ from .refusals import has_stand_in
 from .report import Stub
 
 _LOCAL = "kube_addons_stub_"
-_ADDRESS = re.compile(r"(?<![-\w.])(?:data\.)?[A-Za-z_][-\w]*\.[A-Za-z_][-\w]*")
 _STEP = re.compile(r"\.(?:[-\w]+|\*)|\[")
 _LISTS_OF_ADDRESSES = ("depends_on", "replace_triggered_by")
 
@@ -54,9 +54,10 @@ class Stubs:
         reads = [
             replace(stub, value=None) if stub.source == "given" else stub
             for stub in self._reads.values()
-            if stub.source != "output"
+            # The library itself asks whether another stack's value is sensitive.
+            if stub.source != "output" and "cross-stack-output-issensitive" not in stub.address
         ]
-        read_from = {match[0] for stub in self._reads.values() if (match := _ADDRESS.match(stub.address))}
+        read_from = {match[0] for stub in self._reads.values() if (match := ADDRESS.match(stub.address))}
         unread = [Stub(address, None, "unread") for address in self._bodies.keys() - read_from]
         return sorted([*reads, *unread], key=lambda stub: stub.address)
 
@@ -64,18 +65,14 @@ class Stubs:
         """The placeholders that the error quotes, or else those that reach a block which it names."""
         guessed = {name: stub for name, stub in self._reads.items() if stub.source == "placeholder"}
         quoted = [stub for name, stub in guessed.items() if re.search(rf"{name}\b", error) or _is_quoted(stub, error)]
-        texts = [
-            json.dumps(block.body)
+        named = [
+            block.body
             for block in blocks(dict(configuration))
             if re.search(rf"{re.escape(block.address)}(?![-\w])", error)
         ]
-        reached: set[str] = set()
-        waiting = [error, *texts]
-        while waiting:
-            names = set(re.findall(r"\blocal\.([-\w]+)", waiting.pop())) - reached
-            reached |= names
-            waiting += [json.dumps(configuration.get("locals", {}).get(name)) for name in names]
-        return quoted or [stub for name, stub in guessed.items() if name in reached]
+        # Not through other resources, or every placeholder before the failed one would be a suspect.
+        reached = reached_from([error.split(), named], {"locals": configuration.get("locals", {})})
+        return quoted or [stub for name, stub in guessed.items() if f"local.{name}" in reached]
 
     def _take_out(self, configuration: dict[str, Any]) -> None:
         for block in list(blocks(configuration)):
@@ -93,11 +90,11 @@ class Stubs:
     def _rewritten(self, value: Any, key: str = "") -> Any:
         if isinstance(value, dict):
             return {
-                self._rewritten(name): item if name == "//" else self._rewritten(item, name)
+                self._rewritten(name): item if key == "//" and name != "expects" else self._rewritten(item, name)
                 for name, item in value.items()
             }
         if isinstance(value, list) and key in _LISTS_OF_ADDRESSES:
-            return [item for item in value if not ((match := _ADDRESS.search(str(item))) and match[0] in self._bodies)]
+            return [item for item in value if not ((match := ADDRESS.search(str(item))) and match[0] in self._bodies)]
         if isinstance(value, list):
             return list(map(self._rewritten, value))
         return self._in_template(value) if isinstance(value, str) else value
@@ -114,7 +111,7 @@ class Stubs:
     def _references(self, template: str) -> Iterator[tuple[int, int, str]]:
         """Where each starts, where its attributes and indexes end, and the block that it names."""
         code, position = templates.only_code(template), 0
-        while match := _ADDRESS.search(code, position):
+        while match := ADDRESS.search(code, position):
             position = match.end()
             if match[0] in self._bodies:
                 while step := _STEP.match(code, position):
@@ -152,6 +149,11 @@ class Stubs:
         self._reads[name] = stub
         self._locals[name] = template or (fn.sensitive(value) if is_secret(stub.address) else value).to_json()
         return f"local.{name}"
+
+
+def without_stub_values(error: str) -> str:
+    """Terraform prints each value that a failed expression reads, and one that the user gave may be a secret."""
+    return re.sub(rf"(?m)^.*\blocal\.{_LOCAL}\d+\S* is .*\n", "", error)
 
 
 def _after_bracket(code: str, position: int) -> int:
