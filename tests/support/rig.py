@@ -2,6 +2,7 @@
 
 import base64
 import json
+import shutil
 import subprocess
 import time
 
@@ -49,13 +50,17 @@ class Rig:
         return self.workspace
 
     def load(self, build, **options):
-        folder = synth_to(self.sandbox.new_folder("app"), build, **options)
+        return self.load_folder(synth_to(self.sandbox.new_folder("app"), build, **options))
+
+    def load_folder(self, folder):
         configuration = json.loads((folder / "cdk.tf.json").read_text())
         settings = {key: value for key, value in configuration["terraform"].items() if key != "backend"}
         # An init takes a fifth of a short step, and has nothing to do while the providers stay the same.
         file = self.workspace.folder / "cdk.tf.json"
         if file.exists() and json.loads(file.read_text()).get("terraform") == settings:
             file.write_text(json.dumps({**configuration, "terraform": settings}, indent=1))
+            if (folder / "assets").is_dir():
+                shutil.copytree(folder / "assets", self.workspace.folder / "assets", dirs_exist_ok=True)
         else:
             self.workspace.load(configuration, assets=folder / "assets")
         return self.workspace

@@ -6,18 +6,18 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from types import FrameType
 
-from . import diff, migrate, rehearse, sandbox, status
+from . import diff, migrate, rehearse, sandbox, status, vendor
 
 _STOP_SIGNALS = [stop for stop in signal.Signals if stop.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        prog="kube-addons", description="Review, try, watch and migrate kube_addons stacks."
+        prog="kube-addons", description="Review, try, watch, vendor and migrate kube_addons stacks."
     )
     parser.add_argument("--version", action="version", version=version("cdktf-kube-addons"))
     commands = parser.add_subparsers(dest="name", required=True, metavar="COMMAND")
-    for command in (diff, rehearse, status, sandbox, migrate):
+    for command in (diff, rehearse, status, vendor, sandbox, migrate):
         own_parser = command.add_parser(commands.add_parser)
         own_parser.set_defaults(parser=own_parser, run=command.run)
     return parser

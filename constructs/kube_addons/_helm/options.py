@@ -7,6 +7,14 @@ from .._options import checks
 from .._options.errors import ConfigError
 from .._options.tokens import is_token
 
+# Charts ask for these before they template a monitor, a certificate or a route, and some fail without them.
+USUAL_APIS = (
+    "cert-manager.io/v1",
+    "gateway.networking.k8s.io/v1",
+    "monitoring.coreos.com/v1",
+    "monitoring.coreos.com/v1/ServiceMonitor",
+)
+
 
 @dataclass(frozen=True, kw_only=True)
 class HelmOptions:

@@ -22,6 +22,7 @@ from .._terraform.templates import LONGEST_DIFF, Template, optional_template, te
 from .chart import Chart, HelmChart
 from .options import HelmOptions, check_options, release_flags
 from .values import Layer, Values, read_layers
+from .vendored import as_vendored, tell_of_release
 
 _NAME = r"[a-z0-9](?:[-a-z0-9.]{0,51}[a-z0-9])?"
 
@@ -77,6 +78,7 @@ def release_of(
     checks.flag("take_over", take_over)
     if take_over and options.atomic is not False:
         raise ConfigError("with atomic, a failed install would delete what take_over has adopted; turn atomic off.")
+    chart = as_vendored(site, chart, version, options)
     return Release(chart, namespace, version, name, read_layers(values), options, take_over)
 
 
@@ -84,6 +86,7 @@ def declare_release(
     site: AddonSite, release: Release, layers: Sequence[Layer], *, after: Dependencies, skip_crds: bool = False
 ) -> ReleaseResource:
     records = hold_resources(site, "release", [make("helm.sh/v3", "Release", release.name, release.namespace)])
+    tell_of_release(site, release.chart, release.name, release.options, layers)
     before = [site.guards.gate, *site.depends_on, *after]
     texts = {
         "name": template(release.name),

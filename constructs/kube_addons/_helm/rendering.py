@@ -16,6 +16,7 @@ from .._terraform.expressions import Expr, For, choose, fn, matches, only_when, 
 from .._terraform.resolving import may_wait
 from .._terraform.site import reference
 from .._terraform.templates import template
+from .options import USUAL_APIS
 from .release import Release
 
 KEEP_ANNOTATION, KEEP = "helm.sh/resource-policy", "keep"
@@ -28,13 +29,6 @@ LASTING_KINDS = {
 }
 """Those that take data with them when they go."""
 
-# Charts ask for these before they template a monitor, a certificate or a route, and some fail without them.
-_USUAL_APIS = (
-    "cert-manager.io/v1",
-    "gateway.networking.k8s.io/v1",
-    "monitoring.coreos.com/v1",
-    "monitoring.coreos.com/v1/ServiceMonitor",
-)
 _SINGLE_VALUES = ("set", "set_list", "set_sensitive")
 AS_THE_RELEASE = (
     *("name", "namespace", "chart", "repository", "version", "devel", "dependency_update", "disable_webhooks"),
@@ -61,7 +55,7 @@ def render(
         count=count,
         values=fn.sensitive(site.local(f"{id}_values", layers)),
         kube_version=site.through_local(release.options.kube_version),
-        api_versions=[template(api) for api in (*_USUAL_APIS, *release.options.api_versions)],
+        api_versions=[template(api) for api in (*USUAL_APIS, *release.options.api_versions)],
         skip_tests=True,
         # These results may repeat a secret, and `terraform show` would print them. The mark of a null passes to each.
         manifest=fn.sensitive(None),

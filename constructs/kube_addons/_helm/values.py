@@ -1,7 +1,7 @@
 """Helm values, in every form that an add-on takes."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -66,11 +66,13 @@ class Layer(Template):
     """The YAML of one layer."""
 
     has_token: bool
+    data: object = field(compare=False)
+    """What it was written from."""
 
 
 def as_yaml(layer: object, hold: Hold) -> Layer:
     text = template(hold(template(layer))) if isinstance(layer, str) else to_yaml_template(layer, hold)
-    return Layer(text.parts, holds_token(layer))
+    return Layer(text.parts, holds_token(layer), layer)
 
 
 def as_known_at_plan(site: "Site", layer: object) -> Layer:

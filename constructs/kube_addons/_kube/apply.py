@@ -17,7 +17,9 @@ from .addon_site import AddonSite
 from .body import applied_body
 from .bundle import Bundle
 from .deletion import ONE_VERSION, declare_deleters, with_deletion
+from .download.limits import decoded
 from .guards.records import field_manager
+from .headers import TTL_FIELD
 from .identity import SHAREABLE_STAGES, STAGES
 from .plan_output import hidden_fields
 from .removal import RemovalPolicy
@@ -162,10 +164,12 @@ def _accounts_with_tokens(facts: Expr) -> Expr:
 
 
 def _job_change(site: AddonSite, id: str, bodies: Expr, fact: Expr) -> Template:
-    """A Job that asked to delete itself is replaced when it changes, and so runs once more."""
+    """A Job that asked to delete itself is replaced when its spec changes, and so runs once more."""
     site.helpers.add(f"{id}_runs")
     # A conditional would make this sensitive for any workload that is, and so change it and replace that workload.
-    digest = literal(["", fn.sha256(EACH_VALUE)]).at(choose(fn.try_(fact.attr("expires"), False), 1, 0))
+    text = literal(["", EACH_VALUE]).at(choose(fn.try_(fact.attr("expires"), False), 1, 0))
+    # Not of the text, which differs between a download and a vendored copy of it.
+    digest = fn.try_(fn.sha256(fn.jsonencode(fn.merge(decoded(text).attr("spec"), {TTL_FIELD: None}))), "")
     return template(
         bare_reference(site.declare(f"{id}_runs", TerraformData(for_each=bodies, input=digest))), "[each.key]"
     )

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import cast
 
+from kube_addons_providers.builtin import TerraformData
 from kube_addons_providers.framework import ITerraformDependable
 
 from .._options import checks
@@ -22,6 +23,9 @@ from .object_list import parts_of
 from .objects import Object, annotated
 from .selection import Selection, component_of
 from .source import LocalSource, ManifestSource, ObjectsSource, RemoteSource
+from .vendored.copies import vendored_source
+from .vendored.images import images_in
+from .vendored.survey import tell_of_images
 from .write_only.split import Withheld, withhold
 from .yaml.writer import holds_token, to_yaml_template
 
@@ -41,6 +45,8 @@ class Bundle:
         self.token_fields: set[str] = set()
         self.local_objects: list[Object] = []
         """Every object that is known at synth."""
+        self.source_objects: list[Object] = []
+        """All that the last local source holds, wanted or not."""
         self.write_only: dict[str, Withheld] = {}
         """By the identity of their Secret."""
         self.downloaded_text: Expr | None = None
@@ -67,6 +73,7 @@ class Bundle:
                 self.site.cluster.expect_secrets()
             self.stages.add(stage)
             self.local_objects.append(kube_object)
+            tell_of_images(self.site, images_in([kube_object]))
             if "jsonencode(" in body.to_json():
                 self.token_fields.update(name for name, value in applied.items() if holds_token(value))
         return self
@@ -102,8 +109,13 @@ class Bundle:
         checks.instance("the manifest source", source, ManifestSource)
         if not isinstance(source, LocalSource):
             remote = cast(RemoteSource, source)
-            return self.add_download(download(self.site, self.id, remote, selection, self._annotations, namespace))
-        objects = [in_namespace(item, namespace) for item in source.read() if selection.accepts(item)]
+            if (vendored := vendored_source(self.site, remote)) is None:
+                return self.add_download(download(self.site, self.id, remote, selection, self._annotations, namespace))
+            # A download has this resource, so with it the plan neither makes nor destroys one when vendoring starts.
+            self.checks.append(self.site.declare(f"{self.id}_check", TerraformData()))
+            source = vendored
+        self.source_objects = source.read()
+        objects = [in_namespace(item, namespace) for item in self.source_objects if selection.accepts(item)]
         for component in selection.components:
             if component not in map(component_of, objects):
                 raise ConfigError(f"{source!r} {selection.lacks(component)}")

@@ -61,9 +61,13 @@ def find_stacks(folder: Path, outdir: Path | None = None, search_path: Callable[
     if (folder / CONFIGURATION_FILE).is_file():
         return [_read(folder)]
     if (folder / "cdktf.json").is_file():
-        written = _synthesize(folder, outdir, {"PATH": search_path()} if search_path else {})
-        return _stacks_in(written, f"The app in {folder} made no stack. Does it call app.synth()?")
+        return synthesized_stacks(folder, outdir, {"PATH": search_path()} if search_path else {})
     return _stacks_in(folder, f"{folder} has no cdktf.json, no {CONFIGURATION_FILE} and no stacks folder.")
+
+
+def synthesized_stacks(project: Path, outdir: Path | None, environment: dict[str, str]) -> list[Stack]:
+    written = _synthesize(project, outdir, environment)
+    return _stacks_in(written, f"The app in {project} made no stack. Does it call app.synth()?")
 
 
 def _stacks_in(outdir: Path, complaint: str) -> list[Stack]:

@@ -19,6 +19,7 @@ from ..._kube.removal import RemovalPolicy
 from ..._kube.resources import Resources, requirements
 from ..._kube.source import ManifestSource
 from ..._kube.upstream import full_version
+from ..._kube.vendored.survey import tell_of_images
 from ..._kube.waits import await_deployment
 from ..._kube.yaml.writer import to_yaml
 from ..._options import checks
@@ -135,10 +136,12 @@ class HelmOperator(Addon):
             port = k8s.service_v1.ServiceV1SpecPort(name="http", protocol="TCP", port=PORT, target_port="http")
             service = {"type": "ClusterIP", "selector": self._labels, "port": [port]}
             self._add(k8s.service_v1.ServiceV1, "service", "core/Service", name, spec=service)
+            image = f"{registry.rstrip('/')}/helm-operator:{version}"
+            tell_of_images(site, [image])
             spec = deployment_spec(
                 labels=self._labels,
                 replicas=replicas,
-                image=template(f"{registry.rstrip('/')}/helm-operator:{version}"),
+                image=template(image),
                 args=[template(site.through_local(argument)) for argument in args],
                 resources=requirements(resources, {"requests": {"cpu": "50m", "memory": "64Mi"}}),
                 account=template(name),

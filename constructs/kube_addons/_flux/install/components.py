@@ -8,7 +8,6 @@ from ..._kube.addon_site import AddonSite
 from ..._kube.bundle import Bundle
 from ..._kube.objects import Object
 from ..._kube.selection import Selection
-from ..._kube.source import LocalSource, RemoteSource
 from ..._options import checks
 from ..._options.errors import ConfigError
 from ..._options.tokens import is_token
@@ -52,7 +51,7 @@ def bundle_components(
         return Components(bundle, components)
     bundle.add_source(install.source, Selection(without_namespaces=not create_namespace))
     bundle.add_objects(network_policies(install, {}))
-    if isinstance(install.source, RemoteSource):
+    if bundle.downloaded_text is not None:
         return Components(bundle, None)
     objects = bundle.local_objects
     deployments = [item["metadata"] for item in objects if item["kind"] == "Deployment"]
@@ -70,7 +69,7 @@ def _released_tags(bundle: Bundle, install: FluxInstall) -> dict[str, str]:
     if (text := bundle.downloaded_text) is not None:
         tags = {name: fn.regex(pattern, text).at(0) for name, pattern in patterns.items()}
         return {name: site.token(site.local(f"{name}_tag", tag)) for name, tag in tags.items()}
-    local = str(install.crds.read()) if isinstance(install.crds, LocalSource) else ""
+    local = str(bundle.source_objects)
     found = {name: re.search(pattern, local) for name, pattern in patterns.items()}
     if not all(found.values()):
         raise ConfigError(

@@ -1,0 +1,88 @@
+"""A stack whose upstream files are vendored."""
+
+import shutil
+import subprocess
+
+import pytest
+
+from kube_addons.sandbox import rehearse
+
+from ..support import charts, samples
+from ..support.commands import app_folder, kube_addons_in
+
+URL = "https://example.com/app.yaml"
+APP = f"""
+import os
+calico = Calico(stack, "calico", cluster=cluster)
+host = {{name: os.environ[f"GITHUB_{{name.upper()}}"] for name in ("ssh_host", "known_hosts")}}
+repository = GitHubRepository(owner="acme", name="gitops", create=True, **host)
+install = FluxInstall(components=["source-controller", "kustomize-controller"])
+Flux(stack, "flux", cluster=cluster, repository=repository, install=install)
+Manifests(stack, "m", cluster=cluster, source=ManifestSource.url("{URL}"), namespace="default")
+"""
+SHOP = f"""HelmRelease(
+    stack, "shop", cluster=cluster, chart=HelmChart.repository("{charts.REPOSITORY}", "shop"), version="1.0.0",
+    namespace="shop",
+)"""
+
+
+def publish_shop(rig):
+    charts.publish(rig, {"crds/widget.yaml": charts.crd("Widget")})
+
+
+def load(rig, project):
+    subprocess.run(["python", "main.py"], cwd=project, env=rig.workspace.environment, check=True)
+    rig.load_folder(project / "cdktf.out/stacks/test")
+
+
+def vendor(rig, project):
+    result = kube_addons_in(rig, "vendor", project)
+    assert result.returncode == 0, result.stderr
+
+
+def test_starting_and_stopping_makes_and_destroys_nothing(rig, tmp_path):
+    samples.serve_upstream(rig.mirror)
+    publish_shop(rig)
+    pod = {"spec": {"restartPolicy": "Never", "containers": [{"name": "a", "image": "example.com/a:1"}]}}
+    job = samples.thing("batch/v1", "Job", "seed", spec={"ttlSecondsAfterFinished": 0, "template": pod})
+    secret = samples.thing("v1", "Secret", "login", stringData={"a": "b"})
+    rig.mirror.add(URL, "# A comment.\n" + samples.dump([job, secret, samples.workload("web"), charts.crd("Gadget")]))
+    project = app_folder(tmp_path, APP + SHOP)
+    load(rig, project)
+    rig.workspace.apply()
+    kinds = "crds,namespaces,deployments,jobs,configmaps"
+    uids = rig.uids(kinds)
+
+    def switch():
+        load(rig, project)
+        plan = rig.workspace.plan()
+        assert [change.address for change in plan.changes if {"create", "delete"} & {*change.actions}] == []
+        rig.workspace.run("apply", "plan")
+        rig.assert_settled()
+        assert rig.uids(kinds) == uids
+
+    vendor(rig, project)
+    asked = len(rig.mirror.requests)
+    switch()
+    assert rig.mirror.requests[asked:] == []
+    rig.assert_git_matches_cluster(rig.clone().path / "clusters/test/flux-system")
+    shutil.rmtree(project / "vendor")
+    switch()
+
+
+@pytest.mark.parametrize("tofu", [False, True], ids=["terraform", "opentofu"])
+def test_the_stacks_folder_alone_is_enough(rig, tmp_path, tofu):
+    publish_shop(rig)
+    project = app_folder(tmp_path, SHOP)
+    vendor(rig, project)
+    rig.start_over(tofu=tofu)
+    load(rig, project)
+    shutil.rmtree(project / "vendor")
+    assert rehearse(project / "cdktf.out", tofu=tofu).ok
+    shutil.rmtree(project / "cdktf.out")
+    asked = len(rig.mirror.requests)
+    rig.workspace.apply()
+    rig.assert_settled()
+    assert (rig.names("crds"), "received" in rig.names("configmaps", "shop")) == (["widgets.example.com"], True)
+    rig.workspace.destroy()
+    assert rig.mirror.requests[asked:] == []
