@@ -7,7 +7,7 @@ export CHECKPOINT_DISABLE := 1
 .venv/installed: pyproject.toml
 	@echo "Installing Python packages into .venv (about a minute)"
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --editable ".[sandbox,dev]"
+	$(BIN)/python -m pip install --quiet --editable ".[sandbox,dev,cdktn]"
 	@touch $@
 
 # What the packaging tests install from, so that no test needs the network.
@@ -15,6 +15,13 @@ export CHECKPOINT_DISABLE := 1
 	@echo "Collecting wheels for the packaging tests"
 	$(BIN)/python -m pip wheel --quiet --wheel-dir $(@D) ".[sandbox]" hatchling pytest
 	@rm $(@D)/cdktf_kube_addons-*.whl
+	@touch $@
+
+# The lower end of each range of a framework or prebuilt provider. The upper ends are in .venv.
+.venv/oldest/filled: pyproject.toml | .venv/installed
+	@echo "Installing the oldest supported providers"
+	$(BIN)/python -m pip install --quiet --no-deps --no-compile --upgrade --target $(@D) \
+		$$(sed -En 's/^ *"(cdkt[-a-z]+)>=([0-9.]+),.*/\1==\2/p' pyproject.toml)
 	@touch $@
 
 setup: .venv/installed
@@ -32,7 +39,7 @@ lint: .venv/installed
 check: lint
 	$(BIN)/pytest --numprocesses 2 --dist worksteal tests/unit $(ARGS)
 
-test: setup lint .venv/wheelhouse/filled
+test: setup lint .venv/wheelhouse/filled .venv/oldest/filled
 	$(BIN)/pytest --numprocesses 2 --dist worksteal $(ARGS)
 
 bench: setup

@@ -1,29 +1,58 @@
-"""The names that the library takes from CDKTF, so that a move to a fork edits this package alone."""
+"""The names that the library takes from CDKTF, or from CDK Terrain in an app that imports that."""
 
-from cdktf import (
-    Annotations,
-    App,
-    DefaultTokenResolver,
-    Fn,
-    IStringProducer,
-    ITerraformDependable,
-    Lazy,
-    StringConcat,
-    TerraformAsset,
-    TerraformDataSource,
-    TerraformElement,
-    TerraformLocal,
-    TerraformModule,
-    TerraformOutput,
-    TerraformProvider,
-    TerraformProviderGeneratorMetadata,
-    TerraformResource,
-    TerraformStack,
-    TerraformVariable,
-    Tokenization,
-)
+from typing import TYPE_CHECKING
+
 from constructs import Construct
 from jsii import implements
+
+from ._choice import IS_CDKTN, is_mixed
+
+if TYPE_CHECKING or not IS_CDKTN:
+    from cdktf import (
+        Annotations,
+        App,
+        DefaultTokenResolver,
+        Fn,
+        IStringProducer,
+        ITerraformDependable,
+        Lazy,
+        StringConcat,
+        TerraformAsset,
+        TerraformDataSource,
+        TerraformElement,
+        TerraformLocal,
+        TerraformModule,
+        TerraformOutput,
+        TerraformProvider,
+        TerraformProviderGeneratorMetadata,
+        TerraformResource,
+        TerraformStack,
+        TerraformVariable,
+        Tokenization,
+    )
+else:
+    from cdktn import (
+        Annotations,
+        App,
+        DefaultTokenResolver,
+        Fn,
+        IStringProducer,
+        ITerraformDependable,
+        Lazy,
+        StringConcat,
+        TerraformAsset,
+        TerraformDataSource,
+        TerraformElement,
+        TerraformLocal,
+        TerraformModule,
+        TerraformOutput,
+        TerraformProvider,
+        TerraformProviderGeneratorMetadata,
+        TerraformResource,
+        TerraformStack,
+        TerraformVariable,
+        Tokenization,
+    )
 
 __all__ = [
     "Annotations",
@@ -48,4 +77,5 @@ __all__ = [
     "TerraformVariable",
     "Tokenization",
     "implements",
+    "is_mixed",
 ]

@@ -5,6 +5,7 @@ import pytest
 from ..support import samples
 from ..support.apps import APPS, PROJECT, run_app
 from ..support.edits import failure, lines_to_add
+from ..support.frameworks import on_cdktn
 from ..support.pins import assert_pinned
 from ..support.releases import RELEASES, library_of, load_source
 from ..support.rig import deletions
@@ -35,6 +36,11 @@ def test_nothing_is_deleted_or_replaced_and_one_apply_settles(rig, tmp_path, com
     rig.workspace.run("apply", "plan")
     rig.assert_settled()
     assert (rig.uids(KINDS), rig.uids("pods"), rig.deleted()) == (before, pods, [])
+
+    # CDK Terrain then finds nothing to change in what CDKTF has deployed.
+    stacks = run_app(on_cdktn("upgraded.py", tmp_path / "fixtures"), tmp_path / "cdktn", **rig.sandbox.environment)
+    rig.workspace.load(stacks["upgraded"])
+    rig.assert_settled()
 
 
 def test_every_address_of_the_reference_app_is_as_pinned(rig, tmp_path):

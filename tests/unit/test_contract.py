@@ -16,7 +16,7 @@ import pytest
 from kube_addons.sandbox._toolchain import CDKTF_CLI_VERSION
 
 from ..support.apps import APPS, PROJECT, run_app
-from ..support.pins import PINNED, assert_pinned
+from ..support.pins import PINNED, assert_pinned, without_comments
 from ..support.releases import RELEASES, library_of
 
 
@@ -25,12 +25,6 @@ def surface(**library):
     result = subprocess.run(command, cwd=PROJECT, env={**os.environ, **library}, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
     return result.stdout.splitlines()
-
-
-def without_comments(value):
-    if isinstance(value, dict):
-        return {key: without_comments(item) for key, item in value.items() if key != "//"}
-    return value
 
 
 def addresses(stacks):

@@ -25,9 +25,11 @@ from kube_addons_providers.framework import (
     TerraformOutput,
     TerraformProvider,
     TerraformStack,
+    is_mixed,
 )
 from kube_addons_providers.values import Value
 
+from .._options.errors import ConfigError
 from .._options.mappings import present
 from .._options.tokens import is_token
 from .._options.write_only import SecretValue
@@ -45,6 +47,11 @@ Argument = Value | int | Sequence[Value] | Mapping[str, Value | Mapping[Template
 Fields = Mapping[str, Value | bool]
 
 Dependencies = Sequence[ITerraformDependable | Group]
+
+_MIXED = (
+    "this app has imported both cdktn and cdktf, which cannot be mixed. For CDK Terrain, import cdktn before "
+    "kube_addons, and replace each cdktf_cdktf_provider_* package with its cdktn_provider_*."
+)
 
 
 def reference(element: Element) -> Expr:
@@ -70,6 +77,8 @@ class Site:
     """Each block gets the Terraform name ``<construct>_<id>``."""
 
     def __init__(self, construct: Construct) -> None:
+        if is_mixed():
+            raise ConfigError(f"{construct.node.path}: {_MIXED}")
         self.construct = construct
         self.node = construct.node
         self.path = self.node.path
