@@ -5,6 +5,7 @@ import pytest
 
 from kube_addons.sandbox._services import running
 
+from ..support.apps import JSII_CACHE
 from ..support.control_plane import SharedControlPlane
 from ..support.rig import Rig
 
@@ -30,7 +31,7 @@ def services(request):
     with running(cluster=cluster) as started:
         # Each command starts every provider several times, and its key exchange takes a third of a short one.
         sealed, faster = started.sealed_environment, {"TF_DISABLE_PLUGIN_TLS": "1", "GOGC": "400"}
-        started.sealed_environment = lambda: sealed() | faster
+        started.sealed_environment = lambda: sealed() | faster | JSII_CACHE
         yield started
 
 

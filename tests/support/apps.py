@@ -15,6 +15,8 @@ from kube_addons._kube.identity import object_key
 
 PROJECT = Path(__file__).parents[2]
 APPS = PROJECT / "tests/fixtures/apps"
+# In a new home folder, each synth would unpack CDKTF's packages again.
+JSII_CACHE = {"JSII_RUNTIME_PACKAGE_CACHE_ROOT": str(Path.home() / ".cache/aws/jsii/package-cache")}
 
 
 def synth_to(folder, build, *, name="test", context=None):

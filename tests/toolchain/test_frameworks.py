@@ -28,7 +28,10 @@ def test_the_pinned_app_synthesizes_the_same(tmp_path, cdktn, oldest):
 
 @pytest.mark.parametrize(
     "imports",
-    ["from kube_addons import Cluster\nfrom cdktn import *", "import cdktf\nfrom cdktn import *\nfrom kube_addons import *"],
+    [
+        "from kube_addons import Cluster\nfrom cdktn import *",
+        "import cdktf\nfrom cdktn import *\nfrom kube_addons import *",
+    ],
     ids=["too late", "both"],
 )
 def test_mixing_the_two_is_an_error_that_says_what_to_do(tmp_path, imports):

@@ -15,6 +15,7 @@ from kube_addons.sandbox._file_mirror import FileMirror
 from kube_addons.sandbox._http import Response, serving
 
 from ..support import charts, samples
+from ..support.apps import JSII_CACHE
 from ..support.commands import app_folder
 from ..support.docs import assert_shown
 from ..support.registry import oci_registry
@@ -45,8 +46,7 @@ class Project:
         self.environment = {
             "PATH": os.pathsep.join([str(Path(sys.executable).parent), toolchain.search_path]),
             "HOME": str(folder),
-            # In a new home folder, each synth would unpack CDKTF's packages again.
-            "JSII_RUNTIME_PACKAGE_CACHE_ROOT": str(Path.home() / ".cache/aws/jsii/package-cache"),
+            **JSII_CACHE,
             "KUBE_ADDONS_MIRROR": self.mirror.url,
         }
 
