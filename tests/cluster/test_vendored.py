@@ -40,7 +40,7 @@ def vendor(rig, project):
     assert result.returncode == 0, result.stderr
 
 
-def test_starting_and_stopping_makes_and_destroys_nothing(rig, tmp_path):
+def test_starting_and_stopping_changes_no_address_and_replaces_no_object(rig, tmp_path):
     samples.serve_upstream(rig.mirror)
     publish_shop(rig)
     pod = {"spec": {"restartPolicy": "Never", "containers": [{"name": "a", "image": "example.com/a:1"}]}}
@@ -56,10 +56,14 @@ def test_starting_and_stopping_makes_and_destroys_nothing(rig, tmp_path):
     def switch():
         load(rig, project)
         plan = rig.workspace.plan()
-        assert [change.address for change in plan.changes if {"create", "delete"} & {*change.actions}] == []
+        # As after any change of its text, the two waits for a workload are made again, under the same addresses.
+        assert {change.address: change.actions for change in plan.changes if change.actions != ("update",)} == {
+            f'kubectl_manifest.m_apply_workloads_{wait}["apps/Deployment/web"]': ("delete", "create")
+            for wait in ("rollout", "within_progress_deadline")
+        }
         rig.workspace.run("apply", "plan")
         rig.assert_settled()
-        assert rig.uids(kinds) == uids
+        assert (rig.uids(kinds), rig.deleted()) == (uids, [])
 
     vendor(rig, project)
     asked = len(rig.mirror.requests)
