@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 export CHECKPOINT_DISABLE := 1
 
-.PHONY: setup demo lint check test bench
+.PHONY: setup demo docs lint check test bench
 
 .venv/installed: pyproject.toml
 	@echo "Installing Python packages into .venv (about a minute)"
@@ -30,6 +30,9 @@ setup: .venv/installed
 demo: setup
 	@$(BIN)/kube-addons sandbox --offline -- python demo.py
 
+docs: .venv/installed
+	$(BIN)/mkdocs build
+
 lint: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -39,7 +42,7 @@ lint: .venv/installed
 check: lint
 	$(BIN)/pytest --numprocesses 2 --dist worksteal tests/unit $(ARGS)
 
-test: setup lint .venv/wheelhouse/filled .venv/oldest/filled
+test: setup lint docs .venv/wheelhouse/filled .venv/oldest/filled
 	$(BIN)/pytest --numprocesses 2 --dist worksteal $(ARGS)
 
 bench: setup

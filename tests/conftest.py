@@ -9,7 +9,9 @@ from .support.small_toolchain import ensure_node_and_terraform
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
-pytest.register_assert_rewrite("tests.support.pins", "tests.support.rig", "tests.support.terraform")
+pytest.register_assert_rewrite(
+    "tests.support.pins", "tests.support.rig", "tests.support.terraform", "tests.support.tutorial"
+)
 
 # Here and not in a hook: the conftest of a folder that is named on the command line imports CDKTF, which starts Node.
 os.environ["PATH"] = f"{ensure_node_and_terraform()}{os.pathsep}{os.environ['PATH']}"

@@ -9,6 +9,7 @@ import pytest
 
 from ..support.apps import PROJECT, run_app
 from ..support.docs import python_blocks
+from ..support.tutorial import follow_tutorial
 
 USER_TEST = """
 def test_my_stack(rehearse):
@@ -44,7 +45,7 @@ def readme_app(folder):
     return folder
 
 
-def test_the_wheel_synthesizes_type_checks_and_rehearses_in_a_new_environment(tmp_path):
+def test_the_wheel_synthesizes_type_checks_and_runs_the_tutorial_in_a_new_environment(services, tmp_path):
     run(sys.executable, "-m", "build", "--outdir", tmp_path, PROJECT)
     (wheel,) = tmp_path.glob("*.whl")
     programs, project = new_environment(tmp_path / "venv", wheel), readme_app(tmp_path / "project")
@@ -57,10 +58,12 @@ def test_the_wheel_synthesizes_type_checks_and_rehearses_in_a_new_environment(tm
     assert 'incompatible type "str"; expected "bool"' in run(*mypy, "wrong.py", cwd=project, status=1)
 
     run(programs / "pip", "install", f"{wheel}[sandbox]", "pytest")
-    bare = {**os.environ, "PATH": os.defpath}
-    assert "Stack production: ok" in run(programs / "kube-addons", "rehearse", "--offline", cwd=project, env=bare)
     (project / "test_stack.py").write_text(USER_TEST)
-    assert "1 passed" in run(programs / "pytest", cwd=project, env=bare)
+    assert "1 passed" in run(programs / "pytest", cwd=project, env={**os.environ, "PATH": os.defpath})
+
+    (tmp_path / "tutorial").mkdir()
+    search_path = os.pathsep.join([str(programs), services.environment["PATH"]])
+    follow_tutorial(tmp_path / "tutorial", {**os.environ, **services.environment, "PATH": search_path})
 
 
 def test_the_package_installs_from_a_git_url(tmp_path):

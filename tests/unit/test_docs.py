@@ -7,6 +7,7 @@ import pytest
 
 from kube_addons._cli import _parser
 
+from ..support.apps import PROJECT
 from ..support.docs import PAGES
 
 COMMANDS = {
@@ -36,3 +37,9 @@ def test_each_link_leads_to_a_file_and_a_heading(page):
     assert [
         (file, anchor) for file, anchor in targets if not file.exists() or (anchor and anchor not in anchors(file))
     ] == []
+
+
+def test_the_readmes_diff_is_part_of_the_real_one():
+    shown = re.search(r"(?s)```console\n(.*?)```", (PROJECT / "README.md").read_text())[1]
+    real = iter((PROJECT / "docs/diff.md").read_text().splitlines())
+    assert [line for line in shown.splitlines() if line not in real] == []

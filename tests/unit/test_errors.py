@@ -78,7 +78,7 @@ ROLES = [samples.thing("rbac.authorization.k8s.io/v1", "ClusterRole", "a", place
 MISTAKES = [
     (Flux, {"enabled": "no"}, "enabled is 'no'; use True or False"),
     (Flux, {"moved_from": "/a"}, "a construct's id, or its path"),
-    (Flux, {"moved_from": TOKEN}, "moved_from is a Terraform token"),
+    (Flux, {"moved_from": TOKEN}, "moved_from is a Terraform value"),
     (Flux, {"moved_from": None}, "moved_from is None; use a list"),
     (Flux, {"moved_from": {"a": "core/Secret/b"}}, r"moved_from\['a'\] is 'core/Secret/b'; use a list"),
     (Flux, {"moved_from": {"a": ["b"]}}, "a key as the plan prints it"),
@@ -100,7 +100,7 @@ MISTAKES = [
         install(version="v2.7.0"),
         "install: version is 'v2.7.0'; use a release of v2.8.x or v2.9.x, .*from_manifests",
     ),
-    (Flux, install(version=TOKEN), "version is a Terraform token"),
+    (Flux, install(version=TOKEN), "version is a Terraform value"),
     (Flux, install(namespace="Flux_System"), "namespace is 'Flux_System'; use up to 63 lower-case"),
     (Flux, install(namespace="flux\n"), "namespace is 'flux"),
     (Flux, install(components="source-controller"), "components is 'source-controller'; use a list"),

@@ -131,7 +131,7 @@ FLUX_MISTAKES = {
     "auth's generation is 0": hub(auth=GitAuth.generated_key(generation=0)),
     "pass its public half too": hub(auth=GitAuth.ssh_key(HIDDEN)),
     "public_key is a private key": hub(auth=GitAuth.ssh_key(HIDDEN, public_key="-----BEGIN PRIVATE KEY-----marker")),
-    "is a WriteOnly with no token": hub(auth=GitAuth.token(WriteOnly("marker"))),
+    "is a WriteOnly of plain text": hub(auth=GitAuth.token(WriteOnly("marker"))),
     "the revision of sops_age_key is 0": hub(sops_age_key=WriteOnly(TOKEN, 0)),
     "not a private age key": hub(sops_age_key="age1marker"),
     "a key of variables is 'A-B'": hub(variables={"A-B": "1"}),

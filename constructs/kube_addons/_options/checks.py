@@ -66,7 +66,7 @@ def one_of(option: str, value: object, choices: Collection[str]) -> None:
 
 def known(option: str, value: object, reason: str) -> None:
     if is_token(value):
-        raise ConfigError(f"{option} is a Terraform token, but {reason}; pass a plain value.")
+        raise ConfigError(f"{option} is a Terraform value, but {reason}; pass a plain value.")
 
 
 def sequence(option: str, value: object, kind: type = str) -> None:

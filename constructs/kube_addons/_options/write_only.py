@@ -56,5 +56,5 @@ def check_secret(option: str, value: object) -> None:
         checks.secret(option, value)
         return
     if not (isinstance(value.value, str) and is_token(value.value)):
-        raise ConfigError(f"{option} is a WriteOnly with no token, so it would be in cdk.tf.json; pass a variable.")
+        raise ConfigError(f"{option} is a WriteOnly of plain text, so it would be in cdk.tf.json; pass a variable.")
     checks.integer(f"the revision of {option}", value.revision, 1)

@@ -66,4 +66,4 @@ def check_hosted(repository: HostedRepository, provider_name: str) -> None:
         if provider:
             raise ConfigError("token has no effect with provider=; set it on that provider.")
     if is_token(repository.base_url) and repository.ssh_host is None:
-        raise ConfigError("base_url is a token, from which no host can be read; pass ssh_host too.")
+        raise ConfigError("base_url is a Terraform value, from which no host can be read; pass ssh_host too.")
