@@ -62,6 +62,7 @@ def test_the_wheel_synthesizes_type_checks_and_runs_the_tutorial_in_a_new_enviro
     assert "1 passed" in run(programs / "pytest", cwd=project, env={**os.environ, "PATH": os.defpath})
 
     (tmp_path / "tutorial").mkdir()
+    services.play_statuses(services.cluster)
     search_path = os.pathsep.join([str(programs), services.environment["PATH"]])
     follow_tutorial(tmp_path / "tutorial", {**os.environ, **services.environment, "PATH": search_path})
 

@@ -21,7 +21,8 @@ def test_the_pinned_app_synthesizes_the_same(tmp_path, cdktn, oldest):
     pinned = {path.stem: json.loads(path.read_text()) for path in PINNED.glob("stacks/*.json")}
     if cdktn:
         # Its prebuilt providers give this source in full, and the app's own github provider pins a usable release.
-        text = text.replace('"hashicorp/kubernetes"', '"kubernetes"')
+        for name in ("clusters", "helm-operator"):
+            pinned[name]["terraform"]["required_providers"]["kubernetes"]["source"] = "hashicorp/kubernetes"
         pinned["flux-existing-repository"]["terraform"]["required_providers"]["github"]["version"] = "6.13.0"
     assert json.loads(text) == pinned
 
