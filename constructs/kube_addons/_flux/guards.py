@@ -61,9 +61,11 @@ def pin_default_path(site: Site, path: str, *, is_default: bool) -> Element:
     if not is_default:
         return site.declare("path", TerraformData(input=template(path)))
     first = SELF.attr("input")
+    # The repository's root is the empty string, which is no value for the option.
+    former = fn.coalesce(first, "./")
     message = (
-        *("Flux syncs ./", first, f', but the default path is now ./{path}. Pass path="./', first, '".'),
-        f' To move, copy your files there and pass path="./{path}".',
+        *("Flux syncs ./", first, f', but the default path is now ./{path}. Pass path="', former, '".'),
+        f' To move, copy your files there and pass path="{path}".',
     )
     unchanged = condition(first.equals(site.expression(path)), *message)
     return site.declare("path", remembered(template(path), only_if=[unchanged]))
