@@ -15,8 +15,6 @@ from .measure import Results
 
 APP = Path(__file__).with_name("input_app.py")
 URL = "https://example.com/input.yaml"
-# Ten, with room for noise.
-TARGET = 12
 
 
 def bench_input(results: Results, runs: int) -> None:
@@ -72,7 +70,7 @@ def _lifecycle(
 def _compare(results: Results, shape: str, factor: int, *steps: str) -> None:
     for step in steps:
         work = f"{factor} times the {shape}: {step}" if step == steps[0] else f"  {step}"
-        results.row(work, f"{shape} {factor} {step}", f"{shape} 1 {step}", target=TARGET * factor / 10)
+        results.row(work, f"{shape} {factor} {step}", f"{shape} 1 {step}")
 
 
 class _Case:

@@ -1,8 +1,11 @@
-"""Inputs that grow in one way each, with a scale of 1 or more."""
+"""Made-up inputs. Those with a scale, of 1 or more, grow in one way each."""
 
 import hashlib
 import json
 from collections.abc import Callable
+from typing import Any
+
+import yaml
 
 
 def _config_map(name: str, data: str) -> str:
@@ -42,6 +45,46 @@ def tokens(scale: int) -> str:
 
 def helm_values(scale: int) -> str:
     return "files:\n" + _script(10_000 * scale)
+
+
+def monitoring() -> str:
+    """In the proportions of kube-prometheus: a namespace, 10 CRDs of 4 MB in all, 6 Deployments and 113 others."""
+
+    def make(api_version: str, kind: str, name: str, **fields: Any) -> dict[str, Any]:
+        metadata = {"name": name, "namespace": "monitoring"}
+        return {"apiVersion": api_version, "kind": kind, "metadata": metadata, **fields}
+
+    labels = {"app": "exporter"}
+    pod = {"metadata": {"labels": labels}, "spec": {"containers": [{"name": "a", "image": "example.com/a:1"}]}}
+    deployment = {"selector": {"matchLabels": labels}, "template": pod}
+    rules = [{"apiGroups": [""], "resources": ["pods"], "verbs": ["get"]}]
+    dashboard = {"dashboard.json": json.dumps([{"id": panel, "title": "Requests"} for panel in range(200)], indent=2)}
+    items = [
+        {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "monitoring"}},
+        *(_crd(f"kind{number}") for number in range(10)),
+        *(make("apps/v1", "Deployment", f"d{number}", spec=deployment) for number in range(6)),
+        *(make("v1", "ConfigMap", f"c{number}", data=dashboard) for number in range(33)),
+        *(make("v1", "ServiceAccount", f"a{number}") for number in range(40)),
+        *(make("rbac.authorization.k8s.io/v1", "Role", f"r{number}", rules=rules) for number in range(40)),
+    ]
+    # Through JSON, so that what is shared is written out and not as an alias.
+    return yaml.dump_all(json.loads(json.dumps(items)), Dumper=yaml.CSafeDumper)
+
+
+def _crd(kind: str) -> dict[str, Any]:
+    description = "Says in a sentence or two what this field is for, and what holds if it is left out. " * 2
+    schema: dict[str, Any] = {"type": "string", "description": description}
+    for width in (5, 5, 6, 6):
+        fields = {f"field{number}": schema for number in range(width)}
+        schema = {"type": "object", "description": description, "properties": fields}
+    version = {"name": "v1", "served": True, "storage": True, "schema": {"openAPIV3Schema": schema}}
+    names = {"kind": kind.title(), "plural": f"{kind}s"}
+    return {
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": f"{kind}s.example.com"},
+        "spec": {"group": "example.com", "scope": "Namespaced", "names": names, "versions": [version]},
+    }
 
 
 SHAPES: dict[str, tuple[Callable[[int], str], str]] = {

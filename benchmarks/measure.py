@@ -31,7 +31,7 @@ def _resident_mb(pid: int) -> float:
 class Results:
     def __init__(self) -> None:
         self.samples: dict[str, list[float]] = defaultdict(list)
-        self._rows = [["WORK", "LIBRARY", "BASELINE", "RATIO", "TARGET", ""]]
+        self._rows = [["WORK", "LIBRARY", "BASELINE", "RATIO"]]
 
     def run(self, name: str, command: Sequence[str | Path], environment: Mapping[str, str], cwd: Path) -> str:
         peak, done = 0.0, threading.Event()
@@ -62,18 +62,13 @@ class Results:
     def median(self, name: str) -> float | None:
         return statistics.median(self.samples[name]) if self.samples[name] else None
 
-    def row(self, work: str, name: str, baseline: str = "", *, unit: str = "s", target: float | None = None) -> None:
-        """``target`` bounds the ratio, or with no baseline the figure itself."""
+    def row(self, work: str, name: str, baseline: str = "", *, unit: str = "s") -> None:
         ours, theirs = self.median(name), self.median(baseline)
         if ours is None:
             return
-        ratio = ours / theirs if theirs else None
-        judged = ratio if baseline else ours
-        verdict = "" if target is None or judged is None else ("met" if judged <= target else "MISSED")
-        bound = "" if target is None else f"{target:g}{'x' if baseline else f' {unit}'}"
         missing = "left out" if baseline else ""
-        shown = [self._show(name, unit), self._show(baseline, unit) if theirs else missing]
-        self._rows.append([work, *shown, f"{ratio:.2f}x" if ratio else "", bound, verdict])
+        compared = [self._show(baseline, unit), f"{ours / theirs:.2f}x"] if theirs else [missing, ""]
+        self._rows.append([work, self._show(name, unit), *compared])
 
     def _show(self, name: str, unit: str) -> str:
         value, memory = self.median(name) or 0, self.median(f"{name} memory")

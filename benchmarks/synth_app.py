@@ -17,7 +17,7 @@ else:
     for index in range(int(sys.argv[1])):
         stack = TerraformStack(app, f"cluster-{index}")
         cluster = Cluster.from_kubeconfig(stack, "cluster", context=f"cluster-{index}")
-        calico = Calico(stack, "calico", cluster=cluster, ip_pools=[IpPool(cidr=f"10.{index}.0.0/16")])
+        calico = Calico(stack, "calico", cluster=cluster, ip_pools=[IpPool(cidr=f"10.{index % 256}.0.0/16")])
         repository = GitHubRepository(owner="acme", name="gitops", create=index == 0)
         Flux(stack, "flux", cluster=cluster, repository=repository, depends_on=[calico])
 app.synth()
