@@ -123,19 +123,26 @@ class SmallDataSource(_Small, TerraformDataSource):
 
 
 class LooseBlocks(_JsonOnly, TerraformElement):
-    """A construct's ``locals``, and its ``removed``, ``import`` and ``check`` blocks, which CDKTF has no class for."""
+    """A construct's locals and variables, and the blocks that CDKTF has no class for."""
 
     def __init__(self, scope: Construct, finish_local: Callable[[object], object]) -> None:
         super().__init__(scope, "blocks")
         self._finish_local = finish_local
         self.locals: dict[str, object] = {}
+        self.variables: dict[str, object] = {}
         self.removed: list[Mapping[str, object]] = []
         self.imports: list[Mapping[str, object]] = []
         self.checks: dict[str, object] = {}
 
     def to_terraform(self) -> Any:
         values = {name: self._finish_local(value) for name, value in self.locals.items()}
-        blocks = {"locals": values, "removed": self.removed, "import": self.imports, "check": self.checks}
+        blocks = {
+            "locals": values,
+            "variable": self.variables,
+            "removed": self.removed,
+            "import": self.imports,
+            "check": self.checks,
+        }
         return {name: to_json(content) for name, content in blocks.items() if content}
 
 

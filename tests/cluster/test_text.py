@@ -1,6 +1,7 @@
 """Any text reaches the cluster and Git as typed."""
 
 import base64
+import json
 
 from cdktf import Fn, TerraformVariable, Token
 from hypothesis import example, given
@@ -20,7 +21,7 @@ from kube_addons import (
 )
 
 from ..support import samples
-from ..support.apps import planned, set_variables, variable
+from ..support.apps import manifests, planned, set_variables, variable
 from ..support.texts import PAIRS, PIECES, batches, composed, parse, with_terraform
 
 
@@ -55,6 +56,20 @@ def test_any_manifest_value_survives_alone_beside_a_token_and_inside_one(rig, ba
         "inside": list(map(composed, batch)),
         "whole": list(map(composed, batch)),
     }
+
+
+@given(batches)
+@example([*PIECES, *PAIRS])
+@with_terraform
+def test_any_text_survives_in_a_crd_which_is_written_on_one_line(rig, batch):
+    default = {"values": batch, "keys": dict.fromkeys(batch, 1)}
+    spec = {"type": "object", "x-kubernetes-preserve-unknown-fields": True, "default": default}
+    crd = samples.crd("Widget", "example.com")
+    crd["spec"]["versions"][0]["schema"] = {"openAPIV3Schema": {"type": "object", "properties": {"spec": spec}}}
+    rig.load(manifests([crd])).apply()
+    (version,) = rig.get("crd", "widgets.example.com")["spec"]["versions"]
+    assert version["schema"]["openAPIV3Schema"]["properties"]["spec"] == spec
+    assert json.dumps("\nspec: {group: example.com, names: {")[1:-1] in rig.state()
 
 
 @given(batches)

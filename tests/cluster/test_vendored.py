@@ -69,7 +69,9 @@ def test_starting_and_stopping_changes_no_address_and_replaces_no_object(rig, tm
     asked = len(rig.mirror.requests)
     switch()
     assert rig.mirror.requests[asked:] == []
-    rig.assert_git_matches_cluster(rig.clone().path / "clusters/test/flux-system")
+    folder = rig.clone().path / "clusters/test/flux-system"
+    rig.assert_git_matches_cluster(folder)
+    assert "\nspec:\n  group: source.toolkit.fluxcd.io\n" in (folder / "gotk-components.yaml").read_text()
     shutil.rmtree(project / "vendor")
     switch()
 

@@ -85,7 +85,8 @@ def local_objects(configuration, name):
     """The objects of a bundle that holds no token, by key."""
     local = configuration["locals"]
     bodies = local.get(f"{name}_local_objects", local.get(f"{name}_objects", {}))
-    return {key: yaml.safe_load(body) for key, body in bodies.items()}
+    constants = {f"\n${{var.{id}}}": body.get("default") for id, body in configuration.get("variable", {}).items()}
+    return {key: yaml.safe_load(constants.get(body, body)) for key, body in bodies.items()}
 
 
 def by_key(objects):

@@ -25,6 +25,8 @@ from ..support.texts import data, parse, texts
 @settings(max_examples=400)
 def test_what_is_written_reads_back_the_same(value):
     assert parse(to_yaml(value)) == value
+    compact = to_yaml({"spec": value}, on_one_line=["spec"])
+    assert (parse(compact), compact.count("\n")) == ({"spec": value}, 1)
 
 
 def test_a_token_from_another_stack_is_wired_through(tmp_path):

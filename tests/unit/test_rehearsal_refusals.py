@@ -137,6 +137,7 @@ def test_assets_literal_text_and_replaced_provider_settings_pass(tmp_path):
             "quoted": '${join("", [var.a, "/file/upload", "the file (rotated) ${var.b} # // file(x)"])}',
             "long": template('a script that calls file("x") // ${y}\n' * 1000).to_json(),
         },
+        "variable": {"a": {"default": 'a CRD that describes ${file("x")}'}},
         "provider": {"kubernetes": [{"token": '${file("/run/token")}'}], "aws": [{}]},
     }
     with pytest.raises(AssertionError, match="a sandbox was started"):

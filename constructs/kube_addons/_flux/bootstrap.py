@@ -74,7 +74,9 @@ def bootstrap(
     terraform_owns = options.kustomization is None
     annotations = _annotations(sync, terraform_owns)
     install = with_source_identity(install, source.identity)
-    components = bundle_components(site, install, create_namespace=create_namespace, annotations=annotations)
+    components = bundle_components(
+        site, install, create_namespace=create_namespace, annotations=annotations, is_committed=True
+    )
     checks = components.bundle.checks
     checks.append(guards.pin_default_path(site, path, is_default=options.path is None))
     _check_can_sync(components, sync, site.removal)

@@ -17,7 +17,7 @@ from .download.download import Download, download
 from .guards.moves import BundleKeys
 from .headers import Header, header
 from .holding import hold_bundle
-from .identity import SECRET_KEY, SHAREABLE_STAGES, identity_of, object_key, stage_of
+from .identity import CRD_KEY, SECRET_KEY, SHAREABLE_STAGES, identity_of, object_key, stage_of
 from .normal import in_namespace, normal
 from .object_list import parts_of
 from .objects import Object, annotated
@@ -27,7 +27,7 @@ from .vendored.copies import vendored_source
 from .vendored.images import images_in
 from .vendored.survey import tell_of_images
 from .write_only.split import Withheld, withhold
-from .yaml.writer import holds_token, to_yaml_template
+from .yaml.writer import holds_token, to_yaml, to_yaml_template
 
 _EVERYTHING = Selection()
 
@@ -35,7 +35,9 @@ _EVERYTHING = Selection()
 class Bundle:
     """Whether an object came from a file or a URL leaves no trace in its address."""
 
-    def __init__(self, site: AddonSite, id: str, annotations: Mapping[str, str] | None = None) -> None:
+    def __init__(
+        self, site: AddonSite, id: str, annotations: Mapping[str, str] | None = None, *, is_committed: bool = False
+    ) -> None:
         self.site = site
         self.id = id
         self.stages: set[str] = set()
@@ -51,6 +53,7 @@ class Bundle:
         """By the identity of their Secret."""
         self.downloaded_text: Expr | None = None
         self._annotations = annotations or {}
+        self._is_committed = is_committed
         self._bodies: dict[Template, Template] = {}
         self._headers: dict[str, Header] = {}
         self._download: Download | None = None
@@ -65,7 +68,7 @@ class Bundle:
             with located(key):
                 self._headers[identity] = header(kube_object)
                 applied, withheld = withhold(normal(kube_object))
-                body = to_yaml_template(annotated(applied, self._annotations), self.site.hold)
+                body = self._text_of(key, annotated(applied, self._annotations))
             self._bodies[template(identity)] = template("\n", body)
             if withheld:
                 self.write_only[identity] = withheld
@@ -77,6 +80,13 @@ class Bundle:
             if "jsonencode(" in body.to_json():
                 self.token_fields.update(name for name, value in applied.items() if holds_token(value))
         return self
+
+    def _text_of(self, key: str, kube_object: Object) -> Template:
+        if not key.startswith(CRD_KEY) or holds_token(kube_object):
+            return to_yaml_template(kube_object, self.site.hold)
+        # Indentation is half of a CRD, and Terraform writes the whole state after each object. But people read Git.
+        text = to_yaml(kube_object, on_one_line=() if self._is_committed else ["spec"])
+        return template(self.site.constant(text, key))
 
     def add_namespace(self, namespace: Object, *, create: bool) -> "Bundle":
         checks.flag("create_namespace", create)

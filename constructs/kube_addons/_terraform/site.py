@@ -159,6 +159,15 @@ class Site:
             self._held[source] = self._local(id, value)
         return self._held[source]
 
+    def constant(self, text: str, description: str) -> Expr:
+        """Long text with no token and no secret, as an operand.
+
+        Terraform parses a local as a template, several times in each plan. A variable's default is plain text.
+        """
+        name = self.name_of(f"constant_{len(self._blocks.variables)}")
+        self._blocks.variables[name] = {"description": f"Do not set this. It holds {description}.", "default": text}
+        return variable("var").attr(name)
+
     def expression(self, text: str) -> Expr:
         """Text, with or without tokens, as an operand."""
         return self.hold(template(text)) if is_token(text) else literal(text)
@@ -200,6 +209,7 @@ class Site:
     def clear(self, *, keep: Collection[str]) -> None:
         """Takes out all but the providers, which Terraform needs to destroy the rest, and what it is to let go of."""
         self._blocks.locals.clear()
+        self._blocks.variables.clear()
         self._blocks.imports.clear()
         self._blocks.checks.clear()
         self._held.clear()

@@ -33,10 +33,11 @@ def bundle_components(
     *,
     create_namespace: bool,
     annotations: Mapping[str, str] | None = None,
+    is_committed: bool = False,
     standalone: bool = False,
     manage_crds: bool = True,
 ) -> Components:
-    bundle = Bundle(site, "install", annotations)
+    bundle = Bundle(site, "install", annotations, is_committed=is_committed)
     checks.flag("create_namespace", create_namespace)
     if not create_namespace:
         bundle.leave_namespace(install.namespace)

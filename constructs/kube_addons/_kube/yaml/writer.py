@@ -6,7 +6,7 @@ decomposed Unicode on its way through CDKTF and Terraform. ASCII text loses noth
 
 import math
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -42,9 +42,9 @@ class Computed:
     """Further texts that it is derived from."""
 
 
-def to_yaml(value: object) -> str:
-    """YAML for data that holds no token."""
-    return _Writer().dump(value)
+def to_yaml(value: object, *, on_one_line: Collection[str] = ()) -> str:
+    """YAML for data that holds no token. ``on_one_line`` names the top-level fields to write in flow style."""
+    return _Writer(on_one_line).dump(value)
 
 
 def to_yaml_template(value: object, hold: Hold) -> Template:
@@ -87,8 +87,9 @@ def tokens_in(value: object) -> Iterator[object]:
 
 
 class _Writer:
-    def __init__(self) -> None:
+    def __init__(self, on_one_line: Collection[str] = ()) -> None:
         self.slots: list[object] = []
+        self._on_one_line = on_one_line
         self._events: list[yaml.Event] = []
 
     def dump(self, value: object) -> str:
@@ -120,13 +121,14 @@ class _Writer:
             raise ConfigError(f"{_name(path)} is of type {type(value).__name__}; use {allowed}.")
 
     def _collection(self, value: Any, path: tuple[object, ...]) -> None:
+        is_flow = len(path) == 1 and path[0] in self._on_one_line
         if not isinstance(value, Mapping):
-            self._events.append(yaml.SequenceStartEvent(None, None, True))
+            self._events.append(yaml.SequenceStartEvent(None, None, True, flow_style=is_flow))
             for index, item in enumerate(value):
                 self._add(item, (*path, index))
             self._events.append(yaml.SequenceEndEvent())
             return
-        self._events.append(yaml.MappingStartEvent(None, None, True))
+        self._events.append(yaml.MappingStartEvent(None, None, True, flow_style=is_flow))
         for key in _sorted_keys(value, path):
             self._string(key, path)
             self._add(value[key], (*path, key))

@@ -62,7 +62,9 @@ def refusals(stack: Stack, configuration: dict[str, Any]) -> list[str]:
     for key in ("locals", "output", "variable", "provider"):
         items = configuration.get(key, {})
         for name, value in items.items() if isinstance(items, dict) else [("", items)]:
-            found += [f"{key}.{name}: {reason}" for reason in _file_reads(value)]
+            # A variable's default is plain text.
+            code = {**value, "default": None} if key == "variable" and isinstance(value, dict) else value
+            found += [f"{key}.{name}: {reason}" for reason in _file_reads(code)]
     return list(dict.fromkeys(found))
 
 
