@@ -13,7 +13,8 @@ def register(package: str) -> None:
         return
     spec = importlib.util.find_spec(package)
     if spec is None:
-        raise ModuleNotFoundError(f"No module named {package!r}", name=package)
+        extra = " with its [cdktn] extra" * package.startswith("cdktn")
+        raise ModuleNotFoundError(f"No module named {package!r}; install cdktf-kube-addons{extra}.", name=package)
     module = importlib.util.module_from_spec(spec)
 
     def submodules() -> list[str]:

@@ -1,11 +1,12 @@
 """A stack whose upstream files are vendored."""
 
+import hashlib
 import shutil
 import subprocess
 
 import pytest
 
-from kube_addons.sandbox import rehearse
+from kube_addons.sandbox import SandboxError, rehearse
 
 from ..support import charts, samples
 from ..support.commands import app_folder, kube_addons_in
@@ -19,6 +20,7 @@ repository = GitHubRepository(owner="acme", name="gitops", create=True, **host)
 install = FluxInstall(components=["source-controller", "kustomize-controller"])
 Flux(stack, "flux", cluster=cluster, repository=repository, install=install)
 Manifests(stack, "m", cluster=cluster, source=ManifestSource.url("{URL}"), namespace="default")
+Manifests(stack, "web", cluster=cluster, source=ManifestSource.url("{URL}.web"), namespace="default")
 """
 SHOP = f"""HelmRelease(
     stack, "shop", cluster=cluster, chart=HelmChart.repository("{charts.REPOSITORY}", "shop"), version="1.0.0",
@@ -46,7 +48,8 @@ def test_starting_and_stopping_changes_no_address_and_replaces_no_object(rig, tm
     pod = {"spec": {"restartPolicy": "Never", "containers": [{"name": "a", "image": "example.com/a:1"}]}}
     job = samples.thing("batch/v1", "Job", "seed", spec={"ttlSecondsAfterFinished": 0, "template": pod})
     secret = samples.thing("v1", "Secret", "login", stringData={"a": "b"})
-    rig.mirror.add(URL, "# A comment.\n" + samples.dump([job, secret, samples.workload("web"), charts.crd("Gadget")]))
+    rig.mirror.add(URL, "# A comment.\n" + samples.dump([job, secret, charts.crd("Gadget")]))
+    rig.mirror.add(f"{URL}.web", samples.dump([samples.workload("web")]))
     project = app_folder(tmp_path, APP + SHOP)
     load(rig, project)
     rig.workspace.apply()
@@ -58,7 +61,7 @@ def test_starting_and_stopping_changes_no_address_and_replaces_no_object(rig, tm
         plan = rig.workspace.plan()
         # As after any change of its text, the two waits for a workload are made again, under the same addresses.
         assert {change.address: change.actions for change in plan.changes if change.actions != ("update",)} == {
-            f'kubectl_manifest.m_apply_workloads_{wait}["apps/Deployment/web"]': ("delete", "create")
+            f'kubectl_manifest.web_apply_workloads_{wait}["apps/Deployment/web"]': ("delete", "create")
             for wait in ("rollout", "within_progress_deadline")
         }
         rig.workspace.run("apply", "plan")
@@ -92,3 +95,14 @@ def test_the_stacks_folder_alone_is_enough(rig, tmp_path, tofu):
     assert (rig.names("crds"), "received" in rig.names("configmaps", "shop")) == (["widgets.example.com"], True)
     rig.workspace.destroy()
     assert rig.mirror.requests[asked:] == []
+
+
+def test_a_checksum_from_a_variable_is_checked(rig, tmp_path):
+    rig.mirror.add(URL, text := samples.dump([samples.config_map("a")]))
+    source = f"ManifestSource.url('{URL}', sha256=TerraformVariable(stack, 'sum').string_value)"
+    project = app_folder(tmp_path, f"Manifests(stack, 'm', cluster=cluster, source={source})")
+    vendor(rig, project)
+    load(rig, project)
+    with pytest.raises(SandboxError, match="SHA-256"):
+        rig.workspace.run("plan", f"-var=sum={'0' * 64}")
+    rig.workspace.run("plan", f"-var=sum={hashlib.sha256(text.encode()).hexdigest().upper()}")

@@ -39,3 +39,9 @@ def test_mixing_the_two_is_an_error_that_says_what_to_do(tmp_path, imports):
     app = f"{imports}\nCluster.from_kubeconfig(TerraformStack(App(), 'a'), 'cluster')"
     result = subprocess.run([sys.executable, "-c", app], cwd=tmp_path, capture_output=True, text=True)
     assert "ConfigError: a/cluster: this app has imported both cdktn and cdktf" in result.stderr
+
+
+def test_cdktn_without_its_providers_names_the_extra(tmp_path):
+    app = "from kube_addons_providers._lazy import register\nregister('cdktn_provider_absent')"
+    result = subprocess.run([sys.executable, "-c", app], cwd=tmp_path, capture_output=True, text=True)
+    assert "install cdktf-kube-addons with its [cdktn] extra" in result.stderr

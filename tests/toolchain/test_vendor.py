@@ -111,7 +111,7 @@ def test_it_locks_each_kind_of_file_and_lists_the_images(project):
 
 
 def test_a_change_of_the_app_the_copy_or_upstream_is_named(project):
-    newer, copy = URL.replace("v1", "v2"), project.vendored / "example.com/v1/app.yaml"
+    newer, copy = URL.replace("v1", "v2"), project.vendored / Upstream(URL).path
     project.mirror.add(URL, MANIFEST)
     project.mirror.add(newer, MANIFEST)
     project.write(FROM_URL.format(URL))
@@ -131,7 +131,7 @@ def test_a_change_of_the_app_the_copy_or_upstream_is_named(project):
     (project.vendored / "README.md").write_text("mine")
     project.vendor("--prune")
     left = {name.removeprefix("vendor/kube-addons/") for name in project.files()}
-    assert left == {"cdktf.json", ".gitattributes", "README.md", "example.com/v2/app.yaml", "lock.json"}
+    assert left == {"cdktf.json", ".gitattributes", "README.md", str(Upstream(newer).path), "lock.json"}
 
 
 @pytest.mark.parametrize(
@@ -159,7 +159,7 @@ def test_a_failure_leaves_the_project_as_it_was(project, content, options, compl
 
 
 def test_credentials_come_from_variables_and_reach_only_their_own_host(project):
-    seen, basic = {}, base64.b64encode(b"me:marker").decode()
+    seen, basic = {}, base64.b64encode(b"me:${var.a}marker").decode()
     entry = {"apiVersion": "v2", "name": "shop", "version": "1.0.0", "urls": ["shop.tgz"]}
     served = {
         "/index.yaml": json.dumps({"apiVersion": "v1", "entries": {"shop": [entry]}}).encode(),
@@ -170,22 +170,24 @@ def test_credentials_come_from_variables_and_reach_only_their_own_host(project):
 
     def handle(request):
         seen[request.path] = request.token
-        return Response(200, served[request.path]) if request.path in served else Response(302, b"", redirect)
+        if request.path in served:
+            return Response(200, served[request.path])
+        return Response(302, b"", {"Location": "/moved" if request.path == "/a.yaml" else f"{other}/elsewhere"})
 
-    with serving(handle) as server:
-        redirect = {"Location": f"{server}/elsewhere"}
+    with serving(handle) as server, serving(handle) as other:
         source = f"ManifestSource.url('{server}/a.yaml', headers={{'Authorization': f'Bearer {{secret}}'}})"
         project.write(
             "secret = TerraformVariable(stack, 'secret', sensitive=True).string_value",
             f"Manifests(stack, 'm', cluster=cluster, source={source})",
             release(
-                f"HelmChart.repository('{server}', 'shop', username='me', password=secret)",
+                f"HelmChart.repository('{server}', 'shop', username='me', password='${{var.a}}' + secret)",
                 "helm=HelmOptions(verify=True)",
             ),
         )
         assert "Set TF_VAR_secret, or pass --var" in project.vendor(status=1).stderr
+        assert "No stack declares the variable secert" in project.vendor("--var=secert=marker", status=2).stderr
         result = project.vendor(TF_VAR_secret="marker")
-    assert seen == {"/a.yaml": "marker", "/elsewhere": "", **dict.fromkeys(served.keys() - {"/elsewhere"}, basic)}
+    assert seen == {**dict.fromkeys(served, basic), "/a.yaml": "marker", "/moved": "marker", "/elsewhere": ""}
     assert "marker" not in result.stderr + str(project.files())
     asset = project.synth()["resource"]["helm_release"]["shop_release"]["chart"]
     chart = project.folder / "cdktf.out/stacks/test" / asset
@@ -215,8 +217,61 @@ def test_an_address_from_terraform_is_refused(project):
     assert "only Terraform knows cannot be vendored" in project.vendor(status=1).stderr
 
 
+def test_a_lock_is_never_passed_over(project):
+    project.mirror.add(URL, MANIFEST)
+    project.write(FROM_URL.format(URL))
+    project.vendor()
+    from_elsewhere = project.run("sh", "-c", "cd .. && CDKTF_OUTDIR=out python app/main.py && cat out/stacks/*/*.json")
+    assert "http" not in json.loads(from_elsewhere.stdout).get("data", {})
+    project.write(FROM_URL.format(URL.replace("//", "//me:marker@")))
+    assert ("without credentials" in (error := project.synth()), "marker" in error) == (True, False)
+    project.write(FROM_URL.format(URL))
+    (project.vendored / "lock.json").unlink()
+    assert f"has a copy of {URL}, and no lock.json" in project.synth()
+
+
+@pytest.mark.parametrize(
+    ("command", "complaint"),
+    [
+        ("env -u KUBE_ADDONS_VENDORING python main.py", "does not pass on the variable"),
+        ("cd ../other && python main.py", "other for its folder"),
+        ("sed s/App../App\\(outdir=\\'out\\'\\)/ main.py | python", "would overwrite the app's outdir"),
+    ],
+    ids=["environment", "folder", "outdir"],
+)
+def test_an_app_that_the_command_cannot_follow_is_refused(project, command, complaint):
+    project.mirror.add(URL, MANIFEST)
+    project.write(FROM_URL.format(URL))
+    project.vendor()
+    (other := project.folder.parent / "other").mkdir()
+    app_folder(other, FROM_URL.format(URL))
+    (project.folder / "cdktf.json").write_text(json.dumps({"app": command}))
+    before = project.files()
+    result = project.run("kube-addons", "vendor", "--prune")
+    assert (complaint in result.stderr, result.returncode > 0, project.files()) == (True, True, before)
+
+
+def test_it_says_what_it_copies_or_cannot_know(project):
+    project.mirror.add(URL, samples.dump([samples.thing("v1", "Secret", "login", stringData={"a": "b"})]))
+    project.mirror.add(f"{charts.REPOSITORY}/shop-1.0.0.tgz", CHART)
+    pod = "{'apiVersion': 'v1', 'kind': 'Pod', 'metadata': {'name': 'a'}, 'spec': {'containers': [{'image': image}]}}"
+    project.write(
+        FROM_URL.format(URL),
+        "unknown = TerraformVariable(stack, 'a').string_value",
+        "image = f'example.com/a:{unknown}'",
+        f"Manifests(stack, 'pod', cluster=cluster, source=ManifestSource.objects([{pod}]))",
+        release(f"HelmChart.repository({charts.REPOSITORY!r}, 'shop')", "values=unknown"),
+    )
+    result = project.vendor("--images")
+    assert "It holds the Secret login" in result.stderr
+    assert "a whole layer of the values of test/shop" in result.stderr
+    assert "example.com/a:kube-addons-unknown" in result.stdout.split()
+
+
 def test_each_url_has_a_path_of_its_own_inside_the_folder():
     tails = ("a/b", "a/b?x=1", "a/b?x=2", "a//b", "a/b/", "a/../../../b", "a/.git/b", "a/b c", "a/b_c", "a:1/b", "a")
-    paths = {Upstream(f"{scheme}://{tail}").path for tail in tails for scheme in ("http", "https")}
-    assert len(paths) == 2 * len(tails)
+    paths = {Upstream(f"{scheme}://{tail}").path for tail in tails for scheme in ("http", "https", "gs")}
+    paths |= {Upstream(f"{scheme}://a/b", version).path for scheme in ("https", "oci") for version in ("1.0", "1.1")}
+    assert len(paths) == 3 * len(tails) + 4
+    assert paths.isdisjoint(folder for path in paths for folder in path.parents)
     assert [path for path in paths if path.is_absolute() or any(part[0] == "." for part in path.parts)] == []

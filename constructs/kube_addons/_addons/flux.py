@@ -40,7 +40,8 @@ class Flux(Addon):
         sops_age_key: The private key with which Flux decrypts.
         wait: Wait for the controllers to roll out.
         wait_for_sync: Wait for the first sync too, for ten minutes or for that duration.
-        take_over: Go ahead though the cluster syncs from somewhere else.
+        take_over: Go ahead though the cluster syncs from somewhere else, or its root Kustomization has patches,
+            decryption or substitutions that the app lacks.
     """
 
     namespace: str
@@ -126,5 +127,5 @@ class Flux(Addon):
 
     @property
     def files(self) -> Mapping[str, str]:
-        """The content of each file, as a token, by its path in the repository."""
+        """The content of each file, as a Terraform value, by its path in the repository."""
         return {path: self._site.token(content) for path, content in self._files.items()}

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from .._stacks.errors import WrongCall
-from .._stacks.stack import Stack, find_stacks
+from .._stacks.stack import Stack, check_variables, find_stacks
 from .._stacks.terraform import Terraform, terraform_of
 
 AddParser = Callable[..., argparse.ArgumentParser]
@@ -57,9 +57,7 @@ def chosen_stacks(source: Path, arguments: argparse.Namespace) -> list[Stack]:
         raise WrongCall(
             f"There is no stack {', '.join(unknown)}; the app has {', '.join(stack.name for stack in stacks)}."
         )
-    declared = {name for stack in stacks for name in stack.configuration.get("variable", {})}
-    if unknown := sorted(dict(arguments.var).keys() - declared):
-        raise WrongCall(f"No stack declares the variable {', '.join(unknown)}.")
+    check_variables(stacks, dict(arguments.var))
     return [stack for stack in stacks if not arguments.stack or stack.name in arguments.stack]
 
 

@@ -23,6 +23,7 @@ from .._kube.guards.moves import MovedFrom
 from .._kube.pod_security import PodSecurity
 from .._kube.removal import RemovalPolicy
 from .._kube.source import ManifestSource
+from .._kube.vendored.survey import announce
 from .._options import hints
 from .._options.errors import ConfigError, located
 from .._terraform.dependencies import DependsOn, dependencies
@@ -56,6 +57,7 @@ class Addon(Construct):
         site = self._site = AddonSite(self, cluster, removal, enabled, moved_from)
         with located(site.path):
             site.depends_on = dependencies(site, depends_on)
+            announce(site)
         self._place = order.place(site, depends_on)
         self._steps: list[str] = []
         ready = self._ready = site.declare("ready", TerraformData(), depends_on=site.depends_on)
@@ -99,7 +101,7 @@ class Addon(Construct):
             apply_source(site, source, namespace=namespace, after=release, wait=wait, ignore_fields=ignore_fields)
 
     def check(self, option: str, value: object, annotation: object) -> None:
-        """A ConfigError unless the value fits the type annotation. A token fits wherever text or a number does."""
+        """A ConfigError unless the value fits the type annotation. A Terraform value fits as text or a number."""
         with located(self._site.path):
             hints.check(option, value, annotation)
 

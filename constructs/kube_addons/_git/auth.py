@@ -13,7 +13,7 @@ from .._options.write_only import SecretValue, check_secret
 
 
 class GitAuth:
-    """Pass each secret as a token, such as a sensitive variable, to keep it out of ``cdk.tf.json``.
+    """Pass each secret as a Terraform value, such as a sensitive variable, to keep it out of ``cdk.tf.json``.
 
     As a WriteOnly it stays out of the state too.
     """

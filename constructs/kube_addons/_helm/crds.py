@@ -12,10 +12,10 @@ from .._kube.download.documents import documents_of
 from .._kube.download.download import Download, by_identity
 from .._kube.identity import CRD_KEY, identity_in_terraform
 from .._kube.rewrite import rewritten
+from .._options.tokens import STAND_IN
 from .._terraform.expressions import Expr, For, fn, literal, only_when, string, variable
 from .._terraform.templates import condition
 from .rendering import KEEP, KEEP_ANNOTATION, manifest_of
-from .values import STAND_IN
 
 _DOCUMENT = variable("document")
 _WAY_OUT = "Or pass manage_crds=False, and apply the CRDs with Manifests."

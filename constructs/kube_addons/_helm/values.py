@@ -12,7 +12,7 @@ from .._kube.yaml.writer import Hold, holds_token, to_yaml_template
 from .._options import checks
 from .._options.errors import ConfigError
 from .._options.mappings import merged
-from .._options.tokens import STRING_TOKEN, is_token
+from .._options.tokens import STAND_IN, STRING_TOKEN, is_token
 from .._terraform.expressions import Expr, Operand, literal
 from .._terraform.resolving import may_wait
 from .._terraform.templates import Template, template
@@ -23,8 +23,6 @@ if TYPE_CHECKING:
 ValuesLayer = Mapping[str, Any] | str | Path
 Values = ValuesLayer | Sequence[ValuesLayer]
 
-STAND_IN = "kube-addons-unknown"
-"""What a chart is rendered with, in place of text that may not be known until the apply."""
 _STAND_INS: dict[type, Operand] = {Template: STAND_IN, int: 1, float: 1, list: [], dict: {}}
 
 

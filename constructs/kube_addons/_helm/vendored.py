@@ -12,12 +12,12 @@ from kube_addons_providers.values import Value
 from .._kube.addon_site import AddonSite
 from .._kube.vendored.copies import copy_of
 from .._kube.vendored.lock import Upstream
-from .._kube.vendored.survey import staging_folder, tell
-from .._options.tokens import NUMBER_TOKEN_IN_TEXT, STRING_TOKEN, is_token
+from .._kube.vendored.survey import in_pieces, staging_folder, tell
+from .._options.tokens import is_token, with_stand_ins
 from .._terraform.templates import Template, template
 from .chart import Chart, LocalChart, OciChart, RepositoryChart
 from .options import USUAL_APIS, HelmOptions
-from .values import STAND_IN, Layer
+from .values import Layer
 
 if TYPE_CHECKING:
     from .._terraform.site import Site
@@ -41,9 +41,9 @@ def as_vendored(site: AddonSite, chart: Chart, version: str | None, options: Hel
     if isinstance(chart, LocalChart) or version is None:
         return chart
     url = f"{chart.location.rstrip('/')}/{chart.name}" if isinstance(chart, RepositoryChart) else chart.location
-    access: dict[str, object] = {"username": chart.username, "password": chart.password}
+    access: dict[str, object] = {"username": in_pieces(chart.username), "password": in_pieces(chart.password)}
     if isinstance(chart, OciChart) and not chart.mirror:
-        access["mirror"] = None
+        access["mirror"] = []
     if options.verify is not False:
         # Helm looks for it beside the archive.
         copy_of(site, Upstream(url, version, provenance=True), access)
@@ -64,6 +64,7 @@ def tell_of_release(site: AddonSite, chart: Chart, name: str, options: HelmOptio
             "chart": str(Path(chart.location).expanduser().absolute()),
             # As text, since CDKTF would drop each None.
             "values": [json.dumps(layer) for layer in values if isinstance(layer, dict)],
+            "lacks_a_layer": not all(isinstance(layer, dict) for layer in values),
             "kube_version": HelmOptions.kube_version if is_token(options.kube_version) else options.kube_version,
             "api_versions": [*USUAL_APIS, *options.api_versions],
         }
@@ -73,7 +74,7 @@ def tell_of_release(site: AddonSite, chart: Chart, name: str, options: HelmOptio
 def _without_tokens(value: object) -> object:
     """A token in a text becomes a stand-in. Any other is left out, so that the chart's default holds."""
     if isinstance(value, str):
-        return NUMBER_TOKEN_IN_TEXT.sub("1", STRING_TOKEN.sub(STAND_IN, value))
+        return with_stand_ins(value)
     if is_token(value):
         return None
     if isinstance(value, Mapping):

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import cast
 
-from kube_addons_providers.builtin import TerraformData
 from kube_addons_providers.framework import ITerraformDependable
 
 from .._options import checks
@@ -23,7 +22,7 @@ from .object_list import parts_of
 from .objects import Object, annotated
 from .selection import Selection, component_of
 from .source import LocalSource, ManifestSource, ObjectsSource, RemoteSource
-from .vendored.copies import vendored_source
+from .vendored.copies import check_of, vendored_source
 from .vendored.images import images_in
 from .vendored.survey import tell_of_images
 from .write_only.split import Withheld, withhold
@@ -57,6 +56,7 @@ class Bundle:
         self._bodies: dict[Template, Template] = {}
         self._headers: dict[str, Header] = {}
         self._download: Download | None = None
+        self._upstream_stages: set[str] = set()
 
     def add_objects(self, objects: Iterable[Object]) -> "Bundle":
         for kube_object in objects:
@@ -119,10 +119,11 @@ class Bundle:
         checks.instance("the manifest source", source, ManifestSource)
         if not isinstance(source, LocalSource):
             remote = cast(RemoteSource, source)
+            remote.check()
             if (vendored := vendored_source(self.site, remote)) is None:
                 return self.add_download(download(self.site, self.id, remote, selection, self._annotations, namespace))
-            # A download has this resource, so with it the plan neither makes nor destroys one when vendoring starts.
-            self.checks.append(self.site.declare(f"{self.id}_check", TerraformData()))
+            self.checks.append(self.site.declare(f"{self.id}_check", check_of(self.site, remote, vendored.copy)))
+            self._upstream_stages = selection.stages
             source = vendored
         self.source_objects = source.read()
         objects = [in_namespace(item, namespace) for item in self.source_objects if selection.accepts(item)]
@@ -145,6 +146,7 @@ class Bundle:
         self._download, self.downloaded_text = objects, objects.text
         self.checks.append(objects.check)
         self.stages |= objects.stages
+        self._upstream_stages = objects.stages
         return self
 
     def _warn_of_plain_secret(self, kube_object: Object) -> None:
@@ -162,8 +164,11 @@ class Bundle:
                 self.site.warn(f"The {field} of {key} is plain text, so it is in cdk.tf.json.")
 
     def may_have(self, stage: str, test: Callable[[str, Header], bool]) -> bool:
-        """Whether an object of that stage passes the test, which a downloaded one always may."""
-        if self._download is not None and stage in self._download.stages:
+        """Whether an object of that stage passes the test, which a downloaded one always may.
+
+        So may a vendored one, so that it gets the same resources.
+        """
+        if stage in self._upstream_stages:
             return True
         return any(stage_of(key) == stage and test(key, fields) for key, fields in self._headers.items())
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from .._terraform.expressions import Expr, fn
-from .identity import CRD_KEY, NAMESPACE_KEY, object_key
+from .identity import CRD_KEY, NAMESPACE_KEY, STAGES, object_key
 from .objects import Object
 
 COMPONENT_LABEL = "app.kubernetes.io/component"
@@ -17,6 +17,11 @@ class Selection:
     only_crds: bool = False
     components: Sequence[str] = ()
     without_namespaces: bool = False
+
+    @property
+    def stages(self) -> set[str]:
+        """Those that a wanted object may be in."""
+        return ({"crds"} if self.only_crds else set(STAGES)) - ({"namespaces"} if self.without_namespaces else set())
 
     def accepts(self, kube_object: Object) -> bool:
         key = object_key(kube_object)

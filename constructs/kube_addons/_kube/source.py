@@ -27,12 +27,12 @@ class ManifestSource:
 
     @staticmethod
     def text(yaml: str) -> "ManifestSource":
-        """YAML or JSON text. A token inside a value resolves."""
+        """YAML or JSON text. A Terraform value inside a string resolves."""
         return TextSource(yaml)
 
     @staticmethod
     def objects(objects: Sequence[Mapping[str, Any]]) -> "ManifestSource":
-        """Objects as dicts. Any value may be a token."""
+        """Objects as dicts. Any value may be a Terraform value."""
         return ObjectsSource(objects)
 
     @staticmethod
@@ -100,13 +100,26 @@ class RemoteSource(ManifestSource):
     sha256: str | None
     headers: Mapping[str, str] = field(default_factory=dict, hash=False)
 
+    def check(self) -> None:
+        if self.sha256 is not None:
+            checks.matches("sha256", self.sha256, r"[0-9a-fA-F]{64}", "64 hexadecimal digits")
+
 
 class UrlSource(RemoteSource):
+    def check(self) -> None:
+        super().check()
+        checks.url("the manifest URL", self.address, "https", "http")
+        checks.string_map("headers", self.headers, r"[-\w]+", "a header's name such as 'Authorization'")
+
     def __repr__(self) -> str:
         return "ManifestSource.url(...)"
 
 
 class GcsSource(RemoteSource):
+    def check(self) -> None:
+        super().check()
+        checks.matches("the manifest URI", self.address, r"gs://[^/\s]+/\S+", "a URI such as gs://bucket/file.yaml")
+
     def __repr__(self) -> str:
         return "ManifestSource.gcs(...)"
 

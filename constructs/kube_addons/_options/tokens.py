@@ -9,6 +9,9 @@ _COLLECTION_TOKEN = re.compile(r"[#&]\{TfToken\[[\w:.-]+\]\}", re.ASCII)
 NUMBER_TOKEN_IN_TEXT = re.compile(r"(-\d\.\d+e\+(?:289|298))")
 _NUMBER_MARKER, _NUMBER_LIST_MARKER = b"\xfd\xff", b"\xfb\xff"
 
+STAND_IN = "kube-addons-unknown"
+"""Takes the place of text that may not be known until the apply, as when a chart is rendered."""
+
 
 def is_token(value: object) -> bool:
     """Whether the value is, or is text that holds, something that only Terraform knows."""
@@ -24,6 +27,10 @@ def is_token(value: object) -> bool:
     # An untyped expression, such as a variable's ``value``, reaches Python as a proxy with no attributes.
     is_untyped = type(value).__name__ == "InterfaceDynamicProxy"
     return is_untyped or (hasattr(value, "resolve") and hasattr(value, "creation_stack"))
+
+
+def with_stand_ins(text: str) -> str:
+    return NUMBER_TOKEN_IN_TEXT.sub("1", STRING_TOKEN.sub(STAND_IN, text))
 
 
 def _marker(number: float) -> bytes:

@@ -3,7 +3,7 @@
 import json
 import os
 import subprocess
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -67,7 +67,14 @@ def find_stacks(folder: Path, outdir: Path | None = None, search_path: Callable[
 
 def synthesized_stacks(project: Path, outdir: Path | None, environment: dict[str, str]) -> list[Stack]:
     written = _synthesize(project, outdir, environment)
-    return _stacks_in(written, f"The app in {project} made no stack. Does it call app.synth()?")
+    advice = "Does it call app.synth()? If it passes an outdir to App, set that as `output` in cdktf.json instead."
+    return _stacks_in(written, f"The app in {project} made no stack. {advice}")
+
+
+def check_variables(stacks: Sequence[Stack], names: Iterable[str]) -> None:
+    declared = {name for stack in stacks for name in stack.configuration.get("variable", {})}
+    if unknown := sorted({*names} - declared):
+        raise WrongCall(f"No stack declares the variable {', '.join(unknown)}.")
 
 
 def _stacks_in(outdir: Path, complaint: str) -> list[Stack]:

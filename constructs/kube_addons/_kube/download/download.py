@@ -11,7 +11,7 @@ from ..._terraform.expressions import Expr, For, fn, variable
 from ..._terraform.templates import condition
 from ..addon_site import AddonSite
 from ..annotations import with_own_annotations
-from ..identity import STAGES, identity_in_terraform
+from ..identity import identity_in_terraform
 from ..selection import Selection
 from ..source import RemoteSource
 from .documents import all_objects, documents_of
@@ -53,12 +53,12 @@ def download(
         found = fn.contains(wanted.splat("component"), component) if component else fn.length(wanted).above(0)
         conditions.append(condition(found, file_name, f" {selection.lacks(component)}"))
     check = site.declare(f"{id}_check", TerraformData(lifecycle={"precondition": conditions}))
-    stages = {"crds"} if selection.only_crds else set(STAGES)
-    stages -= {"namespaces"} if selection.without_namespaces else set()
     options = (source.address, source.sha256, namespace, *source.headers.values())
     tokens = [text for text in options if text and is_token(text)]
     return replace(
-        by_identity(site, id, wanted, check, stages=stages, annotations=annotations), tokens=tokens, text=content
+        by_identity(site, id, wanted, check, stages=selection.stages, annotations=annotations),
+        tokens=tokens,
+        text=content,
     )
 
 

@@ -10,7 +10,6 @@ from kube_addons_providers.google import DataStorageObjectContent, GoogleProvide
 from kube_addons_providers.http import DataHttp, HttpProvider
 from kube_addons_providers.values import Value
 
-from ..._options import checks
 from ..._terraform.expressions import SELF, Expr, fn, let, matches, variable
 from ..._terraform.site import reference
 from ..._terraform.templates import condition, template
@@ -32,13 +31,10 @@ _FILE = variable("file")
 
 def fetch(site: AddonSite, id: str, source: RemoteSource) -> tuple[Value, Expr]:
     """The file's name, for messages, and its content."""
-    if source.sha256 is not None:
-        checks.matches("sha256", source.sha256, r"[0-9a-fA-F]{64}", "64 hexadecimal digits")
     return (_from_url if isinstance(source, UrlSource) else _from_bucket)(site, id, source)
 
 
 def _from_url(site: AddonSite, id: str, source: RemoteSource) -> tuple[Value, Expr]:
-    checks.url("the manifest URL", source.address, "https", "http")
     url, status = mirrored(site, source.address), SELF.attr("status_code")
     is_small = fn.try_(_FILE.attr("response_headers").at("Content-Length").at_most(MAX_BYTES), True)
     conditions = [
@@ -62,7 +58,6 @@ def _from_url(site: AddonSite, id: str, source: RemoteSource) -> tuple[Value, Ex
 
 
 def _hidden_headers(site: AddonSite, headers: Mapping[str, str]) -> dict[str, Value]:
-    checks.string_map("headers", headers, r"[-\w]+", "a header's name such as 'Authorization'")
     for name, value in headers.items():
         if name.lower() not in _PUBLIC_HEADERS:
             site.warn_if_plain(f"the header {name}", value)
@@ -70,7 +65,6 @@ def _hidden_headers(site: AddonSite, headers: Mapping[str, str]) -> dict[str, Va
 
 
 def _from_bucket(site: AddonSite, id: str, source: RemoteSource) -> tuple[Value, Expr]:
-    checks.matches("the manifest URI", source.address, r"gs://[^/\s]+/\S+", "a URI such as gs://bucket/file.yaml")
     uri, parts = template(source.address), fn.regex("^gs://([^/]+)/(.+)$", site.expression(source.address))
     conditions = _content_conditions(site, uri, _FILE.attr("content"), source.sha256)
     request = DataStorageObjectContent(bucket=parts.at(0), name=parts.at(1), lifecycle={"postcondition": conditions})
