@@ -45,6 +45,13 @@ def readme_app(folder):
     return folder
 
 
+def run_tutorial(services, programs, folder):
+    folder.mkdir()
+    services.play_statuses(services.cluster)
+    search_path = os.pathsep.join([str(programs), services.environment["PATH"]])
+    follow_tutorial(folder, {**os.environ, **services.environment, "PATH": search_path})
+
+
 def test_the_wheel_synthesizes_type_checks_and_runs_the_tutorial_in_a_new_environment(services, tmp_path):
     run(sys.executable, "-m", "build", "--outdir", tmp_path, PROJECT)
     (wheel,) = tmp_path.glob("*.whl")
@@ -60,15 +67,11 @@ def test_the_wheel_synthesizes_type_checks_and_runs_the_tutorial_in_a_new_enviro
     run(programs / "pip", "install", f"{wheel}[sandbox]", "pytest")
     (project / "test_stack.py").write_text(USER_TEST)
     assert "1 passed" in run(programs / "pytest", cwd=project, env={**os.environ, "PATH": os.defpath})
-
-    (tmp_path / "tutorial").mkdir()
-    services.play_statuses(services.cluster)
-    search_path = os.pathsep.join([str(programs), services.environment["PATH"]])
-    follow_tutorial(tmp_path / "tutorial", {**os.environ, **services.environment, "PATH": search_path})
+    run_tutorial(services, programs, tmp_path / "tutorial")
 
 
-def test_the_package_installs_from_a_git_url(tmp_path):
+def test_the_tutorial_runs_after_an_install_from_a_git_url(services, tmp_path):
     if not (PROJECT / ".git").exists():
         pytest.skip("this is not a Git checkout")
-    programs, project = new_environment(tmp_path / "venv", f"git+file://{PROJECT}"), readme_app(tmp_path / "project")
-    assert list(run_app("main.py", project / "out", python=programs / "python")) == ["production"]
+    programs = new_environment(tmp_path / "venv", f"cdktf-kube-addons[sandbox] @ git+file://{PROJECT}")
+    run_tutorial(services, programs, tmp_path / "tutorial")
