@@ -69,13 +69,19 @@ def _lines(stack: StackDiff, full: bool) -> Iterator[Line]:
 
 
 def _addon(addon: AddonDiff, entries: Sequence[Entry], full: bool) -> Iterator[Line]:
-    """What a new add-on makes takes a line for each kind."""
+    """What a new add-on makes takes a line for each kind, and fields that change alike are given once."""
     by_kind: dict[str, list[Entry]] = {}
+    by_fields: dict[object, list[Entry]] = {}
     for entry in entries:
         if addon.is_new and entry.action == "created" and not full:
             by_kind.setdefault(entry.kind, []).append(entry)
         else:
-            yield from _entry(entry, full, details=True)
+            may_share = entry.action == "changed" and entry.fields and not entry.lines and not full
+            by_fields.setdefault(tuple(entry.fields) if may_share else id(entry), []).append(entry)
+    for alike in by_fields.values():
+        yield from (line for entry in alike for line in _entry(entry, full, details=len(alike) == 1))
+        if len(alike) > 1:
+            yield from (("~", f"    in each of these {len(alike)}:"), *_details(alike[0], full))
     for kind, alike in by_kind.items():
         if len(alike) == 1:
             yield from _entry(alike[0], full, details=False)
@@ -89,13 +95,15 @@ def _entry(entry: Entry, full: bool, *, details: bool) -> Iterator[Line]:
     yield _SIGNS[entry.action], f"{entry.kind} {entry.name}" + f" ({'; '.join(notes)})" * bool(notes)
     yield from (("!", f"    {warning}") for warning in entry.warnings)
     if details:
-        lines = [_field(field, full) for field in entry.fields]
-        lines += [
-            (" ", f"    {line}") if line.startswith("@@") else (line[0], f"    {line[1:]}") for line in entry.lines
-        ]
-        yield from lines if full else lines[:_MOST_DETAILS]
-        if not full and len(lines) > _MOST_DETAILS:
-            yield " ", f"    ... and {len(lines) - _MOST_DETAILS} more lines, which --full shows"
+        yield from _details(entry, full)
+
+
+def _details(entry: Entry, full: bool) -> Iterator[Line]:
+    lines = [_field(field, full) for field in entry.fields]
+    lines += [(" ", f"    {line}") if line.startswith("@@") else (line[0], f"    {line[1:]}") for line in entry.lines]
+    yield from lines if full else lines[:_MOST_DETAILS]
+    if not full and len(lines) > _MOST_DETAILS:
+        yield " ", f"    ... and {len(lines) - _MOST_DETAILS} more lines, which --full shows"
 
 
 def _field(field: Field, full: bool) -> Line:
