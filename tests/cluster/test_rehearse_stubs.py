@@ -55,7 +55,7 @@ def test_what_has_no_stand_in_is_never_run_and_random_is(tmp_path):
     network = TerraformHclModule(stack, "network", source="example.com/acme/network/aws")
     password = block(stack, "random_password", "database", length=19)
     expect(stack, "argument", bucket.get_string_attribute("bucket"), "acme-logs")
-    expect(stack, "splat", Fn.join(",", "${aws_subnet.private[*].id}"), "stub-private")
+    expect(stack, "splat", '${join(",", aws_subnet.private[*].id)}', "stub-private")
     expect(stack, "given", '${module.network.zones["a"].size + module.network.port}', 450)
     expect(stack, "text", "aws_s3_bucket.logs.arn", "aws_s3_bucket.logs.arn")
     expect(stack, "random", "${nonsensitive(length(random_password.database.result))}", 19)
