@@ -73,5 +73,5 @@ def test_the_wheel_synthesizes_type_checks_and_runs_the_tutorial_in_a_new_enviro
 def test_the_tutorial_runs_after_an_install_from_a_git_url(services, tmp_path):
     if not (PROJECT / ".git").exists():
         pytest.skip("this is not a Git checkout")
-    programs = new_environment(tmp_path / "venv", f"cdktf-kube-addons[sandbox] @ git+file://{PROJECT}")
+    programs = new_environment(tmp_path / "venv", f"cdktf-kube-addons[sandbox] @ git+file://localhost{PROJECT}")
     run_tutorial(services, programs, tmp_path / "tutorial")
