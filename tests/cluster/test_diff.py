@@ -179,6 +179,22 @@ def test_it_tells_deleted_from_kept_moved_and_drifted(rig):
     }
 
 
+def test_a_helper_that_stops_halfway_along_a_chain_of_moves_is_no_deletion(rig):
+    one, two = samples.config_map("one"), samples.config_map("two")
+    rig.deploy(several(rig, {"a": [one], "b": [two]}, url=True))
+    moved_from = {"a": ["core/ConfigMap/one"], "long-gone": []}
+    rig.load(several(rig, {"a": [], "b": {"objects": [one, two], "moved_from": moved_from}}, url=True))
+    assert entries(rig) == {("b", "changed", "ConfigMap", "one"): ["moved from a"]}
+
+
+@pytest.mark.parametrize("last", ["apply_check", "apply_records"])
+def test_what_an_interrupted_deploy_made_of_an_addons_helpers_is_no_deletion(rig, last):
+    rig.load(several(rig, {"a": [samples.config_map("one")]}, url=True))
+    rig.workspace.run("apply", "-auto-approve", f"-target=terraform_data.a_{last}")
+    rig.load(several(rig, {"b": [samples.config_map("two")]}))
+    assert entries(rig) == {("b", "created", "ConfigMap", "two"): []}
+
+
 def test_what_a_release_and_git_lose_is_deleted(rig):
     repository = rig.git.create("gitops")
     kept = charts.annotated(samples.config_map("kept"), charts.KEEP)

@@ -9,7 +9,7 @@ import pytest
 from kube_addons.sandbox import SandboxError, rehearse
 
 from ..support import charts, samples
-from ..support.commands import app_folder, kube_addons_in
+from ..support.commands import app_folder, diff_of_plan, kube_addons_in
 
 URL = "https://example.com/app.yaml"
 APP = f"""
@@ -95,6 +95,20 @@ def test_the_stacks_folder_alone_is_enough(rig, tmp_path, tofu):
     assert (rig.names("crds"), "received" in rig.names("configmaps", "shop")) == (["widgets.example.com"], True)
     rig.workspace.destroy()
     assert rig.mirror.requests[asked:] == []
+
+
+def test_a_diff_names_a_chart_by_its_file_and_checksum(rig, tmp_path):
+    for version in ("1.0.0", "1.1.0"):
+        charts.publish(rig, {}, version)
+    project = app_folder(tmp_path, SHOP)
+    vendor(rig, project)
+    load(rig, project)
+    rig.workspace.apply()
+    vendor(rig, app_folder(tmp_path, SHOP.replace("1.0.0", "1.1.0")))
+    load(rig, project)
+    copies = sorted((project / "vendor").rglob("*.tgz"), key=lambda path: path.name)
+    old, new = (hashlib.sha256(path.read_bytes()).hexdigest()[:8] for path in copies)
+    assert f"chart: shop-1.0.0.tgz@{old} -> shop-1.1.0.tgz@{new}\n" in diff_of_plan(rig).stdout
 
 
 def test_a_checksum_from_a_variable_is_checked(rig, tmp_path):

@@ -9,6 +9,10 @@ from .._stacks.errors import WrongCall
 from .._terraform.naming import terraform_name
 
 _GUARDS = "kube-addons-"
+# An interrupted deploy, or a chain of moves, can leave an add-on's first helpers under a name that has no `ready`.
+_NAMES_AN_ADDON = re.compile(
+    r'terraform_data\.(.+)_(?:ready|(?:apply|extra|install)_check|[a-z]+_records\["[-.\w]+/[A-Z].*"\])'
+)
 _OBJECT_KEY = re.compile(r"[-.\w]+/[A-Z]\w*/")
 
 
@@ -124,7 +128,7 @@ def is_bookkeeping(change: Change) -> bool:
 
 
 def _addon_paths(managed: list[Any]) -> dict[str, str]:
-    """By Terraform name. Each add-on has a resource named ``ready``, and the ledger has the paths."""
+    """By Terraform name. The helpers of each add-on have its name, and the ledger has the paths."""
     records = [item for item in managed if item["type"] == "terraform_data" and "module_address" not in item]
     entries = (
         (item["change"].get(side) or {}).get("input")
@@ -135,7 +139,7 @@ def _addon_paths(managed: list[Any]) -> dict[str, str]:
     paths = {entry.get(field) for entry in entries if isinstance(entry, dict) for field in ("first", "latest")}
     by_name = {terraform_name(path.split("/")): path for path in paths if isinstance(path, str)}
     addresses = (address for item in records for address in (item["address"], item.get("previous_address", "")))
-    names = (match[1] for address in addresses if (match := re.fullmatch(r"terraform_data\.(.+)_ready", address)))
+    names = (match[1] for address in addresses if (match := _NAMES_AN_ADDON.fullmatch(address)))
     return {name: name for name in names} | by_name
 
 

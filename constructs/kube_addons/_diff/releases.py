@@ -1,5 +1,6 @@
 """Helm releases: the chart's version, the values, and the objects that come and go."""
 
+import re
 from collections.abc import Collection, Iterator, Mapping
 from functools import reduce
 from typing import Any
@@ -12,6 +13,7 @@ from .plan import Change, Plan, is_marked
 
 _KIND = "Helm release"
 _SETTINGS = ("version", "chart", "repository")
+_VENDORED_CHART = re.compile(r"^assets/kube-addons-chart-(?P<checksum>\w{8}).*/(?P<file>.+)")
 _SINGLE_VALUES = ("set", "set_list", "set_sensitive")
 
 
@@ -60,7 +62,9 @@ def _release(change: Change, keys: Collection[str]) -> Entry:
 def _shown(change: Change, side: Mapping[str, Any], attribute: str) -> str:
     if change.is_sensitive(attribute):
         return HIDDEN
-    return UNKNOWN if side is change.after and change.is_unknown(attribute) else str(side.get(attribute) or "-")
+    if side is change.after and change.is_unknown(attribute):
+        return UNKNOWN
+    return _VENDORED_CHART.sub(r"\g<file>@\g<checksum>", str(side.get(attribute) or "-"))
 
 
 def _add_values(entry: Entry, change: Change, keys: Collection[str]) -> None:
