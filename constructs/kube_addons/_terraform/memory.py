@@ -2,6 +2,7 @@
 
 A configuration cannot read its own state. But a ``terraform_data`` that ignores changes to its input keeps the first
 one, and a plan knows it. Whether that input holds this plan's time tells a new record from an old one.
+That time counts whole seconds, so a plan in the same second as the one that made a record takes it for new.
 """
 
 from collections.abc import Sequence
