@@ -2,7 +2,6 @@
 
 import json
 import re
-import time
 
 import pytest
 from cdktf import DataResource, Fn
@@ -95,8 +94,6 @@ def test_a_cluster_that_is_replaced_in_the_same_stack_gets_the_exact_steps(rig):
     assert "localhost" not in stopped
     rig.workspace.apply(flag_in(stopped))
     rig.sandbox.cluster.reset()
-    # A plan tells a new record by its time, in whole seconds, and the sandbox can be rebuilt in less.
-    time.sleep(1)
     rig.deploy(app("2"))
     assert rig.get("configmap", "settings", "default")
 

@@ -6,6 +6,7 @@ import os
 import re
 import signal
 import subprocess
+import time
 from random import Random
 
 import pytest
@@ -68,6 +69,8 @@ def interrupt(rig, steps):
             pass
         process.send_signal(signal.SIGINT)
         process.communicate()
+    # The workspace did not run this apply, so it has not let the second of its plan pass.
+    time.sleep(1)
     # The one limit that an interrupt has, with the step that the docs give for it.
     for resource in json.loads(rig.state() or "{}").get("resources", ()):
         for instance in resource["instances"]:
