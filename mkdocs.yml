@@ -34,4 +34,4 @@ nav:
       flux-variables.md, flux-ownership.md]
   - Commands: [diff.md, rehearse.md, status.md, vendor.md, sandbox.md, pull-requests.md]
   - Running it: [clusters.md, secrets.md, upgrades-and-removal.md, migration.md, cdktn.md, troubleshooting.md]
-  - Reference: [api.md, limits.md, performance.md, architecture.md]
+  - Reference: [api.md, CHANGELOG.md, limits.md, performance.md, architecture.md]

@@ -1,4 +1,4 @@
-"""A hook for MkDocs. It brings in the README and the files that pages link to, which lie outside this folder."""
+"""A hook for MkDocs. It brings in the README and the other files outside this folder that pages link to."""
 
 from pathlib import Path
 from typing import Any
@@ -10,10 +10,9 @@ PROJECT = Path(__file__).parents[1]
 
 
 def on_files(files: Files, config: MkDocsConfig) -> Files:
-    readme = (
-        (PROJECT / "README.md").read_text().replace("](docs/", "](").replace("[examples/](examples)", "`examples/`")
-    )
-    files.append(File.generated(config, "index.md", content=readme))
+    for source, page in (("README.md", "index.md"), ("CHANGELOG.md", "CHANGELOG.md")):
+        text = (PROJECT / source).read_text().replace("](docs/", "](").replace("[examples/](examples)", "`examples/`")
+        files.append(File.generated(config, page, content=text))
     for path in (PROJECT / "LICENSE", PROJECT / "main.py", *PROJECT.glob("examples/*.py")):
         files.append(File.generated(config, str(path.relative_to(PROJECT)), abs_src_path=str(path)))
     return files
