@@ -1,8 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 export CHECKPOINT_DISABLE := 1
+# Without bytecode, each of the tests' many Python processes would compile the library again.
+unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup demo docs lint check test bench
+.PHONY: setup demo docs lint check test test-all bench
 
 .venv/installed: pyproject.toml
 	@echo "Installing Python packages into .venv (about a minute)"
@@ -40,10 +42,12 @@ lint: .venv/installed
 	$(BIN)/mypy
 
 check: lint
-	$(BIN)/pytest --numprocesses 2 --dist worksteal tests/unit $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist worksteal -m "not repeat" tests/unit $(ARGS)
 
-test: setup lint docs .venv/wheelhouse/filled .venv/oldest/filled
-	$(BIN)/pytest --numprocesses 2 --dist worksteal $(ARGS)
+# A test that deploys often waits, so it takes three of them to keep two cores busy.
+test: SELECTION := -m "not repeat"
+test test-all: setup lint docs .venv/wheelhouse/filled .venv/oldest/filled
+	$(BIN)/pytest --numprocesses 3 --dist worksteal $(SELECTION) $(ARGS)
 
 bench: setup
 	$(BIN)/python -m benchmarks $(ARGS)

@@ -10,7 +10,7 @@ from .support.small_toolchain import ensure_node_and_terraform
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
 pytest.register_assert_rewrite(
-    "tests.support.pins", "tests.support.rig", "tests.support.terraform", "tests.support.tutorial"
+    *(f"tests.support.{name}" for name in ("docs", "pins", "releases", "rig", "terraform", "tutorial"))
 )
 
 # Here and not in a hook: the conftest of a folder that is named on the command line imports CDKTF, which starts Node.
@@ -31,10 +31,13 @@ def offline_workspace(toolchain, tmp_path):
     """Real Terraform and providers, with no cluster behind them."""
     from kube_addons.sandbox import Workspace
 
+    from .support.terraform import FASTER
+
     (tmp_path / "workspace").mkdir()
     environment = {
         "PATH": toolchain.search_path,
         "HOME": str(tmp_path),
         "TF_CLI_CONFIG_FILE": str(toolchain.cli_config),
+        **FASTER,
     }
     return Workspace(tmp_path / "workspace", "terraform", environment)

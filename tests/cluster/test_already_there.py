@@ -1,32 +1,31 @@
 """A deploy looks at what the cluster already holds, and stops before it harms that."""
 
-import json
 import re
+from dataclasses import replace
 
-import pytest
 from cdktf import DataResource, Fn
 from cdktf_cdktf_provider_kubernetes.provider import KubernetesProvider
 
-from kube_addons import Calico, Cluster, ConfigSync, Flux, FluxSync, GitRepository, IpPool, Manifests, ManifestSource
+from kube_addons import (
+    Bucket,
+    Cluster,
+    ConfigSync,
+    FluxSync,
+    GitRepository,
+    Manifests,
+    ManifestSource,
+    OciRepository,
+)
 from kube_addons_providers.kubectl import KubectlProvider
 
 from ..support import samples
-from ..support.apps import documents, manifests, set_variables, variable, warnings_of
-from ..support.edits import failure
+from ..support.apps import documents, manifests, together, warnings_of
+from ..support.edits import about, failure
+from ..support.flux import SmallFlux
+from ..support.repeats import on_real_and_own_files
 
 URL = "https://example.com/gitops.git"
-
-
-def flux(path, url=URL, *, on=lambda stack, cluster: cluster, namespace="flux-system", **options):
-    def app(stack, cluster):
-        install, repository = samples.small_flux(namespace=namespace), GitRepository(url=url)
-        Flux(stack, "flux", cluster=on(stack, cluster), repository=repository, path=path, install=install, **options)
-
-    return app
-
-
-def changes(rig):
-    return sum(request["verb"] in ("create", "patch", "update", "delete") for request in rig.requests())
+OCI = {"repository": OciRepository(url="oci://r.example.com/apps")}
 
 
 def flag_in(message):
@@ -46,23 +45,22 @@ def made_in_this_stack(rig, version="1"):
     return cluster
 
 
-@pytest.mark.parametrize("tofu", [False, True], ids=["terraform", "tofu"])
-def test_one_stacks_state_neither_changes_nor_destroys_anothers_cluster(rig, tofu):
+def test_one_stacks_state_neither_changes_nor_destroys_anothers_cluster(rig, engine):
     def app(name):
         return manifests([samples.config_map("settings", of=name), samples.config_map(f"only-{name}")])
 
-    staging = rig.start_over(tofu=tofu)
-    rig.deploy(app("staging"))
+    staging = rig.workspace
+    rig.apply(app("staging"))
     # From here on the same address leads to another cluster.
     rig.sandbox.cluster.reset()
-    rig.start_over(tofu=tofu)
-    rig.deploy(app("production"))
+    rig.start_over()
+    rig.apply(app("production"))
 
-    before = changes(rig)
+    before = rig.writes()
     stopped = failure(staging.plan)
     assert "test/cluster holds objects of this stack that another Terraform state deployed" in stopped
     assert "probably the wrong cluster" in failure(staging.destroy)
-    assert changes(rig) == before
+    assert rig.writes() == before
 
     rig.workspace = staging
     staging.apply(flag_in(stopped))
@@ -71,13 +69,15 @@ def test_one_stacks_state_neither_changes_nor_destroys_anothers_cluster(rig, tof
 
 
 def test_a_cluster_that_is_rebuilt_empty_converges_and_so_does_an_object_made_again_by_hand(rig):
-    rig.deploy(flux("a"))
+    flux = SmallFlux(rig, "flux-system")
+    rig.apply(flux.app(path="a", wait=True))
     rig.sandbox.cluster.reset()
-    rig.deploy(flux("a"))
+    rig.workspace.apply()
     rig.kubectl("delete", "serviceaccount", "source-controller", "-n", "flux-system")
     rig.kubectl("create", "serviceaccount", "source-controller", "-n", "flux-system")
-    rig.deploy(flux("a"))
-    assert rig.get("kustomization", "flux-system")["spec"]["path"] == "./a"
+    rig.workspace.apply()
+    rig.assert_settled()
+    assert flux.get("kustomization")["spec"]["path"] == "./a"
 
 
 def test_a_cluster_that_is_replaced_in_the_same_stack_gets_the_exact_steps(rig):
@@ -88,7 +88,7 @@ def test_a_cluster_that_is_replaced_in_the_same_stack_gets_the_exact_steps(rig):
 
         return build
 
-    rig.deploy(app("1"))
+    rig.apply(app("1"))
     stopped = failure(rig.load(app("2")).plan)
     assert "The address of test/new is not known" in stopped
     assert "localhost" not in stopped
@@ -98,98 +98,113 @@ def test_a_cluster_that_is_replaced_in_the_same_stack_gets_the_exact_steps(rig):
     assert rig.get("configmap", "settings", "default")
 
 
-def test_with_no_state_flux_does_not_repoint_a_root_that_syncs_something_else(rig):
-    rig.deploy(flux("clusters/production", sync=FluxSync(sops=True)))
-    before = changes(rig)
-    rig.start_over()
-    live = "syncs /clusters/production of example.com/gitops, and flux would point it at"
-    assert f"{live} /clusters/staging of example.com/gitops" in failure(rig.load(flux("clusters/staging")).plan)
-    other = flux("clusters/production", "https://example.com/other")
-    assert f"{live} /clusters/production of example.com/other" in failure(rig.load(other).plan)
-    assert "has decryption, which flux would drop" in failure(rig.load(flux("clusters/production")).plan)
-    same = flux("./clusters/production/", "https://EXAMPLE.com/gitops", sync=FluxSync(sops=True))
-    assert not rig.load(same).plan().is_empty
-
-    # With an unknown address the check waits for the apply, and holds on each try.
-    rig.load(flux("clusters/staging", on=made_in_this_stack(rig))).plan()
-    assert "take_over=True" in failure(rig.workspace.run, "apply", "plan")
-    assert "take_over=True" in failure(rig.workspace.apply)
-    assert changes(rig) == before
-
-    rig.deploy(flux("clusters/staging", on=made_in_this_stack(rig), take_over=True))
-    rig.deploy(flux("clusters/moved", on=made_in_this_stack(rig)))
-    assert rig.get("kustomization", "flux-system")["spec"]["path"] == "./clusters/moved"
+def root_sync(directory, **options):
+    return lambda stack, cluster: ConfigSync(
+        stack, "sync", cluster=cluster, repository=URL, directory=directory, **options
+    )
 
 
-def test_the_users_own_providers_are_used_for_the_check_or_synth_warns(rig):
-    def own(*, reading):
-        def cluster(stack, _):
-            settings = {"config_path": rig.sandbox.environment["KUBECONFIG"]}
-            kubernetes = KubernetesProvider(stack, "kubernetes", **settings) if reading else None
-            kubectl = KubectlProvider(stack, "kubectl", **settings)
-            return Cluster.from_providers(stack, "own", kubectl=kubectl, kubernetes=kubernetes)
+def on_own_providers(rig, build, *, reading):
+    def app(stack, _):
+        settings = {"config_path": rig.sandbox.environment["KUBECONFIG"]}
+        kubernetes = KubernetesProvider(stack, "kubernetes", **settings) if reading else None
+        kubectl = KubectlProvider(stack, "kubectl", **settings)
+        build(stack, Cluster.from_providers(stack, "own-cluster", kubectl=kubectl, kubernetes=kubernetes))
 
-        return cluster
-
-    rig.deploy(flux("a", on=own(reading=False)))
-    assert "pass kubernetes= to Cluster.from_providers" in warnings_of(flux("a", on=own(reading=False)))[0]
-    rig.start_over()
-    assert "syncs /a of" in failure(rig.load(flux("b", on=own(reading=True))).apply)
+    return app
 
 
-def test_a_new_name_for_the_root_stops_until_the_old_one_is_retired(rig):
-    rig.deploy(flux("a"))
-    assert "would make the Kustomization gitops/gitops" in failure(rig.load(flux("a", namespace="gitops")).plan)
-    stopped = failure(rig.load(flux("a", sync=FluxSync(name="root"))).plan)
-    rig.sandbox.run("sh", "-c", re.search(r"kubectl patch .*?'(?= Then)", stopped)[0])
-    rig.workspace.apply(flag_in(stopped))
-    rig.assert_settled()
-    roots = {item["metadata"]["name"]: item["spec"].get("suspend") for item in rig.items("kustomizations")}
-    assert roots == {"flux-system": True, "root": None}
-
-
-@pytest.mark.parametrize("real", [False, True], ids=["own-crd", "real-crd"])
-def test_a_root_sync_has_the_same_guards(rig, real):
+@on_real_and_own_files
+def test_with_no_state_no_root_that_syncs_something_else_is_repointed(rig, real):
     samples.serve_upstream(rig.mirror)
     if real:
         (crd,) = documents(samples.shared("upstream/config-sync/rootsync-crd.yaml").read_text())
         rig.mirror.add(samples.CONFIG_SYNC_URL, samples.dump(samples.operator_manifest("reconciler-manager", crd)))
+    label = {"app.kubernetes.io/component": "source-controller"}
+    oci = samples.crd("OCIRepository", "source.toolkit.fluxcd.io", plural="ocirepositories", labels=label)
+    crds = [*samples.small_flux_crds(), oci, samples.crd("Bucket", "source.toolkit.fluxcd.io", labels=label)]
+    git = {"repository": GitRepository(url=URL), "path": "a", "sync": FluxSync(sops=True)}
+    at_git, at_oci = "syncs /a of example.com/gitops, and {} would point it at", "syncs /clusters/test of"
+    edits = {
+        "path": (git, {**git, "path": "b"}, f"{at_git.format('path')} /b of example.com/gitops"),
+        "url": (
+            git,
+            {**git, "repository": GitRepository(url="https://example.com/other")},
+            "at /a of example.com/other",
+        ),
+        "sops": (git, {**git, "sync": None}, "has decryption, which sops would drop"),
+        "same": (git, {**git, "path": "./a/", "repository": GitRepository(url="https://EXAMPLE.com/gitops")}, None),
+        "oci": (
+            OCI,
+            {"repository": OciRepository(url="oci://r.example.com/b")},
+            f"{at_oci} r.example.com/apps, and oci",
+        ),
+        "bucket": (OCI, {"repository": Bucket(name="apps", provider="aws")}, f"{at_oci} the OCIRepository bucket, and"),
+        "git": (OCI, {}, f"{at_oci} the OCIRepository git, and git would point it at"),
+    }
 
-    def app(directory, **options):
-        return lambda stack, cluster: ConfigSync(
-            stack, "sync", cluster=cluster, repository=URL, directory=directory, **options
-        )
+    def app(side):
+        # One app may not sync a folder twice, so each Flux has its own branch.
+        builds = []
+        for name, edit in edits.items():
+            options = dict(edit[side])
+            if isinstance(options.get("repository"), GitRepository):
+                options["repository"] = replace(options["repository"], branch=name)
+            builds.append(SmallFlux(rig, name, crds=crds).app(**options))
+        return together(*builds, root_sync("ab"[side]))
 
-    for directory in ("a", "b"):
-        rig.load(app(directory)).apply()
-    assert "kubectl delete rootsync root-sync" in failure(rig.load(app("b", name="other")).plan)
+    own = SmallFlux(rig, "own", crds=crds)
+    rig.apply(together(app(0), on_own_providers(rig, own.app(path="a"), reading=False)))
+    before = rig.writes()
     rig.start_over()
-    assert "syncs /b of example.com/gitops, and sync would point it at /c" in failure(rig.load(app("c")).plan)
-    assert not rig.load(app("c", take_over=True)).plan().is_empty
+    message = failure(rig.load(app(1)).plan)
+    for name, (_, _, expected) in edits.items():
+        assert expected in about(name, message) if expected else about(name, message) == "", name
+    assert "syncs /a of example.com/gitops, and sync would point it at /b" in message
+    assert rig.writes() == before
+
+    # Of the user's own providers nothing is known, so the check waits for the apply.
+    message = failure(rig.load(on_own_providers(rig, own.app(path="b"), reading=True)).apply)
+    assert "syncs /a of example.com/own, and own would point it at /b" in message
+    (warning,) = warnings_of(on_own_providers(rig, own.app(), reading=False))
+    assert "pass kubernetes= to Cluster.from_providers" in warning
 
 
-def test_an_ip_pool_goes_only_when_it_is_retired(rig):
+def test_with_an_unknown_address_the_check_waits_for_the_apply_and_holds_until_it_is_told_to_take_over(rig):
     samples.serve_upstream(rig.mirror)
-    first, second = "10.1.0.0/16", "10.2.0.0/16"
+    flux = SmallFlux(rig, "flux-system")
 
-    def app(*cidrs, **options):
-        pools = [IpPool(cidr=cidr) for cidr in cidrs]
-        return lambda stack, cluster: Calico(stack, "calico", cluster=cluster, ip_pools=pools, **options)
+    def app(path, **options):
+        both = together(flux.app(path=path, **options), root_sync(path, **options))
+        return lambda stack, cluster: both(stack, made_in_this_stack(rig)(stack, cluster))
 
-    def asked(build):
-        return re.search(r"would delete the IP pool .* retired_ip_pools=(\[.*?\])", failure(rig.load(build).plan))[1]
+    rig.apply(app("production"))
+    before = rig.get("kustomization", "flux-system"), rig.items("rootsyncs")
+    rig.start_over()
+    rig.load(app("staging")).run("plan", "-out=plan")
+    assert "take_over=True" in about("flux-system", failure(rig.workspace.run, "apply", "plan"))
+    assert "take_over=True" in about("flux-system", failure(rig.workspace.apply))
+    assert (rig.get("kustomization", "flux-system"), rig.items("rootsyncs")) == before
 
-    rig.load(app(first)).apply()
-    rig.deploy(app(second, first))
-    raw = {"installation": {"calicoNetwork": {"ipPools": [{"cidr": second}]}}}
-    assert asked(app(first)) == f'["{second}"]'
-    assert asked(app(first, second, values=raw)) == f'["{first}"]'
-    set_variables(rig.workspace, values=json.dumps(raw))
-    assert asked(lambda stack, cluster: app(values=variable(stack, "values"))(stack, cluster)) == f'["{first}"]'
-    set_variables(rig.workspace)
-    assert asked(app()) == f'["{first}","{second}"]'
-    assert asked(app(retired_ip_pools=[first])) == f'["{second}"]'
-    rig.load(app(first, retired_ip_pools=[second])).apply()
-    rig.load(app(first))
+    rig.apply(app("staging", take_over=True))
+    rig.deploy(app("moved"))
+    assert flux.get("kustomization")["spec"]["path"] == "./moved"
+    assert [item["spec"]["git"]["dir"] for item in rig.items("rootsyncs")] == ["moved"]
+
+
+def test_a_new_name_for_the_root_stops_until_the_old_one_is_retired(rig):
+    samples.serve_upstream(rig.mirror)
+    named, placed = SmallFlux(rig, "named"), SmallFlux(rig, "placed")
+    renamed = named.app(sync=FluxSync(name="root"))
+    rig.apply(together(named.app(), placed.app(), root_sync("a")))
+    edits = together(renamed, placed.app(install={"namespace": "gitops"}), root_sync("a", name="other"))
+    message = failure(rig.load(edits).plan)
+    assert "would make the Kustomization gitops/gitops" in about("placed", message)
+    assert "kubectl delete rootsync root-sync" in about("sync", message)
+
+    stopped = about("named", message)
+    rig.sandbox.run("sh", "-c", re.search(r"kubectl patch .*?'(?= Then)", stopped)[0])
+    rig.load(together(renamed, placed.app(), root_sync("a"))).apply(flag_in(stopped))
     rig.assert_settled()
-    assert rig.get("installation", "default")["spec"]["calicoNetwork"] == {"ipPools": [{"cidr": first}]}
+    roots = {item["metadata"]["name"]: item["spec"].get("suspend") for item in rig.items("kustomizations", "named")}
+    assert roots == {"named": True, "root": None}

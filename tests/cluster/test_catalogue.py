@@ -3,17 +3,23 @@
 import pytest
 
 from kube_addons import (
+    CertManager,
+    Cilium,
     DnsProvider,
     ExternalDns,
     ExternalSecrets,
+    GatewayApi,
+    KubePrometheusStack,
     MetricsServer,
     RemovalPolicy,
+    Traefik,
 )
 from kube_addons.sandbox import SandboxError, rehearse
 
 from ..support import samples
 from ..support.apps import PROJECT, run_app
-from ..support.catalogue import STORES, declared, stand_ins
+from ..support.catalogue import ISSUERS, STORES, declared, stand_ins
+from ..support.repeats import repeat
 
 
 def test_the_real_crds_take_every_custom_resource(rig):
@@ -29,24 +35,34 @@ def test_the_real_crds_take_every_custom_resource(rig):
         rig.kubectl("create", "--validate=strict", "-f", rig.file(objects[-1]))
 
 
-def test_those_that_the_example_lacks_deploy_beside_an_api_that_never_answers(rig):
+def test_each_add_on_deploys_beside_an_api_that_never_answers(rig):
     for url, content in stand_ins().items():
         rig.mirror.add(url, content)
 
     def app(stack, cluster):
-        metrics = MetricsServer(stack, "metrics", cluster=cluster)
+        network = Cilium(stack, "network", cluster=cluster)
+        after = {"cluster": cluster, "depends_on": [network]}
+        certificates = CertManager(stack, "certificates", issuers=ISSUERS[:1], **after)
+        Traefik(stack, "ingress", cluster=cluster, depends_on=[GatewayApi(stack, "gateways", **after), certificates])
+        KubePrometheusStack(stack, "monitoring", grafana_password="password", **after)
+        metrics = MetricsServer(stack, "metrics", **after)
         options = {"cluster": cluster, "depends_on": [metrics], "removal": RemovalPolicy.DESTROY}
         ExternalDns(stack, "dns", provider=DnsProvider.cloudflare(api_token="token"), **options)
         ExternalSecrets(stack, "secrets", stores=STORES[:1], **options)
 
     rig.deploy(app)
-    assert rig.names("clustersecretstores") == ["aws"]
+    assert (rig.names("clustersecretstores,clusterissuers"), len(rig.sandbox.run("helm", "list", "-Aq").split())) == (
+        ["aws", "own"],
+        7,
+    )
     assert rig.secret("external-dns-provider", "external-dns") == {"token": "token"}
     # Both namespaces go while the APIService is still there.
     rig.workspace.destroy()
     assert [name for name in rig.names("namespaces,crds") if "external" in name] == []
 
 
+@repeat
+@pytest.mark.usefixtures("on_shared_control_plane")
 def test_the_platform_example_holds_with_a_line_for_each_add_on(tmp_path):
     for url, content in stand_ins().items():
         path = tmp_path / "mirror" / url.removeprefix("https://")

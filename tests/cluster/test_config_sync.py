@@ -4,21 +4,23 @@ import shutil
 
 import pytest
 
-from kube_addons import Cluster, ConfigManagement, ConfigSync, GitAuth, Manifests, ManifestSource, PolicyController
+from kube_addons import Cluster, ConfigManagement, ConfigSync, GitAuth, ManifestSource, PolicyController
 from kube_addons.sandbox import TerraformError
 
 from ..support import samples
-from ..support.apps import documents, set_variables, synth, variable
+from ..support.apps import documents, manifests, set_variables, synth, variable
+from ..support.edits import failure
+from ..support.repeats import on_real_and_own_files
 
 HOME = "config-management-system"
 SSH, HTTPS, IMAGE = "git@github.com:acme/config.git", "https://example.com/config", "example.com/config:v1"
 
 
-def gke(stack, **options):
-    return Cluster.from_gke(stack, "gke", project="acme-prod", location="europe-west1", name="prod", **options)
+def gke(stack, id="gke", **options):
+    return Cluster.from_gke(stack, id, project="acme-prod", location="europe-west1", name="prod", **options)
 
 
-@pytest.mark.parametrize("real", [False, True], ids=["own-crd", "real-crd"])
+@on_real_and_own_files
 def test_each_auth_type_gets_exactly_its_secret_keys(rig, real):
     samples.serve_upstream(rig.mirror)
     if real:
@@ -87,7 +89,7 @@ def test_each_auth_type_gets_exactly_its_secret_keys(rig, real):
             rig.load(lambda s, c: ConfigSync(s, "operator", cluster=c, image=IMAGE, spec={"oci": {"tag": "x"}})).apply()
 
 
-@pytest.mark.parametrize("real", [False, True], ids=["own-operator", "real-operator"])
+@on_real_and_own_files
 @pytest.mark.local_state
 def test_config_management_is_deployed_changed_and_destroyed_on_gke(rig, real):
     samples.serve_upstream(rig.mirror)
@@ -113,7 +115,7 @@ def test_config_management_is_deployed_changed_and_destroyed_on_gke(rig, real):
         return build
 
     set_variables(rig.workspace, key=private_key)
-    printed = rig.deploy(app("master"))
+    printed = rig.apply(app("master"))
     assert rig.workspace.outputs()["acm_public_key"].strip() == public_key
     assert rig.secret("git-creds", HOME) == {"ssh": private_key}
     assert '"type": "tls_private_key"' not in rig.state()
@@ -125,7 +127,7 @@ def test_config_management_is_deployed_changed_and_destroyed_on_gke(rig, real):
     rig.assert_settled()
     plan = rig.load(app("1.10", "git@github.com:acme/other.git")).plan()
     assert [change.actions for change in plan.changes] == [("update",)]
-    printed += plan.text + rig.workspace.apply()
+    printed += plan.text + rig.workspace.run("apply", "plan")
     assert rig.get("configmanagement", "config-management")["spec"] == {
         "clusterName": "prod",
         "git": {
@@ -151,9 +153,7 @@ def test_config_management_is_deployed_changed_and_destroyed_on_gke(rig, real):
 def test_a_generated_key_is_rsa_4096(rig):
     samples.serve_upstream(rig.mirror)
     operator = ManifestSource.url(samples.CONFIG_MANAGEMENT_URL)
-    rig.deploy(
-        lambda stack, cluster: ConfigManagement(stack, "acm", cluster=cluster, repository=SSH, operator=operator)
-    )
+    rig.apply(lambda stack, cluster: ConfigManagement(stack, "acm", cluster=cluster, repository=SSH, operator=operator))
     key = rig.file(rig.secret("git-creds", HOME)["ssh"])
     key.chmod(0o600)
     public = rig.sandbox.run("ssh-keygen", "-y", "-f", key)
@@ -161,24 +161,26 @@ def test_a_generated_key_is_rsa_4096(rig):
     assert rig.sandbox.run("ssh-keygen", "-l", "-f", rig.file(public)).startswith("4096 ")
 
 
-@pytest.mark.parametrize("endpoint", ["private", "dns"])
-def test_gke_is_reached_at_the_chosen_endpoint(rig, endpoint):
-    def app(stack, _):
-        Manifests(
-            stack,
-            "m",
-            cluster=gke(stack, endpoint=endpoint),
-            source=ManifestSource.objects([samples.config_map("here")]),
-        )
+def test_gke_is_reached_at_the_chosen_endpoint(rig):
+    def app(*chosen):
+        def build(stack, _):
+            for endpoint in chosen:
+                cluster = gke(stack, endpoint, endpoint=endpoint)
+                manifests([samples.config_map(endpoint)], f"at-{endpoint}")(stack, cluster)
+
+        return build
 
     endpoints = rig.sandbox.google.endpoints
-    address = endpoints.pop(endpoint)
-    with pytest.raises(TerraformError, match=f"has no {endpoint} endpoint"):
-        rig.load(app).plan()
-    endpoints.clear()
-    endpoints[endpoint] = address
-    if endpoint == "dns":
-        # Its certificate is checked against the system's roots, not the cluster's CA.
-        rig.workspace.environment["SSL_CERT_FILE"] = str(rig.file(rig.sandbox.cluster.api.ca_certificate))
-    rig.deploy(app)
-    assert rig.get("configmap", "here", "default")
+    addresses = {name: endpoints.pop(name) for name in ("private", "dns")}
+    message = failure(rig.load(app(*addresses)).plan)
+    assert [f"has no {name} endpoint" in message for name in addresses] == [True, True]
+
+    for name, address in addresses.items():
+        endpoints.clear()
+        endpoints[name] = address
+        rig.start_over()
+        if name == "dns":
+            # Its certificate is checked against the system's roots, not the cluster's CA.
+            rig.workspace.environment["SSL_CERT_FILE"] = str(rig.file(rig.sandbox.cluster.api.ca_certificate))
+        rig.apply(app(name))
+        assert rig.get("configmap", name, "default")

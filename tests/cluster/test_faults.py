@@ -2,22 +2,19 @@
 
 import json
 import os
-import re
 import signal
 import subprocess
 import threading
 
 import pytest
 
-from kube_addons import Flux, GitAuth, HelmOperator
+from kube_addons import Flux, HelmOperator
 from kube_addons.sandbox import TerraformError
-from kube_addons.sandbox._github_api import GitHubApi
-from kube_addons.sandbox._gitlab_api import GitLabApi
 from kube_addons.sandbox._http import Response
 from kube_addons.sandbox._processes import spawned
 
 from ..support import samples
-from ..support.apps import manifests, set_variables, variable
+from ..support.apps import manifests
 from ..support.rig import eventually
 
 
@@ -49,7 +46,7 @@ def allow_pods(rig, namespace, count):
 
 @pytest.mark.own_control_plane
 def test_a_failed_update_is_tried_again(rig):
-    rig.deploy(manifests([samples.config_map("settings", mode="old")]))
+    rig.apply(manifests([samples.config_map("settings", mode="old")]))
     rig.load(manifests([samples.config_map("settings", mode="new")])).plan()
     with rig.sandbox.cluster.outage(), pytest.raises(TerraformError, match="connection refused"):
         rig.workspace.run("apply", "plan")
@@ -97,71 +94,6 @@ def test_a_bootstrap_converges_after_a_failing_git_host_and_a_killed_terraform(r
     assert (len(rig.git.repositories), len(rig.git.find("gitops").deploy_keys), rig.deleted()) == (1, 1, [])
 
 
-@pytest.mark.parametrize("tofu", [False, True], ids=["terraform", "tofu"])
-def test_a_deploy_key_that_the_state_never_got_is_taken_back(rig, host, tofu):
-    def lose_the_answer(request):
-        if request.method == "POST" and request.path.endswith("keys"):
-            {"github": GitHubApi, "gitlab": GitLabApi}[host](rig.git, request).respond()
-            return Response(502, {"message": "Bad Gateway"})
-        return None
-
-    rig.start_over(tofu=tofu)
-    for rotation in ("first", "second"):
-        rig.load(flux(rig, auth=GitAuth.generated_key(rotation=rotation)))
-        rig.git.intercept = lose_the_answer
-        with pytest.raises(TerraformError, match="502"):
-            rig.workspace.apply()
-        rig.git.intercept = lambda request: None
-        (lost,) = rig.git.find("gitops").deploy_keys
-
-        rig.workspace.apply()
-        rig.assert_settled()
-        assert list(rig.git.find("gitops").deploy_keys) == [lost]
-        assert (rig.clone().path / "clusters/test/flux-system/gotk-sync.yaml").exists()
-    rig.workspace.destroy()
-    assert rig.git.find("gitops").deploy_keys == {}
-
-
-def test_the_deploy_key_of_another_cluster_is_never_taken(rig):
-    def app(stack, cluster):
-        auth = GitAuth.ssh_key(variable(stack, "key", sensitive=True))
-        Flux(stack, "flux", cluster=cluster, repository=rig.repository(), install=samples.small_flux(), auth=auth)
-
-    private, public = samples.ssh_key_pair()
-    theirs = {7: {"id": 7, "key": " ".join(public.split()[:2]), "title": "another cluster", "read_only": True}}
-    rig.git.create("gitops").deploy_keys.update(theirs)
-    set_variables(rig.workspace, key=private)
-    rig.load(app)
-    for _ in range(2):
-        with pytest.raises(TerraformError, match="key is already in use"):
-            rig.workspace.apply()
-    rig.workspace.destroy()
-    assert rig.git.find("gitops").deploy_keys == theirs
-
-
-@pytest.mark.parametrize("tofu", [False, True], ids=["terraform", "tofu"])
-def test_a_bootstrap_that_failed_early_can_be_refreshed_and_destroyed(rig, host, tofu):
-    rig.start_over(tofu=tofu)
-    rig.load(flux(rig))
-    # First the repository fails, and then the first commit.
-    for step in ("/(?:repos|projects)$", "/(?:contents|files)/"):
-        rig.git.intercept = lambda request, step=step: (
-            Response(502) if request.method != "GET" and re.search(step, request.path) else None
-        )
-        with pytest.raises(TerraformError, match="502"):
-            rig.workspace.apply()
-        rig.workspace.apply("-refresh-only")
-        rig.workspace.destroy()
-        assert rig.workspace.run("state list") == ""
-
-
-def test_a_repository_that_was_deleted_by_hand_is_made_again(rig, host):
-    rig.deploy(flux(rig))
-    rig.git.repositories.clear()
-    rig.deploy(flux(rig))
-    rig.assert_git_matches_cluster(rig.clone().path / "clusters/test/flux-system")
-
-
 @pytest.mark.local_state
 def test_a_helm_operator_converges_after_a_kill_and_is_adopted_after_a_lost_state(rig):
     def operator(**options):
@@ -173,7 +105,7 @@ def test_a_helm_operator_converges_after_a_kill_and_is_adopted_after_a_lost_stat
     allow_pods(rig, "flux", 10)
     before = rig.uids("deployments")
 
-    rig.deploy(operator())
+    rig.apply(operator())
 
     rig.start_over()
     with pytest.raises(TerraformError, match=r'(?s)"helm-operator" already exists.*kubernetes_service_account_v1'):

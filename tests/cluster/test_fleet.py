@@ -1,4 +1,4 @@
-"""examples/fleet.py through the real cdktf CLI, on three API servers."""
+"""examples/fleet.py through the real cdktf CLI, with an API server for each cluster."""
 
 import json
 import shutil
@@ -6,16 +6,18 @@ import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from kube_addons.sandbox._http import Response
 
+from ..support import samples
 from ..support.apps import PROJECT
+from ..support.repeats import repeated
 
-NAMES = ["staging", "prod-eu", "prod-us"]
 
-
-def merged_kubeconfig(path, clusters):
+def merged_kubeconfig(path, names, clusters):
     merged = {"apiVersion": "v1", "kind": "Config", "clusters": [], "users": [], "contexts": []}
-    for name, cluster in zip(NAMES, clusters, strict=True):
+    for name, cluster in zip(names, clusters, strict=True):
         single = json.loads(cluster.kubeconfig.read_text().replace('"sandbox"', f'"{name}"'))
         for key in ("clusters", "users", "contexts"):
             merged[key] += single[key]
@@ -23,11 +25,14 @@ def merged_kubeconfig(path, clusters):
     return str(path)
 
 
-def test_three_clusters_deploy_in_parallel_past_one_failure_and_a_locked_state(services, tmp_path):
+@pytest.mark.parametrize("others", [["staging"], repeated(["staging", "prod-eu"])], ids=len)
+def test_clusters_deploy_in_parallel_past_one_failure_and_a_locked_state(services, tmp_path, others):
+    names = [*others, "prod-us"]
+    samples.serve_tiny_flux(services.mirror)
     github = services.git
     repository = github.create("fleet")
     kubeconfig = merged_kubeconfig(
-        tmp_path / "kubeconfig", [services.cluster, services.add_cluster(), services.add_cluster()]
+        tmp_path / "kubeconfig", names, [services.cluster, *(services.add_cluster() for _ in others)]
     )
     environment = {**services.sealed_environment(), "KUBECONFIG": kubeconfig, "KUBE_CONFIG_PATH": kubeconfig}
     shutil.copy(PROJECT / "examples/fleet.py", tmp_path / "main.py")
@@ -49,7 +54,7 @@ def test_three_clusters_deploy_in_parallel_past_one_failure_and_a_locked_state(s
             path.split("/")[1] for path in repository.line("ls-tree", "-r", "--name-only", "main", "clusters").split()
         )
 
-    together = threading.Barrier(3, timeout=300)
+    together = threading.Barrier(len(names), timeout=300)
 
     def all_commit_at_once_and_one_fails(request):
         if request.method == "PUT" and request.path.endswith("gotk-components.yaml"):
@@ -57,11 +62,11 @@ def test_three_clusters_deploy_in_parallel_past_one_failure_and_a_locked_state(s
             return Response(500, {"message": "Server Error"}) if "prod-us" in request.path else None
 
     github.intercept = all_commit_at_once_and_one_fails
-    result = deploy(*NAMES)
+    result = deploy(*names)
     assert result.returncode == 1, result.stdout
     assert "Server Error" in result.stdout + result.stderr
-    assert [plan_status(name) for name in NAMES] == [0, 0, 2], result.stdout[-3000:]
-    assert committed() == ["prod-eu"] * 3 + ["staging"] * 3
+    assert [plan_status(name) for name in names] == [*[0] * len(others), 2], result.stdout[-3000:]
+    assert committed() == sorted(others * 3)
 
     reached, release = threading.Event(), threading.Event()
 
@@ -72,16 +77,16 @@ def test_three_clusters_deploy_in_parallel_past_one_failure_and_a_locked_state(s
 
     github.intercept = hold
     with ThreadPoolExecutor() as pool:
-        first = pool.submit(deploy, "prod-us")
+        first = pool.submit(deploy, "prod-us", "--skip-synth")
         assert reached.wait(300)
         second = run("terraform", "-chdir=cdktf.out/stacks/prod-us", "apply", "-auto-approve")
         release.set()
     assert (second.returncode, "Error acquiring the state lock" in second.stderr) == (1, True)
     assert (first.result().returncode, plan_status("prod-us")) == (0, 0)
-    assert committed() == sorted(NAMES * 3)
-    assert len(repository.deploy_keys) == 3
+    assert committed() == sorted(names * 3)
+    assert len(repository.deploy_keys) == len(names)
     assert list(tmp_path.glob("*.tfstate")) == []
-    for name in NAMES:
+    for name in names:
         paths = run(
             "kubectl", f"--context={name}", "get", "kustomizations", "-A", "-o", "jsonpath={.items[*].spec.path}"
         )

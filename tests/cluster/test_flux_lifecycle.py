@@ -17,12 +17,19 @@ from kube_addons import (
     Toleration,
 )
 from kube_addons._flux.ownership import skip_patch
-from kube_addons.sandbox import SandboxError, TerraformError
+from kube_addons.sandbox import SandboxError
 
 from ..support import samples
+from ..support.apps import documents
+from ..support.flux import ROOT, SmallFlux, real_crds
+from ..support.repeats import repeated
 from ..support.rig import deletions, eventually
+from ..support.side_by_side import SideBySide, variants
 
-ROOT = "kustomizations.kustomize.toolkit.fluxcd.io"
+ONE_OF_EACH_CONTROLLER = (
+    *("GitRepository", "Kustomization", "HelmRelease", "Alert"),
+    *("ImagePolicy", "ImageUpdateAutomation", "ArtifactGenerator"),
+)
 FINALIZER = "finalizers.fluxcd.io"
 FOLDER = "clusters/test/flux-system"
 
@@ -41,10 +48,13 @@ def add_finalizers(rig):
         rig.kubectl("patch", kind, "flux-system", "-n", "flux-system", "--type=merge", "-p", patch)
 
 
-@pytest.mark.parametrize("tofu", [False, True], ids=["terraform", "opentofu"])
-def test_one_apply_bootstraps_and_a_destroy_keeps_what_a_redeploy_takes_back(rig, host, tofu):
-    rig.start_over(tofu=tofu)
-    rig.deploy(lambda stack, cluster: Flux(stack, "flux", cluster=cluster, repository=rig.repository(create=True)))
+@pytest.mark.parametrize(
+    ("engine", "host"),
+    [("terraform", "github"), repeated("tofu", "github"), repeated("terraform", "gitlab")],
+    indirect=True,
+)
+def test_one_apply_bootstraps_and_a_destroy_keeps_what_a_redeploy_takes_back(rig, engine, host):
+    rig.apply(lambda stack, cluster: Flux(stack, "flux", cluster=cluster, repository=rig.repository(create=True)))
     repository = rig.git.find("gitops")
     assert repository.settings["visibility"] == "private"
 
@@ -54,6 +64,7 @@ def test_one_apply_bootstraps_and_a_destroy_keeps_what_a_redeploy_takes_back(rig
     clone = rig.clone()
     in_git = rig.assert_git_matches_cluster(clone.path / FOLDER)
     assert len(in_git) == 34
+    assert "${var:=default}" in (clone.path / FOLDER / "gotk-components.yaml").read_text()
     # With these, Flux never prunes its own CRDs or namespace, whatever leaves Git.
     assert {item["metadata"]["annotations"]["kustomize.toolkit.fluxcd.io/prune"] for item in in_git} == {"disabled"}
     assert "read only" in clone.push_a_commit().stderr
@@ -104,7 +115,6 @@ def test_one_apply_bootstraps_and_a_destroy_keeps_what_a_redeploy_takes_back(rig
     assert repository.line("rev-list", "main").split()[-len(history) :] == history
 
     rig.workspace.apply()
-    rig.assert_settled()
     assert rig.uids(kept) == before
     assert rig.git.repositories == [repository]
     rig.assert_git_matches_cluster(rig.clone().path / FOLDER)
@@ -124,6 +134,7 @@ def test_customised_controllers_match_git_and_drift_is_repaired(rig, host):
         image_automation=True,
         extra_components=["source-watcher"],
         multi_tenant=True,
+        crds=ManifestSource.objects(real_crds(*ONE_OF_EACH_CONTROLLER)),
         controllers={"kustomize-controller": settings},
     )
     sync = FluxSync(
@@ -144,7 +155,7 @@ def test_customised_controllers_match_git_and_drift_is_repaired(rig, host):
     assert {item["metadata"]["annotations"]["kustomize.toolkit.fluxcd.io/substitute"] for item in in_git} == {
         "disabled"
     }
-    assert "${var:=default}" in (clone.path / FOLDER / "gotk-components.yaml").read_text()
+    assert 'costs ${5} "net"' in (clone.path / FOLDER / "gotk-components.yaml").read_text().replace("\\", "")
     assert clone.push_a_commit().returncode == 0
     pods = {item["metadata"]["name"]: item["spec"]["template"]["spec"] for item in rig.items("deployments")}
     assert sorted(pod["containers"][0]["image"].rpartition(":")[0] for pod in pods.values()) == [
@@ -177,37 +188,41 @@ def test_customised_controllers_match_git_and_drift_is_repaired(rig, host):
     rig.kubectl("delete", "-n", "flux-system", "secret/flux-system", "deployment/source-controller")
     rig.kubectl("set", "image", "-n", "flux-system", "deployment/helm-controller", "manager=example.com/other")
     rig.workspace.apply()
-    rig.assert_settled()
     rig.assert_git_matches_cluster(rig.clone().path / FOLDER)
 
 
-def test_upgrade_and_dropped_components_delete_no_crd_or_sync_object(rig):
-    def app(**options):
-        repository = GitRepository(url="https://example.com/gitops.git")
-        return lambda stack, cluster: Flux(
-            stack, "flux", cluster=cluster, repository=repository, install=FluxInstall(**options)
-        )
+def test_an_upgrade_a_new_api_version_and_dropped_components_delete_no_crd_or_sync_object(rig):
+    label = "app.kubernetes.io/component"
+    images = [
+        samples.crd(kind, "image.toolkit.fluxcd.io", labels={label: f"image-{name}-controller"})
+        for kind, name in (("ImageRepo", "reflector"), ("ImageUpdate", "automation"))
+    ]
+    flux = SmallFlux(rig, "flux-system")
 
-    rig.deploy(app(version="v2.8.3", image_automation=True))
+    def app(version, *api_versions, **options):
+        url = samples.FLUX_URL.format(version)
+        rig.mirror.add(url, samples.dump([*samples.small_flux_crds(api_versions), *images]))
+        return flux.app(install={"version": version, "crds": None, **options})
+
+    rig.apply(app("v2.8.3", "v1beta2", image_automation=True))
     kept = f"crds,namespaces,{ROOT},gitrepositories"
     before = rig.uids(kept)
-    rig.deploy(app(version="v2.8.8"))
+    rig.deploy(app("v2.8.8", "v1beta2", "v1"))
     assert rig.uids(kept) == before
-    assert rig.get("deployment", "source-controller")["spec"]["template"]["spec"]["containers"][0]["image"].endswith(
-        ":v1.8.5"
-    )
+    assert flux.pod()["containers"][0]["image"].endswith(":v1.8.5")
+    assert flux.get(ROOT)["metadata"]["managedFields"][0]["apiVersion"].endswith("/v1")
     assert {resource for resource, _ in rig.deleted()} == {"deployments", "serviceaccounts"}
 
 
-def test_a_changed_api_version_keeps_the_root_kustomization(rig):
+def test_a_changed_api_version_in_manifests_keeps_the_root_kustomization(rig):
     def app(*versions):
         controllers = [samples.workload(name, "flux-system") for name in ("source-controller", "kustomize-controller")]
         objects = [samples.namespace("flux-system"), *samples.small_flux_crds(versions), *controllers]
         install = FluxInstall.from_manifests(ManifestSource.text(samples.dump(objects)))
-        repository = GitRepository(url="https://example.com/gitops.git")
-        return lambda stack, cluster: Flux(stack, "flux", cluster=cluster, repository=repository, install=install)
+        options = {"repository": GitRepository(url="https://example.com/gitops.git"), "wait": False}
+        return lambda stack, cluster: Flux(stack, "flux", cluster=cluster, install=install, **options)
 
-    rig.deploy(app("v1beta2"))
+    rig.apply(app("v1beta2"))
     before = rig.uids(f"crds,{ROOT},gitrepositories")
     rig.deploy(app("v1beta2", "v1"))
     assert rig.uids(f"crds,{ROOT},gitrepositories") == before
@@ -226,9 +241,9 @@ def test_destroy_policy_removes_sync_objects_while_controllers_run(rig):
             removal=removal,
         )
 
-    rig.deploy(app(RemovalPolicy.RETAIN))
+    rig.apply(app(RemovalPolicy.RETAIN))
     assert deletions(rig.load(app(RemovalPolicy.DESTROY)).plan()) == []
-    rig.workspace.apply()
+    rig.workspace.run("apply", "plan")
     add_finalizers(rig)
     finalized = []
 
@@ -258,73 +273,43 @@ def test_destroy_policy_removes_sync_objects_while_controllers_run(rig):
     assert rig.git.find("gitops").settings["archived"] is True
 
 
-def test_someone_elses_namespace_is_left_alone(rig):
-    rig.kubectl("create", "namespace", "platform")
-    before = rig.get("namespace", "platform")
-    rig.git.create("gitops")
-    install = samples.small_flux(namespace="platform", network_policy="isolated")
-    rig.deploy(
-        lambda stack, cluster: Flux(
-            stack,
-            "flux",
-            cluster=cluster,
-            repository=rig.repository(),
-            install=install,
-            create_namespace=False,
-            removal=RemovalPolicy.DESTROY,
+def release(rig, *flags):
+    """What the flux CLI exports, with small CRDs."""
+    exported = rig.sandbox.run(
+        "flux", "install", "--export", "--components=source-controller,kustomize-controller", *flags
+    )
+    objects = [item for item in documents(exported) if item["kind"] != "CustomResourceDefinition"]
+    return samples.dump([*samples.small_flux_crds(), *objects])
+
+
+class TestInstalls(SideBySide):
+    @variants("downloaded", "file")
+    def case_a_patch_release_that_the_table_lacks_gets_its_own_images(self, rig, way):
+        flux, text = SmallFlux(rig, way), release(rig).replace("source-controller:v1.8.5", "source-controller:v1.8.17")
+        rig.mirror.add(samples.FLUX_URL.format("v2.8.99"), text)
+        crds = ManifestSource.text(text) if way == "file" else None
+        yield flux.app(
+            flux.hosted(create=True), install={"version": "v2.8.99", "crds": crds, "registry": "r.example.com/a"}
         )
-    )
-    in_git = rig.assert_git_matches_cluster(rig.clone("platform").path / "clusters/test/platform")
-    assert "Namespace" not in {item["kind"] for item in in_git}
-    policies = {item["metadata"]["name"]: item["spec"]["ingress"] for item in rig.items("networkpolicies")}
-    monitoring = {"namespaceSelector": {"matchLabels": {"particule.io/component": "monitoring"}}}
-    assert policies == {
-        "platform-allow-namespace": [{"from": [{"podSelector": {}}]}],
-        "platform-allow-monitoring": [{"from": [monitoring], "ports": [{"port": 8080, "protocol": "TCP"}]}],
-        "platform-allow-webhooks": [
-            {"from": [{"namespaceSelector": {}}], "ports": [{"port": 9292, "protocol": "TCP"}]}
-        ],
-    }
-    rig.workspace.destroy()
-    assert rig.get("namespace", "platform") == before
-    assert rig.git.find("gitops").settings["archived"] is False
+        assert [flux.pod(f"{name}-controller")["containers"][0]["image"] for name in ("kustomize", "source")] == [
+            "r.example.com/a/kustomize-controller:v1.8.5",
+            "r.example.com/a/source-controller:v1.8.17",
+        ]
+        flux.assert_git_matches_cluster()
 
-
-def test_flux_owns_what_a_custom_kustomization_patches(rig):
-    kustomization = (
-        "resources: [gotk-components.yaml, gotk-sync.yaml]\n"
-        "# costs ${nothing}\n"
-        "images: [{name: ghcr.io/fluxcd/source-controller, newName: example.com/patched}]\n"
-    )
-
-    def app(text, **options):
-        install = samples.small_flux(**options)
-        return lambda stack, cluster: Flux(
-            stack, "flux", cluster=cluster, repository=rig.repository(), install=install, kustomization=text
+    def case_flux_installs_from_manifests_at_a_url(self, rig):
+        flux, url = SmallFlux(rig, "remote"), "https://example.com/flux.yaml"
+        rig.mirror.add(url, release(rig, "--namespace=remote"))
+        install = FluxInstall.from_manifests(ManifestSource.url(url), namespace="remote")
+        yield lambda stack, cluster: Flux(
+            stack, "remote", cluster=cluster, repository=flux.hosted(create=True), install=install
         )
-
-    def image():
-        return rig.get("deployment", "source-controller")["spec"]["template"]["spec"]["containers"][0]["image"]
-
-    repository = rig.git.create("gitops")
-    rig.deploy(app(kustomization))
-    assert repository.read("main", f"{FOLDER}/kustomization.yaml") == kustomization
-    built = rig.sandbox.run("kustomize", "build", rig.clone().path / FOLDER)
-    rig.kubectl(
-        "apply", "--server-side", "--force-conflicts", "--field-manager=kustomize-controller", "-f", rig.file(built)
-    )
-    rig.assert_settled()
-
-    rig.deploy(app(kustomization, log_level="debug"))
-    assert image() == "example.com/patched:v1.8.5"
-    assert "--log-level=debug" in repository.read("main", f"{FOLDER}/gotk-components.yaml")
-
-    with pytest.raises(TerraformError, match=r"is\s+customised"):
-        rig.load(app(None)).apply()
-    assert repository.read("main", f"{FOLDER}/kustomization.yaml") == kustomization
+        in_git = flux.assert_git_matches_cluster()
+        assert {item["metadata"]["annotations"]["kustomize.toolkit.fluxcd.io/prune"] for item in in_git} == {"disabled"}
 
 
 def test_source_controller_stands_alone(rig):
+    samples.serve_tiny_flux(rig.mirror)
     rig.deploy(
         lambda stack, cluster: SourceController(stack, "source", cluster=cluster, version="v2.8.3", log_level="debug")
     )

@@ -7,14 +7,16 @@ import subprocess
 import pytest
 from cdktf import TerraformOutput
 
-from kube_addons import Calico, HelmChart, HelmOptions
+from kube_addons import Calico, Cluster, HelmChart, HelmOptions
 from kube_addons.sandbox import rehearse
 from kube_addons.sandbox._controllers import HOLD_ANNOTATION
 from kube_addons.sandbox._processes import spawned
 
 from ..support import charts, samples
-from ..support.apps import PROJECT, set_variables, synth_to, variable
-from ..support.edits import failure
+from ..support.apps import PROJECT, set_variables, synth_to, together, variable
+from ..support.charts import Chart
+from ..support.edits import about, failure
+from ..support.repeats import repeated
 from ..support.rig import eventually
 
 WEB = samples.dump([samples.workload("web", annotations={"ANNOTATION": "a"})])
@@ -28,113 +30,108 @@ IMPATIENT = HelmOptions(timeout_seconds=1)
 NEVER_READY = {"type": "LoadBalancer"}
 
 
-def calico(**options):
-    chart = HelmChart.repository(charts.REPOSITORY, "shop")
-    defaults = {"version": "1.0.0", "namespace": "shop", "release_name": "shop", "manage_crds": False}
-    return lambda stack, cluster: Calico(stack, "shop", cluster=cluster, chart=chart, **defaults | options)
+def release(chart, **options):
+    return chart.app(**options)
 
 
-either = pytest.mark.parametrize("addon", [charts.shop, calico], ids=["HelmRelease", "Calico"])
+def calico(chart, **options):
+    """A cluster has one Calico, so each gets a Cluster construct of its own."""
+    location = {"chart": HelmChart.repository(charts.REPOSITORY, chart.name), "version": "1.0.0"}
+    options = {**location, "namespace": chart.name, "release_name": chart.name, "manage_crds": False, **options}
+    return lambda stack, _: Calico(
+        stack, chart.name, cluster=Cluster.from_kubeconfig(stack, f"{chart.name}-cluster"), **options
+    )
 
 
-@either
-def test_a_failed_install_or_upgrade_is_mended_by_applying_again_and_uninstalls_nothing(rig, addon):
-    charts.publish(rig, CONTENTS)
-    assert "deadline exceeded" in failure(rig.load(addon(values=NEVER_READY, helm=IMPATIENT)).apply)
-    before = rig.uids("deployments")
-    rig.load(addon(values={"a": 1})).apply()
-
-    assert "deadline exceeded" in failure(rig.load(addon(values=NEVER_READY, helm=IMPATIENT)).apply)
-    # A listed limit: the first apply of the old values reports a failure, though it has done its work.
-    assert "inconsistent result" in failure(rig.load(addon(values={"a": 1})).apply)
-    assert rig.get("service", "door", "shop")["spec"]["type"] == "ClusterIP"
-    rig.deploy(addon(values={"a": 1}))
-    assert rig.uids("deployments") == before
+def published(rig, *names):
+    made = [Chart(rig, name) for name in names]
+    for chart in made:
+        chart.publish(CONTENTS)
+    return made
 
 
-@pytest.mark.parametrize("installed", [False, True], ids=["install", "upgrade"])
-def test_the_documented_command_frees_a_release_whose_apply_was_killed(rig, installed):
-    charts.publish(rig, CONTENTS)
-    if installed:
-        rig.load(charts.shop()).apply()
-    workspace = rig.load(charts.shop(values=NEVER_READY))
-    options = {"cwd": workspace.folder, "env": workspace.environment, "stdout": subprocess.DEVNULL}
-    # The end of the block kills Terraform and its providers.
-    with spawned(["terraform", "apply", "-auto-approve", "-lock=false"], **options):
-        eventually(lambda: rig.items("deployments") and "LoadBalancer" in rig.kubectl("get", "services", "-A"))
-    before = rig.uids("deployments")
-    assert "is in progress" in failure(rig.load(charts.shop(values={"a": 1})).apply)
+@pytest.mark.parametrize("addon", [release, repeated(calico)])
+def test_a_failed_install_upgrade_or_take_over_and_a_rollback_are_mended_and_uninstall_nothing(rig, addon):
+    failed, rolled, taken = published(rig, "failed", "rolled", "taken")
+    rig.apply_as("kubectl", samples.namespace("taken"), samples.workload("web", "taken"))
+    never_ready = addon(failed, values=NEVER_READY, helm=IMPATIENT)
+    old, new = (rolled.app(values={"annotation": value}) for value in ("old", "new"))
+    mended, adopted = addon(failed, values={"a": 1}), addon(taken, take_over=True)
 
-    command = re.search(r"kubectl delete secret .*", (PROJECT / "docs/helm.md").read_text())[0]
-    rig.sandbox.run(*shlex.split(re.sub("<namespace>|<release>", "shop", command)))
-    rig.deploy(charts.shop(values={"a": 1}))
-    assert rig.uids("deployments") == before
-
-
-def test_the_documented_flag_mends_a_rollback_a_failed_upgrade_and_a_deletion(rig):
-    charts.publish(rig, CONTENTS)
-    for value in ("old", "new"):
-        rig.load(charts.shop(values={"annotation": value})).apply()
-    rig.sandbox.run("helm", "rollback", "shop", "--namespace=shop")
-    failing = charts.shop(values={**NEVER_READY, "annotation": "old"}, helm=IMPATIENT)
-    assert "deadline exceeded" in failure(rig.load(failing).apply)
-    rig.load(charts.shop(values={"annotation": "new"}))
-    rig.kubectl("delete", "configmap", "received", "--namespace=shop")
-    flag = re.search(r"-replace=\S+_repair", (PROJECT / "docs/helm.md").read_text())[0]
-    rig.workspace.apply(flag.replace("<id>", "shop"))
-    assert rig.get("deployment", "web", "shop")["spec"]["template"]["metadata"]["annotations"] == {"new": "a"}
-    assert rig.get("configmap", "received", "shop")
-    rig.assert_settled()
-
-
-@either
-def test_take_over_adopts_what_a_manifest_installed(rig, addon):
-    charts.publish(rig, CONTENTS)
-    rig.apply_as("kubectl", samples.namespace("shop"), samples.workload("web", "shop"))
+    message = failure(rig.load(together(never_ready, old, addon(taken))).apply)
+    assert "deadline exceeded" in about("failed", message)
+    assert "invalid ownership metadata" in about("taken", message)
     before = rig.uids("deployments,namespaces")
-    assert "invalid ownership metadata" in failure(rig.load(addon()).apply)
-    rig.deploy(addon(take_over=True))
+    rig.apply(together(mended, new, adopted))
+
+    rig.sandbox.run("helm", "rollback", "rolled", "--namespace=rolled")
+    failing = rolled.app(values={**NEVER_READY, "annotation": "old"}, helm=IMPATIENT)
+    message = failure(rig.load(together(never_ready, failing, adopted)).apply)
+    assert ["deadline exceeded" in about(name, message) for name in ("failed", "rolled")] == [True, True]
+
+    # The documented flag mends a rollback, a failed upgrade and a deletion.
+    rig.kubectl("delete", "configmap", "received", "--namespace=rolled")
+    flag = re.search(r"-replace=\S+_repair", (PROJECT / "docs/helm.md").read_text())[0].replace("<id>", "rolled")
+    message = failure(rig.load(together(mended, new, adopted)).apply, flag)
+    assert rig.get("deployment", "web", "rolled")["spec"]["template"]["metadata"]["annotations"] == {"new": "a"}
+    assert (about("rolled", message), rolled.received()) == ("", {"annotation": "new"})
+    # A listed limit: without it, the first apply of the old values reports a failure, though it has done its work.
+    assert "inconsistent result" in about("failed", message)
+    assert rig.get("service", "door", "failed")["spec"]["type"] == "ClusterIP"
+    rig.deploy(together(mended, new, adopted))
     assert rig.uids("deployments,namespaces") == before
 
 
-@pytest.mark.parametrize(("addon", "tofu"), [(charts.shop, True), (calico, False)], ids=["HelmRelease", "Calico"])
-def test_notes_that_repeat_a_sensitive_value_are_never_printed(rig, addon, tofu):
-    rig.start_over(tofu=tofu)
-    charts.publish(rig, CONTENTS)
+def test_the_documented_command_frees_a_release_whose_install_or_upgrade_was_killed(rig):
+    both = published(rig, "upgraded", "installed")
+    rig.apply(both[0].app())
+    workspace = rig.load(together(*(chart.app(values=NEVER_READY) for chart in both)))
+    options = {"cwd": workspace.folder, "env": workspace.environment, "stdout": subprocess.DEVNULL}
+
+    def are_waiting():
+        doors = [item for item in rig.items("services") if item["spec"]["type"] == "LoadBalancer"]
+        return (len(rig.items("deployments")), len(doors)) == (2, 2)
+
+    # The end of the block kills Terraform and its providers.
+    with spawned(["terraform", "apply", "-auto-approve", "-lock=false"], **options):
+        eventually(are_waiting)
+    before, mended = rig.uids("deployments"), together(*(chart.app(values={"a": 1}) for chart in both))
+    message = failure(rig.load(mended).apply)
+
+    command = re.search(r"kubectl delete secret .*", (PROJECT / "docs/helm.md").read_text())[0]
+    for chart in both:
+        assert "is in progress" in about(chart.name, message)
+        rig.sandbox.run(*shlex.split(re.sub("<namespace>|<release>", chart.name, command)))
+    rig.deploy(mended)
+    assert rig.uids("deployments") == before
+
+
+def test_calico_warns_of_what_helm_could_delete_and_its_notes_are_an_output_only_if_no_value_is_sensitive(rig):
+    public, private = published(rig, "public", "private")
+    public.publish({**CONTENTS, "templates/crd.yaml": public.crd("Widget")})
 
     def app(stack, cluster):
-        addon(values={"password": variable(stack, "password", sensitive=True)})(stack, cluster)
+        calico(private, values={"password": variable(stack, "hidden", sensitive=True)})(stack, cluster)
+        made = calico(public, values={"password": variable(stack, "password")})(stack, cluster)
+        TerraformOutput(stack, "notes", value=made.release.metadata.notes)
 
-    printed = []
-    for password in ("first-secret", "second-secret"):
-        set_variables(rig.workspace, password=password)
-        printed.append(rig.load(app).apply())
-    assert "The password is second-secret" in rig.state()
-    printed += [rig.workspace.run("show"), rig.workspace.destroy()]
-    assert [line for line in "".join(printed).splitlines() if "-secret" in line] == []
-
-
-def test_the_metadata_of_a_release_with_no_sensitive_value_can_be_an_output(rig):
-    charts.publish(rig, CONTENTS)
-
-    def app(stack, cluster):
-        release = calico(values={"password": variable(stack, "password")})(stack, cluster).release
-        TerraformOutput(stack, "notes", value=release.metadata.notes)
-
-    set_variables(rig.workspace, password="public")
-    rig.load(app).apply()
+    printed = ""
+    for hidden in ("first-secret", "second-secret"):
+        set_variables(rig.workspace, password="public", hidden=hidden)
+        printed += rig.apply(app)
+    rig.assert_settled()
     assert rig.workspace.outputs() == {"notes": "The password is public."}
+    warning = "The chart of public holds apiextensions.k8s.io/CustomResourceDefinition/widgets.public.example.com"
+    assert warning in " ".join(printed.split())
+    assert "The password is second-secret" in rig.state()
+    printed += rig.workspace.run("show") + rig.workspace.destroy()
+    assert [line for line in printed.splitlines() if "-secret" in line] == []
 
 
-def test_calico_warns_of_what_its_chart_lets_helm_delete_and_still_deploys(rig):
-    charts.publish(rig, {"templates/crd.yaml": charts.crd("Widget")})
-    printed = " ".join(rig.deploy(calico()).split())
-    assert "The chart of shop holds apiextensions.k8s.io/CustomResourceDefinition/widgets.example.com" in printed
-
-
+@pytest.mark.usefixtures("on_shared_control_plane")
 def test_a_rehearsal_fails_if_helm_is_content_with_a_deployment_whose_pods_are_refused(tmp_path):
     tolerant = samples.workload("web", strategy={"rollingUpdate": {"maxUnavailable": 1}})
     (tmp_path / "shop.tgz").write_bytes(charts.archive("shop", "1.0.0", {"templates/web.yaml": tolerant}))
-    app = charts.shop(chart=HelmChart.local(tmp_path / "shop.tgz"), pod_security="restricted")
+    app = Chart().app(chart=HelmChart.local(tmp_path / "shop.tgz"), pod_security="restricted")
     ((problem,),) = [stack.problems for stack in rehearse(synth_to(tmp_path / "out", app)).stacks]
     assert re.match("The Deployment shop/web gets no Pod: .* violates PodSecurity", problem)

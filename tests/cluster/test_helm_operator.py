@@ -1,10 +1,10 @@
-import pytest
 import yaml
 
 from kube_addons import GitAuth, HelmOperator, ManifestSource
 from kube_addons.sandbox import SandboxError
 
 from ..support import samples
+from ..support.repeats import on_real_and_own_files
 
 
 def can_do_anything(rig, namespace, account):
@@ -23,7 +23,7 @@ def test_two_operators_get_their_own_rbac_and_selectors(rig):
             stack, "second", cluster=cluster, name="tools", namespace="apps", replicas=2, auth=GitAuth.generated_key()
         )
 
-    rig.deploy(app)
+    rig.apply(app)
     assert [
         can_do_anything(rig, *who) for who in (("apps", "charts"), ("apps", "tools"), ("flux", "helm-operator"))
     ] == [True, True, False]
@@ -53,7 +53,7 @@ def test_two_operators_get_their_own_rbac_and_selectors(rig):
     assert (rig.items("deployments"), can_do_anything(rig, "apps", "charts")) == ([], False)
 
 
-@pytest.mark.parametrize("real", [False, True], ids=["own-crd", "real-crd"])
+@on_real_and_own_files
 def test_helm_releases_outlive_a_changed_crd_and_a_destroy(rig, real):
     if real:
         definition = yaml.safe_load(samples.shared("upstream/helm-operator/v1.4.4/crds.yaml").read_text())
@@ -63,7 +63,7 @@ def test_helm_releases_outlive_a_changed_crd_and_a_destroy(rig, real):
     else:
         definition = samples.crd("HelmRelease", "helm.fluxcd.io")
         samples.serve_upstream(rig.mirror)
-    rig.deploy(lambda stack, cluster: HelmOperator(stack, "operator", cluster=cluster))
+    rig.apply(lambda stack, cluster: HelmOperator(stack, "operator", cluster=cluster))
     rig.apply_as(
         "user", samples.thing("helm.fluxcd.io/v1", "HelmRelease", "app", "flux", spec={"chart": {"name": "app"}})
     )

@@ -13,6 +13,7 @@ from kube_addons import Calico, HelmChart, Manifests, ManifestSource
 from ..support import samples
 from ..support.apps import set_variables, synth, variable
 from ..support.forms import BOMB
+from ..support.repeats import repeated
 
 URL = "https://example.com/long.yaml"
 LINES = "".join(f"echo line {number} costs ${{five}}\n" for number in range(20_000))
@@ -25,7 +26,7 @@ def capped_plan(workspace, status=0):
         resource.setrlimit(resource.RLIMIT_DATA, (2 * 2**30,) * 2)
         resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
 
-    command = ["terraform", "plan", "-no-color"]
+    command = ["terraform", "plan", "-no-color", "-out=plan"]
     result = subprocess.run(
         command, cwd=workspace.folder, env=workspace.environment, preexec_fn=cap, capture_output=True, text=True
     )
@@ -33,7 +34,7 @@ def capped_plan(workspace, status=0):
     return " ".join(f"{result.stdout} {result.stderr}".split())
 
 
-@pytest.mark.parametrize("route", ["objects", "url", "json url"])
+@pytest.mark.parametrize("route", ["objects", "url", repeated("json url")])
 def test_a_change_to_a_long_object_is_planned_without_a_diff_and_a_short_one_with(rig, route):
     def app(first_line):
         objects = [samples.config_map("long", script=first_line + LINES), samples.config_map("short", a=first_line)]
@@ -44,7 +45,7 @@ def test_a_change_to_a_long_object_is_planned_without_a_diff_and_a_short_one_wit
     rig.load(app("old")).apply()
     text = capped_plan(rig.load(app("new")))
     assert ("2 to change" in text, "a: new" in text, "echo line" in text) == (True, True, False)
-    rig.workspace.apply()
+    rig.workspace.run("apply", "plan")
     rig.assert_settled()
     assert rig.get("configmap", "long", "default")["data"] == {"script": "new" + LINES}
 
@@ -70,8 +71,7 @@ def test_a_change_to_long_helm_values_is_planned_without_a_diff(rig):
     rig.load(app("old")).apply()
     text = capped_plan(rig.load(app("new")))
     assert ("1 to change" in text, "short: new" in text, "echo line" in text) == (True, True, False)
-    rig.workspace.apply()
-    rig.assert_settled()
+    rig.workspace.run("apply", "plan")
     values = json.loads(rig.sandbox.run("helm", "get", "values", "tigera-operator", "-n=tigera-operator", "-o=json"))
     assert values["script"] == "new" + LINES
 

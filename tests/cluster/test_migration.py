@@ -9,11 +9,15 @@ from pathlib import Path
 import pytest
 
 from benchmarks import baselines
-from kube_addons import Calico, Flux, FluxInstall, FluxSync, GitAuth, HelmOperator
+from kube_addons import Calico, Flux, FluxInstall, FluxSync, GitAuth, HelmOperator, ManifestSource
 from kube_addons.sandbox import TerraformError
 
 from ..support import legacy, samples
-from ..support.apps import run_app
+from ..support.apps import PROJECT, documents
+from ..support.commands import kube_addons, synth_project
+from ..support.flux import SmallFlux, real_crds
+from ..support.played_flux import PlayedFlux
+from ..support.repeats import on_real_and_own_files
 from ..support.rig import deletions
 
 LEGACY = Path(__file__).parents[1] / "fixtures/legacy"
@@ -29,21 +33,24 @@ def hcl(real, original, own):
     return (samples.shared(f"reference/{original}") if real else LEGACY / own).read_text()
 
 
+def synthesized(project):
+    return json.loads((synth_project(project) / "stacks/addons/cdk.tf.json").read_text())
+
+
 def migrate_and_deploy(rig, old, tmp_path, kinds, *arguments):
     """Returns the report. Nothing may be deleted or get a new UID, and the next plan must be empty."""
     state, out = old.folder / "terraform.tfstate", tmp_path / "app"
     original, before = state.read_bytes(), rig.uids(kinds)
     deleted = rig.deleted()
-    result = legacy.kube_addons("migrate", "--state", state, "--out", out, *arguments)
+    result = kube_addons("migrate", "--state", state, "--out", out, *arguments)
     assert result.returncode == 0, result.stderr
     assert state.read_bytes() == original
 
-    (configuration,) = run_app(out / "main.py", out / "cdktf.out", cwd=out).values()
+    configuration = synthesized(out)
     shutil.copy(configuration["terraform"]["backend"]["local"]["path"], rig.workspace.folder / "terraform.tfstate")
     rig.workspace.load(configuration)
     assert deletions(rig.workspace.plan()) == []
     rig.workspace.run("apply", "plan")
-    rig.assert_settled()
     after = rig.uids(kinds)
     assert {key: after.get(key) for key in before} == before
     assert rig.deleted() == deleted
@@ -51,7 +58,7 @@ def migrate_and_deploy(rig, old, tmp_path, kinds, *arguments):
     # The part that carries resources over can go.
     main = out / "main.py"
     main.write_text(re.sub(r"(?s)# Carries.*(?=app.synth)", "", main.read_text()))
-    rig.workspace.load(run_app(main, out / "cdktf.out", cwd=out)["addons"])
+    rig.workspace.load(synthesized(out))
     rig.assert_settled()
     return result.stdout
 
@@ -63,7 +70,7 @@ def forget_as_told(old, report):
     return old.run("state list").split()
 
 
-@pytest.mark.parametrize("real", [False, True], ids=["own-hcl", "flux2.tf"])
+@on_real_and_own_files
 def test_the_flux_module_is_taken_over_in_place(rig, tmp_path, real):
     # The project's own HCL covers the other branch of each choice.
     namespace = "flux-system" if real else "gitops"
@@ -121,7 +128,7 @@ def test_the_flux_module_is_taken_over_in_place(rig, tmp_path, real):
     assert forget_as_told(old, report) == ["terraform_data.unrelated"]
 
 
-@pytest.mark.parametrize("real", [False, True], ids=["own-hcl", "tigera-operator.tf"])
+@on_real_and_own_files
 def test_the_calico_module_is_taken_over_in_place(rig, tmp_path, real):
     samples.serve_upstream(rig.mirror)
     rig.mirror.add(
@@ -207,7 +214,11 @@ def test_the_config_management_module_is_taken_over_in_place(rig, tmp_path, gene
 
 def test_a_cluster_that_the_flux_cli_set_up_is_adopted_in_place(rig):
     components = "--components-extra=image-reflector-controller,image-automation-controller"
-    rig.sandbox.run("flux", "install", components)
+    exported = rig.sandbox.run("flux", "install", "--export", components, "--image-pull-secret=x")
+    objects = [item for item in documents(exported) if item["kind"] != "CustomResourceDefinition"]
+    crds = real_crds("GitRepository", "Kustomization", "HelmRelease", "Alert", "ImagePolicy", "ImageUpdateAutomation")
+    rig.apply_as("flux", *crds, *objects)
+    rig.kubectl("wait", "--for=condition=Established", "crds", "--all")
     url = f"ssh://git@{rig.git.ssh_host}/acme/gitops.git"
     private_key, public_key = samples.ssh_key_pair()
     credentials = {"identity": private_key, "known_hosts": rig.git.known_hosts}
@@ -218,10 +229,7 @@ def test_a_cluster_that_the_flux_cli_set_up_is_adopted_in_place(rig):
     rig.kubectl("apply", "--server-side", "--field-manager=flux", "-f", rig.file(sync))
     repository = rig.git.create("gitops")
     repository.deploy_keys[99] = {"id": 99, "key": public_key, "title": "bootstrap", "read_only": True}
-    committed = {
-        "gotk-components.yaml": rig.sandbox.run("flux", "install", "--export", components),
-        "gotk-sync.yaml": sync,
-    }
+    committed = {"gotk-components.yaml": samples.dump([*objects, *crds]), "gotk-sync.yaml": sync}
     # One object that is protected by hand says nothing of the others.
     by_hand = "metadata:\n  annotations:\n    kustomize.toolkit.fluxcd.io/prune: disabled\n"
     committed["gotk-components.yaml"] = committed["gotk-components.yaml"].replace("metadata:\n", by_hand, 1)
@@ -237,7 +245,7 @@ def test_a_cluster_that_the_flux_cli_set_up_is_adopted_in_place(rig):
             cluster=cluster,
             repository=rig.repository(),
             auth=auth,
-            install=FluxInstall(**options),
+            install=FluxInstall(crds=ManifestSource.objects(crds), **options),
             sync=sync,
         )
 
@@ -246,16 +254,29 @@ def test_a_cluster_that_the_flux_cli_set_up_is_adopted_in_place(rig):
     with pytest.raises(TerraformError, match=r"would\s+have\s+Flux\s+prune\s+Kustomization\s+flux-system"):
         rig.load(app(FluxSync(name="other"), image_automation=True)).apply()
     assert repository.head("main") == head
-    rig.deploy(app(image_automation=True))
+    rig.apply(app(image_automation=True))
     assert (rig.uids(FLUX_OBJECTS), rig.deleted(), rig.secret()) == (before, [], credentials)
+
+    # The CLI's field manager holds a field until the documented command frees it.
+    flux = SmallFlux(rig, "flux-system")
+    assert "imagePullSecrets" in flux.pod()
+    page = (PROJECT / "docs/flux-ownership.md").read_text()
+    rig.sandbox.run("sh", "-c", *re.findall(r"```sh\n([^`]*--field-manager=flux[^`]*)```", page))
+    assert "imagePullSecrets" not in flux.pod()
+    rig.assert_settled()
     rig.assert_git_matches_cluster(rig.clone().path / "clusters/test/flux-system")
 
 
-def test_a_lost_state_is_rebuilt_with_every_object_in_place(rig):
+def test_a_lost_state_is_rebuilt_with_every_object_in_place_and_what_flux_has_patched(rig):
     samples.serve_upstream(rig.mirror)
+
+    tolerating = json.dumps([{"op": "add", "path": "/spec/template/spec/tolerations", "value": [{"key": "system"}]}])
+    patches = f"patches: [{{target: {{kind: Deployment}}, patch: '{tolerating}'}}]"
+    patched, played = SmallFlux(rig, "patched"), PlayedFlux(rig, "patched")
 
     def app(lost):
         def build(stack, cluster):
+            patched.app(kustomization=f"resources: [gotk-components.yaml, gotk-sync.yaml]\n{patches}")(stack, cluster)
             auth = GitAuth.existing_secret("flux-system") if lost else None
             Calico(stack, "calico", cluster=cluster)
             HelmOperator(stack, "helm", cluster=cluster, adopt=lost)
@@ -270,10 +291,13 @@ def test_a_lost_state_is_rebuilt_with_every_object_in_place(rig):
 
         return build
 
-    rig.deploy(app(lost=False))
+    rig.apply(app(lost=False))
+    played.commit()
+    played.reconcile()
     before, secret = rig.uids(FLUX_OBJECTS), rig.secret()
     rig.start_over()
     rig.deploy(app(lost=True))
     assert before.items() <= rig.uids(FLUX_OBJECTS).items()
     assert (rig.deleted(), rig.secret()) == ([], secret)
+    assert patched.pod()["tolerations"] == [{"key": "system"}]
     rig.clone()

@@ -1,4 +1,4 @@
-"""Random edits of an app, each applied to the cluster. RANDOM_EDITS=<seeds>x<steps> makes a longer run."""
+"""Random edits of an app, each applied to the cluster. RANDOM_EDITS=<seeds>x<steps> sets the run of `make test-all`."""
 
 import ast
 import json
@@ -17,11 +17,12 @@ from kube_addons.sandbox import TerraformError
 from kube_addons.sandbox._processes import spawned
 
 from ..support import random_edits
-from ..support.commands import entries
+from ..support.commands import entries, planned_json
 from ..support.edits import lines_to_add, several
 from ..support.random_edits import EDITS, KINDS, PATHS, PROTECTED, SPELLINGS, WIDGETS, App, Options
+from ..support.repeats import repeated
 
-SEEDS, STEPS = map(int, os.environ.get("RANDOM_EDITS", "1x10").split("x"))
+SEEDS, STEPS = map(int, os.environ.get("RANDOM_EDITS", "2x10").split("x"))
 
 
 class Watch:
@@ -117,13 +118,13 @@ def apply_as_foretold(rig, foretold):
     assert sorted(named) == sorted(deleted)
 
 
-@pytest.mark.parametrize("seed", range(SEEDS))
-def test_no_edit_loses_an_object_and_a_green_apply_settles(rig, seed):
+@pytest.mark.parametrize(("seed", "steps"), [(0, 5), *(repeated(seed, STEPS) for seed in range(SEEDS))])
+def test_no_edit_loses_an_object_and_a_green_apply_settles(rig, seed, steps):
     rig.apply_as("test", WIDGETS)
     random, watch, app = Random(seed), Watch(rig), App({"a": Options(), "b": Options(url=True)})
     for _ in range(20):
         random_edits.add(app, random)
-    for step in range(STEPS):
+    for step in range(steps):
         edits = random.choices(EDITS, k=random.randint(1, 4)) if step else []
         for edit in edits:
             edit(app, random)
@@ -137,7 +138,7 @@ def test_no_edit_loses_an_object_and_a_green_apply_settles(rig, seed):
             before = watch.live()
             try:
                 rig.load(several(rig, app.as_constructs()))
-                foretold = entries(rig)
+                foretold = entries(planned_json(rig))
                 break
             except TerraformError as error:
                 message = " ".join(str(error).split())

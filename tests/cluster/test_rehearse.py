@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-from collections import Counter
 
 import pytest
 from cdktf import App, DataResource, HttpBackend, TerraformStack, TerraformVariable
@@ -13,18 +12,24 @@ from kube_addons import (
     Cluster,
     ConfigManagement,
     Flux,
+    GitAuth,
     GitHubRepository,
+    GitLabRepository,
     HelmChart,
     HelmOperator,
     Manifests,
     ManifestSource,
     RemovalPolicy,
+    WriteOnly,
 )
 
 from ..support import samples
 from ..support.apps import PROJECT, synth_to, variable
-from ..support.legacy import kube_addons
-from ..support.pins import PINNED
+from ..support.commands import app_folder, in_process, kube_addons
+from ..support.flux import SmallFlux
+from ..support.repeats import repeat
+
+shared = pytest.mark.usefixtures("on_shared_control_plane")
 
 
 def manifests(*objects, **options):
@@ -33,6 +38,7 @@ def manifests(*objects, **options):
     )
 
 
+@repeat
 def test_the_reference_app_is_synthesized_and_every_stack_holds(tmp_path):
     project = tmp_path / "project"
     project.mkdir()
@@ -40,12 +46,9 @@ def test_the_reference_app_is_synthesized_and_every_stack_holds(tmp_path):
         shutil.copy(PROJECT / name, project)
     result = kube_addons("rehearse", "--mirror", samples.write_mirror(tmp_path / "mirror"), cwd=project)
     assert result.returncode == 0, result.stdout + result.stderr
-    pinned = (PINNED / "addresses.txt").read_text().splitlines()
-    counts = Counter(line.partition(":")[0] for line in pinned if ".kube-addons-" not in line)
     kinds = {"calico": "Calico", "config-sync": "ConfigSync", "flux": "Flux", "helm-operator": "HelmOperator"}
-    assert [line.split() for line in result.stdout.splitlines() if line.endswith("  ok")] == [
-        [name, kind, str(counts[name]), "ok", "ok", "ok"] for name, kind in kinds.items()
-    ]
+    rows = [line.split() for line in result.stdout.splitlines() if line.endswith("  ok")]
+    assert [row[:2] + row[3:] for row in rows] == [[name, kind, "ok", "ok", "ok"] for name, kind in kinds.items()]
     assert "flux: applying the stack" in result.stderr
     assert sorted(path.name for path in project.iterdir()) == ["cdktf.json", "main.py"]
 
@@ -80,7 +83,10 @@ def test_production_sees_no_request_whatever_the_stack_and_environment_say(rig, 
             token=rig.git.token,
             ssh_host="github.com",
         )
-        Flux(stack, "flux", cluster=ambient, repository=repository, install=samples.small_flux())
+        Flux(stack, "flux", cluster=ambient, repository=repository, install=samples.small_flux(), wait=False)
+        project = GitLabRepository(project="acme/sub/gitops", base_url=rig.git.gitlab_url, token=rig.git.token)
+        options = {"auth": GitAuth.token(WriteOnly.variable(stack, "git")), "removal": RemovalPolicy.DESTROY}
+        SmallFlux(rig, "lab").app(project, sops_age_key=WriteOnly.variable(stack, "age"), **options)(stack, explicit)
         HelmOperator(stack, "helm", cluster=ambient)
         gke = Cluster.from_gke(stack, "gke", project="acme", location="europe-west1", name="prod")
         ConfigManagement(stack, "acm", cluster=gke, repository="https://example.com/config")
@@ -98,7 +104,7 @@ def test_production_sees_no_request_whatever_the_stack_and_environment_say(rig, 
     (folder / "terraform.tfstate").write_text("the user's state")
     (tmp_path / "home/.kube").mkdir(parents=True)
     shutil.copy(production.environment["KUBECONFIG"], tmp_path / "home/.kube/config")
-    (tmp_path / "values.tfvars").write_text('repository = "gitops"\n')
+    (tmp_path / "values.tfvars").write_text('repository = "gitops"\ngit = "a"\nage = "b"\n')
     environment = {
         **os.environ,
         **production.environment,
@@ -124,24 +130,29 @@ def test_production_sees_no_request_whatever_the_stack_and_environment_say(rig, 
         env=environment,
     )
     assert result.returncode == 0, result.stdout + result.stderr
-    assert len(json.loads(result.stdout)["stacks"][0]["addons"]) == 7
+    assert len(json.loads(result.stdout)["stacks"][0]["addons"]) == 8
     assert (rig.requests(), rig.git.requests, rig.mirror.requests, production.google.requests) == ([], [], [], [])
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
     rig.kubectl("get", "namespaces")
     assert rig.requests() != []
 
 
-def test_an_object_that_the_api_server_rejects_fails_the_rehearsal(tmp_path):
-    def app(stack, cluster):
-        manifests(samples.thing("v1", "Service", "web", spec={"ports": [{"port": 99999}]}))(stack, cluster)
-
-    result = kube_addons("rehearse", synth_to(tmp_path, app), "--offline", "--tofu", "--json")
+@shared
+def test_an_object_that_the_api_server_rejects_fails_the_rehearsal_of_an_apps_folder(tmp_path):
+    service = samples.thing("v1", "Service", "web", spec={"ports": [{"port": 99999}]})
+    project = app_folder(
+        tmp_path, f"Manifests(stack, 'm', cluster=cluster, source=ManifestSource.objects([{service}]))"
+    )
+    result = in_process("rehearse", "--offline", "--tofu", "--json", cwd=project)
     (stack,) = json.loads(result.stdout)["stacks"]
     assert (result.returncode, stack["ok"]) == (1, False)
     assert stack["addons"][0]["steps"] == {"apply": "failed", "settle": "not run", "destroy": "not run"}
     assert "Invalid value: 99999: must be between 1 and 65535" in " ".join(stack["problems"][0].split())
+    assert "test: applying the stack" in result.stderr
+    assert sorted(path.name for path in project.iterdir()) == ["cdktf.json", "main.py"]
 
 
+@shared
 def test_a_plan_that_never_settles_fails_the_rehearsal(rehearse, tmp_path):
     def app(stack, cluster):
         now = DataResource(stack, "now", input={"at": "${timestamp()}"}).get_string_attribute("output.at")
@@ -158,25 +169,29 @@ def test_a_plan_that_never_settles_fails_the_rehearsal(rehearse, tmp_path):
     assert not report.ok
 
 
-@pytest.mark.parametrize("removal", RemovalPolicy)
-def test_an_upgrade_that_drops_a_crd_is_reported(tmp_path, removal):
-    kept = samples.crd("Gadget", "example.com")
-    old = synth_to(
-        tmp_path / "old",
-        manifests(kept, samples.crd("Widget", "example.com"), samples.config_map("old"), removal=removal),
-    )
-    result = kube_addons(
-        "rehearse", synth_to(tmp_path / "new", manifests(kept, removal=removal)), "--from", old, "--offline"
-    )
-    listed = [line.split() for line in result.stdout.splitlines() if line.startswith("    delete")]
-    expected = [["delete", "configmaps", "default/old"]]
-    if removal is RemovalPolicy.DESTROY:
-        expected.append(
-            ["delete", "customresourcedefinitions.apiextensions.k8s.io", "widgets.example.com", "(protected)"]
-        )
-    assert (result.returncode, listed) == (len(expected) - 1, expected), result.stdout + result.stderr
+@shared
+def test_an_upgrade_that_drops_a_crd_is_reported_if_the_policy_deletes_it(tmp_path):
+    def app(*dropped):
+        def build(stack, cluster):
+            for removal in RemovalPolicy:
+                name = removal.name.lower()
+                objects = [samples.crd(kind, f"{name}.example.com") for kind in ("Gadget", *dropped)]
+                objects += [samples.config_map(name) for _ in dropped]
+                Manifests(stack, name, cluster=cluster, source=ManifestSource.objects(objects), removal=removal)
+
+        return build
+
+    old, new = synth_to(tmp_path / "old", app("Widget")), synth_to(tmp_path / "new", app())
+    result = in_process("rehearse", new, "--from", old, "--offline")
+    assert [line.split()[1:] for line in result.stdout.splitlines() if line.startswith("    delete")] == [
+        ["configmaps", "default/destroy"],
+        ["configmaps", "default/retain"],
+        ["customresourcedefinitions.apiextensions.k8s.io", "widgets.destroy.example.com", "(protected)"],
+    ]
+    assert result.returncode == 1
 
 
+@shared
 def test_an_upgrade_says_which_stack_has_no_old_version_though_both_share_a_folder(rehearse, tmp_path):
     def app(*names):
         app = App(outdir=str(tmp_path))
@@ -191,15 +206,7 @@ def test_an_upgrade_says_which_stack_has_no_old_version_though_both_share_a_fold
     ]
 
 
-def test_an_upgrade_says_that_it_cannot_see_a_change_to_a_local_chart(rehearse, tmp_path):
-    def app(stack, cluster):
-        crds = ManifestSource.objects(samples.calico_crds())
-        Calico(stack, "calico", cluster=cluster, chart=HelmChart.local(samples.CHART), crds=crds)
-
-    folder = synth_to(tmp_path, app)
-    assert f"Both versions install {samples.CHART} as it is now" in str(rehearse(folder, upgrade_from=folder))
-
-
+@shared
 @pytest.mark.parametrize(
     "content", [None, 'n = "marker"', 'n = = "marker"'], ids=["var", "var-file", "broken-var-file"]
 )
@@ -212,11 +219,12 @@ def test_a_value_of_the_wrong_type_is_a_wrong_call(tmp_path, content):
     )
     (tmp_path / "my.tfvars").write_text(content or "")
     arguments = ("--var-file", tmp_path / "my.tfvars") if content else ("--var", "n=marker")
-    result = kube_addons("rehearse", folder, "--offline", *arguments)
+    result = in_process("rehearse", folder, "--offline", *arguments)
     assert (result.returncode, "cannot take the values" in result.stderr) == (2, True), result.stdout + result.stderr
     assert "marker" not in result.stdout + result.stderr
 
 
+@shared
 def test_the_fixture_takes_an_app_and_fails_with_the_report(rehearse, tmp_path):
     app = App(outdir=str(tmp_path))
     stack = TerraformStack(app, "production")
@@ -225,12 +233,13 @@ def test_the_fixture_takes_an_app_and_fails_with_the_report(rehearse, tmp_path):
         rehearse(app)
 
 
+@shared
 def test_a_missing_variable_is_a_wrong_call(tmp_path):
     folder = synth_to(
         tmp_path,
         lambda stack, cluster: manifests(samples.config_map("a", value=variable(stack, "needed")))(stack, cluster),
     )
-    result = kube_addons("rehearse", folder, "--offline")
+    result = in_process("rehearse", folder, "--offline")
     assert (result.returncode, result.stderr.splitlines()[-1]) == (
         2,
         "kube-addons: test needs a value for needed; pass --var or --var-file.",

@@ -2,16 +2,21 @@
 
 import json
 
+import pytest
 from cdktf import App, DataResource, Fn, TerraformDataSource, TerraformHclModule, TerraformResource, TerraformStack
 
-from kube_addons import Cluster, Flux, FluxInstall, GitHubRepository, Manifests, ManifestSource
+from kube_addons import Cluster, Flux, GitHubRepository, Manifests, ManifestSource
 from kube_addons.sandbox import rehearse
 
 from ..support import samples
 from ..support.apps import PROJECT, manifests, run_app, synth_to, variable
 from ..support.catalogue import stand_ins
+from ..support.commands import in_process
 from ..support.docs import assert_shown
-from ..support.legacy import kube_addons
+from ..support.flux import real_crds
+from ..support.repeats import repeat
+
+pytestmark = pytest.mark.usefixtures("on_shared_control_plane")
 
 
 def block(stack, kind, id, construct=TerraformResource, **arguments):
@@ -34,13 +39,14 @@ def unchecked_app(folder):
     return App(outdir=str(folder), skip_validation=True)
 
 
+@repeat
 def test_the_eks_example_reads_as_the_docs_show(tmp_path):
     mirror = samples.write_mirror(tmp_path / "mirror")
     for url, content in stand_ins().items():
         (mirror / url.removeprefix("https://")).parent.mkdir(parents=True, exist_ok=True)
         (mirror / url.removeprefix("https://")).write_bytes(content)
     run_app(PROJECT / "examples/eks.py", tmp_path / "out")
-    result = kube_addons("rehearse", tmp_path / "out", "--mirror", mirror)
+    result = in_process("rehearse", tmp_path / "out", "--mirror", mirror)
     assert result.returncode == 0, result.stdout + result.stderr
     assert_shown("rehearse.md", "kube-addons rehearse", result.stdout)
 
@@ -68,7 +74,7 @@ def test_what_has_no_stand_in_is_never_run_and_random_is(tmp_path):
     Manifests(stack, "m", cluster=cluster, source=ManifestSource.objects(objects), depends_on=[network, subnets])
     app.synth()
     (tmp_path / "stubs.yaml").write_text("module.network.zones: {a: {size: 7}}\n")
-    result = kube_addons("rehearse", tmp_path / "out", "--offline", "--json", "--stub-file", tmp_path / "stubs.yaml")
+    result = in_process("rehearse", tmp_path / "out", "--offline", "--json", "--stub-file", tmp_path / "stubs.yaml")
     assert (result.returncode, (tmp_path / "ran").exists()) == (0, False), result.stdout + result.stderr
     assert {stub["address"]: stub["source"] for stub in json.loads(result.stdout)["stacks"][0]["stubs"]} == {
         "aws_s3_bucket.logs.arn": "placeholder",
@@ -97,9 +103,9 @@ def test_an_error_that_a_placeholder_caused_names_the_flag_that_mends_it(tmp_pat
         )
 
     folder = synth_to(tmp_path / "out", app)
-    result = kube_addons("rehearse", folder, "--offline")
+    result = in_process("rehearse", folder, "--offline")
     assert (result.returncode, result.stdout.split("pass:")[1].split()) == (1, ["--stub", "module.sizing.memory=VALUE"])
-    assert kube_addons("rehearse", folder, "--offline", "--stub", "module.sizing.memory=1Gi").returncode == 0
+    assert in_process("rehearse", folder, "--offline", "--stub", "module.sizing.memory=1Gi").returncode == 0
 
 
 def test_a_given_value_is_not_quoted_by_an_expression_that_fails(tmp_path):
@@ -135,18 +141,11 @@ def test_stacks_that_read_each_other_run_in_order_on_one_cluster(tmp_path):
     assert "--stub data.terraform_remote_state.cross-stack-reference-input-base.outputs." in str(alone)
 
 
-def test_a_sync_that_cannot_start_fails_with_its_cause(rig, tmp_path):
+def test_a_sync_that_cannot_start_fails_with_its_cause(tmp_path):
     def app(stack, cluster):
-        install = FluxInstall(components=["source-controller", "kustomize-controller"])
-        Flux(
-            stack,
-            "flux",
-            cluster=cluster,
-            repository=rig.repository(commit=False),
-            install=install,
-            wait=False,
-            wait_for_sync="1h",
-        )
+        install = samples.small_flux(crds=ManifestSource.objects(real_crds("GitRepository", "Kustomization")))
+        repository = GitHubRepository(owner="acme", name="gitops", commit=False)
+        Flux(stack, "flux", cluster=cluster, repository=repository, install=install, wait=False, wait_for_sync="1h")
 
     assert "is not ready. The path ./clusters/test was not found" in str(rehearse(synth_to(tmp_path, app)))
 

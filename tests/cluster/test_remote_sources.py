@@ -5,13 +5,14 @@ import json
 
 import pytest
 
-from kube_addons import Calico, Flux, FluxInstall, Manifests, ManifestSource
+from kube_addons import Calico, Flux, FluxInstall, ManifestSource
 from kube_addons.sandbox import TerraformError
 
 from ..support import samples
+from ..support.apps import manifests, together
+from ..support.edits import about
 from ..support.forms import CLEAN, EXPECTED, FORMS
 
-URL = "https://example.com/objects.yaml"
 REFUSED_FROM_A_URL = {
     "utf-16": "is UTF-16",
     "utf-16-be": "is UTF-16",
@@ -20,78 +21,77 @@ REFUSED_FROM_A_URL = {
 }
 
 
-def app(**options):
-    return lambda stack, cluster: Manifests(stack, "m", cluster=cluster, source=ManifestSource.url(URL, **options))
+def download(rig, id, content, **options):
+    url = f"https://example.com/{id}.yaml"
+    if content is not None:
+        rig.mirror.add(url, content)
+    return manifests(ManifestSource.url(url, **options), id, namespace=id)
 
 
-def failure(workspace):
-    """What a plan that must fail printed, unwrapped."""
+def failed_plan(workspace):
+    """The errors of a plan that must fail, and what else it printed, each on one line."""
     with pytest.raises(TerraformError) as caught:
         workspace.plan()
-    return " ".join(f"{caught.value} {' '.join(caught.value.__notes__)}".split())
+    return " ".join(str(caught.value).split()), " ".join(" ".join(caught.value.__notes__).split())
 
 
 def test_every_form_of_a_file_gives_the_same_objects_or_names_the_cause(rig):
-    rig.load(app())
-    for name, content in FORMS.items():
-        rig.mirror.add(URL, content)
-        if name in REFUSED_FROM_A_URL:
-            assert REFUSED_FROM_A_URL[name] in failure(rig.workspace), name
-            continue
-        rig.workspace.apply()
-        live = [rig.get("configmap", item["metadata"]["name"], "default")["data"] for item in EXPECTED]
+    taken = [name for name in FORMS if name not in REFUSED_FROM_A_URL]
+    rig.apply_as("test", *map(samples.namespace, taken))
+    errors, _ = failed_plan(rig.load(together(*(download(rig, name, FORMS[name]) for name in REFUSED_FROM_A_URL))))
+    assert [name for name, cause in REFUSED_FROM_A_URL.items() if cause not in about(name, errors)] == []
+
+    rig.apply(together(*(download(rig, name, FORMS[name]) for name in taken)))
+    for name in taken:
+        live = [rig.get("configmap", item["metadata"]["name"], name)["data"] for item in EXPECTED]
         assert live == [item["data"] for item in EXPECTED], name
-    assert rig.deleted() == []
 
 
-def test_a_bad_download_fails_the_plan_and_proposes_no_deletion(rig):
-    served = rig.mirror.add(URL, CLEAN)
-    rig.deploy(app(sha256=hashlib.sha256(CLEAN.encode()).hexdigest().upper()))
-    one = json.dumps(EXPECTED[0])
-    served.write_text(one)
-    answers = [("checksum", failure(rig.workspace))]
-    rig.load(app())
-    cases = [
-        ("<!DOCTYPE html>\n<html>Sign in</html>", "HTML page"),
-        ("", "is empty"),
-        ("# nothing\n---\n", "is empty"),
-        ("#" * (64 * 2**20 + 1), "past the limit of 64 MB"),
-        ("Not Found", "Document 1 of"),
-        (f"{one}\n---\nkind: ConfigMap\n", "Document 2 of"),
-        (f"{one}\n---\n{one}", "core/ConfigMap/first twice"),
-    ]
-    for content, cause in cases:
-        served.write_text(content)
-        answers.append((cause, failure(rig.workspace)))
-    served.unlink()
-    answers.append(("HTTP 404", failure(rig.workspace)))
-    for cause, printed in answers:
-        assert cause in printed
-        assert "example.com/objects.yaml" in printed
-        assert "will be destroyed" not in printed, cause
+ONE = json.dumps(EXPECTED[0])
+BAD = {
+    "changed": (ONE, "checksum"),
+    "html": ("<!DOCTYPE html>\n<html>Sign in</html>", "HTML page"),
+    "empty": ("", "is empty"),
+    "comments": ("# nothing\n---\n", "is empty"),
+    "text": ("Not Found", "Document 1 of"),
+    "nameless": (f"{ONE}\n---\nkind: ConfigMap\n", "Document 2 of"),
+    "twice": (f"{ONE}\n---\n{ONE}", "core/ConfigMap/twice/first twice"),
+    "missing": (None, "HTTP 404"),
+}
+
+
+@pytest.mark.parametrize("cases", [BAD, {"huge": (None, "past the limit of 64 MB")}], ids=["bad", "huge"])
+def test_a_bad_download_fails_the_plan_and_proposes_no_deletion(rig, cases):
+    rig.apply_as("test", *map(samples.namespace, cases))
+    checksum = {"sha256": hashlib.sha256(CLEAN.encode()).hexdigest().upper()}
+    rig.apply(together(*(download(rig, name, CLEAN, **checksum if name == "changed" else {}) for name in cases)))
+    for name, (content, _) in cases.items():
+        served = rig.mirror.add(
+            f"https://example.com/{name}.yaml", "#" * (64 * 2**20 + 1) if name == "huge" else content or ""
+        )
+        if name == "missing":
+            served.unlink()
+    errors, printed = failed_plan(rig.workspace)
+    for name, (_, cause) in cases.items():
+        assert cause in about(name, errors), name
+        assert f"example.com/{name}.yaml" in about(name, errors)
+    assert "will be destroyed" not in printed
 
 
 def test_a_file_without_the_crds_is_refused(rig):
-    rig.mirror.add(URL, samples.dump(samples.small_flux_crds()))
-    rig.load(
-        lambda stack, cluster: Flux(stack, "flux", cluster=cluster, install=FluxInstall(crds=ManifestSource.url(URL)))
-    )
-    assert "no CustomResourceDefinition labelled app.kubernetes.io/component=helm-controller" in failure(rig.workspace)
     samples.serve_upstream(rig.mirror)
-    rig.mirror.add(URL, CLEAN)
-    rig.load(lambda stack, cluster: Calico(stack, "calico", cluster=cluster, crds=ManifestSource.url(URL)))
-    assert "holds no CustomResourceDefinition" in failure(rig.workspace)
+    rig.mirror.add("https://example.com/flux.yaml", samples.dump(samples.small_flux_crds()))
+    rig.mirror.add("https://example.com/calico.yaml", CLEAN)
 
-
-def test_flux_installs_from_manifests_at_a_url(rig):
-    rig.mirror.add(
-        URL, rig.sandbox.run("flux", "install", "--export", "--components=source-controller,kustomize-controller")
-    )
-    install = FluxInstall.from_manifests(ManifestSource.url(URL))
-    rig.deploy(
-        lambda stack, cluster: Flux(
-            stack, "flux", cluster=cluster, repository=rig.repository(create=True), install=install
+    def app(stack, cluster):
+        Flux(
+            stack,
+            "flux",
+            cluster=cluster,
+            install=FluxInstall(crds=ManifestSource.url("https://example.com/flux.yaml")),
         )
-    )
-    in_git = rig.assert_git_matches_cluster(rig.clone().path / "clusters/test/flux-system")
-    assert {item["metadata"]["annotations"]["kustomize.toolkit.fluxcd.io/prune"] for item in in_git} == {"disabled"}
+        Calico(stack, "calico", cluster=cluster, crds=ManifestSource.url("https://example.com/calico.yaml"))
+
+    errors, _ = failed_plan(rig.load(app))
+    assert "no CustomResourceDefinition labelled app.kubernetes.io/component=helm-controller" in about("flux", errors)
+    assert "holds no CustomResourceDefinition" in about("calico", errors)

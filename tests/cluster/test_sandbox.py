@@ -21,8 +21,9 @@ from kube_addons.sandbox._http import Response, serving
 
 from ..support import charts, samples
 from ..support.apps import PROJECT
-from ..support.legacy import kube_addons
+from ..support.commands import kube_addons
 from ..support.registry import oci_registry
+from ..support.repeats import repeated
 from ..support.rig import Clone, eventually
 
 COMMAND = [str(Path(sys.executable).with_name("kube-addons")), "sandbox", "--offline"]
@@ -49,7 +50,7 @@ def test_the_demo_passes(tmp_path):
         assert expected in result.stdout
 
 
-@pytest.mark.parametrize("ending", ["exit", "SIGINT", "SIGTERM", "SIGKILL", "SIGTERM while starting"])
+@pytest.mark.parametrize("ending", ["exit", "SIGINT", repeated("SIGTERM"), "SIGKILL", "SIGTERM while starting"])
 def test_no_process_is_left_behind(tmp_path, ending):
     stray = "" if ending == "SIGKILL" else "setsid sleep 1000 >/dev/null 2>&1 &"
     script = f"{stray} kubectl --cache-dir= get namespace default -o name; "

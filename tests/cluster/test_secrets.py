@@ -24,7 +24,8 @@ from kube_addons.sandbox._http import Response, serving
 
 from ..support import samples
 from ..support.apps import set_variables, synth, variable, warnings_of
-from ..support.edits import failure
+from ..support.edits import about, failure
+from ..support.flux import SmallFlux
 
 HTTPS = "https://example.com/config"
 
@@ -122,7 +123,7 @@ def test_a_secret_in_a_file_is_in_no_plan_or_error_and_synth_warns(rig):
     assert warnings_of(app("marker-1")) == [
         "The stringData of core/Secret/login is plain text, so it is in cdk.tf.json."
     ]
-    printed = rig.deploy(app("marker-1")) + rig.deploy(app("marker-2"))
+    printed = rig.apply(app("marker-1")) + rig.deploy(app("marker-2"))
     assert rig.secret("login", "default") == {"password": "marker-2"}
     with pytest.raises(TerraformError, match="valid config key") as caught:
         rig.load(app("marker-3", name="bad key")).apply()
@@ -131,34 +132,10 @@ def test_a_secret_in_a_file_is_in_no_plan_or_error_and_synth_warns(rig):
     assert base64.b64encode(b"marker").decode() not in printed
 
 
-@pytest.mark.parametrize("commit", [True, False])
-def test_a_sensitive_value_is_never_committed_or_output_for_committing(rig, host, commit):
-    repository = rig.git.create("gitops")
-
-    def app(stack, cluster):
-        sync = FluxSync(substitute={"PASSWORD": variable(stack, "password", sensitive=True)})
-        Flux(
-            stack,
-            "flux",
-            cluster=cluster,
-            repository=rig.repository(commit=commit),
-            install=samples.small_flux(),
-            sync=sync,
-        )
-
-    set_variables(rig.workspace, password="marker")
-    with pytest.raises(TerraformError, match=r"gotk-sync.yaml would commit a sensitive value") as caught:
-        rig.load(app).apply()
-    assert "marker" not in f"{caught.value} {caught.value.__notes__}"
-    assert repository.line("log", "--format=%h", "main", "--", "clusters/test/flux-system/gotk-sync.yaml") == ""
-    assert "marker" not in repository.line("log", "--all", "--patch")
-
-
 def test_a_secret_of_another_stack_stays_hidden_and_out_of_git(rig, tmp_path):
     samples.serve_upstream(rig.mirror)
-    rig.git.create("gitops")
 
-    def load(committed):
+    def load():
         """Both stacks keep their local backends, through which one reads the other."""
         app = App(outdir=str(tmp_path))
         origin, stack = TerraformStack(app, "origin"), TerraformStack(app, "test")
@@ -171,8 +148,9 @@ def test_a_secret_of_another_stack_stays_hidden_and_out_of_git(rig, tmp_path):
         HelmOperator(stack, "helm", cluster=cluster, args=[f"--token={secret}"])
         source = ManifestSource.objects([samples.config_map("settings", a=f"x {secret}", b=public)])
         Manifests(stack, "m", cluster=cluster, source=source)
-        sync = FluxSync(substitute={"A": {"secret": secret, "derived": derived, "public": public}[committed]})
-        Flux(stack, "flux", cluster=cluster, repository=rig.repository(), install=samples.small_flux(), sync=sync)
+        for name, value in {"secret": secret, "derived": derived, "public": public}.items():
+            flux, _ = SmallFlux(rig, name), rig.git.create(name)
+            flux.app(flux.hosted(), sync=FluxSync(substitute={"A": value}))(stack, cluster)
         app.synth()
         first = rig.sandbox.workspace()
         (first.folder / "cdk.tf.json").write_text((tmp_path / "stacks/origin/cdk.tf.json").read_text())
@@ -181,11 +159,14 @@ def test_a_secret_of_another_stack_stays_hidden_and_out_of_git(rig, tmp_path):
         rig.workspace.load(json.loads((tmp_path / "stacks/test/cdk.tf.json").read_text()))
         return rig.workspace
 
-    for committed in ("secret", "derived"):
-        assert "would commit a sensitive value" in failure(load(committed).apply)
-    assert "marker-of" not in load("public").apply().lower()
+    with pytest.raises(TerraformError) as caught:
+        load().apply()
+    errors = " ".join(str(caught.value).split())
+    assert ["would commit a sensitive value" in about(name, errors) for name in ("secret", "derived")] == [True, True]
+    assert "marker-of" not in f"{errors} {caught.value.__notes__}".lower()
+    assert rig.names("deployments") == ["helm-operator", "kustomize-controller", "source-controller", "tigera-operator"]
     assert rig.get("configmap", "settings", "default")["data"] == {"a": "x marker-of-origin", "b": "europe"}
-    assert '"europe"' in rig.git.find("gitops").read("main", "clusters/test/flux-system/gotk-sync.yaml")
+    assert '"europe"' in rig.git.find("public").read("main", "clusters/test/public/gotk-sync.yaml")
 
 
 def test_a_header_signs_in_to_a_download_and_is_never_printed(rig):

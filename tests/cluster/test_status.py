@@ -1,9 +1,11 @@
 """`kube-addons status`, and the waits for a first sync or for the network."""
 
 import json
+import os
 import re
 import subprocess
 import threading
+from unittest import mock
 
 import pytest
 from cdktf import LocalBackend
@@ -21,13 +23,20 @@ from kube_addons import (
     ManifestSource,
     WriteOnly,
 )
+from kube_addons._stacks.stack import find_stacks
+from kube_addons._stacks.terraform import Terraform
+from kube_addons._status.render import as_json, as_text
+from kube_addons._status.watch import _readers
 from kube_addons.sandbox._controllers import HOLD_ANNOTATION
 
-from ..support import charts, samples
+from ..support import samples
 from ..support.apps import documents, late, synth_to, variable
-from ..support.commands import kube_addons_in
+from ..support.charts import Chart
+from ..support.commands import kube_addons
 from ..support.docs import assert_shown
 from ..support.edits import failure
+from ..support.flux import SmallFlux, real_crds
+from ..support.repeats import on_real_and_own_files
 from ..support.rig import eventually
 
 INSTALL = FluxInstall(components=["source-controller", "kustomize-controller"], network_policy=False)
@@ -76,19 +85,31 @@ def deploy(rig, folder, build, *, name="test", apply=True):
 
 def status(rig, stack, *flags):
     """The exit code, and by add-on what is not ready."""
-    result = kube_addons_in(rig, "status", stack, "--format=json", *flags)
-    addons = json.loads(result.stdout or "null")
-    assert addons, result.stderr
+    result = kube_addons("status", stack, "--format=json", *flags, env=rig.workspace.environment)
+    assert result.stdout, result.stderr
+    assert rig.cluster.api.token not in result.stdout + result.stderr
+    return result.returncode, unready_in(result.stdout)
+
+
+def unready_in(report):
     unready = {
         addon["name"]: {item["subject"]: item["message"] for item in addon["findings"] if not item["ready"]}
-        for addon in addons["addons"]
+        for addon in json.loads(report)["addons"]
     }
-    return result.returncode, {name: found for name, found in unready.items() if found}
+    return {name: found for name, found in unready.items() if found}
+
+
+def watcher(rig, folder):
+    """Has Terraform read the state once, as `status --wait` does. Each call of the result then reads the cluster."""
+    with mock.patch.dict(os.environ, rig.workspace.environment):
+        readers = _readers(*find_stacks(folder), Terraform("terraform"), rig.sandbox.new_folder("status"))
+    return lambda: [status for read in readers for status in read()]
 
 
 def test_it_follows_a_platform_through_what_goes_wrong_and_only_reads(rig, tmp_path):
     repository = rig.git.create("gitops")
-    charts.publish(rig, {"templates/web.yaml": samples.workload("web")})
+    rig.mirror.add(samples.FLUX_URL.format("v2.8.8"), samples.dump(real_crds()))
+    (shop := Chart(rig)).publish({"templates/web.yaml": samples.workload("web")})
 
     def app(stack, cluster):
         calico = Calico(stack, "calico", cluster=cluster, wait_for_network=True)
@@ -96,20 +117,20 @@ def test_it_follows_a_platform_through_what_goes_wrong_and_only_reads(rig, tmp_p
         flux = Flux(stack, "flux", repository=rig.repository(), install=INSTALL, wait_for_sync=True, **options)
         apps = ManifestSource.objects([FluxObject.kustomization("apps", path="apps")])
         Manifests(stack, "apps", cluster=cluster, source=apps, depends_on=[flux])
-        charts.shop(depends_on=[calico])(stack, cluster)
+        shop.app(depends_on=[calico])(stack, cluster)
 
     stack = deploy(rig, tmp_path / "out", app, name="production")
     rig.kubectl("delete", "deployment", "web", "-n", "shop")
     eventually(lambda: "not found" in json.dumps(rig.get("kustomization", "apps").get("status")))
     seen, state = len(rig.requests()), (tmp_path / "production.tfstate").read_bytes()
-    result = kube_addons_in(rig, "status", stack)
-    assert result.returncode == 1, result.stderr
+    look = watcher(rig, stack)
+    text = as_text(look())
     assert {request["verb"] for request in rig.requests()[seen:]} == {"get", "list"}
     assert ((tmp_path / "production.tfstate").read_bytes(), [path.name for path in stack.parent.iterdir()]) == (
         state,
         ["production"],
     )
-    assert_shown("status.md", "kube-addons status", re.sub("sha1:[0-9a-f]{40}", "sha1:<commit>", result.stdout))
+    assert_shown("status.md", "kube-addons status", re.sub("sha1:[0-9a-f]{40}", "sha1:<commit>", f"{text}\n"))
 
     # A plan sees neither the missing Deployment nor this.
     rig.sandbox.run("helm", "rollback", "shop", "1", "-n", "shop")
@@ -117,18 +138,24 @@ def test_it_follows_a_platform_through_what_goes_wrong_and_only_reads(rig, tmp_p
     rig.kubectl("annotate", "installation", "default", f"{HOLD_ANNOTATION}=true")
     eventually(lambda: "missing.yaml" in json.dumps(rig.get("kustomization", "apps")["status"]))
     eventually(lambda: "Held back" in json.dumps(rig.get("tigerastatus", "calico")["status"]))
-    _, unready = status(rig, stack)
+    unready = unready_in(as_json(look()))
     assert "Someone else has upgraded it or rolled it back" in unready["shop"]["Helm release shop/shop"]
     assert "The build failed" in unready["flux"]["Kustomization flux-system/apps"]
     assert unready["calico"]["TigeraStatus calico"].startswith("Degraded: Held back")
 
     repository.deploy_keys.clear()
     eventually(lambda: "Permission denied" in json.dumps(rig.get("gitrepository", "flux-system")["status"]))
-    assert "Permission denied" in status(rig, stack)[1]["flux"]["GitRepository flux-system/flux-system"]
+    assert "Permission denied" in unready_in(as_json(look()))["flux"]["GitRepository flux-system/flux-system"]
 
 
-def test_it_waits_for_a_rollout_and_needs_no_variable_of_a_secret(rig, tmp_path):
+def test_it_waits_for_a_rollout_needs_no_secret_and_is_misled_by_no_namesake_or_key_that_stands_twice(rig, tmp_path):
+    twice = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: twice\n  labels:\n    a: b\n    a: b\n"
+    (shop := Chart(rig)).publish({"templates/twice.yaml": twice})
+
     def app(stack, cluster):
+        shop.app()(stack, cluster)
+        namesakes = [samples.namespace("team"), samples.config_map("a"), samples.config_map("a", "team")]
+        Manifests(stack, "namesakes", cluster=cluster, source=ManifestSource.objects(namesakes))
         held = samples.workload("web", annotations={HOLD_ANNOTATION: "true"})
         secret = samples.thing("v1", "Secret", "login", stringData={"a": WriteOnly.variable(stack, "a")})
         Manifests(stack, "m", cluster=cluster, source=ManifestSource.objects([held, secret]), wait=False)
@@ -156,10 +183,12 @@ def test_it_waits_for_a_rollout_and_needs_no_variable_of_a_secret(rig, tmp_path)
 
     rig.kubectl("annotate", "rootsync", "root-sync", "-n", "config-management-system", f"{HOLD_ANNOTATION}=true")
     rig.kubectl("delete", "crd", "helmreleases.helm.fluxcd.io")
+    rig.kubectl("delete", "configmap", "a", "-n", "team")
     eventually(lambda: "Held back" in json.dumps(rig.items("rootsyncs")))
     _, unready = status(rig, stack)
     assert {name: list(found) for name, found in unready.items()} == {
         "helm": ["CustomResourceDefinition helmreleases.helm.fluxcd.io"],
+        "namesakes": ["ConfigMap team/a"],
         "sync": ["RootSync config-management-system/root-sync"],
     }
 
@@ -197,78 +226,44 @@ def test_each_way_to_a_cluster_works_and_one_that_is_down_hides_no_other(rig, tm
     with other.outage():
         code, unready = status(rig, stack)
     assert (code, list(unready), "It cannot be read" in unready["down"]["The cluster by-file"]) == (1, ["down"], True)
-    assert api.token not in kube_addons_in(rig, "status", stack).stdout
 
 
-@pytest.mark.parametrize("tofu", [False, True], ids=["terraform", "opentofu"])
-def test_an_apply_fails_until_flux_has_synced_and_then_deletes_nothing(rig, tofu):
-    rig.start_over(tofu=tofu)
-    repository = rig.git.create("gitops")
-    repository.commit("main", "clusters/test/broken.yaml", b"kind: [", "Add a broken file")
-
-    def app(stack, cluster):
-        Flux(
-            stack,
-            "flux",
-            cluster=cluster,
-            repository=rig.repository(),
-            install=INSTALL,
-            wait=False,
-            wait_for_sync="15s",
+@on_real_and_own_files
+def test_an_apply_fails_until_each_controller_reports_ready_and_then_deletes_nothing(rig, engine, real):
+    if real:
+        text = samples.shared("upstream/calico/v3.32.1/operator-crds.yaml").read_text()
+        (status,) = (part for part in text.split("\n---\n") if "  kind: TigeraStatus\n" in part)
+        rig.mirror.add(
+            samples.CALICO_CRDS_URL.format("v3.32.1"), samples.dump([*samples.calico_crds(), *documents(status)])
         )
-
-    assert "flux_wait_for_sync" in failure(rig.load(app).apply)
-    repository.commit("main", "clusters/test/broken.yaml", None, "Remove it")
-    eventually(lambda: rig.get("kustomization", "flux-system")["status"].get("lastAppliedRevision"))
-    rig.deploy(app)
-    assert (
-        rig.get("kustomization", "flux-system")["status"]["lastAppliedRevision"]
-        == f"main@sha1:{repository.head('main')}"
-    )
-    assert rig.deleted() == []
-
-
-@pytest.mark.parametrize("addon", ["calico", "config-sync"])
-def test_an_apply_fails_until_the_real_crd_reports_ready(rig, addon):
-    if addon == "calico":
-        crds = documents(samples.shared("upstream/calico/v3.32.1/operator-crds.yaml").read_text())
-        real = [item for item in crds if item["spec"]["names"]["kind"] == "TigeraStatus"]
-        rig.mirror.add(samples.CALICO_CRDS_URL.format("v3.32.1"), samples.dump([*samples.calico_crds(), *real]))
-        held = ("installation", "default")
-    else:
-        (real,) = documents(samples.shared("upstream/config-sync/rootsync-crd.yaml").read_text())
-        rig.mirror.add(samples.CONFIG_SYNC_URL, samples.dump(samples.operator_manifest("reconciler-manager", real)))
-        held = ("rootsync", "root-sync", "-n", "config-management-system")
+        (crd,) = documents(samples.shared("upstream/config-sync/rootsync-crd.yaml").read_text())
+        rig.mirror.add(samples.CONFIG_SYNC_URL, samples.dump(samples.operator_manifest("reconciler-manager", crd)))
+    flux, repository = SmallFlux(rig, "flux", crds=real_crds("GitRepository", "Kustomization")), rig.git.create("flux")
+    repository.commit("main", "clusters/test/broken.yaml", b"kind: [", "Add a broken file")
+    installation, root_sync = ("installation", "default"), ("rootsync", "root-sync", "-n", "config-management-system")
 
     def app(patience):
-        if addon == "calico":
-            return lambda stack, cluster: Calico(stack, "it", cluster=cluster, wait_for_network=patience)
-        return lambda stack, cluster: ConfigSync(
-            stack, "it", cluster=cluster, repository="https://example.com/a", wait_for_sync=patience
-        )
+        def build(stack, cluster):
+            Calico(stack, "calico", cluster=cluster, wait_for_network=patience)
+            ConfigSync(stack, "sync", cluster=cluster, repository="https://example.com/a", wait_for_sync=patience)
+            if patience:
+                flux.app(flux.hosted(), wait_for_sync=patience)(stack, cluster)
 
-    rig.load(app(False)).apply()
-    rig.kubectl("annotate", *held, f"{HOLD_ANNOTATION}=true")
-    if addon == "config-sync":
-        rig.kubectl(
-            "patch", *held, "--subresource=status", "--type=merge", "-p", '{"status": {"lastSyncedCommit": null}}'
-        )
-    eventually(lambda: "Held back" in json.dumps(rig.items("tigerastatuses" if addon == "calico" else "rootsyncs")))
-    assert "it_wait_for_" in failure(rig.load(app("3s")).apply)
-    rig.kubectl("annotate", *held, f"{HOLD_ANNOTATION}-")
+        return build
+
+    rig.apply(app(False))
+    for held in (installation, root_sync):
+        rig.kubectl("annotate", *held, f"{HOLD_ANNOTATION}=true")
+    eventually(lambda: all("Held back" in json.dumps(rig.items(kind)) for kind in ("tigerastatuses", "rootsyncs")))
+    rig.kubectl(
+        "patch", *root_sync, "--subresource=status", "--type=merge", "-p", '{"status": {"lastSyncedCommit": null}}'
+    )
+    message = failure(rig.load(app("3s")).apply)
+    assert [id for id in ("calico", "sync", "flux") if f".{id}_wait_for_" not in message] == []
+
+    for held in (installation, root_sync):
+        rig.kubectl("annotate", *held, f"{HOLD_ANNOTATION}-")
+    repository.commit("main", "clusters/test/broken.yaml", None, "Remove it")
     rig.deploy(app(True))
+    assert flux.get("kustomization")["status"]["lastAppliedRevision"] == f"main@sha1:{repository.head('main')}"
     assert rig.deleted() == []
-
-
-def test_a_namesake_or_a_key_that_stands_twice_misleads_it_not(rig, tmp_path):
-    twice = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: twice\n  labels:\n    a: b\n    a: b\n"
-    charts.publish(rig, {"templates/twice.yaml": twice})
-
-    def app(stack, cluster):
-        objects = [samples.namespace("team"), samples.config_map("a"), samples.config_map("a", "team")]
-        Manifests(stack, "m", cluster=cluster, source=ManifestSource.objects(objects))
-        charts.shop()(stack, cluster)
-
-    stack = deploy(rig, tmp_path / "out", app)
-    rig.kubectl("delete", "configmap", "a", "-n", "team")
-    assert status(rig, stack) == (1, {"m": {"ConfigMap team/a": "It is missing."}})

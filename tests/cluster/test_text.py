@@ -4,7 +4,6 @@ import base64
 import json
 
 from cdktf import Fn, TerraformVariable, Token
-from hypothesis import example, given
 
 from kube_addons import (
     Calico,
@@ -22,12 +21,10 @@ from kube_addons import (
 
 from ..support import samples
 from ..support.apps import manifests, planned, set_variables, variable
-from ..support.texts import PAIRS, PIECES, batches, composed, parse, with_terraform
+from ..support.texts import composed, on_batches, parse
 
 
-@given(batches)
-@example([*PIECES, *PAIRS])
-@with_terraform
+@on_batches()
 def test_any_manifest_value_survives_alone_beside_a_token_and_inside_one(rig, batch):
     def app(stack, cluster):
         token, items = variable(stack, "word"), TerraformVariable(stack, "items", type="list(string)")
@@ -58,9 +55,7 @@ def test_any_manifest_value_survives_alone_beside_a_token_and_inside_one(rig, ba
     }
 
 
-@given(batches)
-@example([*PIECES, *PAIRS])
-@with_terraform
+@on_batches()
 def test_any_text_survives_in_a_crd_which_is_written_on_one_line(rig, batch):
     default = {"values": batch, "keys": dict.fromkeys(batch, 1)}
     spec = {"type": "object", "x-kubernetes-preserve-unknown-fields": True, "default": default}
@@ -72,9 +67,7 @@ def test_any_text_survives_in_a_crd_which_is_written_on_one_line(rig, batch):
     assert json.dumps("\nspec: {group: example.com, names: {")[1:-1] in rig.state()
 
 
-@given(batches)
-@example([*PIECES, *PAIRS])
-@with_terraform
+@on_batches()
 def test_any_text_option_survives_alone_and_beside_a_token(rig, batch):
     def app(stack, cluster):
         token = variable(stack, "word")

@@ -18,7 +18,6 @@ from kube_addons import (
     ManifestSource,
     SourceController,
 )
-from kube_addons.sandbox._services import running
 from kube_addons_providers.kubectl import KubectlProvider
 
 from ..support import samples
@@ -27,6 +26,7 @@ from ..support.rig import Rig
 
 def test_every_add_on_deploys_in_order_in_one_stack_on_gke(rig):
     samples.serve_upstream(rig.mirror)
+    samples.serve_tiny_flux(rig.mirror)
 
     def app(stack, _):
         cluster = Cluster.from_gke(stack, "gke", project="acme", location="europe-west1-b", name="prod")
@@ -42,7 +42,7 @@ def test_every_add_on_deploys_in_order_in_one_stack_on_gke(rig):
         )
         DataResource(stack, "after", depends_on=[calico, flux])
 
-    rig.deploy(app)
+    rig.apply(app)
     made = [
         (r["objectRef"]["resource"], r["objectRef"].get("name"))
         for r in rig.requests()
@@ -56,54 +56,37 @@ def test_every_add_on_deploys_in_order_in_one_stack_on_gke(rig):
     assert (rig.items("deployments"), rig.uids("crds,namespaces")) == ([], before)
 
 
-def test_nothing_crosses_over_between_two_clusters_of_one_stack(rig, tmp_path):
+def test_nothing_crosses_over_between_clusters_of_one_stack_however_each_is_named(rig, tmp_path, monkeypatch):
     samples.serve_upstream(rig.mirror)
-    with running() as second_sandbox:
-        second, api = Rig(second_sandbox), second_sandbox.cluster.api
-        credential = {
-            "apiVersion": "client.authentication.k8s.io/v1beta1",
-            "kind": "ExecCredential",
-            "status": {"token": api.token},
-        }
-        plugin = ExecPlugin(
-            command="sh",
-            args=["-c", 'printf %s "${MixedCase_Credential}"'],
-            env={"MixedCase_Credential": json.dumps(credential)},
-        )
-
-        def app(stack, first):
-            # KUBECONFIG names the first cluster all along.
-            other = Cluster.from_credentials(
-                stack, "other", host=api.url, ca_certificate=api.ca_certificate, exec=plugin
-            )
-            for name, cluster in (("east", first), ("west", other)):
-                Calico(stack, f"calico-{name}", cluster=cluster, namespace=f"{name}-calico")
-                HelmOperator(stack, f"helm-{name}", cluster=cluster, namespace=f"{name}-helm")
-
-        rig.deploy(app)
-        for name, other, cluster in (("east", "west", rig), ("west", "east", second)):
-            assert sorted(item["metadata"]["namespace"] for item in cluster.items("deployments")) == [
-                f"{name}-calico",
-                f"{name}-helm",
-            ]
-            assert [r["requestURI"] for r in cluster.requests() if other in r["requestURI"]] == []
-
-
-def test_merged_kubeconfigs_and_the_users_own_providers_reach_the_cluster(rig, tmp_path, monkeypatch):
-    samples.serve_upstream(rig.mirror)
-    real = rig.sandbox.environment["KUBECONFIG"]
-    first = tmp_path / "first"
-    first.write_text(json.dumps({"apiVersion": "v1", "kind": "Config", "current-context": "missing"}))
-    monkeypatch.setenv("KUBECONFIG", f"{first}:{real}")
-    rig.workspace.environment["KUBECONFIG"] = f"{first}:{real}"
+    second = Rig(rig.sandbox, cluster=rig.sandbox.add_cluster())
+    api, real = second.cluster.api, rig.sandbox.environment["KUBECONFIG"]
+    credential = {
+        "apiVersion": "client.authentication.k8s.io/v1beta1",
+        "kind": "ExecCredential",
+        "status": {"token": api.token},
+    }
+    plugin = ExecPlugin(
+        command="sh",
+        args=["-c", 'printf %s "${MixedCase_Credential}"'],
+        env={"MixedCase_Credential": json.dumps(credential)},
+    )
+    # These two files name the first cluster all along.
+    (tmp_path / "first").write_text(json.dumps({"apiVersion": "v1", "kind": "Config", "current-context": "missing"}))
+    monkeypatch.setenv("KUBECONFIG", f"{tmp_path / 'first'}:{real}")
+    rig.workspace.environment["KUBECONFIG"] = f"{tmp_path / 'first'}:{real}"
 
     def app(stack, _):
         merged = Cluster.from_kubeconfig(stack, "merged", context="sandbox")
-        Calico(stack, "calico", cluster=merged)
-        HelmOperator(stack, "helm", cluster=merged)
+        other = Cluster.from_credentials(stack, "other", host=api.url, ca_certificate=api.ca_certificate, exec=plugin)
+        for name, cluster in (("east", merged), ("west", other)):
+            Calico(stack, f"calico-{name}", cluster=cluster, namespace=f"{name}-calico")
+            HelmOperator(stack, f"helm-{name}", cluster=cluster, namespace=f"{name}-helm")
         own = Cluster.from_providers(stack, "own", kubectl=KubectlProvider(stack, "kubectl", config_path=real))
         Manifests(stack, "m", cluster=own, source=ManifestSource.objects([samples.config_map("here")]))
 
     rig.deploy(app)
-    assert rig.names("deployments") == ["helm-operator", "tigera-operator"]
-    assert rig.get("configmap", "here", "default")
+    for name, other, cluster in (("east", "west", rig), ("west", "east", second)):
+        namespaces = sorted(item["metadata"]["namespace"] for item in cluster.items("deployments"))
+        assert namespaces == [f"{name}-calico", f"{name}-helm"]
+        assert [r["requestURI"] for r in cluster.requests() if other in r["requestURI"]] == []
+    assert [bool(cluster.get("configmap", "here", "default")) for cluster in (rig, second)] == [True, False]

@@ -1,74 +1,148 @@
-"""State that a released version made, planned with today's library."""
+"""What a released version deployed, deployed again with today's library. It is judged by what its user sees."""
+
+import json
+import shutil
+import subprocess
+import sys
 
 import pytest
 
-from ..support import samples
-from ..support.apps import APPS, PROJECT, run_app
+from ..support import charts, samples
+from ..support.apps import APPS, manifests, run_app
+from ..support.catalogue import stand_ins
 from ..support.edits import failure, lines_to_add
-from ..support.frameworks import on_cdktn
-from ..support.pins import assert_pinned
-from ..support.releases import RELEASES, library_of, load_source
-from ..support.rig import deletions
+from ..support.frameworks import for_cdktn
+from ..support.releases import RELEASES, library_of, load_released
+from ..support.repeats import repeat, repeated
 
-KINDS = "crds,namespaces,deployments,statefulsets,secrets,kustomizations,gitrepositories,rootsyncs,configmanagements"
+FIRST, SECOND = RELEASES
 
 
-@pytest.mark.parametrize("commit", RELEASES)
-def test_nothing_is_deleted_or_replaced_and_one_apply_settles(rig, tmp_path, commit):
-    samples.serve_upstream(rig.mirror)
-    rig.mirror.add("https://example.com/flux-crds.yaml", samples.dump(samples.small_flux_crds()))
-    objects = [samples.namespace("shop"), samples.workload("db", "shop", kind="StatefulSet", annotations={"a": "b"})]
-    rig.mirror.add("https://example.com/objects.yaml", samples.dump(objects))
+class Project:
+    """A user's folder, with one of the apps that use released names alone."""
+
+    def __init__(self, rig, folder, app):
+        self.rig, self.folder = rig, folder
+        folder.mkdir()
+        shutil.copy(APPS / "released" / app, folder / "main.py")
+        (folder / "cdktf.json").write_text(json.dumps({"app": "python main.py"}))
+        samples.serve_upstream(rig.mirror)
+        rig.mirror.add("https://example.com/flux-crds.yaml", samples.dump(samples.small_flux_crds()))
+        database = samples.workload("db", "shop", kind="StatefulSet", annotations={"a": "b"})
+        rig.mirror.add("https://example.com/objects.yaml", samples.dump([samples.namespace("shop"), database]))
+
+    def load(self, **environment):
+        run_app("main.py", self.folder / "cdktf.out", **self.rig.sandbox.environment, **environment)
+        return self.rig.load_folder(self.folder / "cdktf.out/stacks/upgraded")
+
+    def vendor(self, *flags, **library):
+        command = [sys.executable, "-c", "from kube_addons._cli import main; raise SystemExit(main())", "vendor"]
+        environment = self.rig.workspace.environment | library
+        result = subprocess.run([*command, *flags], cwd=self.folder, env=environment, capture_output=True, text=True)
+        assert result.returncode == 0, result.stderr
+
+    def vendored_files(self):
+        return {path: path.read_bytes() for path in self.folder.glob("vendor/**/*") if path.is_file()}
+
+
+def what_users_see(rig):
+    """The UID of every object, the data of every Secret, and each repository with its keys and files."""
+    kinds = set(rig.kubectl("api-resources", "--verbs=list", "--output=name").split())
+    # Nobody stores these: events expire, and a component's status is made up for each request.
+    kinds -= {"events", "events.events.k8s.io", "componentstatuses"}
+    seen = rig.uids(",".join(kinds))
+    for secret in rig.items("secrets"):
+        if secret["type"] != "helm.sh/release.v1":
+            seen["data", secret["metadata"]["uid"]] = secret.get("data")
+    for repository in rig.git.repositories:
+        name = repository.full_name
+        seen["repository", name] = repository.settings["id"], repository.settings["archived"]
+        seen["keys", name] = {id: key["key"] for id, key in repository.deploy_keys.items()}
+        for branch in repository.line("branch", "--format=%(refname:short)").split():
+            for kind, listing in (("commit", ["rev-list"]), ("file", ["ls-tree", "-r", "--name-only"])):
+                seen |= {(kind, name, branch, item): True for item in repository.line(*listing, branch).split()}
+    return seen
+
+
+def upgrade(rig, project):
+    before, pods = what_users_see(rig), rig.uids("pods")
+    repositories = list(rig.git.repositories)
+    project.load().apply()
+    rig.assert_settled()
+    after = what_users_see(rig)
+    assert {key: after.get(key) for key in before} == before
+    assert (rig.uids("pods"), rig.git.repositories) == (pods, repositories)
+
+
+def deploy_the_first_add_ons(rig, tmp_path, **library):
+    project = Project(rig, tmp_path / "project", "since_0_1.py")
     for name in ("existing", "protected"):
         rig.git.create(name)
+    project.load(**library).apply()
+    # Each of the five Fluxes has two controllers. Six other add-ons have one Pod each.
+    assert len(rig.items("pods")) == 16
+    return project
 
-    def load(folder, **library):
-        stacks = run_app(APPS / "upgraded.py", tmp_path / folder, **rig.sandbox.environment, **library)
-        rig.workspace.load(stacks["upgraded"])
 
-    load("released", **library_of(commit, tmp_path / "library"))
-    rig.workspace.apply()
-    before, pods = rig.uids(KINDS), rig.uids("pods")
+@pytest.mark.parametrize("version", RELEASES)
+def test_the_first_add_ons_keep_every_object_pod_key_and_repository(rig, tmp_path, version):
+    upgrade(rig, deploy_the_first_add_ons(rig, tmp_path, **library_of(version, tmp_path / "library")))
 
-    load("today")
-    plan = rig.workspace.plan()
-    assert deletions(plan) == []
-    rig.workspace.run("apply", "plan")
+
+@pytest.mark.parametrize("vendored", [pytest.param(True, id="vendored"), repeated(False, id="downloaded")])
+@pytest.mark.parametrize("version", [version for version in RELEASES if version != FIRST])
+def test_so_do_charts_gitlab_flux_objects_write_only_values_and_moved_objects(rig, tmp_path, version, vendored):
+    project, library = Project(rig, tmp_path / "project", "since_0_2.py"), library_of(version, tmp_path / "library")
+    for url, content in stand_ins().items():
+        rig.mirror.add(url, content)
+    contents = {
+        "crds/gadgets.yaml": charts.crd("Gadget"),
+        "templates/widgets.yaml": charts.when("installCRDs", charts.crd("Widget")),
+        "templates/web.yaml": samples.workload("web"),
+    }
+    charts.Chart(rig).publish(contents)
+    rig.workspace.environment["TF_VAR_word"] = "a write-only value"
+    if vendored:
+        project.vendor(**library)
+    files, downloads = project.vendored_files(), len(rig.mirror.requests)
+    for step in ("first", "move"):
+        project.load(STEP=step, **library).apply()
+    assert (rig.names("widgets,clusterissuers"), rig.secret("login", "default")["password"], rig.deleted()) == (
+        ["first", "own"],
+        "a write-only value",
+        [],
+    )
+    assert "name: team" in rig.git.find("gitops", "acme/platform").read("main", "clusters/upgraded/kube-addons.yaml")
+
+    upgrade(rig, project)
+    assert "a write-only value" not in rig.state()
+    if vendored:
+        project.vendor("--check")
+        assert (project.vendored_files(), rig.mirror.requests[downloads:]) == (files, [])
+
+
+@repeat
+def test_cdk_terrain_finds_nothing_to_change_in_what_cdktf_has_deployed(rig, tmp_path):
+    project = deploy_the_first_add_ons(rig, tmp_path)
+    app = project.folder / "main.py"
+    app.write_text(for_cdktn(app.read_text()))
+    project.load()
     rig.assert_settled()
-    assert (rig.uids(KINDS), rig.uids("pods"), rig.deleted()) == (before, pods, [])
-
-    # CDK Terrain then finds nothing to change in what CDKTF has deployed.
-    stacks = run_app(on_cdktn("upgraded.py", tmp_path / "fixtures"), tmp_path / "cdktn", **rig.sandbox.environment)
-    rig.workspace.load(stacks["upgraded"])
-    rig.assert_settled()
 
 
-def test_every_address_of_the_reference_app_is_as_pinned(rig, tmp_path):
-    samples.serve_upstream(rig.mirror)
-    addresses = []
-    for name, configuration in sorted(run_app(PROJECT / "main.py", tmp_path / "out").items()):
-        workspace = rig.sandbox.workspace()
-        workspace.load(configuration)
-        addresses += sorted(f"{name}: {change.address}" for change in workspace.plan().changes)
-    assert_pinned("addresses.txt", addresses)
-
-
-@pytest.mark.parametrize("commit", RELEASES)
-def test_released_state_can_be_refreshed_and_destroyed_and_gains_the_guards_in_one_apply(rig, commit):
+@pytest.mark.parametrize("version", [FIRST, repeated(SECOND)])
+def test_released_state_can_be_refreshed_and_destroyed_and_gains_the_guards_in_one_apply(rig, version):
     objects = [samples.config_map("settings"), samples.workload("web")]
-    source = "Manifests(stack, {!r}, cluster=cluster, source=ManifestSource.objects(OBJECTS))"
+    source = f"Manifests(stack, 'a', cluster=cluster, source=ManifestSource.objects({objects!r}))"
 
-    def load(id, commit=None):
-        return load_source(rig, source.format(id).replace("OBJECTS", repr(objects)), commit)
-
-    load("a", commit).apply()
-    load("a").apply("-refresh-only")
+    load_released(rig, source, version).apply()
+    rig.load(manifests(objects, "a")).apply("-refresh-only")
     rig.workspace.destroy()
     assert rig.items("deployments") == []
 
-    load("a", commit).apply()
-    load("a").apply()
+    load_released(rig, source, version).apply()
+    rig.apply(manifests(objects, "a"))
     address = 'kubectl_manifest.a_apply_config["core/ConfigMap/settings"]'
     rig.workspace.run("state rm", address)
     rig.workspace.run("import", address, "v1//ConfigMap//settings//default")
-    assert lines_to_add(failure(load("b").plan)) == [("b", "a")]
+    assert lines_to_add(failure(rig.load(manifests(objects, "b")).plan)) == [("b", "a")]

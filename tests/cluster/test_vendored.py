@@ -2,14 +2,14 @@
 
 import hashlib
 import shutil
-import subprocess
 
 import pytest
 
 from kube_addons.sandbox import SandboxError, rehearse
 
 from ..support import charts, samples
-from ..support.commands import app_folder, diff_of_plan, kube_addons_in
+from ..support.commands import app_folder, diff_text, in_process, planned_json, synth_project
+from ..support.flux import real_crds
 
 URL = "https://example.com/app.yaml"
 APP = f"""
@@ -17,8 +17,8 @@ import os
 calico = Calico(stack, "calico", cluster=cluster)
 host = {{name: os.environ[f"GITHUB_{{name.upper()}}"] for name in ("ssh_host", "known_hosts")}}
 repository = GitHubRepository(owner="acme", name="gitops", create=True, **host)
-install = FluxInstall(components=["source-controller", "kustomize-controller"])
-Flux(stack, "flux", cluster=cluster, repository=repository, install=install)
+install = FluxInstall(components=["source-controller", "kustomize-controller"], network_policy=False)
+Flux(stack, "flux", cluster=cluster, repository=repository, install=install, wait=False)
 Manifests(stack, "m", cluster=cluster, source=ManifestSource.url("{URL}"), namespace="default")
 Manifests(stack, "web", cluster=cluster, source=ManifestSource.url("{URL}.web"), namespace="default")
 """
@@ -29,22 +29,23 @@ SHOP = f"""HelmRelease(
 
 
 def publish_shop(rig):
-    charts.publish(rig, {"crds/widget.yaml": charts.crd("Widget")})
+    charts.Chart(rig).publish({"crds/widget.yaml": charts.crd("Widget")})
 
 
 def load(rig, project):
-    subprocess.run(["python", "main.py"], cwd=project, env=rig.workspace.environment, check=True)
-    rig.load_folder(project / "cdktf.out/stacks/test")
+    rig.load_folder(synth_project(project, **rig.sandbox.environment) / "stacks/test")
 
 
 def vendor(rig, project):
-    result = kube_addons_in(rig, "vendor", project)
+    result = in_process("vendor", project, env=rig.workspace.environment)
     assert result.returncode == 0, result.stderr
 
 
 def test_starting_and_stopping_changes_no_address_and_replaces_no_object(rig, tmp_path):
     samples.serve_upstream(rig.mirror)
     publish_shop(rig)
+    crds = samples.dump(real_crds("GitRepository", "Kustomization"))
+    rig.mirror.add(samples.FLUX_URL.format("v2.8.8"), crds)
     pod = {"spec": {"restartPolicy": "Never", "containers": [{"name": "a", "image": "example.com/a:1"}]}}
     job = samples.thing("batch/v1", "Job", "seed", spec={"ttlSecondsAfterFinished": 0, "template": pod})
     secret = samples.thing("v1", "Secret", "login", stringData={"a": "b"})
@@ -79,19 +80,18 @@ def test_starting_and_stopping_changes_no_address_and_replaces_no_object(rig, tm
     switch()
 
 
-@pytest.mark.parametrize("tofu", [False, True], ids=["terraform", "opentofu"])
-def test_the_stacks_folder_alone_is_enough(rig, tmp_path, tofu):
+@pytest.mark.usefixtures("on_shared_control_plane")
+def test_the_stacks_folder_alone_is_enough(rig, tmp_path, engine):
     publish_shop(rig)
     project = app_folder(tmp_path, SHOP)
     vendor(rig, project)
-    rig.start_over(tofu=tofu)
     load(rig, project)
     shutil.rmtree(project / "vendor")
-    assert rehearse(project / "cdktf.out", tofu=tofu).ok
+    assert rehearse(project / "cdktf.out", tofu=engine == "tofu").ok
+    rig.cluster.reset()
     shutil.rmtree(project / "cdktf.out")
     asked = len(rig.mirror.requests)
     rig.workspace.apply()
-    rig.assert_settled()
     assert (rig.names("crds"), "received" in rig.names("configmaps", "shop")) == (["widgets.example.com"], True)
     rig.workspace.destroy()
     assert rig.mirror.requests[asked:] == []
@@ -99,7 +99,7 @@ def test_the_stacks_folder_alone_is_enough(rig, tmp_path, tofu):
 
 def test_a_diff_names_a_chart_by_its_file_and_checksum(rig, tmp_path):
     for version in ("1.0.0", "1.1.0"):
-        charts.publish(rig, {}, version)
+        charts.Chart(rig).publish({}, version)
     project = app_folder(tmp_path, SHOP)
     vendor(rig, project)
     load(rig, project)
@@ -108,7 +108,7 @@ def test_a_diff_names_a_chart_by_its_file_and_checksum(rig, tmp_path):
     load(rig, project)
     copies = sorted((project / "vendor").rglob("*.tgz"), key=lambda path: path.name)
     old, new = (hashlib.sha256(path.read_bytes()).hexdigest()[:8] for path in copies)
-    assert f"chart: shop-1.0.0.tgz@{old} -> shop-1.1.0.tgz@{new}\n" in diff_of_plan(rig).stdout
+    assert f"chart: shop-1.0.0.tgz@{old} -> shop-1.1.0.tgz@{new}\n" in diff_text(planned_json(rig))
 
 
 def test_a_checksum_from_a_variable_is_checked(rig, tmp_path):

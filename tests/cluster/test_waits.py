@@ -3,8 +3,6 @@
 import signal
 import subprocess
 
-import pytest
-
 from kube_addons import Cluster, HelmOperator, Manifests, ManifestSource, RemovalPolicy
 from kube_addons.sandbox._controllers import HOLD_ANNOTATION
 from kube_addons.sandbox._processes import spawned
@@ -26,9 +24,7 @@ def release_pods(rig):
     rig.kubectl("annotate", "pods", "--all", f"{HOLD_ANNOTATION}-")
 
 
-@pytest.mark.parametrize("tofu", [False, True], ids=["terraform", "tofu"])
-def test_a_workload_that_was_taken_over_survives_a_timeout_and_an_interrupt(rig, tofu):
-    rig.start_over(tofu=tofu)
+def test_a_workload_that_was_taken_over_survives_a_timeout_and_an_interrupt(rig, engine):
     database = samples.workload("db", kind="StatefulSet", annotations=HELD)
     rig.apply_as("someone", database)
     before = rig.uids("statefulsets")
@@ -38,7 +34,7 @@ def test_a_workload_that_was_taken_over_survives_a_timeout_and_an_interrupt(rig,
         return sum(request["verb"] == "patch" for request in rig.requests())
 
     rig.load(manifests([database]))
-    earlier, command = patches(), ["tofu" if tofu else "terraform", "apply", "-auto-approve"]
+    earlier, command = patches(), [engine, "apply", "-auto-approve"]
     with spawned(
         command, cwd=rig.workspace.folder, env=rig.workspace.environment, stdout=subprocess.DEVNULL
     ) as process:
@@ -85,12 +81,12 @@ def test_a_rollout_fails_at_its_deadline_and_stays_red_until_it_is_done(rig):
         web = samples.workload("web", progressDeadlineSeconds=2, **options)
         return impatient(manifests([web]), "apply_workloads_within_progress_deadline")
 
-    rig.deploy(app())
+    rig.apply(app())
     rig.load(app(annotations=HELD))
     for _ in range(2):
         assert 'within_progress_deadline["apps/Deployment/web"]' in failure(rig.workspace.apply)
     release_pods(rig)
-    rig.deploy(app(annotations=HELD))
+    rig.apply(app(annotations=HELD))
     rig.deploy(app(annotations={"next": "version"}, paused=True))
     assert rig.deleted() == []
 
@@ -104,7 +100,7 @@ def test_the_helm_operators_rollout_stays_red_too(rig):
 
         return impatient(build, "deployment_rollout")
 
-    rig.deploy(app(0))
+    rig.apply(app(0))
     quota = samples.thing("v1", "ResourceQuota", "hold", "flux", spec={"hard": {"pods": "0"}})
     rig.apply_as("test", quota)
     rig.load(app(1))

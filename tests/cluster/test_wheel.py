@@ -1,6 +1,7 @@
 """The built package, as a user has it: in a new virtual environment, away from the checkout."""
 
 import os
+import shutil
 import subprocess
 import sys
 import venv
@@ -8,12 +9,16 @@ import venv
 import pytest
 
 from ..support.apps import PROJECT, run_app
+from ..support.commands import app_folder
 from ..support.docs import python_blocks
+from ..support.repeats import repeat
+from ..support.samples import config_map
+from ..support.terraform import FASTER
 from ..support.tutorial import follow_tutorial
 
 USER_TEST = """
 def test_my_stack(rehearse):
-    assert rehearse(".").stacks[0].addons[0].type == "Flux"
+    assert rehearse(".").stacks[0].addons[0].type == "Manifests"
 """
 
 
@@ -49,7 +54,7 @@ def run_tutorial(services, programs, folder):
     folder.mkdir()
     services.play_statuses(services.cluster)
     search_path = os.pathsep.join([str(programs), services.environment["PATH"]])
-    follow_tutorial(folder, {**os.environ, **services.environment, "PATH": search_path})
+    follow_tutorial(folder, {**os.environ, **services.environment, **FASTER, "PATH": search_path})
 
 
 def test_the_wheel_synthesizes_type_checks_and_runs_the_tutorial_in_a_new_environment(services, tmp_path):
@@ -59,17 +64,22 @@ def test_the_wheel_synthesizes_type_checks_and_runs_the_tutorial_in_a_new_enviro
     assert list(run_app("main.py", project / "out", python=programs / "python")) == ["production"]
     assert "[sandbox] extra" in run(programs / "kube-addons", "rehearse", cwd=project, status=2)
 
+    # mypy takes most of a minute to read the prebuilt providers, and has read them for `make lint`.
+    if (PROJECT / ".mypy_cache").is_dir():
+        shutil.copytree(PROJECT / ".mypy_cache", project / ".mypy_cache")
     mypy = (sys.executable, "-m", "mypy", "--strict", "--python-executable", programs / "python")
-    run(*mypy, "main.py", cwd=project)
     (project / "wrong.py").write_text("from kube_addons import FluxInstall\n\nFluxInstall(image_automation='yes')\n")
-    assert 'incompatible type "str"; expected "bool"' in run(*mypy, "wrong.py", cwd=project, status=1)
+    error, _ = run(*mypy, "main.py", "wrong.py", cwd=project, status=1).splitlines()
+    assert error.startswith("wrong.py:3") and 'incompatible type "str"; expected "bool"' in error
 
     run(programs / "pip", "install", f"{wheel}[sandbox]", "pytest")
+    app_folder(project, f"Manifests(stack, 'm', cluster=cluster, source=ManifestSource.objects([{config_map('a')}]))")
     (project / "test_stack.py").write_text(USER_TEST)
     assert "1 passed" in run(programs / "pytest", cwd=project, env={**os.environ, "PATH": os.defpath})
     run_tutorial(services, programs, tmp_path / "tutorial")
 
 
+@repeat
 def test_the_tutorial_runs_after_an_install_from_a_git_url(services, tmp_path):
     if not (PROJECT / ".git").exists():
         pytest.skip("this is not a Git checkout")

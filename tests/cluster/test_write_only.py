@@ -4,8 +4,6 @@ import base64
 import json
 import zipfile
 
-import pytest
-
 from kube_addons import (
     Bucket,
     Flux,
@@ -19,15 +17,14 @@ from kube_addons import (
     RemovalPolicy,
     WriteOnly,
 )
-from kube_addons.sandbox import rehearse
 
 from ..support import samples
-from ..support.apps import synth_to, variable
-from ..support.edits import failure, lines_to_add
+from ..support.apps import together, variable
+from ..support.edits import about, failure, lines_to_add
 from ..support.rig import deletions
+from ..support.side_by_side import PlanStops, SideBySide
 
 AWKWARD = 'marker-ü,a=b\\ "${x}" {{ y }}\n'
-both_engines = pytest.mark.parametrize("tofu", [False, True], ids=["terraform", "opentofu"])
 
 
 def spellings(value, depth=3):
@@ -80,9 +77,7 @@ def write_only(revision=1, key="password", **options):
     )
 
 
-@both_engines
-def test_no_credential_of_flux_is_kept_or_printed(rig, tofu):
-    rig.start_over(tofu=tofu)
+def test_no_credential_of_flux_is_kept_or_printed(rig, engine):
     repository, (private_key, public_key) = rig.git.create("gitops"), samples.ssh_key_pair()
     names = ("age", "database", "registry", "bucket", "proxy", "slack", "hook")
     values = {name: f"the-{name}-value-{number}-0123456789" for number, name in enumerate(names)}
@@ -95,6 +90,7 @@ def test_no_credential_of_flux_is_kept_or_printed(rig, tofu):
             "flux",
             cluster=cluster,
             repository=rig.repository(),
+            install=samples.small_flux(),
             auth=GitAuth.ssh_key(hidden["key"], public_key=public_key),
             sync=FluxSync(
                 proxy=Proxy(address="socks5://proxy.example.com:1080", username="u", password=hidden["proxy"])
@@ -138,17 +134,15 @@ def test_no_credential_of_flux_is_kept_or_printed(rig, tofu):
     assert watched.found(*wanted) == ["an-ordinary-sensitive-value"]
 
 
-@both_engines
-def test_a_secret_keeps_its_uid_on_the_way_to_write_only_and_back(rig, tofu):
-    rig.start_over(tofu=tofu)
+def test_a_secret_keeps_its_uid_on_the_way_to_write_only_and_back(rig, engine):
     watched = Watched(rig, v="the-same-value-all-along")
     plain = app_of(lambda stack: [secret(user="admin", password=variable(stack, "v", sensitive=True))])
-    rig.deploy(plain)
+    rig.apply(plain)
     before = rig.get("secret", "login", "default")["metadata"]["uid"], rig.secret("login", "default")
     assert "the-same-value" in rig.state() or base64.b64encode(b"the-same-value-").decode() in rig.state()
 
     # The plan that makes the change still holds the state before it.
-    rig.deploy(write_only())
+    rig.apply(write_only())
     watched.deploy(write_only(revision=2))
     assert watched.found("the-same-value-all-along") == []
     assert (rig.get("secret", "login", "default")["metadata"]["uid"], rig.secret("login", "default")) == before
@@ -158,100 +152,113 @@ def test_a_secret_keeps_its_uid_on_the_way_to_write_only_and_back(rig, tofu):
     assert rig.names("secrets") == ["login"]
 
 
-def test_it_is_written_for_a_new_revision_a_new_key_and_a_deleted_secret(rig):
-    watched = Watched(rig, v="first")
-    rig.deploy(write_only())
-    watched.set(v=AWKWARD)
-    rig.assert_settled()
-    assert rig.secret("login", "default") == {"user": "admin", "password": "first"}
-    rig.deploy(write_only(revision=2))
-    assert rig.secret("login", "default") == {"user": "admin", "password": AWKWARD}
-
-    rig.kubectl("delete", "secret", "login")
-    rig.deploy(write_only(revision=2))
-    assert rig.secret("login", "default") == {"user": "admin", "password": AWKWARD}
-
-    # A lower revision is a change too.
-    rig.deploy(write_only(key="token"))
-    assert rig.secret("login", "default") == {"user": "admin", "token": AWKWARD}
-
-    rig.deploy(app_of(lambda stack: [secret(name="other", a=variable(stack, "v", sensitive=True))]))
-    assert rig.names("secrets") == ["other"]
+def set_value(rig, name, value):
+    rig.workspace.environment[f"TF_VAR_{name}"] = value
 
 
-def test_an_empty_value_stops_the_plan(rig):
-    rig.workspace.environment["TF_VAR_a"] = ""
-    app = app_of(lambda stack: [secret(a=WriteOnly.variable(stack, "a"))])
-    assert "a is empty" in failure(rig.load(app).plan)
+def hidden_secret(name, revision=1, key="password", type=None, **plain):
+    """Its construct, variable and Secret have that name."""
+    return app_of(
+        lambda stack: [secret(type, name, **{key: WriteOnly.variable(stack, name, revision=revision)}, **plain)], name
+    )
 
 
-def test_one_key_stops_being_write_only_beside_another_and_is_then_dropped(rig):
-    def app(**others):
-        return app_of(
-            lambda stack: [
-                secret(a=WriteOnly.variable(stack, "v"), **{key: make(stack) for key, make in others.items()})
-            ]
-        )
+class TestEdits(SideBySide):
+    def case_it_is_written_for_a_new_revision_and_not_for_a_new_value(self, rig):
+        set_value(rig, "revised", "first")
+        yield hidden_secret("revised", user="admin")
+        set_value(rig, "revised", AWKWARD)
+        yield hidden_secret("revised", user="admin")
+        assert rig.secret("revised", "default") == {"user": "admin", "password": "first"}
+        yield hidden_secret("revised", 2, user="admin")
+        assert rig.secret("revised", "default") == {"user": "admin", "password": AWKWARD}
 
-    Watched(rig, v="same", plain="same")
-    rig.deploy(app(b=lambda stack: WriteOnly.variable(stack, "v")))
-    rig.deploy(app(b=lambda stack: variable(stack, "plain", sensitive=True)))
-    assert rig.secret("login", "default") == {"a": "same", "b": "same"}
-    rig.deploy(app())
-    assert rig.secret("login", "default") == {"a": "same"}
+    def case_it_is_written_for_a_deleted_secret_and_for_a_new_key_at_a_lower_revision(self, rig):
+        set_value(rig, "deleted", AWKWARD)
+        yield hidden_secret("deleted", 2)
+        rig.kubectl("delete", "secret", "deleted")
+        yield hidden_secret("deleted", 2)
+        assert rig.secret("deleted", "default") == {"password": AWKWARD}
+        yield hidden_secret("deleted", key="token")
+        assert rig.secret("deleted", "default") == {"token": AWKWARD}
 
+    def case_a_secret_that_leaves_the_app_goes(self, rig):
+        set_value(rig, "leaving", "a value")
+        yield hidden_secret("leaving")
+        yield app_of(lambda stack: [secret(name="other", a=variable(stack, "leaving", sensitive=True))], "leaving")
+        assert {"leaving", "other"}.intersection(rig.names("secrets")) == {"other"}
 
-def test_a_registrys_secret_follows_its_address_and_user(rig):
-    Watched(rig, v="a password")
-    for name in ("old", "new"):
+    def case_an_empty_value_stops_the_plan(self, rig):
+        set_value(rig, "nothing", "")
+        assert "nothing is empty" in (yield PlanStops(hidden_secret("nothing")))
 
-        def objects(stack, name=name):
-            repository = OciRepository(
-                url=f"oci://{name}.example.com/a", username=name, password=WriteOnly.variable(stack, "v")
-            )
-            return FluxObject.source("apps", repository, namespace="default")["items"][1:]
+    def case_one_key_stops_being_write_only_beside_another_and_is_then_dropped(self, rig):
+        def app(**others):
+            def objects(stack):
+                values = {key: make(stack) for key, make in others.items()}
+                return [secret(name="pair", a=WriteOnly.variable(stack, "pair"), **values)]
 
-        rig.deploy(app_of(objects))
-        logins = json.loads(rig.secret("apps-registry", "default")[".dockerconfigjson"])["auths"]
-        assert {host: login["username"] for host, login in logins.items()} == {f"{name}.example.com": name}
+            return app_of(objects, "pair")
+
+        for name in ("pair", "plain"):
+            set_value(rig, name, "same")
+        yield app(b=lambda stack: WriteOnly.variable(stack, "pair"))
+        yield app(b=lambda stack: variable(stack, "plain", sensitive=True))
+        assert rig.secret("pair", "default") == {"a": "same", "b": "same"}
+        yield app()
+        assert rig.secret("pair", "default") == {"a": "same"}
+
+    def case_a_registrys_secret_follows_its_address_and_user(self, rig):
+        set_value(rig, "registry", "a password")
+        for name in ("old", "new"):
+
+            def objects(stack, name=name):
+                password = WriteOnly.variable(stack, "registry")
+                repository = OciRepository(url=f"oci://{name}.example.com/a", username=name, password=password)
+                return FluxObject.source("apps", repository, namespace="default")["items"][1:]
+
+            yield app_of(objects, "registry")
+            logins = json.loads(rig.secret("apps-registry", "default")[".dockerconfigjson"])["auths"]
+            assert {host: login["username"] for host, login in logins.items()} == {f"{name}.example.com": name}
+
+    def case_a_typed_secret_never_stays_at_its_placeholders(self, rig):
+        def app(**options):
+            def objects(stack):
+                return [
+                    secret(
+                        "kubernetes.io/tls", "tls", **{"tls.crt": "public", "tls.key": WriteOnly.variable(stack, "tls")}
+                    )
+                ]
+
+            return app_of(objects, "tls", **options)
+
+        set_value(rig, "tls", "private")
+        for edit in (app(), app(removal=RemovalPolicy.DESTROY, ignore_fields=["metadata.labels"])):
+            yield edit
+            assert rig.secret("tls", "default") == {"tls.crt": "public", "tls.key": "private"}
+        rig.kubectl("patch", "secret", "tls", "-p", '{"stringData": {"tls.crt": "edited"}}')
+        yield edit
+        assert rig.secret("tls", "default") == {"tls.crt": "public", "tls.key": "private"}
 
 
 def test_a_write_that_failed_is_tried_again_and_prints_no_value(rig):
-    def app(revision):
-        name = ".dockerconfigjson"
-        return app_of(
-            lambda stack: [
-                secret("kubernetes.io/dockerconfigjson", **{name: WriteOnly.variable(stack, "v", revision=revision)})
-            ]
-        )
+    """One Secret is new, and the other has a new revision."""
 
-    watched = Watched(rig)
-    for revision in (1, 2):
-        watched.set(v="marker-is-no-json")
-        for _ in range(2):
-            watched.seen.append(failure(rig.load(app(revision)).apply).encode())
-            assert b"is invalid" in watched.seen[-1]
-        watched.set(v=json.dumps({"revision": revision}))
-        rig.deploy(app(revision))
-        assert json.loads(rig.secret("login", "default")[".dockerconfigjson"]) == {"revision": revision}
+    def app(**revisions):
+        key, type = ".dockerconfigjson", "kubernetes.io/dockerconfigjson"
+        return together(*(hidden_secret(name, revision, key, type) for name, revision in revisions.items()))
+
+    watched = Watched(rig, old="{}")
+    rig.apply(app(old=1))
+    watched.set(old="marker-is-no-json", new="marker-is-no-json")
+    for _ in range(2):
+        watched.seen.append((message := failure(rig.load(app(old=2, new=1)).apply)).encode())
+        assert ["is invalid" in about(name, message) for name in ("old", "new")] == [True, True]
+    watched.set(old='{"a": 1}', new='{"a": 1}')
+    rig.deploy(app(old=2, new=1))
+    assert [rig.secret(name, "default") for name in ("old", "new")] == [{".dockerconfigjson": '{"a": 1}'}] * 2
     assert watched.found("marker-is-no-json") == []
-    assert ("secrets", "login") not in rig.deleted()
-
-
-def test_a_typed_secret_never_stays_at_its_placeholders(rig):
-    def app(**options):
-        def objects(stack):
-            return [secret("kubernetes.io/tls", **{"tls.crt": "public", "tls.key": WriteOnly.variable(stack, "v")})]
-
-        return app_of(objects, **options)
-
-    Watched(rig, v="private")
-    for edit in (app(), app(removal=RemovalPolicy.DESTROY, ignore_fields=["metadata.labels"])):
-        rig.deploy(edit)
-        assert rig.secret("login", "default") == {"tls.crt": "public", "tls.key": "private"}
-    rig.kubectl("patch", "secret", "login", "-p", '{"stringData": {"tls.crt": "edited"}}')
-    rig.deploy(edit)
-    assert rig.secret("login", "default") == {"tls.crt": "public", "tls.key": "private"}
+    assert {("secrets", "old"), ("secrets", "new")}.isdisjoint(rig.deleted())
 
 
 def test_it_takes_over_unread_moves_and_outlives_a_lost_state(rig):
@@ -268,28 +275,5 @@ def test_it_takes_over_unread_moves_and_outlives_a_lost_state(rig):
     assert rig.secret("login", "default")["password"] == "the-value-after-the-loss"
     assert rig.get("secret", "login", "default")["metadata"]["uid"] == uid
     assert watched.found("made-by-hand-long-ago", "the-value-of-the-app", "the-value-after-the-loss") == []
-    rig.deploy(write_only(enabled=False))
+    rig.apply(write_only(enabled=False))
     assert rig.names("secrets") == []
-
-
-@both_engines
-def test_a_stack_with_write_only_values_and_gitlab_is_rehearsed(rig, tmp_path, tofu):
-    rig.host = "gitlab"
-
-    def app(stack, cluster):
-        auth = GitAuth.token(WriteOnly.variable(stack, "token"))
-        repository = rig.repository(project="acme/sub/gitops", base_url="https://gitlab.example.com")
-        Flux(
-            stack,
-            "flux",
-            cluster=cluster,
-            repository=repository,
-            auth=auth,
-            install=samples.small_flux(),
-            removal=RemovalPolicy.DESTROY,
-            sops_age_key=WriteOnly.variable(stack, "age"),
-        )
-
-    report = rehearse(synth_to(tmp_path, app), variables={"token": "a", "age": "b"}, tofu=tofu)
-    assert report.ok, str(report)
-    assert (rig.requests(), rig.git.requests) == ([], [])

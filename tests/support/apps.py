@@ -34,9 +34,13 @@ def synth(build, **options):
         return json.loads((synth_to(Path(folder), build, **options) / "cdk.tf.json").read_text())
 
 
-def manifests(source, **options):
+def manifests(source, id="m", **options):
     source = ManifestSource.objects(source) if isinstance(source, list) else source
-    return lambda stack, cluster: Manifests(stack, "m", cluster=cluster, source=source, **options)
+    return lambda stack, cluster: Manifests(stack, id, cluster=cluster, source=source, **options)
+
+
+def together(*builds):
+    return lambda stack, cluster: [build(stack, cluster) for build in builds]
 
 
 def warnings_of(build):
@@ -66,7 +70,8 @@ def late(stack, id, text):
 
 
 def set_variables(workspace, **values):
-    (workspace.folder / "test.auto.tfvars.json").write_text(json.dumps(values))
+    for name, value in values.items():
+        (workspace.folder / f"{name}.auto.tfvars.json").write_text(json.dumps({name: value}))
 
 
 def planned(workspace, build, resource_type):

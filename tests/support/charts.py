@@ -1,6 +1,7 @@
 """Small charts that do what real ones do with their CRDs."""
 
 import io
+import json
 import tarfile
 
 import yaml
@@ -49,16 +50,40 @@ def archive(name, version, contents, **metadata):
     return buffer.getvalue()
 
 
-def publish(rig, contents, version="1.0.0", **metadata):
-    """As the chart ``shop``, which also has a ConfigMap of its values. Returns the archive's path."""
-    content = archive("shop", version, {"templates/received.yaml": RECEIVED, **contents}, **metadata)
-    return rig.mirror.add(f"{REPOSITORY}/shop-{version}.tgz", content)
-
-
 def sub_chart(name, contents):
     return {f"charts/{name}/{path}": text for path, text in files(name, "1.0.0", contents).items()}
 
 
-def shop(id="shop", **options):
-    defaults = {"chart": HelmChart.repository(REPOSITORY, "shop"), "version": "1.0.0", "namespace": "shop"}
-    return lambda stack, cluster: HelmRelease(stack, id, cluster=cluster, **defaults | options)
+class Chart:
+    """The name is that of the chart, its construct, release and namespace, and starts the group of its CRDs."""
+
+    def __init__(self, rig=None, name="shop"):
+        self.rig, self.name, self.group = rig, name, f"{name}.example.com"
+
+    def publish(self, contents, version="1.0.0", **metadata):
+        """With a ConfigMap of its values. Returns the archive's path."""
+        content = archive(self.name, version, {"templates/received.yaml": RECEIVED, **contents}, **metadata)
+        return self.rig.mirror.add(f"{REPOSITORY}/{self.name}-{version}.tgz", content)
+
+    def app(self, id=None, **options):
+        defaults = {"chart": HelmChart.repository(REPOSITORY, self.name), "version": "1.0.0", "namespace": self.name}
+        return lambda stack, cluster: HelmRelease(stack, id or self.name, cluster=cluster, **defaults | options)
+
+    def crd(self, kind, *versions):
+        return samples.crd(kind, self.group, versions=versions or ("v1",))
+
+    def thing(self, kind, name="first", namespace=None):
+        return samples.thing(f"{self.group}/v1", kind, name, namespace)
+
+    def received(self):
+        return json.loads(self.rig.get("configmap", "received", self.name)["data"]["values"])
+
+    def versions(self):
+        """By kind, how many versions each of its CRDs has in the cluster."""
+        specs = [item["spec"] for item in self.rig.items("crds")]
+        return {spec["names"]["kind"]: len(spec["versions"]) for spec in specs if spec["group"] == self.group}
+
+    def lasting(self, kinds):
+        """The UIDs of its namespace, its CRDs, and its objects of those kinds."""
+        own = {key: uid for key, uid in self.rig.uids("crds,namespaces").items() if self.name in key[2].split(".")}
+        return own | self.rig.uids(kinds, self.name)

@@ -1,40 +1,93 @@
-"""Runs `kube-addons diff` and `status` against a rig's sandbox."""
+"""Runs the commands of `kube-addons`, and writes the apps that they read."""
 
+import io
 import json
+import os
+import re
 import subprocess
 import sys
+from contextlib import chdir, redirect_stderr, redirect_stdout
 from pathlib import Path
+from unittest import mock
 
+from cdktf import App
+
+import kube_addons as library
+from kube_addons._cli import _parser
 from kube_addons._diff.diff import diff_of
+from kube_addons._stacks.errors import StackError
 
 
-def kube_addons_in(rig, *arguments, **options):
+def kube_addons(*arguments, **options):
+    """The installed command, as a user runs it."""
     command = [Path(sys.executable).with_name("kube-addons"), *map(str, arguments)]
-    return subprocess.run(
-        command, **{"env": rig.workspace.environment, "capture_output": True, "text": True, **options}
-    )
+    return subprocess.run(command, **{"capture_output": True, "text": True, **options})
 
 
-def diff_of_plan(rig, *flags):
-    """Saves a plan of what the rig has loaded, as ``plan``."""
-    rig.workspace.run("plan", "-out=plan")
-    result = kube_addons_in(rig, "diff", rig.workspace.folder / "plan", *flags)
-    assert result.returncode == 0, result.stderr
-    return result
+def in_process(*arguments, env=None, cwd="."):
+    """The same in this process, which has Node running, and may have a control plane."""
+    output, errors = io.StringIO(), io.StringIO()
+    with (
+        mock.patch.dict(os.environ, env or {}, clear=env is not None),
+        mock.patch("kube_addons._stacks.stack._synthesize", _synthesize),
+        chdir(cwd),
+        redirect_stdout(output),
+        redirect_stderr(errors),
+    ):
+        try:
+            parsed = _parser().parse_args(list(map(str, arguments)))
+            status = parsed.run(parsed)
+        except SystemExit as exit:
+            status = exit.code
+    return subprocess.CompletedProcess(arguments, status, output.getvalue(), errors.getvalue())
 
 
-def entries(rig):
-    """The same, as the notes of each entry, by its add-on, action, kind and name."""
-    rig.workspace.run("plan", "-out=plan")
-    diff = diff_of("plan", json.loads(rig.workspace.run("show", "-json", "plan")))
-    return {
-        (addon.name, item.action, item.kind, item.name): item.notes for addon in diff.addons for item in addon.entries
-    }
+def _synthesize(project, outdir, environment):
+    try:
+        return synth_project(project, outdir, **environment)
+    except library.ConfigError as error:
+        raise StackError(str(error)) from None
+
+
+def synth_project(project, outdir=None, **environment):
+    """Runs the main.py of an ``app_folder`` in this process. Node has started, so it reads none of the variables."""
+    project = Path(project).absolute()
+    outdir = (outdir or project / "cdktf.out").absolute()
+    source = (project / "main.py").read_text()
+    app = App(outdir=str(outdir), context={"cdktfJsonPath": str(project / "cdktf.json")})
+    with mock.patch.dict(os.environ, environment, CDKTF_OUTDIR=str(outdir)), chdir(project):
+        exec(source.replace("\napp = App()\n", "\n", 1), {"app": app, "__file__": str(project / "main.py")})
+    return outdir
+
+
+def app_source(body):
+    """An app of one stack, whose ``body`` has a ``stack`` and a ``cluster``. Each name that it imports takes time."""
+    names = ", ".join(sorted({"Cluster", *re.findall(r"\w+", body)}.intersection(library.__all__)))
+    head = f"from cdktf import *\nfrom kube_addons import {names}\napp = App()\nstack = TerraformStack(app, 'test')\n"
+    return f"{head}cluster = Cluster.from_kubeconfig(stack, 'cluster')\n{body}\napp.synth()\n"
 
 
 def app_folder(folder, body):
-    """An app of one stack, whose ``body`` has a ``stack`` and a ``cluster``."""
-    head = "from cdktf import *\nfrom kube_addons import *\napp = App()\nstack = TerraformStack(app, 'test')\n"
-    (folder / "main.py").write_text(f"{head}cluster = Cluster.from_kubeconfig(stack, 'cluster')\n{body}\napp.synth()\n")
+    (folder / "main.py").write_text(app_source(body))
     (folder / "cdktf.json").write_text(json.dumps({"language": "python", "app": "python main.py"}))
     return folder
+
+
+def planned_json(rig):
+    """Saves a plan of what the rig has loaded, as ``plan``, and gives what `show -json` prints of it."""
+    rig.workspace.run("plan", "-out=plan")
+    return rig.workspace.run("show", "-json", "plan")
+
+
+def diff_text(plan, *flags):
+    """What `kube-addons diff` prints of that JSON."""
+    with mock.patch("sys.stdin", io.TextIOWrapper(io.BytesIO(plan.encode()))):
+        result = in_process("diff", "-", *flags)
+    assert result.returncode == 0, result.stderr
+    return result.stdout
+
+
+def entries(plan):
+    """The notes of each entry of its diff, by add-on, action, kind and name."""
+    addons = diff_of("plan", json.loads(plan)).addons
+    return {(addon.name, item.action, item.kind, item.name): item.notes for addon in addons for item in addon.entries}

@@ -7,6 +7,7 @@ import time
 from kube_addons.sandbox._control_plane import ControlPlane
 
 from .rig import eventually
+from .terraform import LEAN_GO
 
 NAMESPACES = ("default", "kube-node-lease", "kube-public", "kube-system")
 # The most that etcd takes in one transaction.
@@ -33,6 +34,10 @@ class SharedControlPlane(ControlPlane):
         eventually(self._stays_empty)
         assert {key for key in self._own_keys - self._keys() if "/events/" not in key} == set()
         self._earlier_requests = len(super().requests())
+
+    def _start(self, program, *arguments):
+        self._environment |= LEAN_GO
+        super()._start(program, *arguments)
 
     def _stays_empty(self):
         # Namespaces go first, so that no controller can make anything in them again.

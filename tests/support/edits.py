@@ -47,3 +47,8 @@ def lines_to_add(message):
     """By construct, each ``moved_from`` that a stopped plan asks for."""
     found = re.findall(r'Add to (\S+): moved_from=("[^"]+"|\{.*?\]\})', message)
     return [(path, ast.literal_eval(argument)) for path, argument in found]
+
+
+def about(id, message):
+    """Those errors of a message that name a resource of that construct."""
+    return " ".join(error for error in message.split("Error: ") if f".{id}_" in error)

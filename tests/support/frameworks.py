@@ -1,17 +1,10 @@
 """The same app on CDKTF and on CDK Terrain."""
 
-import shutil
-
-from .apps import APPS, PROJECT
+from .apps import PROJECT
 
 OLDEST = PROJECT / ".venv/oldest"
 
 
-def on_cdktn(name, folder):
-    """A copy of one of the fixture apps, with its imports changed as a user would change them."""
-    shutil.copytree(APPS.parent, folder)
-    app = folder / "apps" / name
-    app.write_text(
-        app.read_text().replace("cdktf_cdktf_provider", "cdktn_provider").replace("from cdktf ", "from cdktn ")
-    )
-    return app
+def for_cdktn(source):
+    """An app's source, with its imports changed as a user would change them."""
+    return source.replace("cdktf_cdktf_provider", "cdktn_provider").replace("from cdktf ", "from cdktn ")

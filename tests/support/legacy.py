@@ -1,18 +1,10 @@
-"""State entries of the modules whose providers no longer exist, and the command under test."""
+"""State entries of the modules whose providers no longer exist."""
 
 import json
-import subprocess
-import sys
-from pathlib import Path
 
 from . import samples
 
 HOME = "config-management-system"
-
-
-def kube_addons(*arguments, **options):
-    command = [Path(sys.executable).with_name("kube-addons"), *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True, **options)
 
 
 def entry(name, provider, module="module.addons", /, **attributes):

@@ -9,20 +9,21 @@ from kube_addons.sandbox._processes import run
 
 from . import samples
 from .apps import documents
+from .flux import PATH
 
 PREFIX = "kustomize.toolkit.fluxcd.io"
-PATH = "clusters/test"
 
 
 class PlayedFlux:
-    def __init__(self, rig):
-        self.rig = rig
+    def __init__(self, rig, name):
+        """The name is that of the construct, the namespace and the root."""
+        self.rig, self.name = rig, name
         self.git = rig.sandbox.new_folder("git")
         self._inventory = {}
 
     def commit(self):
         """Git gets the files of the last deploy."""
-        for path, content in self.rig.workspace.outputs()["flux_files"].items():
+        for path, content in self.rig.workspace.outputs()[f"{self.name}_files"].items():
             Path(self.git, path).parent.mkdir(parents=True, exist_ok=True)
             Path(self.git, path).write_text(content)
 
@@ -48,7 +49,7 @@ class PlayedFlux:
         return [line for line in lines if line.startswith(("►", "✗")) and not line.endswith("skipped")]
 
     def _flux(self, command, *flags, allowed=(0,)):
-        arguments = ["flux", command, "kustomization", "flux-system", "--path", self.git / PATH, *flags]
+        arguments = ["flux", command, "kustomization", self.name, "-n", self.name, "--path", self.git / PATH, *flags]
         result = run(arguments, self.rig.sandbox.sealed_environment())
         assert result.returncode in allowed, result.stderr
         assert result.returncode == 0 or "identified at least one change" in result.stderr, result.stderr

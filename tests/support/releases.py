@@ -6,16 +6,17 @@ import subprocess
 import pytest
 
 from .apps import PROJECT, run_app
+from .commands import app_source
 
-RELEASES = ["dc287c3"]
-"""Programs and state that were made with one of these commits must keep working. Never take one out."""
+RELEASES = {"0.1.0": "dc287c3", "0.2.0": "1e0591b"}
+"""The commit of each version. Programs and state that were made with one must keep working. Never take one out."""
 
 
-def library_of(commit, folder):
-    """The environment in which Python imports that commit's library in place of today's."""
+def library_of(version, folder):
+    """The environment in which Python imports that version's library in place of today's."""
     if not (PROJECT / ".git").exists():
         pytest.skip("this is not a Git checkout, so it has no released version")
-    roots = ("constructs", "imports")
+    commit, roots = RELEASES[version], ("constructs", "imports")
     archive = subprocess.run(["git", "archive", commit, *roots], cwd=PROJECT, capture_output=True)
     assert archive.returncode == 0, f"This clone lacks the release {commit}; run `git fetch --unshallow`."
     folder.mkdir()
@@ -23,21 +24,14 @@ def library_of(commit, folder):
     return {"PYTHONPATH": os.pathsep.join(str(folder / root) for root in roots)}
 
 
-_APP = """
-from cdktf import App, TerraformStack, TerraformVariable
-from kube_addons import *
-app = App()
-stack = TerraformStack(app, "test")
-cluster = Cluster.from_kubeconfig(stack, "cluster")
-{}
-app.synth()
-"""
-
-
-def load_source(rig, source, commit=None):
-    """Loads a stack from the source of its constructs, with a released library or else with today's."""
+def load_released(rig, source, version):
+    """Loads a stack from the source of its constructs, as a released library synthesizes it."""
     folder = rig.sandbox.new_folder("app")
-    (folder / "main.py").write_text(_APP.format(source))
-    library = library_of(commit, folder / "library") if commit else {}
-    rig.workspace.load(run_app(folder / "main.py", folder / "out", **rig.sandbox.environment, **library)["test"])
-    return rig.workspace
+    (folder / "main.py").write_text(app_source(source))
+    run_app(folder / "main.py", folder / "out", **rig.sandbox.environment, **library_of(version, folder / "library"))
+    return rig.load_folder(folder / "out/stacks/test")
+
+
+def app_of(source):
+    """The same source as an app of today's library."""
+    return lambda stack, cluster: exec(f"from kube_addons import *\n{source}", {"stack": stack, "cluster": cluster})

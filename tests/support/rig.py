@@ -1,6 +1,5 @@
 """Deploys small apps to a sandbox, and looks at the cluster and Git host as a user or controller would."""
 
-import base64
 import json
 import shutil
 import subprocess
@@ -10,6 +9,7 @@ from kube_addons import GitHubRepository, GitLabRepository
 from kube_addons.sandbox._state_server import state_in_memory
 
 from .apps import documents, synth_to
+from .cluster_view import ClusterView
 
 
 def eventually(check, seconds=120):
@@ -33,17 +33,18 @@ def contains(live, wanted):
     return live == wanted or (wanted, live) in (("1000m", "1"), ("1024Mi", "1Gi"), ("1000", "1k"))
 
 
-class Rig:
-    def __init__(self, sandbox, *, local_state=False):
+class Rig(ClusterView):
+    def __init__(self, sandbox, *, local_state=False, cluster=None):
+        super().__init__(cluster or sandbox.cluster)
         self.sandbox = sandbox
         self._local_state = local_state
         self.git, self.host = sandbox.git, "github"
-        self.mirror = sandbox.mirror
+        self.mirror, self.engine = sandbox.mirror, "terraform"
         self.start_over()
 
-    def start_over(self, *, tofu=False):
+    def start_over(self):
         """A new workspace, with no state."""
-        self.workspace = self.sandbox.workspace(tofu=tofu)
+        self.workspace = self.sandbox.workspace(tofu=self.engine == "tofu")
         if not self._local_state:
             # Terraform rewrites a local file after each resource, which takes most of the time of an apply.
             self.sandbox.cleanup.enter_context(state_in_memory(self.workspace))
@@ -65,9 +66,13 @@ class Rig:
             self.workspace.load(configuration, assets=folder / "assets")
         return self.workspace
 
+    def apply(self, build, **options):
+        """For a step that only leads up to the one under test. Returns what the apply printed."""
+        return self.load(build, **options).apply()
+
     def deploy(self, build, **options):
-        """One apply, after which the plan must be empty. Returns what the apply printed."""
-        output = self.load(build, **options).apply()
+        """The same, after which the plan must be empty."""
+        output = self.apply(build, **options)
         self.assert_settled()
         return output
 
@@ -76,7 +81,7 @@ class Rig:
         assert plan.is_empty, plan.text
 
     def kubectl(self, *arguments):
-        return self.sandbox.run("kubectl", *arguments)
+        return self.sandbox.run("kubectl", f"--kubeconfig={self.cluster.kubeconfig}", *arguments)
 
     def file(self, content):
         path = self.sandbox.new_folder("file") / "objects.yaml"
@@ -95,40 +100,6 @@ class Rig:
             listed,
         )
 
-    def get(self, kind, name, namespace="flux-system"):
-        """The object, or None."""
-        output = self.kubectl(
-            "get", kind, name, "-n", namespace, "-o", "json", "--ignore-not-found", "--show-managed-fields"
-        )
-        return json.loads(output) if output else None
-
-    def items(self, kinds, namespace=None):
-        return json.loads(self.kubectl("get", kinds, *(("-n", namespace) if namespace else ("-A",)), "-o", "json"))[
-            "items"
-        ]
-
-    def names(self, kinds, namespace=None):
-        return sorted(item["metadata"]["name"] for item in self.items(kinds, namespace))
-
-    def uids(self, kinds):
-        return {
-            (item["kind"], item["metadata"].get("namespace"), item["metadata"]["name"]): item["metadata"]["uid"]
-            for item in self.items(kinds)
-        }
-
-    def secret(self, name="flux-system", namespace="flux-system"):
-        data = self.get("secret", name, namespace).get("data", {})
-        return {key: base64.b64decode(value).decode() for key, value in data.items()}
-
-    def requests(self):
-        """What the API server was asked with the user's token."""
-        return self.sandbox.cluster.requests()
-
-    def deleted(self):
-        return [
-            (r["objectRef"]["resource"], r["objectRef"].get("name")) for r in self.requests() if r["verb"] == "delete"
-        ]
-
     def state(self):
         return (
             (self.workspace.folder / "terraform.tfstate").read_text()
@@ -136,10 +107,10 @@ class Rig:
             else self.workspace.run("state pull")
         )
 
-    def repository(self, name="gitops", **options):
-        """On GitHub, or where the ``host`` fixture says."""
+    def repository(self, name="gitops", *, host=None, **options):
+        """By default on GitHub, or where the ``host`` fixture says."""
         options = {"ssh_host": self.git.ssh_host, "known_hosts": self.git.known_hosts, **options}
-        if self.host == "gitlab":
+        if (host or self.host) == "gitlab":
             return GitLabRepository(**{"project": f"acme/{name}", **options})
         return GitHubRepository(**{"owner": "acme", "name": name, **options})
 

@@ -13,6 +13,7 @@ from kube_addons import FluxInstall, ManifestSource
 
 CHART = Path(__file__).parents[1] / "fixtures/chart"
 SHARED = Path(__file__).parents[3] / "shared"
+FLUX_URL = "https://github.com/fluxcd/flux2/releases/download/{}/install.yaml"
 CALICO_CRDS_URL = "https://raw.githubusercontent.com/projectcalico/calico/{}/manifests/operator-crds.yaml"
 HELM_OPERATOR_CRDS_URL = "https://raw.githubusercontent.com/fluxcd/helm-operator/v1.4.4/deploy/crds.yaml"
 CONFIG_SYNC_URL = (
@@ -100,10 +101,19 @@ def small_flux_crds(versions=("v1",)):
 
 def small_flux(**options):
     """The least that syncs, for tests that are about something else than the install."""
-    components = ["source-controller", "kustomize-controller"]
-    return FluxInstall(
-        components=components, crds=ManifestSource.objects(small_flux_crds()), **{"network_policy": False, **options}
-    )
+    least = {"components": ["source-controller", "kustomize-controller"], "network_policy": False}
+    return FluxInstall(**{**least, "crds": ManifestSource.objects(small_flux_crds()), **options})
+
+
+def serve_tiny_flux(mirror):
+    """In place of the real install.yaml, from which the default components take a megabyte of CRDs."""
+    others = {"HelmRelease": "helm", "Alert": "notification"}
+    crds = [
+        crd(kind, f"{name}.toolkit.fluxcd.io", labels={"app.kubernetes.io/component": f"{name}-controller"})
+        for kind, name in others.items()
+    ]
+    for version in ("v2.8.3", "v2.8.8"):
+        mirror.add(FLUX_URL.format(version), dump([*small_flux_crds(), *crds]))
 
 
 def calico_crds(*extra):

@@ -8,6 +8,11 @@ from pathlib import Path
 
 from kube_addons_providers.values import to_json
 
+# The tests keep every core busy, so a Go program gains nothing from more threads or frequent garbage collection.
+LEAN_GO = {"GOGC": "400", "GOMAXPROCS": "1"}
+# Each command starts every provider several times. Their key exchange and their trace logs take a third of a short one.
+FASTER = {"TF_DISABLE_PLUGIN_TLS": "1", "TF_LOG_SDK": "off", **LEAN_GO}
+
 
 def evaluate(values):
     """``values`` is a dict or list, with expressions and templates at any depth."""

@@ -1,11 +1,14 @@
 """Awkward text, for tests that it arrives as typed."""
 
 import unicodedata
+from random import Random
 
-from hypothesis import HealthCheck, Phase, settings
+import pytest
 from hypothesis import strategies as st
 
 from kube_addons._kube.yaml.reader import read_documents
+
+from .repeats import repeated
 
 PIECES = [
     "$", "%", "{", "}", "${", "%{", "$${", "%%{", "~}", '"', "'", "\\", "\n", "\r", "\t", " ", "#",
@@ -14,16 +17,28 @@ PIECES = [
 # Less the few that a manifest refuses at synth.
 CHARACTERS = st.characters(codec="utf-8", exclude_characters=[*map(chr, range(0x7F, 0xA0)), "\ufffe", "\uffff"])
 texts = st.lists(st.sampled_from(PIECES) | st.text(CHARACTERS, max_size=4), max_size=6).map("".join)
-batches = st.lists(texts, min_size=60, max_size=60)
 data = st.recursive(
     st.none() | st.booleans() | st.integers(-(2**63), 2**63 - 1) | st.floats(-1e200, 1e200) | texts,
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(texts, inner, max_size=3),
 )
-# Each example runs Terraform once, on a batch of strings.
-with_terraform = settings(
-    max_examples=4, phases=[Phase.explicit, Phase.generate], suppress_health_check=list(HealthCheck)
-)
 PAIRS = [first + second for first in PIECES[:14] for second in PIECES[:14]]
+
+
+def random_batch(seed):
+    random = Random(seed)
+    ranges = [range(0x7F), range(0xA0, 0x3000), range(0xE000, 0xFFFE), range(0x10000, 0x110000)]
+
+    def piece():
+        characters = (chr(random.choice(random.choice(ranges))) for _ in range(random.randint(0, 4)))
+        return random.choice([random.choice(PIECES), "".join(characters)])
+
+    return ["".join(piece() for _ in range(random.randint(0, 6))) for _ in range(60)]
+
+
+def on_batches(*more):
+    """Gives a test a ``batch`` of strings for one run of Terraform: the known ones, or as a repeat random ones."""
+    known = pytest.param([*PIECES, *PAIRS, *more], id="known")
+    return pytest.mark.parametrize("batch", [known, *(repeated(random_batch(n), id=f"seed {n}") for n in range(3))])
 
 
 def composed(text):

@@ -9,6 +9,7 @@ import pytest
 from kube_addons import FluxInstall, ManifestSource
 
 from ..support.apps import by_key, documents
+from ..support.repeats import repeated
 
 IMAGE = "image-reflector-controller,image-automation-controller"
 OPTIONS = [
@@ -24,7 +25,16 @@ OPTIONS = [
     ({"toleration_keys": ["dedicated", "example.com/spot"]}, "--toleration-keys=dedicated,example.com/spot"),
     ({"network_policy": False}, "--network-policy=false"),
 ]
-MATRIX = [(), *itertools.combinations(OPTIONS, 1), *itertools.combinations(OPTIONS, 2), tuple(OPTIONS)]
+VERSIONS = ("v2.8.3", "v2.8.8")
+# All options together on each version, and each alone on the latest. The other mixes are repeats.
+MIXES = [(), tuple(OPTIONS), *itertools.combinations(OPTIONS, 1), *itertools.combinations(OPTIONS, 2)]
+MATRIX = [
+    (pytest.param if len(chosen) in (0, len(OPTIONS)) or (len(chosen), version) == (1, VERSIONS[-1]) else repeated)(
+        version, chosen, id=f"{version}-{'+'.join(next(iter(options)) for options, _ in chosen) or 'defaults'}"
+    )
+    for version in VERSIONS
+    for chosen in MIXES
+]
 
 
 def export(toolchain, version, *flags):
@@ -38,10 +48,7 @@ def without_crds(text):
     )
 
 
-@pytest.mark.parametrize("version", ["v2.8.3", "v2.8.8"])
-@pytest.mark.parametrize(
-    "chosen", MATRIX, ids=lambda chosen: "+".join(next(iter(options)) for options, _ in chosen) or "defaults"
-)
+@pytest.mark.parametrize(("version", "chosen"), MATRIX)
 def test_objects_equal_flux_install_export(toolchain, version, chosen):
     install = FluxInstall(version=version, **{name: value for options, _ in chosen for name, value in options.items()})
     expected = without_crds(export(toolchain, version, *(flag for _, flag in chosen)))

@@ -1,30 +1,60 @@
-"""CDK Terrain, and the oldest packages that pyproject.toml allows."""
+"""One app with every mode: on CDK Terrain, on the oldest packages that pyproject.toml allows, and on each release."""
 
 import json
+import shutil
 import subprocess
 import sys
 
 import pytest
 
 from ..support.apps import APPS, run_app
-from ..support.frameworks import OLDEST, on_cdktn
-from ..support.pins import PINNED, without_comments
+from ..support.frameworks import OLDEST, for_cdktn
+from ..support.releases import RELEASES, library_of
+from ..support.repeats import repeated
 
 
-@pytest.mark.parametrize(("cdktn", "oldest"), [(True, False), (True, True), (False, True)], ids=str)
-def test_the_pinned_app_synthesizes_the_same(tmp_path, cdktn, oldest):
+def without_comments(value):
+    if isinstance(value, dict):
+        return {key: without_comments(item) for key, item in value.items() if key != "//"}
+    return value
+
+
+def synthesized(folder, *, cdktn=False, **environment):
+    shutil.copytree(APPS.parent, folder / "fixtures")
+    app = folder / "fixtures/apps/every_mode.py"
+    if cdktn:
+        app.write_text(for_cdktn(app.read_text()))
+    stacks = without_comments(run_app(app, folder / "out", **environment))
+    return json.loads(json.dumps(stacks).replace(str(folder), "<folder>"))
+
+
+@pytest.fixture(scope="module")
+def on_cdktf(tmp_path_factory):
+    return synthesized(tmp_path_factory.mktemp("cdktf"))
+
+
+@pytest.mark.parametrize(("cdktn", "oldest"), [(True, False), (False, True), repeated(True, True)], ids=str)
+def test_it_synthesizes_the_same(on_cdktf, tmp_path, cdktn, oldest):
     if oldest and not OLDEST.is_dir():
         pytest.skip("`make test` installs the oldest packages")
-    app = on_cdktn("every_mode.py", tmp_path / "fixtures") if cdktn else APPS / "every_mode.py"
-    stacks = run_app(app, tmp_path / "out", **{"PYTHONPATH": str(OLDEST)} if oldest else {})
-    text = json.dumps(without_comments(stacks)).replace(str(app.parents[1]), "<project>/tests/fixtures")
-    pinned = {path.stem: json.loads(path.read_text()) for path in PINNED.glob("stacks/*.json")}
+    stacks = synthesized(tmp_path, cdktn=cdktn, **{"PYTHONPATH": str(OLDEST)} if oldest else {})
+    expected = json.loads(json.dumps(on_cdktf))
     if cdktn:
         # Its prebuilt providers give this source in full, and the app's own github provider pins a usable release.
         for name in ("clusters", "helm-operator"):
-            pinned[name]["terraform"]["required_providers"]["kubernetes"]["source"] = "hashicorp/kubernetes"
-        pinned["flux-existing-repository"]["terraform"]["required_providers"]["github"]["version"] = "6.13.0"
-    assert json.loads(text) == pinned
+            expected[name]["terraform"]["required_providers"]["kubernetes"]["source"] = "hashicorp/kubernetes"
+        expected["flux-existing-repository"]["terraform"]["required_providers"]["github"]["version"] = "6.13.0"
+    assert stacks == expected
+
+
+@pytest.mark.parametrize("version", [*map(repeated, [*RELEASES][:-1]), [*RELEASES][-1]])
+def test_it_has_every_output_that_a_release_gave_it(on_cdktf, tmp_path, version):
+    def outputs(stacks):
+        return {(name, output) for name, configuration in stacks.items() for output in configuration.get("output", {})}
+
+    released = outputs(synthesized(tmp_path, **library_of(version, tmp_path / "library")))
+    assert ("flux-defaults", "flux_public_key") in released
+    assert released - outputs(on_cdktf) == set()
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,6 @@
 
 import json
 
-import pytest
 from cdktf import App, TerraformStack
 
 from kube_addons import Cluster
@@ -10,25 +9,35 @@ from kube_addons._stacks.stack import Stack
 from kube_addons.sandbox._rehearse.redirect import disconnected
 from kube_addons.sandbox._rehearse.stubs import Stubs
 
-from ..support.apps import run_app
 from ..support.docs import SAMPLES
 
 
-@pytest.mark.parametrize("name", [name for name, code in SAMPLES.items() if "def test_" not in code])
-def test_each_sample_synthesizes_and_is_valid(name, offline_workspace, tmp_path):
+def configuration_of(name, folder):
     if "app.synth()" in SAMPLES[name]:
-        (tmp_path / "main.py").write_text(SAMPLES[name])
-        configuration = next(iter(run_app("main.py", tmp_path / "out").values()))
+        exec(SAMPLES[name].replace("= App(", f"= App(outdir={str(folder)!r}, "), {"__name__": "__main__"})
     else:
         # A fragment goes where the README's app has a stack and a cluster.
-        app = App(outdir=str(tmp_path / "out"))
+        app = App(outdir=str(folder))
         stack = TerraformStack(app, "docs")
         exec(SAMPLES[name], {"stack": stack, "cluster": Cluster.from_kubeconfig(stack, "docs-cluster")})
         app.synth()
-        configuration = json.loads((tmp_path / "out/stacks/docs/cdk.tf.json").read_text())
-    assert configuration["resource"]
-    if "module" in configuration:
-        # No test downloads a module, so such a sample is checked as a rehearsal runs it.
-        configuration = disconnected(Stack(name, tmp_path, configuration), Stubs({}))
-    offline_workspace.load(configuration)
+    configuration = json.loads(min(folder.glob("stacks/*/cdk.tf.json")).read_text())
+    assert configuration["resource"], name
+    # No test downloads a module, so such a sample is checked as a rehearsal runs it.
+    return disconnected(Stack(name, folder, configuration), Stubs({})) if "module" in configuration else configuration
+
+
+def test_each_sample_synthesizes_and_is_valid(offline_workspace, tmp_path):
+    """Each is a module of one configuration, so that Terraform reads the providers' schemas once."""
+    modules = {}
+    for name in (name for name, code in SAMPLES.items() if "def test_" not in code):
+        configuration, id = configuration_of(name, tmp_path / name), name.replace(".", "_")
+        configuration["terraform"].pop("backend", None)
+        # Only a root module may import. The module call needs some value for each variable.
+        configuration.pop("import", None)
+        (folder := offline_workspace.folder / id).mkdir()
+        (folder / "cdk.tf.json").write_text(json.dumps(configuration))
+        required = [name for name, body in configuration.get("variable", {}).items() if "default" not in body]
+        modules[id] = {"source": f"./{id}", **dict.fromkeys(required, "${var.anything}")}
+    offline_workspace.load({"module": modules, "variable": {"anything": {}}})
     assert "Success!" in offline_workspace.run("validate")

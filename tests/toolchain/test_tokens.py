@@ -1,7 +1,6 @@
 """Tokens, and text beside them, as Terraform plans them."""
 
 from cdktf import Fn, TerraformLocal, TerraformVariable, Token
-from hypothesis import example, given
 
 from kube_addons import (
     Manifests,
@@ -12,12 +11,10 @@ from kube_addons._terraform.templates import template
 
 from ..support import samples
 from ..support.apps import planned, set_variables, synth, variable
-from ..support.texts import PAIRS, PIECES, batches, composed, parse, with_terraform
+from ..support.texts import composed, on_batches, parse
 
 
-@given(batches)
-@example([*PIECES, *PAIRS, "\b\f\0", "3e5", "1ee2", "\x1e5", "$e1", "-e-", "7" * 250])
-@with_terraform
+@on_batches("\b\f\0", "3e5", "1ee2", "\x1e5", "$e1", "-e-", "7" * 250)
 def test_any_text_survives_at_length_as_an_operand_and_beside_a_number_token(offline_workspace, batch):
     def app(stack, cluster):
         word, number = variable(stack, "word"), TerraformVariable(stack, "n", type="number").number_value

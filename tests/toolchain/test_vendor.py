@@ -10,13 +10,14 @@ from pathlib import Path
 
 import pytest
 
+from kube_addons import ConfigError
 from kube_addons._kube.vendored.lock import Upstream, sha256_of
 from kube_addons.sandbox._file_mirror import FileMirror
 from kube_addons.sandbox._http import Response, serving
 
 from ..support import charts, samples
 from ..support.apps import JSII_CACHE
-from ..support.commands import app_folder
+from ..support.commands import app_folder, in_process, synth_project
 from ..support.docs import assert_shown
 from ..support.registry import oci_registry
 
@@ -57,16 +58,21 @@ class Project:
         environment = self.environment | environment
         return subprocess.run(command, cwd=self.folder, env=environment, capture_output=True, text=True)
 
-    def vendor(self, *flags, status=0, **environment):
-        result = self.run("kube-addons", "vendor", *flags, **environment)
+    def vendor(self, *flags, status=0, as_a_program=False, **environment):
+        """The command synthesizes the app twice, which is quick only where Node is running already."""
+        if as_a_program:
+            result = self.run("kube-addons", "vendor", *flags, **environment)
+        else:
+            result = in_process("vendor", *flags, cwd=self.folder, env=self.environment | environment)
         assert result.returncode == status, result.stderr
         return result
 
     def synth(self):
         """The stack, or the error."""
-        result = self.run("python", "main.py")
-        stack = self.folder / "cdktf.out/stacks/test/cdk.tf.json"
-        return result.stderr.splitlines()[-1] if result.returncode else json.loads(stack.read_text())
+        try:
+            return json.loads((synth_project(self.folder, **self.environment) / "stacks/test/cdk.tf.json").read_text())
+        except ConfigError as error:
+            return str(error)
 
     def files(self):
         own = (path for path in self.folder.rglob("*") if path.is_file() and "cdktf.out" not in path.parts)
@@ -92,7 +98,7 @@ def test_it_locks_each_kind_of_file_and_lists_the_images(project):
         "Flux(stack, 'flux', cluster=cluster, install=FluxInstall(components=['source-controller']))",
     )
     assert "is not vendored yet" in project.vendor("--check", status=1).stderr
-    result = project.vendor("--images")
+    result = project.vendor("--images", as_a_program=True)
     assert_shown("vendor.md", "kube-addons vendor --images", result.stderr + result.stdout)
     assert {"example.com/app:1", "example.com/solver:2", "registry.example.com/shop:1.0.0"} < {*result.stdout.split()}
     locked = json.loads((project.vendored / "lock.json").read_text())["files"]

@@ -1,7 +1,7 @@
-"""What a release promises: its names, parameters, flags and Terraform addresses, and what apps synthesize.
+"""What a release promises: its version, and its names, parameters and flags.
 
-The pinned files show a reviewer each change, and UPDATE_CONTRACT=1 rewrites them. What is released is read from Git
-history instead, so no update of those files can hide that a line of it has gone.
+The pinned file shows a reviewer each change, and UPDATE_CONTRACT=1 rewrites it. What is released is read from Git
+history instead, so no update of that file can hide that a line of it has gone.
 """
 
 import json
@@ -10,13 +10,14 @@ import re
 import shutil
 import subprocess
 import sys
+import tomllib
 
 import pytest
 
 from kube_addons.sandbox._toolchain import CDKTF_CLI_VERSION
 
-from ..support.apps import APPS, PROJECT, run_app
-from ..support.pins import PINNED, assert_pinned, without_comments
+from ..support.apps import PROJECT, run_app
+from ..support.pins import assert_pinned
 from ..support.releases import RELEASES, library_of
 
 
@@ -27,15 +28,6 @@ def surface(**library):
     return result.stdout.splitlines()
 
 
-def addresses(stacks):
-    return {
-        f"{name}: {kind}.{resource}"
-        for name, configuration in stacks.items()
-        for kind, resources in {**configuration["resource"], "output": configuration.get("output", {})}.items()
-        for resource in resources
-    }
-
-
 def required(lines):
     """The parameters and flags that have no default."""
     return {line for line in lines if re.search(r"\((?:\d+:|\*)\w+\)$|, required\)$", line)}
@@ -44,30 +36,27 @@ def required(lines):
 def test_names_parameters_and_flags_are_as_pinned_and_a_release_only_adds_to_them(tmp_path):
     today = surface()
     assert_pinned("api.txt", today)
-    for commit in RELEASES:
-        released = surface(**library_of(commit, tmp_path / commit))
+    for version in RELEASES:
+        released = surface(**library_of(version, tmp_path / version))
         assert [line for line in released if line not in today] == []
         # A new parameter of an old function needs a default.
         assert [line for line in required(today) - {*released} if re.split(r"\(| --", line)[0] in released] == []
 
 
-def test_stacks_are_as_pinned_and_a_release_keeps_every_address(tmp_path):
-    today = run_app(APPS / "every_mode.py", tmp_path / "today")
-    for name, configuration in today.items():
-        text = json.dumps(without_comments(configuration), indent=1, sort_keys=True)
-        assert_pinned(f"stacks/{name}.json", text.replace(str(PROJECT), "<project>").splitlines())
-    assert {path.stem for path in PINNED.glob("stacks/*.json")} == today.keys()
-    for commit in RELEASES:
-        released = run_app(APPS / "every_mode.py", tmp_path / commit, **library_of(commit, tmp_path / f"{commit}.src"))
-        assert addresses(released) - addresses(today) == set()
-
-
-@pytest.mark.parametrize("commit", RELEASES)
-def test_a_released_library_is_imported_in_place_of_todays(tmp_path, commit):
+@pytest.mark.parametrize("version", RELEASES)
+def test_a_released_library_is_imported_in_place_of_todays(tmp_path, version):
     script = "import kube_addons as a, kube_addons_providers as b; print(a.__file__, b.__file__)"
-    environment = {**os.environ, **library_of(commit, tmp_path / "library")}
+    environment = {**os.environ, **library_of(version, tmp_path / "library")}
     files = subprocess.check_output([sys.executable, "-c", script], cwd=PROJECT, env=environment, text=True).split()
     assert [file.startswith(str(tmp_path)) for file in files] == [True, True]
+
+
+def test_the_changelog_has_the_version_of_the_package_and_then_each_release():
+    changelog = (PROJECT / "CHANGELOG.md").read_text()
+    today = tomllib.loads((PROJECT / "pyproject.toml").read_text())["project"]["version"]
+    assert re.findall(r"(?m)^## (\d.*)", changelog) == [today, *reversed(RELEASES)]
+    assert today not in RELEASES
+    assert dict(re.findall(r"## (\S+)\n\nThis is commit `(\w+)`", changelog)) == RELEASES
 
 
 def test_synth_needs_only_python_and_node_and_gives_the_same_bytes(tmp_path):

@@ -60,7 +60,7 @@ def test_a_disabled_one_keeps_its_providers_and_the_users_own_resources():
 
 def test_a_rendering_follows_what_the_user_sets_on_the_release():
     def app(stack, cluster):
-        release = charts.shop(helm=HelmOptions(kube_version="1.35", api_versions=["a/v1"]))(stack, cluster)
+        release = charts.Chart().app(helm=HelmOptions(kube_version="1.35", api_versions=["a/v1"]))(stack, cluster)
         release.resources["release"].repository_ca_file = "ca.pem"
         release.resources["release"].add_override("pass_credentials", True)
 
@@ -104,7 +104,7 @@ def test_only_what_may_wait_for_a_resource_is_kept_from_a_plans_rendering():
         name, made = variable(stack, "the_name"), late(stack, "made", "a")
         known = {"a": name, "b": Fn.lower(name), "c": Fn.file("values.yaml")}
         unknown = {"d": made, "e": Fn.upper(made), "f": TerraformLocal(stack, "f", made).as_string, "g": Fn.uuid()}
-        release = charts.shop(values=known | unknown)(stack, cluster).resources["release"]
+        release = charts.Chart().app(values=known | unknown)(stack, cluster).resources["release"]
         release.add_override("set", [{"name": "h", "value": name}, {"name": "i", "value": made}])
 
     configuration = synth(app)
@@ -153,13 +153,13 @@ def test_depends_on_refuses_what_holds_the_add_on_or_lies_in_another_stack():
 )
 def test_a_wrong_option_of_a_release_is_refused(options, message):
     with pytest.raises(ConfigError, match=f"^test/shop: .*{message}"):
-        synth(charts.shop(**options))
+        synth(charts.Chart().app(**options))
 
 
 def test_two_levels_for_one_namespace_are_refused():
     def app(stack, cluster):
-        charts.shop("a", pod_security="restricted")(stack, cluster)
-        charts.shop("b", pod_security="baseline", release_name="b")(stack, cluster)
+        charts.Chart().app("a", pod_security="restricted")(stack, cluster)
+        charts.Chart().app("b", pod_security="baseline", release_name="b")(stack, cluster)
 
     with pytest.raises(ConfigError, match="test/b: test/a makes the namespace shop restricted, not baseline"):
         synth(app)

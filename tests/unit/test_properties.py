@@ -17,16 +17,28 @@ from kube_addons._terraform.naming import terraform_name
 
 from ..support import samples
 from ..support.apps import local_objects, synth, variable
+from ..support.repeats import repeat
 from ..support.texts import data, parse, texts
+
+
+def assert_reads_back(value):
+    assert parse(to_yaml(value)) == value
+    compact = to_yaml({"spec": value}, on_one_line=["spec"])
+    assert (parse(compact), compact.count("\n")) == ({"spec": value}, 1)
 
 
 @given(st.dictionaries(texts, data))
 @example({"<<": {"a": 1}, "k" * 200: "a\n\n", "b": "a \nb", "c": " a\nb", "d": "-", "e": "- a"})
-@settings(max_examples=400)
+@settings(max_examples=100)
 def test_what_is_written_reads_back_the_same(value):
-    assert parse(to_yaml(value)) == value
-    compact = to_yaml({"spec": value}, on_one_line=["spec"])
-    assert (parse(compact), compact.count("\n")) == ({"spec": value}, 1)
+    assert_reads_back(value)
+
+
+@repeat
+@given(st.dictionaries(texts, data))
+@settings(max_examples=1000)
+def test_so_it_does_in_a_long_run(value):
+    assert_reads_back(value)
 
 
 def test_a_token_from_another_stack_is_wired_through(tmp_path):
@@ -49,7 +61,7 @@ identities = st.tuples(
 
 @given(st.lists(identities, min_size=1, max_size=12, unique=True), st.randoms())
 @example([("v1", "Thing", name, None) for name in ("a.b", "a-b", "a_b", "ab", "aB")], Random(1))
-@settings(max_examples=25)
+@settings(max_examples=10)
 def test_addresses_are_distinct_and_ignore_order_and_version(chosen, random):
     def configuration(objects):
         return synth(

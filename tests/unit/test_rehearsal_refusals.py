@@ -12,7 +12,7 @@ from kube_addons.sandbox._rehearse.redirect import disconnected
 from kube_addons.sandbox._rehearse.stubs import Stubs
 from kube_addons.sandbox._services import Services
 
-from ..support.legacy import kube_addons
+from ..support.commands import kube_addons
 
 
 def resource(kind, mode="resource", **body):
