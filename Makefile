@@ -44,10 +44,10 @@ lint: .venv/installed
 check: lint
 	$(BIN)/pytest --numprocesses 2 --dist worksteal -m "not repeat" tests/unit $(ARGS)
 
-# A test that deploys often waits, so it takes three of them to keep two cores busy.
+# A test that deploys often waits, so it takes four of them to keep two cores busy.
 test: SELECTION := -m "not repeat"
 test test-all: setup lint docs .venv/wheelhouse/filled .venv/oldest/filled
-	$(BIN)/pytest --numprocesses 3 --dist worksteal $(SELECTION) $(ARGS)
+	$(BIN)/pytest --numprocesses 4 --dist worksteal $(SELECTION) $(ARGS)
 
 bench: setup
 	$(BIN)/python -m benchmarks $(ARGS)

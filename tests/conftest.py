@@ -21,6 +21,10 @@ for name in [name for name in os.environ if name.startswith(("KUBE_", "GITHUB_",
 os.environ.update(KUBECONFIG=os.devnull, CHECKPOINT_DISABLE="1")
 
 
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: item.get_closest_marker("long") is None)
+
+
 @pytest.fixture(scope="session")
 def toolchain():
     return ensure_toolchain()

@@ -21,7 +21,7 @@ from kube_addons_providers.kubectl import KubectlProvider
 from ..support import samples
 from ..support.apps import documents, manifests, together, warnings_of
 from ..support.edits import about, failure
-from ..support.flux import SmallFlux
+from ..support.flux import BareFlux, SmallFlux
 from ..support.repeats import on_real_and_own_files
 
 URL = "https://example.com/gitops.git"
@@ -150,11 +150,11 @@ def test_with_no_state_no_root_that_syncs_something_else_is_repointed(rig, real)
             options = dict(edit[side])
             if isinstance(options.get("repository"), GitRepository):
                 options["repository"] = replace(options["repository"], branch=name)
-            builds.append(SmallFlux(rig, name, crds=crds).app(**options))
+            builds.append(BareFlux(rig, name, crds=crds).app(take_over=not side, **options))
         return together(*builds, root_sync("ab"[side]))
 
-    own = SmallFlux(rig, "own", crds=crds)
-    rig.apply(together(app(0), on_own_providers(rig, own.app(path="a"), reading=False)))
+    own = BareFlux(rig, "own", crds=crds)
+    rig.apply(together(app(0), on_own_providers(rig, own.app(path="a", take_over=False), reading=False)))
     before = rig.writes()
     rig.start_over()
     message = failure(rig.load(app(1)).plan)
@@ -164,18 +164,18 @@ def test_with_no_state_no_root_that_syncs_something_else_is_repointed(rig, real)
     assert rig.writes() == before
 
     # Of the user's own providers nothing is known, so the check waits for the apply.
-    message = failure(rig.load(on_own_providers(rig, own.app(path="b"), reading=True)).apply)
+    message = failure(rig.load(on_own_providers(rig, own.app(path="b", take_over=False), reading=True)).apply)
     assert "syncs /a of example.com/own, and own would point it at /b" in message
-    (warning,) = warnings_of(on_own_providers(rig, own.app(), reading=False))
+    (warning,) = warnings_of(on_own_providers(rig, own.app(take_over=False), reading=False))
     assert "pass kubernetes= to Cluster.from_providers" in warning
 
 
 def test_with_an_unknown_address_the_check_waits_for_the_apply_and_holds_until_it_is_told_to_take_over(rig):
     samples.serve_upstream(rig.mirror)
-    flux = SmallFlux(rig, "flux-system")
+    flux = BareFlux(rig, "flux-system")
 
-    def app(path, **options):
-        both = together(flux.app(path=path, **options), root_sync(path, **options))
+    def app(path, take_over=False):
+        both = together(flux.app(path=path, take_over=take_over), root_sync(path, take_over=take_over))
         return lambda stack, cluster: both(stack, made_in_this_stack(rig)(stack, cluster))
 
     rig.apply(app("production"))
@@ -194,10 +194,10 @@ def test_with_an_unknown_address_the_check_waits_for_the_apply_and_holds_until_i
 
 def test_a_new_name_for_the_root_stops_until_the_old_one_is_retired(rig):
     samples.serve_upstream(rig.mirror)
-    named, placed = SmallFlux(rig, "named"), SmallFlux(rig, "placed")
+    named, placed = BareFlux(rig, "named"), BareFlux(rig, "placed")
     renamed = named.app(sync=FluxSync(name="root"))
     rig.apply(together(named.app(), placed.app(), root_sync("a")))
-    edits = together(renamed, placed.app(install={"namespace": "gitops"}), root_sync("a", name="other"))
+    edits = together(renamed, BareFlux(rig, "gitops").app(id="placed"), root_sync("a", name="other"))
     message = failure(rig.load(edits).plan)
     assert "would make the Kustomization gitops/gitops" in about("placed", message)
     assert "kubectl delete rootsync root-sync" in about("sync", message)

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import pytest
 from cdktf import DataResource, TerraformResource, TerraformVariable
 
-from kube_addons import Calico, Flux, FluxObject, FluxSync, Manifests, ManifestSource, RemovalPolicy, WriteOnly
+from kube_addons import Calico, Flux, FluxSync, Manifests, ManifestSource, RemovalPolicy, WriteOnly
 from kube_addons._diff.diff import OTHER
 
 from ..support import charts, samples
@@ -22,7 +22,7 @@ from ..support.charts import Chart
 from ..support.commands import app_folder, diff_text, entries, in_process, kube_addons, planned_json
 from ..support.docs import assert_shown
 from ..support.edits import several
-from ..support.flux import SmallFlux
+from ..support.flux import BareFlux
 
 FORMATS = ("text", "markdown", "json")
 
@@ -170,7 +170,7 @@ def edit(new_rig):
         shop.publish({"templates/a.yaml": kept, "templates/b.yaml": samples.workload("web")})
         doomed.publish({"templates/claim.yaml": claim})
         unseen.publish({})
-        flux, repository = SmallFlux(rig, "flux"), rig.git.create("flux")
+        flux, repository = BareFlux(rig, "flux"), rig.git.create("flux")
         rig.apply_as("test", crd)
         before = {
             "a": [crd, settings, shared],
@@ -184,7 +184,7 @@ def edit(new_rig):
             together(
                 several(rig, before),
                 *(shop.app(), doomed.app(**destroy), unseen.app()),
-                flux.app(flux.hosted(), objects=[FluxObject.kustomization("apps", path="apps")]),
+                flux.app(flux.hosted(), objects=[samples.config_map("in-git", "default")]),
                 own_manifest("m_own_config", "edited", "marker-1"),
                 own_manifest("m_other_config", "old", "marker-1"),
             )
@@ -303,7 +303,7 @@ def test_it_plans_an_app_and_changes_nothing_and_its_exit_code_tells(rig, tmp_pa
     assert {request["verb"] for request in rig.requests()} <= {"get", "list"}
     subprocess.run(["terraform", "apply", "-auto-approve"], cwd=stack, env=environment, check=True, capture_output=True)
     assert status(stack.parents[1], "--stack=test", *ci) == 0
-    assert status(app("a"), *ci) == 3
+    assert kube_addons("diff", app("a"), *ci, env=environment).returncode == 3
 
     subprocess.run(["terraform", "plan", "-out=saved"], cwd=stack, env=environment, check=True, capture_output=True)
     shown = subprocess.check_output(["terraform", "show", "-json", "saved"], cwd=stack, env=environment, text=True)
@@ -311,7 +311,8 @@ def test_it_plans_an_app_and_changes_nothing_and_its_exit_code_tells(rig, tmp_pa
     assert json.loads(piped.stdout)["stacks"][0]["counts"] == {"deleted": 1, "kept": 0, "changed": 0, "created": 0}
     assert in_process("diff", stack / "saved", env=environment).stdout.startswith("test: 1 deleted")
     assert rig.names("configmaps", "default") == ["a", "b", "kube-root-ca.crt"]
-    assert [status(*wrong, *ci) for wrong in ([stack, "--stack=other"], [stack, "--var=a=b"], ["--typo"])] == [1, 1, 1]
+    assert [status(*wrong, *ci) for wrong in ([stack, "--stack=other"], [stack, "--var=a=b"])] == [1, 1]
+    assert kube_addons("diff", "--typo", *ci).returncode == 1
 
     (tmp_path / "typo.tfvars").write_text('password = "marker"x\n')
     result = in_process("diff", stack, "--var-file", tmp_path / "typo.tfvars", env=environment)

@@ -8,20 +8,15 @@ import threading
 
 import pytest
 
-from kube_addons import Flux, HelmOperator
+from kube_addons import HelmOperator
 from kube_addons.sandbox import TerraformError
 from kube_addons.sandbox._http import Response
 from kube_addons.sandbox._processes import spawned
 
 from ..support import samples
 from ..support.apps import manifests
+from ..support.flux import BareFlux
 from ..support.rig import eventually
-
-
-def flux(rig, **options):
-    return lambda stack, cluster: Flux(
-        stack, "flux", cluster=cluster, repository=rig.repository(create=True), install=samples.small_flux(), **options
-    )
 
 
 def kill_at(rig, reached):
@@ -57,7 +52,7 @@ def test_a_failed_update_is_tried_again(rig):
 
 @pytest.mark.local_state
 def test_a_bootstrap_converges_after_a_failing_git_host_and_a_killed_terraform(rig):
-    rig.load(flux(rig))
+    rig.load(BareFlux(rig, "flux-system").app(rig.repository(create=True), id="flux", wait=True))
     # Each kill comes while Terraform waits, so never while it writes the state file.
     held, killed = threading.Event(), threading.Event()
 

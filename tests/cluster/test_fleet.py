@@ -76,10 +76,11 @@ def test_clusters_deploy_in_parallel_past_one_failure_and_a_locked_state(service
             release.wait(300)
 
     github.intercept = hold
+    apply = "terraform", "-chdir=cdktf.out/stacks/prod-us", "apply", "-auto-approve"
     with ThreadPoolExecutor() as pool:
-        first = pool.submit(deploy, "prod-us", "--skip-synth")
+        first = pool.submit(run, *apply)
         assert reached.wait(300)
-        second = run("terraform", "-chdir=cdktf.out/stacks/prod-us", "apply", "-auto-approve")
+        second = run(*apply)
         release.set()
     assert (second.returncode, "Error acquiring the state lock" in second.stderr) == (1, True)
     assert (first.result().returncode, plan_status("prod-us")) == (0, 0)

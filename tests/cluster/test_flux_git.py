@@ -9,10 +9,10 @@ from ..support import samples
 from ..support.apps import PROJECT, documents, set_variables, variable
 from ..support.docs import python_blocks
 from ..support.edits import about, failure
-from ..support.flux import SmallFlux
+from ..support.flux import BareFlux, SmallFlux
 from ..support.publishing import files_of
 from ..support.rig import Rig, deletions
-from ..support.side_by_side import Destroy, PlanStops, SideBySide
+from ..support.side_by_side import PlanStops, SideBySide
 
 
 def with_secret(flux, auth, **options):
@@ -29,7 +29,7 @@ def has_generated_key(flux):
 @pytest.mark.usefixtures("host")
 class TestCredentials(SideBySide):
     def case_a_key_is_rotated(self, rig):
-        flux, _ = SmallFlux(rig, "rotated"), rig.git.create("rotated")
+        flux, _ = BareFlux(rig, "rotated"), rig.git.create("rotated")
         yield flux.app(flux.hosted())
         old = flux.clone()
         yield flux.app(flux.hosted(), auth=GitAuth.generated_key(rotation="2"))
@@ -38,7 +38,7 @@ class TestCredentials(SideBySide):
         flux.assert_git_matches_cluster()
 
     def case_a_key_of_the_users_gives_way_to_a_token(self, rig):
-        flux, repository = SmallFlux(rig, "given"), rig.git.create("given")
+        flux, repository = BareFlux(rig, "given"), rig.git.create("given")
         private_key, public_key = samples.ssh_key_pair()
         set_variables(rig.workspace, given_secret=private_key)
         yield with_secret(flux, GitAuth.ssh_key)
@@ -53,7 +53,7 @@ class TestCredentials(SideBySide):
         assert flux.secret() == {"username": "git", "password": private_key}
 
     def case_a_github_app_gives_way_to_no_credentials(self, rig):
-        flux, _ = SmallFlux(rig, "app"), rig.git.create("app")
+        flux, _ = BareFlux(rig, "app"), rig.git.create("app")
         set_variables(rig.workspace, app_secret=(key := samples.ssh_key_pair()[0]))
         yield with_secret(
             flux, lambda key: GitAuth.github_app(app_id="1", installation_id="2", private_key=key), host="github"
@@ -66,34 +66,8 @@ class TestCredentials(SideBySide):
             None,
         )
 
-    def case_the_users_namespace_and_secret_are_left_alone_and_no_key_is_in_the_state(self, rig):
-        flux, repository = SmallFlux(rig, "platform"), rig.git.create("platform")
-        private_key, public_key = samples.ssh_key_pair()
-        repository.deploy_keys[999] = {"id": 999, "key": public_key, "title": "mine", "read_only": True}
-        credentials = {"identity": private_key, "known_hosts": rig.git.known_hosts}
-        mine = samples.thing("v1", "Secret", "mine", "platform", stringData=credentials)
-        rig.apply_as("user", samples.namespace("platform"), mine)
-        before = flux.get("namespace")
-        options = {"create_namespace": False, "removal": RemovalPolicy.DESTROY, "auth": GitAuth.existing_secret("mine")}
-        yield flux.app(flux.hosted(), install={"network_policy": "isolated"}, **options)
-        assert "Namespace" not in {item["kind"] for item in flux.assert_git_matches_cluster()}
-        assert (private_key.splitlines()[2] in rig.state(), has_generated_key(flux)) == (False, False)
-
-        found = rig.items("networkpolicies", "platform")
-        monitoring = {"namespaceSelector": {"matchLabels": {"particule.io/component": "monitoring"}}}
-        assert {item["metadata"]["name"]: item["spec"]["ingress"] for item in found} == {
-            "platform-allow-namespace": [{"from": [{"podSelector": {}}]}],
-            "platform-allow-monitoring": [{"from": [monitoring], "ports": [{"port": 8080, "protocol": "TCP"}]}],
-            "platform-allow-webhooks": [
-                {"from": [{"namespaceSelector": {}}], "ports": [{"port": 9292, "protocol": "TCP"}]}
-            ],
-        }
-        yield Destroy()
-        assert (flux.get("namespace"), flux.secret("mine")) == (before, credentials)
-        assert (list(repository.deploy_keys), repository.settings["archived"]) == ([999], False)
-
     def case_a_protected_branch_gets_no_commit_and_the_files_are_output(self, rig):
-        flux, repository = SmallFlux(rig, "protected"), rig.git.create("protected")
+        flux, repository = BareFlux(rig, "protected"), rig.git.create("protected")
         repository.protected_branches.add("main")
         yield flux.app(flux.hosted(commit=False))
         output = flux.output("files")
@@ -103,7 +77,7 @@ class TestCredentials(SideBySide):
         flux.assert_git_matches_cluster()
 
     def case_a_new_variable_is_there_before_the_commit_that_names_it(self, rig):
-        flux, _, seen = SmallFlux(rig, "variables"), rig.git.create("variables"), []
+        flux, _, seen = BareFlux(rig, "variables"), rig.git.create("variables"), []
         yield flux.app(flux.hosted())
 
         def watch(request):
@@ -120,7 +94,7 @@ class TestCredentials(SideBySide):
 @pytest.mark.usefixtures("host")
 class TestThreeDeploys(SideBySide):
     def case_the_next_key_is_known_a_deploy_before_it_is_used(self, rig):
-        flux, repository = SmallFlux(rig, "keys"), rig.git.create("keys")
+        flux, repository = BareFlux(rig, "keys"), rig.git.create("keys")
         elsewhere = GitRepository(url=f"ssh://git@{rig.git.ssh_host}/acme/keys.git", known_hosts=rig.git.known_hosts)
 
         def deploy(**options):
@@ -144,7 +118,7 @@ class TestThreeDeploys(SideBySide):
         assert old_key.splitlines()[1] not in rig.state()
 
     def case_a_generation_is_never_skipped_lowered_or_dropped_but_for_a_rotation(self, rig):
-        flux = SmallFlux(rig, "skipped")
+        flux = BareFlux(rig, "skipped")
 
         def app(**options):
             return flux.app(GitRepository(url="git@github.com:acme/a.git"), auth=GitAuth.generated_key(**options))
@@ -160,7 +134,7 @@ class TestThreeDeploys(SideBySide):
         assert flux.output("public_key") not in known
 
     def case_leaving_a_host_as_the_docs_say_deletes_nothing_there(self, rig):
-        flux, objects = SmallFlux(rig, "leaving"), [samples.config_map("settings", "default")]
+        flux, objects = BareFlux(rig, "leaving"), [samples.config_map("settings", "default")]
         yield flux.app(flux.hosted(create=True), objects=objects)
         repository, secret = rig.git.find("leaving"), flux.secret()
         before = repository.head("main"), dict(repository.deploy_keys), False
@@ -173,6 +147,38 @@ class TestThreeDeploys(SideBySide):
         assert (flux.clone().path / "clusters/test/kube-addons.yaml").exists()
         assert flux.get("gitrepository")["spec"]["url"].endswith("/next.git")
         assert (repository.head("main"), repository.deploy_keys, repository.settings["archived"]) == before
+
+
+def test_the_users_namespace_and_secret_are_left_alone_and_no_key_is_in_the_state(rig, host):
+    flux, repository = SmallFlux(rig, "platform"), rig.git.create("platform")
+    private_key, public_key = samples.ssh_key_pair()
+    repository.deploy_keys[999] = {"id": 999, "key": public_key, "title": "mine", "read_only": True}
+    credentials = {"identity": private_key, "known_hosts": rig.git.known_hosts}
+    mine = samples.thing("v1", "Secret", "mine", "platform", stringData=credentials)
+    rig.apply_as("user", samples.namespace("platform"), mine)
+    before = flux.get("namespace")
+    options = {
+        "create_namespace": False,
+        "take_over": True,
+        "removal": RemovalPolicy.DESTROY,
+        "auth": GitAuth.existing_secret("mine"),
+    }
+    rig.deploy(flux.app(flux.hosted(), install={"network_policy": "isolated"}, **options))
+    assert "Namespace" not in {item["kind"] for item in flux.assert_git_matches_cluster()}
+    assert (private_key.splitlines()[2] in rig.state(), has_generated_key(flux)) == (False, False)
+
+    found = rig.items("networkpolicies", "platform")
+    monitoring = {"namespaceSelector": {"matchLabels": {"particule.io/component": "monitoring"}}}
+    assert {item["metadata"]["name"]: item["spec"]["ingress"] for item in found} == {
+        "platform-allow-namespace": [{"from": [{"podSelector": {}}]}],
+        "platform-allow-monitoring": [{"from": [monitoring], "ports": [{"port": 8080, "protocol": "TCP"}]}],
+        "platform-allow-webhooks": [
+            {"from": [{"namespaceSelector": {}}], "ports": [{"port": 9292, "protocol": "TCP"}]}
+        ],
+    }
+    rig.workspace.destroy()
+    assert (flux.get("namespace"), flux.secret("mine")) == (before, credentials)
+    assert (list(repository.deploy_keys), repository.settings["archived"]) == ([999], False)
 
 
 def test_a_rename_as_the_docs_say_replaces_nothing_and_one_of_the_stack_does_not_move_the_path(rig):
@@ -193,7 +199,7 @@ def test_a_rename_as_the_docs_say_replaces_nothing_and_one_of_the_stack_does_not
 
 def test_two_clusters_share_a_repository_though_an_address_url_and_path_are_unknown_until_the_apply(rig, host):
     second = Rig(rig.sandbox, cluster=rig.sandbox.add_cluster())
-    api, east, west = second.cluster.api, SmallFlux(rig, "east"), SmallFlux(second, "west")
+    api, east, west = second.cluster.api, BareFlux(rig, "east"), SmallFlux(second, "west")
 
     def app(stack, cluster):
         def later(id, value):
@@ -204,7 +210,7 @@ def test_two_clusters_share_a_repository_though_an_address_url_and_path_are_unkn
         east.app(rig.repository(create=True), path="east")(stack, cluster)
         west.app(rig.repository(), path=later("path", "west"), wait=True)(stack, new)
         elsewhere = GitRepository(url=later("url", "git@gitlab.com:acme/apps.git"))
-        other = SmallFlux(second, "other").app(elsewhere)(stack, new)
+        other = BareFlux(second, "other").app(elsewhere)(stack, new)
         TerraformOutput(stack, "sync", value=other.files["clusters/test/other/gotk-sync.yaml"])
 
     assert "(known after apply)" in rig.load(app).run("plan", "-out=plan")

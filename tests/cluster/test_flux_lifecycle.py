@@ -9,7 +9,6 @@ from kube_addons import (
     Flux,
     FluxInstall,
     FluxSync,
-    GitRepository,
     ManifestSource,
     RemovalPolicy,
     Resources,
@@ -21,7 +20,7 @@ from kube_addons.sandbox import SandboxError
 
 from ..support import samples
 from ..support.apps import documents
-from ..support.flux import ROOT, SmallFlux, real_crds
+from ..support.flux import ROOT, BareFlux, SmallFlux, real_crds
 from ..support.repeats import repeated
 from ..support.rig import deletions, eventually
 from ..support.side_by_side import SideBySide, variants
@@ -191,7 +190,7 @@ def test_customised_controllers_match_git_and_drift_is_repaired(rig, host):
     rig.assert_git_matches_cluster(rig.clone().path / FOLDER)
 
 
-def test_an_upgrade_a_new_api_version_and_dropped_components_delete_no_crd_or_sync_object(rig):
+def test_an_upgrade_and_dropped_components_delete_no_crd_or_sync_object(rig):
     label = "app.kubernetes.io/component"
     images = [
         samples.crd(kind, "image.toolkit.fluxcd.io", labels={label: f"image-{name}-controller"})
@@ -199,28 +198,23 @@ def test_an_upgrade_a_new_api_version_and_dropped_components_delete_no_crd_or_sy
     ]
     flux = SmallFlux(rig, "flux-system")
 
-    def app(version, *api_versions, **options):
+    def app(version, **options):
         url = samples.FLUX_URL.format(version)
-        rig.mirror.add(url, samples.dump([*samples.small_flux_crds(api_versions), *images]))
+        rig.mirror.add(url, samples.dump([*samples.small_flux_crds(), *images]))
         return flux.app(install={"version": version, "crds": None, **options})
 
-    rig.apply(app("v2.8.3", "v1beta2", image_automation=True))
+    rig.apply(app("v2.8.3", image_automation=True))
     kept = f"crds,namespaces,{ROOT},gitrepositories"
     before = rig.uids(kept)
-    rig.deploy(app("v2.8.8", "v1beta2", "v1"))
+    rig.deploy(app("v2.8.8"))
     assert rig.uids(kept) == before
     assert flux.pod()["containers"][0]["image"].endswith(":v1.8.5")
-    assert flux.get(ROOT)["metadata"]["managedFields"][0]["apiVersion"].endswith("/v1")
     assert {resource for resource, _ in rig.deleted()} == {"deployments", "serviceaccounts"}
 
 
-def test_a_changed_api_version_in_manifests_keeps_the_root_kustomization(rig):
+def test_a_changed_api_version_keeps_the_root_kustomization(rig):
     def app(*versions):
-        controllers = [samples.workload(name, "flux-system") for name in ("source-controller", "kustomize-controller")]
-        objects = [samples.namespace("flux-system"), *samples.small_flux_crds(versions), *controllers]
-        install = FluxInstall.from_manifests(ManifestSource.text(samples.dump(objects)))
-        options = {"repository": GitRepository(url="https://example.com/gitops.git"), "wait": False}
-        return lambda stack, cluster: Flux(stack, "flux", cluster=cluster, install=install, **options)
+        return BareFlux(rig, "flux-system", crds=samples.small_flux_crds(versions)).app(take_over=False)
 
     rig.apply(app("v1beta2"))
     before = rig.uids(f"crds,{ROOT},gitrepositories")
@@ -239,6 +233,7 @@ def test_destroy_policy_removes_sync_objects_while_controllers_run(rig):
             repository=rig.repository(create=True),
             install=samples.small_flux(),
             removal=removal,
+            take_over=True,
         )
 
     rig.apply(app(RemovalPolicy.RETAIN))

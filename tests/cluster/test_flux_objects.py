@@ -4,14 +4,14 @@ import hashlib
 
 import pytest
 
-from kube_addons import Flux, FluxObject, FluxSync, GitRepository, Manifests, ManifestSource, RemovalPolicy
+from kube_addons import FluxObject, FluxSync, GitRepository, Manifests, ManifestSource, RemovalPolicy
 from kube_addons._kube.identity import object_key
 from kube_addons_providers.gitlab import GitlabProvider
 
 from ..support import samples
 from ..support.apps import by_key, documents, late, manifests, set_variables, together, variable
 from ..support.edits import about, failure, lines_to_add
-from ..support.flux import PATH, ROOT, SmallFlux, real_crds
+from ..support.flux import PATH, ROOT, BareFlux, SmallFlux, real_crds
 from ..support.flux_objects import SHOP, cases, without_secrets
 from ..support.played_flux import PlayedFlux
 from ..support.rig import contains
@@ -45,12 +45,10 @@ def test_committed_objects_build_as_declared_with_terraforms_values(rig, host, t
 
     def app(stack, cluster):
         secret = variable(stack, "secret", sensitive=True)
-        Flux(
-            stack,
-            "flux",
-            cluster=cluster,
-            repository=rig.repository(),
-            install=samples.small_flux(crds=ManifestSource.objects(real_crds("GitRepository", "Kustomization"))),
+        BareFlux(rig, "flux-system", crds=real_crds("GitRepository", "Kustomization")).app(
+            rig.repository(),
+            id="flux",
+            controllers=["helm", "notification"],
             objects=[
                 *(built for built, _ in cases(secret)),
                 samples.config_map("late", "default", a=late(stack, "a", "x")),
@@ -59,8 +57,7 @@ def test_committed_objects_build_as_declared_with_terraforms_values(rig, host, t
             variables={"ROLE": late(stack, "role", "arn:aws:iam::1:role/a"), "ACCOUNT": '"012345678901"'},
             secret_variables={"WORD": secret},
             sops_age_key=secret,
-            wait=False,
-        )
+        )(stack, cluster)
 
     assert "marker" not in rig.apply(app)
     clone = rig.clone().path
@@ -166,8 +163,8 @@ class TestTwoDeploys(SideBySide):
 
 
 def test_an_object_or_overlay_never_changes_hands_or_files_in_one_plan(rig, host):
-    flux, repository = SmallFlux(rig, "objects"), rig.git.create("objects")
-    overlaid, overlay = SmallFlux(rig, "overlay"), "resources: [../../../apps]\n"
+    flux, repository = BareFlux(rig, "objects"), rig.git.create("objects")
+    overlaid, overlay = BareFlux(rig, "overlay"), "resources: [../../../apps]\n"
     other, in_a_file = samples.config_map("other", "default"), {"settings.yaml": samples.dump([SETTINGS])}
     rig.git.create("overlay")
 
@@ -210,9 +207,9 @@ def test_an_object_or_overlay_never_changes_hands_or_files_in_one_plan(rig, host
 
 
 def test_nothing_sensitive_or_unlisted_is_committed_and_no_customised_file_is_overwritten(rig, host):
-    names = ("object", "file", "sync", "output", "unlisted", "customised", "listed")
+    names = ("object", "file", "sync", "unlisted", "customised", "listed")
     repositories = {name: rig.git.create(name) for name in names}
-    custom, customised = "resources: [gotk-components.yaml, gotk-sync.yaml, mine.yaml]\n", SmallFlux(rig, "customised")
+    custom, customised = "resources: [gotk-components.yaml, gotk-sync.yaml, mine.yaml]\n", BareFlux(rig, "customised")
     repositories["customised"].commit("main", customised.files[2], custom.encode(), "Customise Flux")
     for name in ("unlisted", "listed"):
         repositories[name].commit("main", f"{PATH}/kustomization.yaml", f"resources: [{name}]\n".encode(), "List it")
@@ -225,18 +222,21 @@ def test_nothing_sensitive_or_unlisted_is_committed_and_no_customised_file_is_ov
             "object": {"objects": [samples.config_map("a", "default", a=secret)]},
             "file": {"extra_files": {"note.txt": secret}},
             "sync": {"sync": FluxSync(substitute={"PASSWORD": secret})},
-            "output": {"sync": FluxSync(substitute={"PASSWORD": secret})},
             "unlisted": {"objects": [samples.config_map("b", "default")]},
             "listed": {"objects": [SETTINGS], "extra_files": listing},
         }
         for name in names:
-            flux = SmallFlux(rig, name)
-            flux.app(flux.hosted(commit=name != "output"), **options.get(name, {}))(stack, cluster)
+            flux = BareFlux(rig, name)
+            flux.app(flux.hosted(), **options.get(name, {}))(stack, cluster)
 
+    def only_output(stack, cluster):
+        sync = FluxSync(substitute={"PASSWORD": variable(stack, "secret", sensitive=True)})
+        BareFlux(rig, "output").app(sync=sync)(stack, cluster)
+
+    assert "output/gotk-sync.yaml would commit a sensitive value" in failure(rig.load(only_output).plan)
     message = failure(rig.load(app).apply)
     for name, file in (("object", "kube-addons.yaml"), ("file", "note.txt"), ("sync", "gotk-sync.yaml")):
         assert f"{file} would commit a sensitive value" in about(name, message)
-    assert "output/gotk-sync.yaml would commit a sensitive value" in message
     assert "does not list kube-addons.yaml" in about("unlisted", message)
     assert "kustomization.yaml in the repository is customised" in about("customised", message)
     assert "marker" not in message + "".join(item.line("log", "--all", "--patch") for item in repositories.values())

@@ -5,22 +5,25 @@ import json
 from kube_addons import Bucket, CloudIdentity, FluxSync, GitAuth, OciRepository, Proxy, Signature
 
 from ..support.apps import documents, late, set_variables, variable
-from ..support.flux import ROOT, SmallFlux, real_crds
+from ..support.flux import ROOT, BareFlux, SmallFlux, real_crds
 from ..support.flux_objects import APPS, CA, COSIGN_KEY, DIGEST, OPENPGP_KEY, PROXY
 from ..support.played_flux import PlayedFlux
 from ..support.side_by_side import SideBySide
 
 
-def on_real_crds(rig, name, *kinds):
-    return SmallFlux(rig, name, crds=real_crds("Kustomization", *kinds))
+def on_real_crds(rig, name, *kinds, size=BareFlux):
+    return size(rig, name, crds=real_crds("Kustomization", *kinds))
 
 
 def deploy(flux, kind, options):
     """``options`` takes the stack and a sensitive token. This gives the spec of the root's source."""
-    set_variables(flux.rig.workspace, **{flux.name: 'marker "1"'})
-    printed = yield lambda stack, cluster: flux.app(**options(stack, variable(stack, flux.name, sensitive=True)))(
-        stack, cluster
-    )
+    secret = f"{flux.name}_secret"
+
+    def app(stack, cluster):
+        flux.app(**options(stack, variable(stack, secret, sensitive=True)))(stack, cluster)
+
+    set_variables(flux.rig.workspace, **{secret: 'marker "1"'})
+    printed = yield app
     assert "marker" not in printed
     assert flux.get(ROOT)["spec"]["sourceRef"] == {"kind": kind, "name": flux.name}
     return flux.get(kind)["spec"]
@@ -73,7 +76,7 @@ class TestSources(SideBySide):
         assert flux.secret(spec["secretRef"]["name"]) == {"accesskey": "id", "secretkey": 'marker "1"'}
 
     def case_a_cloud_identity_goes_to_source_controller_and_needs_no_secret(self, rig):
-        flux = on_real_crds(rig, "identity", "OCIRepository", "Bucket")
+        flux = on_real_crds(rig, "identity", "OCIRepository", "Bucket", size=SmallFlux)
         azure = CloudIdentity.azure("11111111-2222-3333-4444-555555555555")
         bucket = Bucket(name="apps", endpoint="https://acme.blob.core.windows.net", identity=azure)
         assert (yield from deploy(flux, "Bucket", lambda *_: {"repository": bucket}))["provider"] == "azure"
@@ -91,8 +94,12 @@ class TestSources(SideBySide):
         assert annotations["eks.amazonaws.com/role-arn"] == role
         assert "azure.workload.identity/client-id" not in annotations
 
+
+class TestGit(SideBySide):
+    """Its Flux applies the CRDs again, which the others would see as drift."""
+
     def case_a_git_root_is_verified_through_a_proxy_and_flux_lets_go_of_both(self, rig):
-        flux = on_real_crds(rig, "git", "GitRepository")
+        flux = on_real_crds(rig, "git", "GitRepository", size=SmallFlux)
         owned_by_flux = {"kustomization": "resources: [gotk-components.yaml, gotk-sync.yaml]\n"}
 
         def options(_, secret):

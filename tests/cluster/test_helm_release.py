@@ -128,7 +128,8 @@ class TestReleases(SideBySide):
         assert chart.lasting("widgets.taken.example.com,pvc") == before
 
     def case_a_switch_that_turns_no_crd_on_stops_the_plan(self, rig):
-        (chart := Chart(rig, "misspelled")).publish({"templates/crd.yaml": when("crds.enabled", chart.crd("Widget"))})
+        chart, values = Chart(rig, "misspelled"), {"crds": {"enabled": False}}
+        chart.publish({"values.yaml": values, "templates/crd.yaml": when("crds.enabled", chart.crd("Widget"))})
         assert "turns no CRD on or off" in about("misspelled", (yield PlanStops(chart.app(crd_switch="crd.enabled"))))
 
     def case_a_crd_is_never_applied_with_a_stand_in(self, rig):

@@ -13,7 +13,7 @@ from kube_addons import Calico, HelmChart, Manifests, ManifestSource
 from ..support import samples
 from ..support.apps import set_variables, synth, variable
 from ..support.forms import BOMB
-from ..support.repeats import repeated
+from ..support.repeats import repeat, repeated
 
 URL = "https://example.com/long.yaml"
 LINES = "".join(f"echo line {number} costs ${{five}}\n" for number in range(20_000))
@@ -34,7 +34,7 @@ def capped_plan(workspace, status=0):
     return " ".join(f"{result.stdout} {result.stderr}".split())
 
 
-@pytest.mark.parametrize("route", ["objects", "url", repeated("json url")])
+@pytest.mark.parametrize("route", ["objects", repeated("url"), repeated("json url")])
 def test_a_change_to_a_long_object_is_planned_without_a_diff_and_a_short_one_with(rig, route):
     def app(first_line):
         objects = [samples.config_map("long", script=first_line + LINES), samples.config_map("short", a=first_line)]
@@ -62,6 +62,7 @@ def test_a_long_object_hides_whatever_fields_it_has_and_its_secrets(offline_work
     assert ("Widget/w" in text, "echo line" in text, "marker" in text) == (True, False, False)
 
 
+@repeat
 def test_a_change_to_long_helm_values_is_planned_without_a_diff(rig):
     def app(first_line):
         values = [{"script": first_line + LINES}, {"short": first_line}]

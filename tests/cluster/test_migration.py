@@ -13,7 +13,7 @@ from kube_addons import Calico, Flux, FluxInstall, FluxSync, GitAuth, HelmOperat
 from kube_addons.sandbox import TerraformError
 
 from ..support import legacy, samples
-from ..support.apps import PROJECT, documents
+from ..support.apps import PROJECT, documents, run_app
 from ..support.commands import kube_addons, synth_project
 from ..support.flux import SmallFlux, real_crds
 from ..support.played_flux import PlayedFlux
@@ -33,10 +33,6 @@ def hcl(real, original, own):
     return (samples.shared(f"reference/{original}") if real else LEGACY / own).read_text()
 
 
-def synthesized(project):
-    return json.loads((synth_project(project) / "stacks/addons/cdk.tf.json").read_text())
-
-
 def migrate_and_deploy(rig, old, tmp_path, kinds, *arguments):
     """Returns the report. Nothing may be deleted or get a new UID, and the next plan must be empty."""
     state, out = old.folder / "terraform.tfstate", tmp_path / "app"
@@ -46,7 +42,7 @@ def migrate_and_deploy(rig, old, tmp_path, kinds, *arguments):
     assert result.returncode == 0, result.stderr
     assert state.read_bytes() == original
 
-    configuration = synthesized(out)
+    configuration = run_app("main.py", out / "cdktf.out")["addons"]
     shutil.copy(configuration["terraform"]["backend"]["local"]["path"], rig.workspace.folder / "terraform.tfstate")
     rig.workspace.load(configuration)
     assert deletions(rig.workspace.plan()) == []
@@ -58,7 +54,7 @@ def migrate_and_deploy(rig, old, tmp_path, kinds, *arguments):
     # The part that carries resources over can go.
     main = out / "main.py"
     main.write_text(re.sub(r"(?s)# Carries.*(?=app.synth)", "", main.read_text()))
-    rig.workspace.load(synthesized(out))
+    rig.load_folder(synth_project(out) / "stacks/addons")
     rig.assert_settled()
     return result.stdout
 

@@ -11,7 +11,7 @@ from kube_addons import Calico, Cluster, Flux, HelmOperator, Manifests, Manifest
 from ..support import samples
 from ..support.apps import PROJECT, manifests, set_variables, variable
 from ..support.edits import failure, lines_to_add, several
-from ..support.flux import SmallFlux
+from ..support.flux import BareFlux, SmallFlux
 from ..support.rig import deletions
 from ..support.side_by_side import ApplyFails, Destroy, PlanStops, SideBySide, variants
 
@@ -249,13 +249,13 @@ class TestRemoval(SideBySide):
 
 def test_add_ons_move_with_their_releases_keys_and_branches_and_a_disabled_one_goes_alone_and_comes_back(rig, host):
     samples.serve_upstream(rig.mirror)
-    flux, branched, existing = SmallFlux(rig, "flux-system"), SmallFlux(rig, "branched"), rig.git.create("branched")
+    flux, branched, existing = SmallFlux(rig, "flux-system"), BareFlux(rig, "branched"), rig.git.create("branched")
     ids = ("branched", "calico", "flux", "helm")
 
-    def app(group, *, moved=False, off=()):
+    def app(group, *, moved=(), off=()):
         def build(stack, cluster):
             scope = Construct(stack, group) if group else stack
-            options = {id: {"moved_from": id if moved else (), "enabled": id not in off} for id in ids}
+            options = {id: {"moved_from": id if id in moved else (), "enabled": id not in off} for id in ids}
             network = Calico(scope, "calico", cluster=cluster, network_policy=False, **options["calico"])
             gitops = flux.app(flux.hosted(create=True), id="flux", depends_on=[network], **options["flux"])
             DataResource(stack, "after", depends_on=[gitops(scope, cluster)])
@@ -268,9 +268,9 @@ def test_add_ons_move_with_their_releases_keys_and_branches_and_a_disabled_one_g
     rig.apply(app(None))
     repository, history = rig.git.find("flux-system"), existing.line("rev-list", "prod")
     before = rig.uids(KINDS), dict(repository.deploy_keys), flux.secret(), history
-    asked = lines_to_add(failure(rig.load(app("platform")).plan))
-    assert sorted(asked) == [(f"platform/{id}", id) for id in ids]
-    assert deletions(rig.load(app("platform", moved=True)).plan()) == []
+    asked = lines_to_add(failure(rig.load(app("platform", moved=ids[:1])).plan))
+    assert sorted(asked) == [(f"platform/{id}", id) for id in ids[1:]]
+    assert deletions(rig.load(app("platform", moved=ids)).plan()) == []
     rig.workspace.run("apply", "plan")
     assert (rig.uids(KINDS), repository.deploy_keys, flux.secret(), existing.line("rev-list", "prod")) == before
     assert rig.deleted() == []

@@ -11,7 +11,6 @@ from kube_addons import (
     Calico,
     Cluster,
     ConfigManagement,
-    Flux,
     GitAuth,
     GitHubRepository,
     GitLabRepository,
@@ -26,7 +25,7 @@ from kube_addons import (
 from ..support import samples
 from ..support.apps import PROJECT, synth_to, variable
 from ..support.commands import app_folder, in_process, kube_addons
-from ..support.flux import SmallFlux
+from ..support.flux import BareFlux, SmallFlux
 from ..support.repeats import repeat
 
 shared = pytest.mark.usefixtures("on_shared_control_plane")
@@ -83,7 +82,7 @@ def test_production_sees_no_request_whatever_the_stack_and_environment_say(rig, 
             token=rig.git.token,
             ssh_host="github.com",
         )
-        Flux(stack, "flux", cluster=ambient, repository=repository, install=samples.small_flux(), wait=False)
+        BareFlux(rig, "flux").app(repository, take_over=False)(stack, ambient)
         project = GitLabRepository(project="acme/sub/gitops", base_url=rig.git.gitlab_url, token=rig.git.token)
         options = {"auth": GitAuth.token(WriteOnly.variable(stack, "git")), "removal": RemovalPolicy.DESTROY}
         SmallFlux(rig, "lab").app(project, sops_age_key=WriteOnly.variable(stack, "age"), **options)(stack, explicit)
@@ -115,7 +114,7 @@ def test_production_sees_no_request_whatever_the_stack_and_environment_say(rig, 
         "KUBE_CONFIG_PATHS": production.environment["KUBECONFIG"],
         "TF_CLI_ARGS_init": f"-backend-config=address={rig.mirror.url}/state",
     }
-    before = {path: path.read_bytes() for path in folder.iterdir()}
+    before = {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
     charts = f"charts={rig.mirror.url}/docs.tigera.io/calico/charts"
     result = kube_addons(
         "rehearse",
@@ -132,7 +131,7 @@ def test_production_sees_no_request_whatever_the_stack_and_environment_say(rig, 
     assert result.returncode == 0, result.stdout + result.stderr
     assert len(json.loads(result.stdout)["stacks"][0]["addons"]) == 8
     assert (rig.requests(), rig.git.requests, rig.mirror.requests, production.google.requests) == ([], [], [], [])
-    assert {path: path.read_bytes() for path in folder.iterdir()} == before
+    assert {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()} == before
     rig.kubectl("get", "namespaces")
     assert rig.requests() != []
 

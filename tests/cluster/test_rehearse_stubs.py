@@ -5,7 +5,7 @@ import json
 import pytest
 from cdktf import App, DataResource, Fn, TerraformDataSource, TerraformHclModule, TerraformResource, TerraformStack
 
-from kube_addons import Cluster, Flux, GitHubRepository, Manifests, ManifestSource
+from kube_addons import Cluster, GitHubRepository, Manifests, ManifestSource
 from kube_addons.sandbox import rehearse
 
 from ..support import samples
@@ -13,7 +13,7 @@ from ..support.apps import PROJECT, manifests, run_app, synth_to, variable
 from ..support.catalogue import stand_ins
 from ..support.commands import in_process
 from ..support.docs import assert_shown
-from ..support.flux import real_crds
+from ..support.flux import BareFlux, real_crds
 from ..support.repeats import repeat
 
 pytestmark = pytest.mark.usefixtures("on_shared_control_plane")
@@ -142,11 +142,8 @@ def test_stacks_that_read_each_other_run_in_order_on_one_cluster(tmp_path):
 
 
 def test_a_sync_that_cannot_start_fails_with_its_cause(tmp_path):
-    def app(stack, cluster):
-        install = samples.small_flux(crds=ManifestSource.objects(real_crds("GitRepository", "Kustomization")))
-        repository = GitHubRepository(owner="acme", name="gitops", commit=False)
-        Flux(stack, "flux", cluster=cluster, repository=repository, install=install, wait=False, wait_for_sync="1h")
-
+    flux = BareFlux(None, "flux", crds=real_crds("GitRepository", "Kustomization"))
+    app = flux.app(GitHubRepository(owner="acme", name="gitops", commit=False), wait_for_sync="1h")
     assert "is not ready. The path ./clusters/test was not found" in str(rehearse(synth_to(tmp_path, app)))
 
 
@@ -159,7 +156,7 @@ def test_a_module_may_name_the_cluster_of_two_stacks_and_a_repository(tmp_path):
         for stack in (base, apps)
     )
     repository = GitHubRepository(owner="acme", name=module.get_string("repository"))
-    Flux(base, "flux", cluster=first, repository=repository, install=samples.small_flux(), wait=False)
+    BareFlux(None, "flux").app(repository)(base, first)
     manifests([samples.crd("Widget", "example.com")])(base, first)
     manifests([samples.thing("example.com/v1", "Widget", "a", "default")])(apps, second)
     app.synth()

@@ -12,6 +12,7 @@ from ..support import samples
 from ..support.apps import manifests, together
 from ..support.edits import about
 from ..support.forms import CLEAN, EXPECTED, FORMS
+from ..support.repeats import repeated
 
 REFUSED_FROM_A_URL = {
     "utf-16": "is UTF-16",
@@ -60,7 +61,7 @@ BAD = {
 }
 
 
-@pytest.mark.parametrize("cases", [BAD, {"huge": (None, "past the limit of 64 MB")}], ids=["bad", "huge"])
+@pytest.mark.parametrize("cases", [BAD, repeated({"huge": (None, "past the limit of 64 MB")})], ids=["bad", "huge"])
 def test_a_bad_download_fails_the_plan_and_proposes_no_deletion(rig, cases):
     rig.apply_as("test", *map(samples.namespace, cases))
     checksum = {"sha256": hashlib.sha256(CLEAN.encode()).hexdigest().upper()}

@@ -5,6 +5,7 @@ import pytest
 from ..support.docs import SAMPLES
 
 
+@pytest.mark.usefixtures("on_shared_control_plane")
 @pytest.mark.parametrize("name", [name for name, code in SAMPLES.items() if "def test_" in code])
 def test_each_sample_test_passes(name, request):
     scope = {}

@@ -23,7 +23,7 @@ from ..support import charts, samples
 from ..support.apps import PROJECT
 from ..support.commands import kube_addons
 from ..support.registry import oci_registry
-from ..support.repeats import repeated
+from ..support.repeats import repeat, repeated
 from ..support.rig import Clone, eventually
 
 COMMAND = [str(Path(sys.executable).with_name("kube-addons")), "sandbox", "--offline"]
@@ -38,7 +38,9 @@ def processes_in(folder):
     return found
 
 
+@repeat
 def test_the_demo_passes(tmp_path):
+    """The tutorial takes the same steps with a smaller Flux."""
     result = kube_addons("sandbox", "--offline", "--", "python", PROJECT / "demo.py", cwd=tmp_path)
     assert result.returncode == 0, result.stderr
     for expected in (

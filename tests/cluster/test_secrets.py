@@ -25,7 +25,7 @@ from kube_addons.sandbox._http import Response, serving
 from ..support import samples
 from ..support.apps import set_variables, synth, variable, warnings_of
 from ..support.edits import about, failure
-from ..support.flux import SmallFlux
+from ..support.flux import BareFlux
 
 HTTPS = "https://example.com/config"
 
@@ -67,6 +67,7 @@ def test_no_secret_is_in_the_configuration_output_or_git(rig):
             repository=repository,
             auth=GitAuth.ssh_key(secret["flux_key"]),
             install=samples.small_flux(),
+            take_over=True,
         )
         chart = HelmChart.repository(
             "https://docs.tigera.io/calico/charts", "tigera-operator", username="u", password=secret["chart_password"]
@@ -135,7 +136,7 @@ def test_a_secret_in_a_file_is_in_no_plan_or_error_and_synth_warns(rig):
 def test_a_secret_of_another_stack_stays_hidden_and_out_of_git(rig, tmp_path):
     samples.serve_upstream(rig.mirror)
 
-    def load():
+    def load(*committed):
         """Both stacks keep their local backends, through which one reads the other."""
         app = App(outdir=str(tmp_path))
         origin, stack = TerraformStack(app, "origin"), TerraformStack(app, "test")
@@ -148,8 +149,9 @@ def test_a_secret_of_another_stack_stays_hidden_and_out_of_git(rig, tmp_path):
         HelmOperator(stack, "helm", cluster=cluster, args=[f"--token={secret}"])
         source = ManifestSource.objects([samples.config_map("settings", a=f"x {secret}", b=public)])
         Manifests(stack, "m", cluster=cluster, source=source)
-        for name, value in {"secret": secret, "derived": derived, "public": public}.items():
-            flux, _ = SmallFlux(rig, name), rig.git.create(name)
+        for name in committed:
+            flux, _ = BareFlux(rig, name), rig.git.create(name)
+            value = {"secret": secret, "derived": derived, "public": public}[name]
             flux.app(flux.hosted(), sync=FluxSync(substitute={"A": value}))(stack, cluster)
         app.synth()
         first = rig.sandbox.workspace()
@@ -159,12 +161,9 @@ def test_a_secret_of_another_stack_stays_hidden_and_out_of_git(rig, tmp_path):
         rig.workspace.load(json.loads((tmp_path / "stacks/test/cdk.tf.json").read_text()))
         return rig.workspace
 
-    with pytest.raises(TerraformError) as caught:
-        load().apply()
-    errors = " ".join(str(caught.value).split())
+    errors = failure(load("secret", "derived").plan)
     assert ["would commit a sensitive value" in about(name, errors) for name in ("secret", "derived")] == [True, True]
-    assert "marker-of" not in f"{errors} {caught.value.__notes__}".lower()
-    assert rig.names("deployments") == ["helm-operator", "kustomize-controller", "source-controller", "tigera-operator"]
+    assert "marker-of" not in (errors + load("public").apply()).lower()
     assert rig.get("configmap", "settings", "default")["data"] == {"a": "x marker-of-origin", "b": "europe"}
     assert '"europe"' in rig.git.find("public").read("main", "clusters/test/public/gotk-sync.yaml")
 

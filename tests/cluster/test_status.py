@@ -35,7 +35,7 @@ from ..support.charts import Chart
 from ..support.commands import kube_addons
 from ..support.docs import assert_shown
 from ..support.edits import failure
-from ..support.flux import SmallFlux, real_crds
+from ..support.flux import BareFlux, real_crds
 from ..support.repeats import on_real_and_own_files
 from ..support.rig import eventually
 
@@ -238,7 +238,7 @@ def test_an_apply_fails_until_each_controller_reports_ready_and_then_deletes_not
         )
         (crd,) = documents(samples.shared("upstream/config-sync/rootsync-crd.yaml").read_text())
         rig.mirror.add(samples.CONFIG_SYNC_URL, samples.dump(samples.operator_manifest("reconciler-manager", crd)))
-    flux, repository = SmallFlux(rig, "flux", crds=real_crds("GitRepository", "Kustomization")), rig.git.create("flux")
+    flux, repository = BareFlux(rig, "flux", crds=real_crds("GitRepository", "Kustomization")), rig.git.create("flux")
     repository.commit("main", "clusters/test/broken.yaml", b"kind: [", "Add a broken file")
     installation, root_sync = ("installation", "default"), ("rootsync", "root-sync", "-n", "config-management-system")
 

@@ -84,7 +84,7 @@ def deploy_the_first_add_ons(rig, tmp_path, **library):
     return project
 
 
-@pytest.mark.parametrize("version", RELEASES)
+@pytest.mark.parametrize("version", [FIRST, repeated(SECOND)])
 def test_the_first_add_ons_keep_every_object_pod_key_and_repository(rig, tmp_path, version):
     upgrade(rig, deploy_the_first_add_ons(rig, tmp_path, **library_of(version, tmp_path / "library")))
 

@@ -18,7 +18,7 @@ calico = Calico(stack, "calico", cluster=cluster)
 host = {{name: os.environ[f"GITHUB_{{name.upper()}}"] for name in ("ssh_host", "known_hosts")}}
 repository = GitHubRepository(owner="acme", name="gitops", create=True, **host)
 install = FluxInstall(components=["source-controller", "kustomize-controller"], network_policy=False)
-Flux(stack, "flux", cluster=cluster, repository=repository, install=install, wait=False)
+Flux(stack, "flux", cluster=cluster, repository=repository, install=install, wait=False, take_over=True)
 Manifests(stack, "m", cluster=cluster, source=ManifestSource.url("{URL}"), namespace="default")
 Manifests(stack, "web", cluster=cluster, source=ManifestSource.url("{URL}.web"), namespace="default")
 """

@@ -1,7 +1,6 @@
 """The built package, as a user has it: in a new virtual environment, away from the checkout."""
 
 import os
-import shutil
 import subprocess
 import sys
 import venv
@@ -16,6 +15,7 @@ from ..support.samples import config_map
 from ..support.terraform import FASTER
 from ..support.tutorial import follow_tutorial
 
+PROVIDERS = ",".join(f"cdktf_cdktf_provider_{name}.*" for name in ("github", "helm", "kubernetes", "tls"))
 USER_TEST = """
 def test_my_stack(rehearse):
     assert rehearse(".").stacks[0].addons[0].type == "Manifests"
@@ -37,9 +37,13 @@ def run(*command, status=0, **options):
     return result.stdout + result.stderr
 
 
+def install(programs, *requirements):
+    run(sys.executable, "-m", "pip", "--python", programs / "python", "install", "--no-compile", *requirements)
+
+
 def new_environment(folder, *requirements):
-    venv.create(folder, with_pip=True)
-    run(folder / "bin/pip", "install", *requirements)
+    venv.create(folder)
+    install(folder / "bin", *requirements)
     return folder / "bin"
 
 
@@ -57,6 +61,7 @@ def run_tutorial(services, programs, folder):
     follow_tutorial(folder, {**os.environ, **services.environment, **FASTER, "PATH": search_path})
 
 
+@pytest.mark.long
 def test_the_wheel_synthesizes_type_checks_and_runs_the_tutorial_in_a_new_environment(services, tmp_path):
     run(sys.executable, "-m", "build", "--outdir", tmp_path, PROJECT)
     (wheel,) = tmp_path.glob("*.whl")
@@ -64,15 +69,14 @@ def test_the_wheel_synthesizes_type_checks_and_runs_the_tutorial_in_a_new_enviro
     assert list(run_app("main.py", project / "out", python=programs / "python")) == ["production"]
     assert "[sandbox] extra" in run(programs / "kube-addons", "rehearse", cwd=project, status=2)
 
-    # mypy takes most of a minute to read the prebuilt providers, and has read them for `make lint`.
-    if (PROJECT / ".mypy_cache").is_dir():
-        shutil.copytree(PROJECT / ".mypy_cache", project / ".mypy_cache")
+    # mypy would take most of a minute to read the prebuilt providers.
+    (project / "mypy.ini").write_text(f"[mypy]\n[mypy-{PROVIDERS}]\nfollow_imports = skip\n")
     mypy = (sys.executable, "-m", "mypy", "--strict", "--python-executable", programs / "python")
     (project / "wrong.py").write_text("from kube_addons import FluxInstall\n\nFluxInstall(image_automation='yes')\n")
     error, _ = run(*mypy, "main.py", "wrong.py", cwd=project, status=1).splitlines()
     assert error.startswith("wrong.py:3") and 'incompatible type "str"; expected "bool"' in error
 
-    run(programs / "pip", "install", f"{wheel}[sandbox]", "pytest")
+    install(programs, f"{wheel}[sandbox]", "pytest")
     app_folder(project, f"Manifests(stack, 'm', cluster=cluster, source=ManifestSource.objects([{config_map('a')}]))")
     (project / "test_stack.py").write_text(USER_TEST)
     assert "1 passed" in run(programs / "pytest", cwd=project, env={**os.environ, "PATH": os.defpath})

@@ -6,7 +6,6 @@ import zipfile
 
 from kube_addons import (
     Bucket,
-    Flux,
     FluxObject,
     FluxSync,
     GitAuth,
@@ -21,6 +20,7 @@ from kube_addons import (
 from ..support import samples
 from ..support.apps import together, variable
 from ..support.edits import about, failure, lines_to_add
+from ..support.flux import BareFlux
 from ..support.rig import deletions
 from ..support.side_by_side import PlanStops, SideBySide
 
@@ -85,12 +85,9 @@ def test_no_credential_of_flux_is_kept_or_printed(rig, engine):
 
     def app(stack, cluster):
         hidden = {name: WriteOnly.variable(stack, name) for name in ("key", *names)}
-        Flux(
-            stack,
-            "flux",
-            cluster=cluster,
-            repository=rig.repository(),
-            install=samples.small_flux(),
+        BareFlux(rig, "flux-system").app(
+            rig.repository(),
+            controllers=["notification"],
             auth=GitAuth.ssh_key(hidden["key"], public_key=public_key),
             sync=FluxSync(
                 proxy=Proxy(address="socks5://proxy.example.com:1080", username="u", password=hidden["proxy"])
@@ -108,8 +105,7 @@ def test_no_credential_of_flux_is_kept_or_printed(rig, engine):
                 FluxObject.alert("slack", type="slack", address=hidden["slack"]),
                 FluxObject.receiver("push", type="github", token=hidden["hook"]),
             ],
-            wait=False,
-        )
+        )(stack, cluster)
 
     watched.deploy(app)
     rig.clone()
@@ -153,13 +149,16 @@ def test_a_secret_keeps_its_uid_on_the_way_to_write_only_and_back(rig, engine):
 
 
 def set_value(rig, name, value):
-    rig.workspace.environment[f"TF_VAR_{name}"] = value
+    rig.workspace.environment[f"TF_VAR_{name}_value"] = value
 
 
 def hidden_secret(name, revision=1, key="password", type=None, **plain):
-    """Its construct, variable and Secret have that name."""
+    """Its construct and Secret have that name, and its variable is named after them."""
     return app_of(
-        lambda stack: [secret(type, name, **{key: WriteOnly.variable(stack, name, revision=revision)}, **plain)], name
+        lambda stack: [
+            secret(type, name, **{key: WriteOnly.variable(stack, f"{name}_value", revision=revision)}, **plain)
+        ],
+        name,
     )
 
 
@@ -185,25 +184,27 @@ class TestEdits(SideBySide):
     def case_a_secret_that_leaves_the_app_goes(self, rig):
         set_value(rig, "leaving", "a value")
         yield hidden_secret("leaving")
-        yield app_of(lambda stack: [secret(name="other", a=variable(stack, "leaving", sensitive=True))], "leaving")
+        yield app_of(
+            lambda stack: [secret(name="other", a=variable(stack, "leaving_value", sensitive=True))], "leaving"
+        )
         assert {"leaving", "other"}.intersection(rig.names("secrets")) == {"other"}
 
     def case_an_empty_value_stops_the_plan(self, rig):
         set_value(rig, "nothing", "")
-        assert "nothing is empty" in (yield PlanStops(hidden_secret("nothing")))
+        assert "nothing_value is empty" in (yield PlanStops(hidden_secret("nothing")))
 
     def case_one_key_stops_being_write_only_beside_another_and_is_then_dropped(self, rig):
         def app(**others):
             def objects(stack):
                 values = {key: make(stack) for key, make in others.items()}
-                return [secret(name="pair", a=WriteOnly.variable(stack, "pair"), **values)]
+                return [secret(name="pair", a=WriteOnly.variable(stack, "pair_value"), **values)]
 
             return app_of(objects, "pair")
 
         for name in ("pair", "plain"):
             set_value(rig, name, "same")
-        yield app(b=lambda stack: WriteOnly.variable(stack, "pair"))
-        yield app(b=lambda stack: variable(stack, "plain", sensitive=True))
+        yield app(b=lambda stack: WriteOnly.variable(stack, "pair_value"))
+        yield app(b=lambda stack: variable(stack, "plain_value", sensitive=True))
         assert rig.secret("pair", "default") == {"a": "same", "b": "same"}
         yield app()
         assert rig.secret("pair", "default") == {"a": "same"}
@@ -213,7 +214,7 @@ class TestEdits(SideBySide):
         for name in ("old", "new"):
 
             def objects(stack, name=name):
-                password = WriteOnly.variable(stack, "registry")
+                password = WriteOnly.variable(stack, "registry_value")
                 repository = OciRepository(url=f"oci://{name}.example.com/a", username=name, password=password)
                 return FluxObject.source("apps", repository, namespace="default")["items"][1:]
 
@@ -226,7 +227,9 @@ class TestEdits(SideBySide):
             def objects(stack):
                 return [
                     secret(
-                        "kubernetes.io/tls", "tls", **{"tls.crt": "public", "tls.key": WriteOnly.variable(stack, "tls")}
+                        "kubernetes.io/tls",
+                        "tls",
+                        **{"tls.crt": "public", "tls.key": WriteOnly.variable(stack, "tls_value")},
                     )
                 ]
 
@@ -248,13 +251,13 @@ def test_a_write_that_failed_is_tried_again_and_prints_no_value(rig):
         key, type = ".dockerconfigjson", "kubernetes.io/dockerconfigjson"
         return together(*(hidden_secret(name, revision, key, type) for name, revision in revisions.items()))
 
-    watched = Watched(rig, old="{}")
+    watched = Watched(rig, old_value="{}")
     rig.apply(app(old=1))
-    watched.set(old="marker-is-no-json", new="marker-is-no-json")
+    watched.set(old_value="marker-is-no-json", new_value="marker-is-no-json")
     for _ in range(2):
         watched.seen.append((message := failure(rig.load(app(old=2, new=1)).apply)).encode())
         assert ["is invalid" in about(name, message) for name in ("old", "new")] == [True, True]
-    watched.set(old='{"a": 1}', new='{"a": 1}')
+    watched.set(old_value='{"a": 1}', new_value='{"a": 1}')
     rig.deploy(app(old=2, new=1))
     assert [rig.secret(name, "default") for name in ("old", "new")] == [{".dockerconfigjson": '{"a": 1}'}] * 2
     assert watched.found("marker-is-no-json") == []

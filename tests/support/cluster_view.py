@@ -60,7 +60,7 @@ class ClusterView:
     def _apis(self):
         yield "/api/v1"
         groups = self.cluster.system_api.get("/apis")["groups"]
-        yield from (f"/apis/{group['preferredVersion']['groupVersion']}" for group in groups)
+        yield from (f"/apis/{version['groupVersion']}" for group in groups for version in group["versions"])
 
     def _served_by(self, api):
         group = api.split("/")[2]

@@ -4,7 +4,7 @@ import functools
 import os
 import subprocess
 
-from kube_addons import Flux, GitRepository, ManifestSource
+from kube_addons import Flux, FluxInstall, GitRepository, ManifestSource
 
 from . import samples
 from .apps import documents
@@ -46,7 +46,7 @@ class SmallFlux:
         self.rig, self.name, self.folder = rig, name, f"{PATH}/{name}"
         self.files = [f"{self.folder}/{file}" for file in FILES]
         self.elsewhere = GitRepository(url=f"https://example.com/{name}.git")
-        self._crds = {"crds": ManifestSource.objects(crds)} if crds else {}
+        self._crds = crds or samples.small_flux_crds()
 
     def hosted(self, **options):
         return self.rig.repository(self.name, **options)
@@ -54,7 +54,9 @@ class SmallFlux:
     def app(self, repository=None, *, id=None, install=None, **options):
         """``install`` has options for FluxInstall. Without a repository, Terraform talks to no host."""
         options = {"repository": repository or self.elsewhere, "wait": False, **options}
-        options["install"] = samples.small_flux(**{"namespace": self.name, **self._crds, **(install or {})})
+        options["install"] = samples.small_flux(
+            **{"namespace": self.name, "crds": ManifestSource.objects(self._crds), **(install or {})}
+        )
         return lambda stack, cluster: Flux(stack, id or self.name, cluster=cluster, **options)
 
     def get(self, kind, name=None):
@@ -77,3 +79,17 @@ class SmallFlux:
 
     def assert_git_matches_cluster(self):
         return self.rig.assert_git_matches_cluster(self.clone().path / self.folder)
+
+
+class BareFlux(SmallFlux):
+    """For tests that are not about the install. It has the fewest objects that sync, and takes half the time."""
+
+    def app(self, repository=None, *, id=None, controllers=(), take_over=True, **options):
+        """With ``take_over``, Terraform looks for no root in the cluster, and needs one provider less."""
+        workloads = [
+            samples.workload(f"{name}-controller", self.name) for name in ("source", "kustomize", *controllers)
+        ]
+        source = ManifestSource.objects([samples.namespace(self.name), *self._crds, *workloads])
+        options = {"repository": repository or self.elsewhere, "wait": False, "take_over": take_over, **options}
+        options["install"] = FluxInstall.from_manifests(source, namespace=self.name)
+        return lambda stack, cluster: Flux(stack, id or self.name, cluster=cluster, **options)

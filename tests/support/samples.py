@@ -67,7 +67,7 @@ def namespace(name):
 
 def workload(name, namespace=None, *, kind="Deployment", annotations=None, **spec):
     pod = {
-        "metadata": {"labels": {"app": name}, "annotations": annotations or {}},
+        "metadata": {"labels": {"app": name}, **({"annotations": annotations} if annotations else {})},
         "spec": {"containers": [{"name": "main", "image": "example.com/app:1"}]},
     }
     return thing(

@@ -33,7 +33,7 @@ def on_cdktf(tmp_path_factory):
     return synthesized(tmp_path_factory.mktemp("cdktf"))
 
 
-@pytest.mark.parametrize(("cdktn", "oldest"), [(True, False), (False, True), repeated(True, True)], ids=str)
+@pytest.mark.parametrize(("cdktn", "oldest"), [(True, False), repeated(False, True), repeated(True, True)], ids=str)
 def test_it_synthesizes_the_same(on_cdktf, tmp_path, cdktn, oldest):
     if oldest and not OLDEST.is_dir():
         pytest.skip("`make test` installs the oldest packages")
