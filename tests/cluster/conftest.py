@@ -5,7 +5,7 @@ from unittest import mock
 
 import pytest
 
-from kube_addons.sandbox._services import running
+from kube_addons.sandbox._services import Services, running
 
 from ..support.apps import JSII_CACHE
 from ..support.control_plane import SharedControlPlane
@@ -17,6 +17,13 @@ from ..support.terraform import FASTER
 @pytest.fixture(autouse=True)
 def toolchain_on_path(toolchain, monkeypatch):
     monkeypatch.setenv("PATH", f"{toolchain.bin}{os.pathsep}{os.environ['PATH']}")
+
+
+@pytest.fixture(scope="package", autouse=True)
+def faster_commands():
+    sealed = Services.sealed_environment
+    with mock.patch.object(Services, "sealed_environment", lambda self: sealed(self) | FASTER | JSII_CACHE):
+        yield
 
 
 @pytest.fixture(scope="session")
@@ -31,8 +38,6 @@ def beside(cluster, mirror=None, online=False):
     if cluster:
         cluster.reset()
     with running(mirror, online, cluster) as started:
-        sealed = started.sealed_environment
-        started.sealed_environment = lambda: sealed() | FASTER | JSII_CACHE
         yield started
 
 

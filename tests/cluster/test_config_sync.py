@@ -69,10 +69,9 @@ def test_each_auth_type_gets_exactly_its_secret_keys(rig, real):
 
     def app(stack, cluster):
         operator = ConfigSync(stack, "operator", cluster=cluster)
+        common = {"cluster": cluster, "install_operator": False, "take_over": True}
         for name, (options, _, _) in cases.items():
-            ConfigSync(
-                stack, name, cluster=cluster, name=name, install_operator=False, depends_on=[operator], **options
-            )
+            ConfigSync(stack, name, name=name, depends_on=[operator], **common, **options)
 
     # Server-side apply refuses any field that the schema lacks.
     rig.deploy(app)

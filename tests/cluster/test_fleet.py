@@ -25,6 +25,7 @@ def merged_kubeconfig(path, names, clusters):
     return str(path)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("others", [["staging"], repeated(["staging", "prod-eu"])], ids=len)
 def test_clusters_deploy_in_parallel_past_one_failure_and_a_locked_state(services, tmp_path, others):
     names = [*others, "prod-us"]

@@ -283,9 +283,8 @@ class TestInstalls(SideBySide):
         flux, text = SmallFlux(rig, way), release(rig).replace("source-controller:v1.8.5", "source-controller:v1.8.17")
         rig.mirror.add(samples.FLUX_URL.format("v2.8.99"), text)
         crds = ManifestSource.text(text) if way == "file" else None
-        yield flux.app(
-            flux.hosted(create=True), install={"version": "v2.8.99", "crds": crds, "registry": "r.example.com/a"}
-        )
+        install = {"version": "v2.8.99", "crds": crds, "registry": "r.example.com/a"}
+        yield flux.app(flux.hosted(create=True), install=install, take_over=True)
         assert [flux.pod(f"{name}-controller")["containers"][0]["image"] for name in ("kustomize", "source")] == [
             "r.example.com/a/kustomize-controller:v1.8.5",
             "r.example.com/a/source-controller:v1.8.17",
@@ -297,7 +296,7 @@ class TestInstalls(SideBySide):
         rig.mirror.add(url, release(rig, "--namespace=remote"))
         install = FluxInstall.from_manifests(ManifestSource.url(url), namespace="remote")
         yield lambda stack, cluster: Flux(
-            stack, "remote", cluster=cluster, repository=flux.hosted(create=True), install=install
+            stack, "remote", cluster=cluster, repository=flux.hosted(create=True), install=install, take_over=True
         )
         in_git = flux.assert_git_matches_cluster()
         assert {item["metadata"]["annotations"]["kustomize.toolkit.fluxcd.io/prune"] for item in in_git} == {"disabled"}

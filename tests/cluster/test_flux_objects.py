@@ -130,12 +130,12 @@ class TestTwoDeploys(SideBySide):
         flux, played, tenant = SmallFlux(rig, name), PlayedFlux(rig, name), f"{name}-shop"
         kept = FluxObject.source("kept", SHOP, namespace=name).with_removal(RemovalPolicy.RETAIN)
         settings = samples.config_map(name, "default")
-        yield flux.app(objects=[FluxObject.tenant(tenant, SHOP), kept, settings], removal=removal)
+        yield flux.app(objects=[FluxObject.tenant(tenant, SHOP), kept, settings], removal=removal, take_over=True)
         played.commit()
         played.reconcile()
         policy = rig.get(ROOT, tenant, tenant)["spec"].get("deletionPolicy")
 
-        yield flux.app(objects=[settings], removal=removal)
+        yield flux.app(objects=[settings], removal=removal, take_over=True)
         played.commit()
         played.reconcile()
         assert (set(flux.names("gitrepositories")), rig.names(f"gitrepositories,{ROOT}", tenant)) == (
@@ -148,7 +148,7 @@ class TestTwoDeploys(SideBySide):
     def case_an_add_on_after_flux_finds_a_committed_namespace(self, rig):
         def app(id, **options):
             def build(stack, cluster):
-                gitops = SmallFlux(rig, "early").app(id=id, objects=[FluxObject.tenant("shop", SHOP)], **options)
+                gitops = BareFlux(rig, "early").app(id=id, objects=[FluxObject.tenant("shop", SHOP)], **options)
                 manifests([samples.config_map("settings", "shop")], depends_on=[gitops(stack, cluster)])(stack, cluster)
 
             return build
@@ -206,40 +206,46 @@ def test_an_object_or_overlay_never_changes_hands_or_files_in_one_plan(rig, host
     assert rig.git.find("overlay").read("main", f"{PATH}/apps/kustomization.yaml") == overlay
 
 
-def test_nothing_sensitive_or_unlisted_is_committed_and_no_customised_file_is_overwritten(rig, host):
-    names = ("object", "file", "sync", "unlisted", "customised", "listed")
-    repositories = {name: rig.git.create(name) for name in names}
-    custom, customised = "resources: [gotk-components.yaml, gotk-sync.yaml, mine.yaml]\n", BareFlux(rig, "customised")
-    repositories["customised"].commit("main", customised.files[2], custom.encode(), "Customise Flux")
-    for name in ("unlisted", "listed"):
-        repositories[name].commit("main", f"{PATH}/kustomization.yaml", f"resources: [{name}]\n".encode(), "List it")
+def test_nothing_sensitive_is_committed_or_given_out_for_a_commit(rig, host):
+    repositories = [rig.git.create(name) for name in ("object", "file", "sync")]
     set_variables(rig.workspace, secret="marker")
 
-    def app(stack, cluster):
-        secret = variable(stack, "secret", sensitive=True)
-        listing = {"kustomization.yaml": "resources: [listed, kube-addons.yaml]\n"}
-        options = {
-            "object": {"objects": [samples.config_map("a", "default", a=secret)]},
-            "file": {"extra_files": {"note.txt": secret}},
-            "sync": {"sync": FluxSync(substitute={"PASSWORD": secret})},
-            "unlisted": {"objects": [samples.config_map("b", "default")]},
-            "listed": {"objects": [SETTINGS], "extra_files": listing},
-        }
-        for name in names:
-            flux = BareFlux(rig, name)
-            flux.app(flux.hosted(), **options.get(name, {}))(stack, cluster)
+    def app(*names):
+        def build(stack, cluster):
+            secret = variable(stack, "secret", sensitive=True)
+            options = {
+                "object": {"objects": [samples.config_map("a", "default", a=secret)]},
+                "file": {"extra_files": {"note.txt": secret}},
+                "sync": {"sync": FluxSync(substitute={"PASSWORD": secret})},
+            }
+            for name in names:
+                flux = BareFlux(rig, name)
+                flux.app(flux.hosted(commit=name != "output"), **options.get(name, options["sync"]))(stack, cluster)
 
-    def only_output(stack, cluster):
-        sync = FluxSync(substitute={"PASSWORD": variable(stack, "secret", sensitive=True)})
-        BareFlux(rig, "output").app(sync=sync)(stack, cluster)
+        return build
 
-    assert "output/gotk-sync.yaml would commit a sensitive value" in failure(rig.load(only_output).plan)
-    message = failure(rig.load(app).apply)
+    assert "output/gotk-sync.yaml would commit a sensitive value" in failure(rig.load(app("output")).plan)
+    message = failure(rig.load(app("object", "file", "sync")).apply)
     for name, file in (("object", "kube-addons.yaml"), ("file", "note.txt"), ("sync", "gotk-sync.yaml")):
         assert f"{file} would commit a sensitive value" in about(name, message)
+    assert "marker" not in message + "".join(item.line("log", "--all", "--patch") for item in repositories)
+
+
+def test_nothing_unlisted_is_committed_and_no_customised_file_is_overwritten(rig, host):
+    unlisted, listed, customised = (BareFlux(rig, name) for name in ("unlisted", "listed", "customised"))
+    custom, theirs = "resources: [gotk-components.yaml, gotk-sync.yaml, mine.yaml]\n", rig.git.create("customised")
+    theirs.commit("main", customised.files[2], custom.encode(), "Customise Flux")
+    for name in ("unlisted", "listed"):
+        rig.git.create(name).commit("main", f"{PATH}/kustomization.yaml", f"resources: [{name}]\n".encode(), "List it")
+    listing = {"kustomization.yaml": "resources: [listed, kube-addons.yaml]\n"}
+    app = together(
+        unlisted.app(unlisted.hosted(), objects=[samples.config_map("b", "default")]),
+        listed.app(listed.hosted(), objects=[SETTINGS], extra_files=listing),
+        customised.app(customised.hosted()),
+    )
+
+    message = failure(rig.load(app).apply)
     assert "does not list kube-addons.yaml" in about("unlisted", message)
     assert "kustomization.yaml in the repository is customised" in about("customised", message)
-    assert "marker" not in message + "".join(item.line("log", "--all", "--patch") for item in repositories.values())
-    assert repositories["customised"].read("main", customised.files[2]) == custom
-    assert customised.names("deployments") == []
-    assert build(rig, rig.clone("listed").path / PATH, "listed").keys() == {"core/ConfigMap/settings"}
+    assert (theirs.read("main", customised.files[2]), customised.names("deployments")) == (custom, [])
+    assert build(rig, listed.clone().path / PATH, "listed").keys() == {"core/ConfigMap/settings"}

@@ -15,7 +15,7 @@ from kube_addons.sandbox import TerraformError
 from ..support import legacy, samples
 from ..support.apps import PROJECT, documents, run_app
 from ..support.commands import kube_addons, synth_project
-from ..support.flux import SmallFlux, real_crds
+from ..support.flux import BareFlux, SmallFlux, real_crds
 from ..support.played_flux import PlayedFlux
 from ..support.repeats import on_real_and_own_files
 from ..support.rig import deletions
@@ -25,8 +25,6 @@ EVERYTHING = (
     "crds,namespaces,deployments,services,serviceaccounts,configmaps,networkpolicies,clusterroles,clusterrolebindings"
 )
 FLUX_OBJECTS = f"{EVERYTHING},secrets,gitrepositories,kustomizations"
-
-pytestmark = pytest.mark.local_state
 
 
 def hcl(real, original, own):
@@ -67,6 +65,7 @@ def forget_as_told(old, report):
 
 
 @on_real_and_own_files
+@pytest.mark.local_state
 def test_the_flux_module_is_taken_over_in_place(rig, tmp_path, real):
     # The project's own HCL covers the other branch of each choice.
     namespace = "flux-system" if real else "gitops"
@@ -86,6 +85,11 @@ def test_the_flux_module_is_taken_over_in_place(rig, tmp_path, real):
     files = baselines.flux_module(
         rig.sandbox, hcl(real, "flux2.tf", "flux.tf"), url=url, path="production", namespace=namespace
     )
+    # Terraform rewrites a local state after each resource, so large CRDs would take most of the time.
+    crds = real_crds("GitRepository", "Kustomization", "HelmRelease", "Alert")
+    others = [item for item in documents(files["install.yaml"]) if item["kind"] != "CustomResourceDefinition"]
+    files["install.yaml"] = samples.dump([*others, *crds])
+    rig.mirror.add(samples.FLUX_URL.format("v2.8.8"), samples.dump(crds))
     old = baselines.load_module(rig.sandbox, files, {"flux2": settings}, resource={"terraform_data": {"unrelated": {}}})
     old.apply()
     legacy.add_entries(old.folder / "terraform.tfstate", legacy.entry("data.flux_install.main", "fluxcd/flux"))
@@ -125,6 +129,7 @@ def test_the_flux_module_is_taken_over_in_place(rig, tmp_path, real):
 
 
 @on_real_and_own_files
+@pytest.mark.local_state
 def test_the_calico_module_is_taken_over_in_place(rig, tmp_path, real):
     samples.serve_upstream(rig.mirror)
     rig.mirror.add(
@@ -146,6 +151,7 @@ def test_the_calico_module_is_taken_over_in_place(rig, tmp_path, real):
     assert forget_as_told(old, report) == []
 
 
+@pytest.mark.local_state
 def test_the_helm_operator_and_source_controller_modules_are_taken_over_in_place(rig, tmp_path):
     definition = samples.crd("HelmRelease", "helm.fluxcd.io")
     deployment, alpha = legacy.source_controller()
@@ -177,6 +183,7 @@ def test_the_helm_operator_and_source_controller_modules_are_taken_over_in_place
 
 
 @pytest.mark.parametrize("generated", [True, False], ids=["generated-key", "supplied-key"])
+@pytest.mark.local_state
 def test_the_config_management_module_is_taken_over_in_place(rig, tmp_path, generated):
     key = 'resource "tls_private_key" "k8sop_creds" {\n  count = 1\n  algorithm = "RSA"\n  rsa_bits = 4096\n}\n'
     old = baselines.load_module(rig.sandbox, {"main.tf": key}, {})
@@ -268,22 +275,16 @@ def test_a_lost_state_is_rebuilt_with_every_object_in_place_and_what_flux_has_pa
 
     tolerating = json.dumps([{"op": "add", "path": "/spec/template/spec/tolerations", "value": [{"key": "system"}]}])
     patches = f"patches: [{{target: {{kind: Deployment}}, patch: '{tolerating}'}}]"
-    patched, played = SmallFlux(rig, "patched"), PlayedFlux(rig, "patched")
+    kustomization = f"resources: [gotk-components.yaml, gotk-sync.yaml]\n{patches}"
+    hosted, patched, played = BareFlux(rig, "flux-system"), BareFlux(rig, "patched"), PlayedFlux(rig, "patched")
 
     def app(lost):
         def build(stack, cluster):
-            patched.app(kustomization=f"resources: [gotk-components.yaml, gotk-sync.yaml]\n{patches}")(stack, cluster)
+            patched.app(kustomization=kustomization, take_over=False)(stack, cluster)
             auth = GitAuth.existing_secret("flux-system") if lost else None
             Calico(stack, "calico", cluster=cluster)
             HelmOperator(stack, "helm", cluster=cluster, adopt=lost)
-            Flux(
-                stack,
-                "flux",
-                cluster=cluster,
-                repository=rig.repository(create=True),
-                auth=auth,
-                install=samples.small_flux(),
-            )
+            hosted.app(rig.repository(create=True), auth=auth, take_over=False)(stack, cluster)
 
         return build
 

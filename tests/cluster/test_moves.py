@@ -11,7 +11,7 @@ from kube_addons import Calico, Cluster, Flux, HelmOperator, Manifests, Manifest
 from ..support import samples
 from ..support.apps import PROJECT, manifests, set_variables, variable
 from ..support.edits import failure, lines_to_add, several
-from ..support.flux import BareFlux, SmallFlux
+from ..support.flux import BareFlux
 from ..support.rig import deletions
 from ..support.side_by_side import ApplyFails, Destroy, PlanStops, SideBySide, variants
 
@@ -249,7 +249,7 @@ class TestRemoval(SideBySide):
 
 def test_add_ons_move_with_their_releases_keys_and_branches_and_a_disabled_one_goes_alone_and_comes_back(rig, host):
     samples.serve_upstream(rig.mirror)
-    flux, branched, existing = SmallFlux(rig, "flux-system"), BareFlux(rig, "branched"), rig.git.create("branched")
+    flux, branched, existing = BareFlux(rig, "flux-system"), BareFlux(rig, "branched"), rig.git.create("branched")
     ids = ("branched", "calico", "flux", "helm")
 
     def app(group, *, moved=(), off=()):

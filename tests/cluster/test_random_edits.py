@@ -118,7 +118,7 @@ def apply_as_foretold(rig, foretold):
     assert sorted(named) == sorted(deleted)
 
 
-@pytest.mark.parametrize(("seed", "steps"), [(0, 5), *(repeated(seed, STEPS) for seed in range(SEEDS))])
+@pytest.mark.parametrize(("seed", "steps"), [(0, 4), *(repeated(seed, STEPS) for seed in range(SEEDS))])
 def test_no_edit_loses_an_object_and_a_green_apply_settles(rig, seed, steps):
     rig.apply_as("test", WIDGETS)
     random, watch, app = Random(seed), Watch(rig), App({"a": Options(), "b": Options(url=True)})

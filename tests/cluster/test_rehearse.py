@@ -52,6 +52,7 @@ def test_the_reference_app_is_synthesized_and_every_stack_holds(tmp_path):
     assert sorted(path.name for path in project.iterdir()) == ["cdktf.json", "main.py"]
 
 
+@pytest.mark.long
 def test_production_sees_no_request_whatever_the_stack_and_environment_say(rig, tmp_path, monkeypatch):
     production, api = rig.sandbox, rig.sandbox.cluster.api
     samples.serve_upstream(rig.mirror)
@@ -116,7 +117,7 @@ def test_production_sees_no_request_whatever_the_stack_and_environment_say(rig, 
     }
     before = {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
     charts = f"charts={rig.mirror.url}/docs.tigera.io/calico/charts"
-    result = kube_addons(
+    result = in_process(
         "rehearse",
         folder,
         "--mirror",

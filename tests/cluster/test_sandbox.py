@@ -25,6 +25,7 @@ from ..support.commands import kube_addons
 from ..support.registry import oci_registry
 from ..support.repeats import repeat, repeated
 from ..support.rig import Clone, eventually
+from ..support.terraform import FASTER
 
 COMMAND = [str(Path(sys.executable).with_name("kube-addons")), "sandbox", "--offline"]
 
@@ -39,9 +40,12 @@ def processes_in(folder):
 
 
 @repeat
+@pytest.mark.long
 def test_the_demo_passes(tmp_path):
-    """The tutorial takes the same steps with a smaller Flux."""
-    result = kube_addons("sandbox", "--offline", "--", "python", PROJECT / "demo.py", cwd=tmp_path)
+    """`make test` has each of its steps with a smaller Flux: the fleet deploys through the cdktf CLI."""
+    result = kube_addons(
+        "sandbox", "--offline", "--", "python", PROJECT / "demo.py", cwd=tmp_path, env=os.environ | FASTER
+    )
     assert result.returncode == 0, result.stderr
     for expected in (
         "Objects applied: 35",

@@ -112,7 +112,9 @@ def test_no_secret_is_in_the_configuration_output_or_git(rig):
     assert any(form in rig.state() for form in forms(values["git_token"]))
     assert api.token not in rig.state()
     assert rig.git.token not in rig.state()
+    lasting = rig.uids("crds,namespaces")
     seen += rig.workspace.destroy() + rig.git.find("gitops").line("log", "--all", "--patch")
+    assert (rig.items("deployments"), rig.uids("crds,namespaces")) == ([], lasting)
     assert [form for secret in planted for form in forms(secret) if form in seen] == []
 
 

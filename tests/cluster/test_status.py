@@ -185,7 +185,7 @@ def test_it_waits_for_a_rollout_needs_no_secret_and_is_misled_by_no_namesake_or_
     rig.kubectl("delete", "crd", "helmreleases.helm.fluxcd.io")
     rig.kubectl("delete", "configmap", "a", "-n", "team")
     eventually(lambda: "Held back" in json.dumps(rig.items("rootsyncs")))
-    _, unready = status(rig, stack)
+    unready = unready_in(as_json(watcher(rig, stack)()))
     assert {name: list(found) for name, found in unready.items()} == {
         "helm": ["CustomResourceDefinition helmreleases.helm.fluxcd.io"],
         "namesakes": ["ConfigMap team/a"],

@@ -31,7 +31,14 @@ def test_every_add_on_deploys_in_order_in_one_stack_on_gke(rig):
     def app(stack, _):
         cluster = Cluster.from_gke(stack, "gke", project="acme", location="europe-west1-b", name="prod")
         calico = Calico(stack, "calico", cluster=cluster)
-        flux = Flux(stack, "flux", cluster=cluster, repository=rig.repository(create=True), depends_on=[calico])
+        flux = Flux(
+            stack,
+            "flux",
+            cluster=cluster,
+            repository=rig.repository(create=True),
+            install=samples.small_flux(),
+            depends_on=[calico],
+        )
         SourceController(stack, "source", cluster=cluster, depends_on=[calico])
         HelmOperator(stack, "helm-operator", cluster=cluster, depends_on=[calico])
         ConfigManagement(stack, "acm", cluster=cluster, repository="git@github.com:acme/a.git", depends_on=[calico])
@@ -50,10 +57,7 @@ def test_every_add_on_deploys_in_order_in_one_stack_on_gke(rig):
     ]
     assert made.index(("deployments", "tigera-operator")) < made.index(("namespaces", "flux-system"))
     assert made.index(("kustomizations", "flux-system")) < made.index(("configmaps", "mine"))
-    assert [item["status"]["readyReplicas"] for item in rig.items("deployments")] == [1] * 9
-    before = rig.uids("crds,namespaces")
-    rig.workspace.destroy()
-    assert (rig.items("deployments"), rig.uids("crds,namespaces")) == ([], before)
+    assert [item["status"]["readyReplicas"] for item in rig.items("deployments")] == [1] * 7
 
 
 def test_nothing_crosses_over_between_clusters_of_one_stack_however_each_is_named(rig, tmp_path, monkeypatch):

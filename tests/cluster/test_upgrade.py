@@ -14,6 +14,7 @@ from ..support.edits import failure, lines_to_add
 from ..support.frameworks import for_cdktn
 from ..support.releases import RELEASES, library_of, load_released
 from ..support.repeats import repeat, repeated
+from ..support.rig import eventually
 
 FIRST, SECOND = RELEASES
 
@@ -80,10 +81,11 @@ def deploy_the_first_add_ons(rig, tmp_path, **library):
         rig.git.create(name)
     project.load(**library).apply()
     # Each of the five Fluxes has two controllers. Six other add-ons have one Pod each.
-    assert len(rig.items("pods")) == 16
+    eventually(lambda: len(rig.items("pods")) == 16)
     return project
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("version", [FIRST, repeated(SECOND)])
 def test_the_first_add_ons_keep_every_object_pod_key_and_repository(rig, tmp_path, version):
     upgrade(rig, deploy_the_first_add_ons(rig, tmp_path, **library_of(version, tmp_path / "library")))

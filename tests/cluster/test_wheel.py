@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import venv
+from unittest import mock
 
 import pytest
 
@@ -22,13 +23,13 @@ def test_my_stack(rehearse):
 """
 
 
-@pytest.fixture(autouse=True)
-def wheelhouse(monkeypatch):
+@pytest.fixture(autouse=True, scope="module")
+def wheelhouse():
     folder = PROJECT / ".venv/wheelhouse"
     if not (folder / "filled").exists():
         pytest.skip("`make test` collects the wheels that this installs from")
-    monkeypatch.setenv("PIP_NO_INDEX", "1")
-    monkeypatch.setenv("PIP_FIND_LINKS", str(folder))
+    with mock.patch.dict(os.environ, PIP_NO_INDEX="1", PIP_FIND_LINKS=str(folder)):
+        yield
 
 
 def run(*command, status=0, **options):
@@ -54,17 +55,14 @@ def readme_app(folder):
     return folder
 
 
-def run_tutorial(services, programs, folder):
-    folder.mkdir()
-    services.play_statuses(services.cluster)
-    search_path = os.pathsep.join([str(programs), services.environment["PATH"]])
-    follow_tutorial(folder, {**os.environ, **services.environment, **FASTER, "PATH": search_path})
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    run(sys.executable, "-m", "build", "--outdir", folder, PROJECT)
+    return next(folder.glob("*.whl"))
 
 
-@pytest.mark.long
-def test_the_wheel_synthesizes_type_checks_and_runs_the_tutorial_in_a_new_environment(services, tmp_path):
-    run(sys.executable, "-m", "build", "--outdir", tmp_path, PROJECT)
-    (wheel,) = tmp_path.glob("*.whl")
+def test_the_wheel_synthesizes_type_checks_and_rehearses_in_a_new_environment(wheel, tmp_path):
     programs, project = new_environment(tmp_path / "venv", wheel), readme_app(tmp_path / "project")
     assert list(run_app("main.py", project / "out", python=programs / "python")) == ["production"]
     assert "[sandbox] extra" in run(programs / "kube-addons", "rehearse", cwd=project, status=2)
@@ -80,12 +78,18 @@ def test_the_wheel_synthesizes_type_checks_and_runs_the_tutorial_in_a_new_enviro
     app_folder(project, f"Manifests(stack, 'm', cluster=cluster, source=ManifestSource.objects([{config_map('a')}]))")
     (project / "test_stack.py").write_text(USER_TEST)
     assert "1 passed" in run(programs / "pytest", cwd=project, env={**os.environ, "PATH": os.defpath})
-    run_tutorial(services, programs, tmp_path / "tutorial")
 
 
 @repeat
-def test_the_tutorial_runs_after_an_install_from_a_git_url(services, tmp_path):
-    if not (PROJECT / ".git").exists():
+@pytest.mark.long
+@pytest.mark.parametrize("origin", ["wheel", "git"])
+def test_the_tutorial_runs_as_written(services, tmp_path, wheel, origin):
+    """`make test` runs each of its commands on a smaller app, and compares that output with the other pages."""
+    if origin == "git" and not (PROJECT / ".git").exists():
         pytest.skip("this is not a Git checkout")
-    programs = new_environment(tmp_path / "venv", f"cdktf-kube-addons[sandbox] @ git+file://localhost{PROJECT}")
-    run_tutorial(services, programs, tmp_path / "tutorial")
+    url = wheel.as_uri() if origin == "wheel" else f"git+file://localhost{PROJECT}"
+    programs = new_environment(tmp_path / "venv", f"cdktf-kube-addons[sandbox] @ {url}")
+    services.play_statuses(services.cluster)
+    search_path = os.pathsep.join([str(programs), services.environment["PATH"]])
+    (tmp_path / "tutorial").mkdir()
+    follow_tutorial(tmp_path / "tutorial", {**os.environ, **services.environment, **FASTER, "PATH": search_path})

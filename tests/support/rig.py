@@ -77,8 +77,8 @@ class Rig(ClusterView):
         return output
 
     def assert_settled(self):
-        plan = self.workspace.plan()
-        assert plan.is_empty, plan.text
+        """If the plan is not empty, this fails with its text."""
+        self.workspace.run("plan", "-detailed-exitcode")
 
     def kubectl(self, *arguments):
         return self.sandbox.run("kubectl", f"--kubeconfig={self.cluster.kubeconfig}", *arguments)

@@ -10,7 +10,7 @@ import pytest
 from ..support.apps import APPS, run_app
 from ..support.frameworks import OLDEST, for_cdktn
 from ..support.releases import RELEASES, library_of
-from ..support.repeats import repeated
+from ..support.repeats import repeat, repeated
 
 
 def without_comments(value):
@@ -33,7 +33,8 @@ def on_cdktf(tmp_path_factory):
     return synthesized(tmp_path_factory.mktemp("cdktf"))
 
 
-@pytest.mark.parametrize(("cdktn", "oldest"), [(True, False), repeated(False, True), repeated(True, True)], ids=str)
+@repeat
+@pytest.mark.parametrize(("cdktn", "oldest"), [(True, False), (False, True), (True, True)], ids=str)
 def test_it_synthesizes_the_same(on_cdktf, tmp_path, cdktn, oldest):
     if oldest and not OLDEST.is_dir():
         pytest.skip("`make test` installs the oldest packages")
