@@ -31,7 +31,10 @@ class SharedControlPlane(ControlPlane):
 
     def reset(self):
         """Deletes straight from etcd, since the API would wait for finalizers that no controller clears."""
-        eventually(self._stays_empty)
+        try:
+            eventually(self._stays_empty)
+        except AssertionError:
+            raise AssertionError(f"These keep coming back: {sorted(self._keys() - self._own_keys)}") from None
         assert {key for key in self._own_keys - self._keys() if "/events/" not in key} == set()
         self._earlier_requests = len(super().requests())
 
