@@ -47,11 +47,12 @@ class Project:
 
 
 def what_users_see(rig):
-    """The UID of every object, the data of every Secret, and each repository with its keys and files."""
+    """The UID of every object, the data of every Secret, the outputs, and each repository with its keys and files."""
     kinds = set(rig.kubectl("api-resources", "--verbs=list", "--output=name").split())
     # Nobody stores these: events expire, and a component's status is made up for each request.
     kinds -= {"events", "events.events.k8s.io", "componentstatuses"}
     seen = rig.uids(",".join(kinds))
+    seen |= {("output", name): True for name in rig.workspace.outputs()}
     for secret in rig.items("secrets"):
         if secret["type"] != "helm.sh/release.v1":
             seen["data", secret["metadata"]["uid"]] = secret.get("data")

@@ -10,7 +10,7 @@ import pytest
 from ..support.apps import APPS, run_app
 from ..support.frameworks import OLDEST, for_cdktn
 from ..support.releases import RELEASES, library_of
-from ..support.repeats import repeat, repeated
+from ..support.repeats import repeat
 
 
 def without_comments(value):
@@ -48,7 +48,8 @@ def test_it_synthesizes_the_same(on_cdktf, tmp_path, cdktn, oldest):
     assert stacks == expected
 
 
-@pytest.mark.parametrize("version", [*map(repeated, [*RELEASES][:-1]), [*RELEASES][-1]])
+@repeat
+@pytest.mark.parametrize("version", RELEASES)
 def test_it_has_every_output_that_a_release_gave_it(on_cdktf, tmp_path, version):
     def outputs(stacks):
         return {(name, output) for name, configuration in stacks.items() for output in configuration.get("output", {})}
