@@ -9,7 +9,7 @@ unexport PYTHONDONTWRITEBYTECODE
 .venv/installed: pyproject.toml
 	@echo "Installing Python packages into .venv (about a minute)"
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --editable ".[sandbox,dev,cdktn]"
+	$(BIN)/python -m pip install --quiet --editable ".[sandbox,migrate,dev,cdktn]"
 	@touch $@
 
 # What the packaging tests install from, so that no test needs the network.

@@ -1,4 +1,4 @@
-"""The library beside the HCL modules. Both download their manifests."""
+"""The library beside the HCL modules."""
 
 from kube_addons.sandbox._services import running
 

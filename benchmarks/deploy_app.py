@@ -1,4 +1,4 @@
-"""The apps whose deploy is measured: ``flux``, ``calico``, and ``file`` for ``input.yaml``."""
+"""The apps whose deploy is measured: ``flux``, ``calico``, and ``file`` or ``small`` for ``input.yaml``."""
 
 import sys
 from pathlib import Path
@@ -22,5 +22,5 @@ elif "calico" in sys.argv:
     # No baseline installs the release either.
     calico.release.add_override("count", 0)
 else:
-    Manifests(stack, "input", cluster=cluster, source=ManifestSource.file("input.yaml"))
+    Manifests(stack, "input", cluster=cluster, source=ManifestSource.file("input.yaml"), wait="small" not in sys.argv)
 app.synth()

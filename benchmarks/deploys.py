@@ -25,15 +25,13 @@ def serve_calico(sandbox: Services) -> None:
     sandbox.mirror.add(url.replace("operator-", ""), CALICO_CRDS.with_name("crds.yaml").read_bytes())
 
 
-def library(sandbox: Services, case: str, *, manifest: str = "", vendored: bool = False) -> Workspace:
+def library(sandbox: Services, case: str, *, manifest: str = "") -> Workspace:
     """A workspace with one case of ``deploy_app.py``."""
     workspace, project = sandbox.workspace(), sandbox.new_folder("app")
     app = [sys.executable, str(APP), case]
-    (project / "cdktf.json").write_text(json.dumps({"app": shlex.join(app)}))
+
     (project / "input.yaml").write_text(manifest)
-    vendor = [str(Path(sys.executable).with_name("kube-addons")), "vendor"]
-    for command in (vendor, app) if vendored else (app,):
-        subprocess.run(command, cwd=project, env=workspace.environment, check=True)
+    subprocess.run(app, cwd=project, env=workspace.environment, check=True)
     stack = project / "cdktf.out/stacks/bench"
     workspace.load(json.loads((stack / "cdk.tf.json").read_text()), assets=stack / "assets")
     return workspace
@@ -67,5 +65,5 @@ def with_kubectl(results: Results, name: str, sandbox: Services, manifest: str) 
 def _empty_cluster(sandbox: Services) -> None:
     sandbox.run("kubectl", "delete", "crds", "--all")
     sandbox.run("kubectl", "delete", "clusterroles,clusterrolebindings", "-l", "app.kubernetes.io/part-of=flux")
-    namespaces = ("flux-system", "tigera-operator", "monitoring")
+    namespaces = ("flux-system", "tigera-operator", "monitoring", "small")
     sandbox.run("kubectl", "delete", "namespace", *namespaces, "--ignore-not-found")

@@ -47,6 +47,21 @@ def helm_values(scale: int) -> str:
     return "files:\n" + _script(10_000 * scale)
 
 
+def small_objects() -> str:
+    """A namespace, and 33 apps of a ConfigMap, a Service and a Deployment each."""
+    items: list[dict[str, object]] = [{"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "small"}}]
+    for name in (f"app-{number}" for number in range(33)):
+        head, labels = {"metadata": {"name": name, "namespace": "small"}}, {"app": name}
+        container = {"name": "main", "image": "example.com/app:1", "envFrom": [{"configMapRef": {"name": name}}]}
+        pods = {"selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels}, "spec": {"containers": [container]}}}
+        items += [
+            {"apiVersion": "v1", "kind": "ConfigMap", **head, "data": {"a": "b"}},
+            {"apiVersion": "v1", "kind": "Service", **head, "spec": {"selector": labels, "ports": [{"port": 80}]}},
+            {"apiVersion": "apps/v1", "kind": "Deployment", **head, "spec": pods},
+        ]
+    return "\n---\n".join(map(json.dumps, items))
+
+
 def monitoring() -> str:
     """In the proportions of kube-prometheus: a namespace, 10 CRDs of 4 MB in all, 6 Deployments and 113 others."""
 

@@ -1,31 +1,70 @@
-"""What a synth costs, for one cluster and for a fleet."""
+"""What a synth costs, for one cluster and for a fleet, once its files are locked and cached."""
 
+import io
 import os
 import sys
+import tarfile
 import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from kube_addons._addons.calico import upstream
+from kube_addons._objects.files.vendoring import SANDBOX_MIRROR
+from kube_addons.sandbox._file_mirror import FileMirror
+from kube_addons.sandbox._toolchain import ensure_toolchain
+
+from .deploys import CALICO_CRDS
 from .measure import Results
 
 APP = Path(__file__).with_name("synth_app.py")
 
 
 def bench_synth(results: Results, runs: int) -> None:
-    for case in ("empty", "1", "1 plain") * runs:
-        _synthesize(results, case)
+    if not CALICO_CRDS.exists():
+        return
+    with _project(results) as synthesize:
+        for case in ("empty", "1", "1 plain") * runs:
+            synthesize(case)
     results.row("Synth of Flux and Calico; plain imports", "synth 1", "synth 1 plain")
     results.row("Synth of an empty app", "synth empty")
 
 
 def bench_fleet(results: Results, runs: int) -> None:
-    for clusters in (100, 1000) * runs:
-        _synthesize(results, str(clusters))
-        results.samples[f"each of {clusters}"].append(1000 * results.samples[f"synth {clusters}"][-1] / clusters)
+    if not CALICO_CRDS.exists():
+        return
+    with _project(results) as synthesize:
+        for clusters in (100, 1000) * runs:
+            synthesize(str(clusters))
+            results.samples[f"each of {clusters}"].append(1000 * results.samples[f"synth {clusters}"][-1] / clusters)
     results.row("Synth of 1,000 clusters; of 100", "synth 1000", "synth 100")
     results.row("  each cluster", "each of 1000", "each of 100", unit="ms")
 
 
-def _synthesize(results: Results, case: str) -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        environment = {**os.environ, "CDKTF_OUTDIR": folder}
-        results.run(f"synth {case}", [sys.executable, APP, *case.split()], environment, Path(folder))
+@contextmanager
+def _project(results: Results) -> Iterator[Callable[[str], None]]:
+    with ExitStack() as cleanup:
+        project = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
+        mirror = FileMirror(ensure_toolchain(), [], False, cleanup)
+        version = upstream.DEFAULT_VERSION
+        mirror.add(upstream.crds_url(version), CALICO_CRDS.read_bytes())
+        mirror.add(f"{upstream.CHART_REPOSITORY}/{upstream.CHART_NAME}-{version}.tgz", _empty_chart(version))
+        # Under this address the mirror counts as a real one, whose files a synth keeps.
+        files = {"KUBE_ADDONS_MIRROR": mirror.url.removesuffix(SANDBOX_MIRROR), "KUBE_ADDONS_CACHE": str(project)}
+
+        def synthesize(case: str, name: str = "synth") -> None:
+            with tempfile.TemporaryDirectory() as outdir:
+                environment = {**os.environ, **files, "CDKTF_OUTDIR": outdir}
+                results.run(f"{name} {case}", [sys.executable, APP, *case.split()], environment, project)
+
+        synthesize("1", "first synth")
+        yield synthesize
+
+
+def _empty_chart(version: str) -> bytes:
+    text, buffer = f"{{apiVersion: v2, name: {upstream.CHART_NAME}, version: {version}}}".encode(), io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w:gz") as archive:
+        member = tarfile.TarInfo("chart/Chart.yaml")
+        member.size = len(text)
+        archive.addfile(member, io.BytesIO(text))
+    return buffer.getvalue()

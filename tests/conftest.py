@@ -25,6 +25,14 @@ def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: item.get_closest_marker("long") is None)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def made_up_downloads():
+    from .support import made_up
+
+    with made_up.as_the_mirror():
+        yield
+
+
 @pytest.fixture(scope="session")
 def toolchain():
     return ensure_toolchain()

@@ -56,59 +56,67 @@ __all__ = [
 
 # Importing CDKTF starts Node, and each provider adds to that, so a name is loaded when first used.
 _MODULES = {
-    "Addon": "_construct.addon",
+    "Addon": "_base.addon",
     "Bucket": "_flux.sources.bucket",
     "Calico": "_addons.calico.calico",
-    "CertManager": "_catalogue.cert_manager",
-    "ChartAddon": "_construct.chart_addon",
-    "ChartOptions": "_construct.chart_addon",
-    "Cilium": "_catalogue.cilium",
-    "CloudIdentity": "_kube.cloud_identity",
+    "CertManager": "_addons.catalogue.cert_manager",
+    "ChartAddon": "_base.chart_addon",
+    "ChartOptions": "_base.chart_addon",
+    "Cilium": "_addons.catalogue.cilium",
+    "CloudIdentity": "_objects.cloud_identity",
     "Cluster": "_cluster.cluster",
-    "ClusterIssuer": "_catalogue.cert_manager",
+    "ClusterIssuer": "_addons.catalogue.cert_manager",
     "ConfigError": "_options.errors",
     "ConfigManagement": "_addons.config_sync.config_management",
     "ConfigSync": "_addons.config_sync.config_sync",
     "ControllerSettings": "_flux.install.settings",
-    "DnsProvider": "_catalogue.external_dns",
+    "DnsProvider": "_addons.catalogue.external_dns",
     "ExecPlugin": "_cluster.cluster",
-    "ExternalDns": "_catalogue.external_dns",
-    "ExternalSecrets": "_catalogue.external_secrets",
+    "ExternalDns": "_addons.catalogue.external_dns",
+    "ExternalSecrets": "_addons.catalogue.external_secrets",
     "Flux": "_addons.flux",
     "FluxInstall": "_flux.install.options",
     "FluxObject": "_flux.objects.builders",
     "FluxSync": "_flux.sync",
-    "Gateway": "_catalogue.traefik",
-    "GatewayApi": "_catalogue.gateway_api",
+    "Gateway": "_addons.catalogue.traefik",
+    "GatewayApi": "_addons.catalogue.gateway_api",
     "GitAuth": "_git.auth",
-    "GitHubRepository": "_flux.hosts.github.options",
-    "GitLabRepository": "_flux.hosts.gitlab.options",
-    "GitRepository": "_flux.hosts.plain",
+    "GitHubRepository": "_git.hosts.github.options",
+    "GitLabRepository": "_git.hosts.gitlab.options",
+    "GitRepository": "_git.hosts.plain",
     "HelmChart": "_helm.chart",
     "HelmOperator": "_addons.helm_operator.operator",
     "HelmOptions": "_helm.options",
     "HelmRelease": "_addons.helm_release",
     "IpPool": "_addons.calico.values",
-    "KubePrometheusStack": "_catalogue.kube_prometheus_stack",
-    "ManifestSource": "_kube.source",
+    "KubePrometheusStack": "_addons.catalogue.kube_prometheus_stack",
+    "ManifestSource": "_objects.source",
     "Manifests": "_addons.manifests",
-    "MetricsServer": "_catalogue.metrics_server",
+    "MetricsServer": "_addons.catalogue.metrics_server",
     "OciRepository": "_flux.sources.oci",
     "PolicyController": "_addons.config_sync.config_management",
     "Proxy": "_flux.sources.network",
-    "RemovalPolicy": "_kube.removal",
-    "Resources": "_kube.resources",
-    "SecretStore": "_catalogue.external_secrets",
+    "RemovalPolicy": "_objects.removal",
+    "Resources": "_objects.resources",
+    "SecretStore": "_addons.catalogue.external_secrets",
     "Signature": "_flux.sources.signature",
     "SourceController": "_addons.source_controller",
-    "Toleration": "_kube.tolerations",
-    "Traefik": "_catalogue.traefik",
+    "Toleration": "_objects.tolerations",
+    "Traefik": "_addons.catalogue.traefik",
     "WriteOnly": "_options.write_only",
 }
 
 if TYPE_CHECKING:
     from ._addons.calico.calico import Calico
     from ._addons.calico.values import IpPool
+    from ._addons.catalogue.cert_manager import CertManager, ClusterIssuer
+    from ._addons.catalogue.cilium import Cilium
+    from ._addons.catalogue.external_dns import DnsProvider, ExternalDns
+    from ._addons.catalogue.external_secrets import ExternalSecrets, SecretStore
+    from ._addons.catalogue.gateway_api import GatewayApi
+    from ._addons.catalogue.kube_prometheus_stack import KubePrometheusStack
+    from ._addons.catalogue.metrics_server import MetricsServer
+    from ._addons.catalogue.traefik import Gateway, Traefik
     from ._addons.config_sync.config_management import ConfigManagement, PolicyController
     from ._addons.config_sync.config_sync import ConfigSync
     from ._addons.flux import Flux
@@ -116,20 +124,9 @@ if TYPE_CHECKING:
     from ._addons.helm_release import HelmRelease
     from ._addons.manifests import Manifests
     from ._addons.source_controller import SourceController
-    from ._catalogue.cert_manager import CertManager, ClusterIssuer
-    from ._catalogue.cilium import Cilium
-    from ._catalogue.external_dns import DnsProvider, ExternalDns
-    from ._catalogue.external_secrets import ExternalSecrets, SecretStore
-    from ._catalogue.gateway_api import GatewayApi
-    from ._catalogue.kube_prometheus_stack import KubePrometheusStack
-    from ._catalogue.metrics_server import MetricsServer
-    from ._catalogue.traefik import Gateway, Traefik
+    from ._base.addon import Addon
+    from ._base.chart_addon import ChartAddon, ChartOptions
     from ._cluster.cluster import Cluster, ExecPlugin
-    from ._construct.addon import Addon
-    from ._construct.chart_addon import ChartAddon, ChartOptions
-    from ._flux.hosts.github.options import GitHubRepository
-    from ._flux.hosts.gitlab.options import GitLabRepository
-    from ._flux.hosts.plain import GitRepository
     from ._flux.install.options import FluxInstall
     from ._flux.install.settings import ControllerSettings
     from ._flux.objects.builders import FluxObject
@@ -139,13 +136,16 @@ if TYPE_CHECKING:
     from ._flux.sources.signature import Signature
     from ._flux.sync import FluxSync
     from ._git.auth import GitAuth
+    from ._git.hosts.github.options import GitHubRepository
+    from ._git.hosts.gitlab.options import GitLabRepository
+    from ._git.hosts.plain import GitRepository
     from ._helm.chart import HelmChart
     from ._helm.options import HelmOptions
-    from ._kube.cloud_identity import CloudIdentity
-    from ._kube.removal import RemovalPolicy
-    from ._kube.resources import Resources
-    from ._kube.source import ManifestSource
-    from ._kube.tolerations import Toleration
+    from ._objects.cloud_identity import CloudIdentity
+    from ._objects.removal import RemovalPolicy
+    from ._objects.resources import Resources
+    from ._objects.source import ManifestSource
+    from ._objects.tolerations import Toleration
     from ._options.errors import ConfigError
     from ._options.write_only import WriteOnly
 else:

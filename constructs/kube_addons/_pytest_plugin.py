@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,18 +17,23 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 @pytest.fixture
-def kube_sandbox(pytestconfig: pytest.Config) -> Iterator["Sandbox"]:
+def kube_sandbox(pytestconfig: pytest.Config, monkeypatch: pytest.MonkeyPatch) -> Iterator["Sandbox"]:
     """A fresh sandbox. It downloads nothing."""
     from .sandbox import Sandbox
 
     with Sandbox(mirror=_mirror(pytestconfig)) as sandbox:
+        monkeypatch.setenv("KUBE_ADDONS_MIRROR", sandbox.environment["KUBE_ADDONS_MIRROR"])
         yield sandbox
 
 
 @pytest.fixture
-def rehearse(pytestconfig: pytest.Config, tmp_path_factory: pytest.TempPathFactory) -> Callable[..., "Report"]:
+def rehearse(
+    pytestconfig: pytest.Config, tmp_path_factory: pytest.TempPathFactory, monkeypatch: pytest.MonkeyPatch
+) -> Iterator[Callable[..., "Report"]]:
     """``kube_addons.sandbox.rehearse``, which also takes an App, and fails the test unless ``check=False``."""
     from . import sandbox
+    from .sandbox._file_mirror import FileMirror
+    from .sandbox._toolchain import ensure_toolchain
 
     def folder(target: Any) -> Any:
         if not hasattr(target, "synth"):
@@ -46,11 +52,18 @@ def rehearse(pytestconfig: pytest.Config, tmp_path_factory: pytest.TempPathFacto
             # The new version is about to overwrite it.
             old = shutil.copytree(old, tmp_path_factory.mktemp("old") / Path(old).name)
         report = sandbox.rehearse(folder(target), upgrade_from=old, **options)
+        for stack in report.stacks:
+            stack.notes += files.notes
         if check and not report.ok:
             pytest.fail(str(report), pytrace=False)
         return report
 
-    return run
+    with ExitStack() as cleanup:
+        # An app that the test builds reads its files at once, and must not download them.
+        files = FileMirror(ensure_toolchain(), list(filter(None, [_mirror(pytestconfig)])), False, cleanup)
+        for name, value in files.environment.items():
+            monkeypatch.setenv(name, value)
+        yield run
 
 
 def _mirror(config: pytest.Config) -> Path | None:

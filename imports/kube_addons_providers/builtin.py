@@ -11,4 +11,4 @@ from .values import Value
 class TerraformData(Resource):
     TYPE = "terraform_data"
     input: Value | None = None
-    triggers_replace: Sequence[Value] | None = None
+    triggers_replace: Sequence[Value] | Value | None = None

@@ -65,21 +65,21 @@ class Group:
     addresses: Callable[[], Sequence[str]]
 
 
+def addresses_of(dependencies: Sequence[Element | Group]) -> list[str]:
+    groups = (item.addresses() if isinstance(item, Group) else [address(item)] for item in dependencies)
+    return list(dict.fromkeys(name for group in groups for name in group))
+
+
 class Ordered:
     """Keeps the library's order of resources apart from ``depends_on``, which a user or an aspect may replace."""
 
     ordered_after: Sequence[Element | Group] = ()
-    is_end = False
-    """Whether it comes after all else that the library makes in its construct."""
-    stands_alone = False
-    """For such an end: whether to name its construct is to name it alone, and not what the user has put in there."""
 
     @property
     def terraform_meta_arguments(self) -> Mapping[str, Any]:
         # The copy lacks the meta-arguments that are not set, each of which would erase ours of the same name.
         given = dict(super().terraform_meta_arguments)  # type: ignore[misc]
-        groups = (item.addresses() if isinstance(item, Group) else [address(item)] for item in self.ordered_after)
-        if own := [name for group in groups for name in group]:
+        if own := addresses_of(self.ordered_after):
             given["dependsOn"] = [*own, *given.get("dependsOn", ())]
         return given
 

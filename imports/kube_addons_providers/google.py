@@ -1,4 +1,4 @@
-"""Bindings for three data sources of the Google provider, whose prebuilt package is slow to import."""
+"""Bindings for two data sources of the Google provider, whose prebuilt package is slow to import."""
 
 from dataclasses import dataclass
 
@@ -27,11 +27,4 @@ class DataContainerCluster(DataSource):
     TYPE = "google_container_cluster"
     project: Value
     location: Value
-    name: Value
-
-
-@dataclass(frozen=True, kw_only=True)
-class DataStorageObjectContent(DataSource):
-    TYPE = "google_storage_bucket_object_content"
-    bucket: Value
     name: Value

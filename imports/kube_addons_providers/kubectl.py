@@ -47,7 +47,7 @@ class Manifest(Resource):
     field_manager: Value
     validate_schema: bool
     wait_for_rollout: bool
-    override_namespace: Value
+    override_namespace: Value | None = None
     sensitive_fields: Sequence[Value] | Value | None = None
     ignore_fields: Sequence[Value] | Value | None = None
     apply_only: bool | Value | None = None

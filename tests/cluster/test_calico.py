@@ -8,7 +8,7 @@ from kube_addons import Calico, HelmChart, IpPool, RemovalPolicy
 from kube_addons.sandbox import SandboxError
 
 from ..support import samples
-from ..support.apps import documents, set_variables, synth, variable
+from ..support.apps import documents, release_of, set_variables, synth, variable
 from ..support.edits import failure
 from ..support.repeats import repeat
 
@@ -143,7 +143,7 @@ def test_the_real_crd_accepts_the_typed_values(rig):
     (text,) = (part for part in real_crds("v3.32.1").split("\n---\n") if "  kind: Installation\n" in part)
     rig.apply_as("test", *documents(text))
     rig.kubectl("wait", "--for=condition=Established", "crds", "--all")
-    values = yaml.safe_load(synth(calico(**TYPED))["resource"]["helm_release"]["calico_release"]["values"][0])
+    values = yaml.safe_load(release_of(synth(calico(**TYPED)))["values"][0])
     installation = samples.thing("operator.tigera.io/v1", "Installation", "overlay", spec=values["installation"])
     assert len(installation["spec"]["calicoNetwork"]["ipPools"]) == 2
     rig.kubectl("create", "--validate=strict", "-f", rig.file(installation))

@@ -14,7 +14,8 @@ import pytest
 from cdktf import DataResource, TerraformResource, TerraformVariable
 
 from kube_addons import Calico, Flux, FluxSync, Manifests, ManifestSource, RemovalPolicy, WriteOnly
-from kube_addons._diff.diff import OTHER
+from kube_addons._commands.diff.diff import OTHER
+from kube_addons._commands.diff.model import DROPPED
 
 from ..support import charts, samples
 from ..support.apps import set_variables, together, variable
@@ -164,7 +165,6 @@ def edit(new_rig):
     destroy = {"removal": RemovalPolicy.DESTROY}
     claim = charts.annotated(samples.thing("v1", "PersistentVolumeClaim", "data", spec=charts.CLAIM), charts.KEEP)
     kept = charts.annotated(samples.config_map("kept"), charts.KEEP)
-    chain = {"chain-a": ["core/ConfigMap/one"], "long-gone": []}
     with new_rig() as rig:
         shop, doomed, unseen = (Chart(rig, name) for name in ("shop", "doomed", "unseen"))
         shop.publish({"templates/a.yaml": kept, "templates/b.yaml": samples.workload("web")})
@@ -176,8 +176,8 @@ def edit(new_rig):
             "a": [crd, settings, shared],
             "team/b": {"objects": [drifting, shared, samples.namespace("b"), widget], **destroy},
             "text": [samples.config_map("text", short="1", long="a\nb\n")],
-            "chain-a": {"objects": [one], "url": True},
-            "chain-b": {"objects": [two], "url": True},
+            "first": [one],
+            "second": [two],
             "m": [ours],
         }
         rig.apply(
@@ -190,13 +190,12 @@ def edit(new_rig):
             )
         )
         rig.kubectl("patch", "configmap", "drifting", "-p", '{"data": {"a": "2"}}')
-        rig.workspace.run("state rm", "terraform_data.unseen_release_objects")
+        rig.workspace.run("state rm", "terraform_data.cluster__Release__unseen__unseen___objects")
         after = {
             "a": [shared],
-            "team/b": {"objects": [drifting, settings], "moved_from": "a"},
+            "team/b": [drifting, settings],
             "text": [samples.config_map("text", short="\x1b[2J```", long=f"a\n{HOSTILE}\n")],
-            "chain-a": [],
-            "chain-b": {"objects": [one, two], "moved_from": chain, "url": True},
+            "second": [one, two],
             "m": [ours],
         }
         rig.load(
@@ -236,23 +235,24 @@ def test_text_from_a_manifest_stays_text(edit, tmp_path):
     assert set(re.findall(rb"\x1b\[[\d;]*(.)", shown)) == {b"m"}
 
 
-def test_it_tells_deleted_from_kept_moved_and_drifted(edit):
-    assert edit.entries("a", "team/b") == {
-        ("a", "kept", "CustomResourceDefinition", "widgets.example.com"): [],
-        ("team/b", "deleted", "Namespace", "b"): ["with all that is in it"],
-        ("team/b", "deleted", "Widget", "a"): [],
-        ("team/b", "changed", "ConfigMap", "drifting"): ["edited in the cluster, which the deploy undoes"],
-        ("team/b", "changed", "ConfigMap", "settings"): ["moved from a"],
+def test_it_tells_deleted_from_kept_and_drifted_and_a_move_is_no_change(edit):
+    dropped = {
+        key[1:]: notes
+        for key, notes in edit.entries(DROPPED).items()
+        if "shop" not in key[3] and "doomed" not in key[3]
     }
-
-
-def test_a_helper_that_stops_halfway_along_a_chain_of_moves_is_no_deletion(edit):
-    moved = {("chain-b", "changed", "ConfigMap", "one"): ["moved from chain-a"]}
-    assert edit.entries("chain-a", "chain-b", "long-gone") == moved
+    assert dropped == {
+        ("kept", "CustomResourceDefinition", "widgets.example.com"): [],
+        ("deleted", "Namespace", "b"): ["with all that is in it"],
+        ("deleted", "Widget", "a"): [],
+        ("deleted", "Git file", "clusters/test/kube-addons.yaml"): [],
+    }
+    drifted = {("team/b", "changed", "ConfigMap", "drifting"): ["edited in the cluster, which the deploy undoes"]}
+    assert edit.entries("a", "team/b", "first", "second") == drifted
 
 
 def test_what_a_release_and_git_lose_is_deleted(edit):
-    assert {key[1:] for key in edit.entries("shop", "flux")} == {
+    assert {key[1:] for key in edit.entries(DROPPED) if "shop" in key[3] or key[2] == "Git file"} == {
         ("deleted", "Helm release", "shop/shop"),
         ("deleted", "ConfigMap", "shop/received"),
         ("deleted", "Deployment", "shop/web"),
@@ -277,13 +277,6 @@ def test_it_warns_of_what_goes_with_a_namespace_and_of_a_release_that_it_cannot_
     text = diff_text(edit.plan)
     assert "doomed/data (kept, no longer managed; of the release)\n!     It is lost all the same" in text
     assert "does not show which of its objects Helm deletes" in text.partition("Helm release unseen/unseen")[2]
-
-
-def test_what_an_interrupted_deploy_made_of_an_addons_helpers_is_no_deletion(rig):
-    rig.load(several(rig, {id: [samples.config_map(id)] for id in ("a", "b")}, url=True))
-    rig.workspace.apply("-target=terraform_data.a_apply_check", "-target=terraform_data.b_apply_records")
-    rig.load(several(rig, {"c": [samples.config_map("two")]}))
-    assert entries(planned_json(rig)) == {("c", "created", "ConfigMap", "two"): []}
 
 
 def test_it_plans_an_app_and_changes_nothing_and_its_exit_code_tells(rig, tmp_path):

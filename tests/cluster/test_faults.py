@@ -70,7 +70,7 @@ def test_a_bootstrap_converges_after_a_failing_git_host_and_a_killed_terraform(r
     kill_at(rig, lambda: held.is_set() and all_else_is_recorded())
     killed.set()
     assert rig.git.find("gitops")
-    assert "github_repository.flux_repository" not in rig.workspace.run("state list")
+    assert "github_repository.cluster__Flux" not in rig.workspace.run("state list")
     rig.git.intercept = lambda request: (
         Response(502, {"message": "Bad Gateway"}) if request.method == "PUT" and "sync" in request.path else None
     )

@@ -23,7 +23,7 @@ def with_secret(flux, auth, **options):
 
 
 def has_generated_key(flux):
-    return f"tls_private_key.{flux.name}_" in flux.rig.workspace.run("state list")
+    return f"tls_private_key.cluster__Flux__{flux.name}_" in flux.rig.workspace.run("state list")
 
 
 @pytest.mark.usefixtures("host")

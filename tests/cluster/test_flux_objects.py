@@ -1,21 +1,22 @@
 """The objects around Flux: committed, or applied by Terraform, and the values that reach them."""
 
 import hashlib
+import json
 
 import pytest
 
 from kube_addons import FluxObject, FluxSync, GitRepository, Manifests, ManifestSource, RemovalPolicy
-from kube_addons._kube.identity import object_key
+from kube_addons._objects.identity import object_key
 from kube_addons_providers.gitlab import GitlabProvider
 
 from ..support import samples
 from ..support.apps import by_key, documents, late, manifests, set_variables, together, variable
-from ..support.edits import about, failure, lines_to_add
+from ..support.edits import about, failure
 from ..support.flux import PATH, ROOT, BareFlux, SmallFlux, real_crds
 from ..support.flux_objects import SHOP, cases, without_secrets
 from ..support.played_flux import PlayedFlux
 from ..support.rig import contains
-from ..support.side_by_side import PlanStops, SideBySide, variants
+from ..support.side_by_side import SideBySide, variants
 
 SETTINGS = samples.config_map("settings", "default", a="1")
 # Terraform must leave all of this as it is.
@@ -155,8 +156,7 @@ class TestTwoDeploys(SideBySide):
 
         yield app("flux")
         before = rig.uids("configmaps,deployments", "shop") | rig.uids("deployments", "early")
-        assert set(lines_to_add((yield PlanStops(app("gitops"))))) == {("gitops", "flux")}
-        yield app("gitops", moved_from="flux")
+        yield app("gitops")
         assert ("ConfigMap", "shop", "settings") in before
         assert rig.uids("configmaps,deployments", "shop") | rig.uids("deployments", "early") == before
         assert ("namespaces", "shop") not in rig.deleted()
@@ -182,8 +182,13 @@ def test_an_object_or_overlay_never_changes_hands_or_files_in_one_plan(rig, host
         return failure(rig.load(together(*edits)).plan)
 
     rig.apply(together(app(objects=[SETTINGS]), with_overlay()))
-    message = stop(app([SETTINGS], objects=[other], moved_from="m"), with_overlay())
-    assert message.count("Neither Terraform nor Flux can take an object from the other") == 2
+    # Terraform lets go of what goes to Git. What comes from there, Flux would prune.
+    plan = rig.load(together(app([], objects=[SETTINGS, other]), with_overlay())).plan()
+    assert [change.actions for change in plan.changes if "__other" in change.address] == [("forget",)]
+    inventory = {"status": {"inventory": {"entries": [{"id": "default_settings__ConfigMap", "v": "v1"}]}}}
+    rig.kubectl("patch", ROOT, "objects", "-n", "objects", "--type=merge", "-p", json.dumps(inventory))
+    message = stop(app([SETTINGS, other], take_over=False), with_overlay())
+    assert "objects applies core/ConfigMap/settings from Git, and Terraform would apply it too" in message
 
     message = stop(app(objects=[SETTINGS], path="elsewhere"), with_overlay(path="other"))
     assert "flux suspend kustomization objects" in about("objects", message)

@@ -11,7 +11,7 @@ from kube_addons_providers.helm import Release
 from ..support import charts, samples
 from ..support.apps import late, set_variables, together, variable
 from ..support.charts import CLAIM, KEEP, Chart, annotated, sub_chart, when
-from ..support.edits import about, failure, lines_to_add
+from ..support.edits import about, failure
 from ..support.side_by_side import ApplyFails, Destroy, PlanStops, SideBySide
 
 CRD = "apiextensions.k8s.io/CustomResourceDefinition"
@@ -208,7 +208,7 @@ def test_values_and_a_cluster_that_are_unknown_at_plan_time_converge_or_stop_ahe
 
 def plan_of_targets(rig, id):
     """The plan of that add-on alone."""
-    return rig.workspace.plan(f"-target=terraform_data.{id}_ready")
+    return rig.workspace.plan(f"-target=kubectl_manifest.cluster__Widget_{id}_example_com__{id}__first")
 
 
 def test_a_bare_release_and_its_manifests_become_one_add_on_which_is_renamed_and_disabled(rig):
@@ -223,9 +223,9 @@ def test_a_bare_release_and_its_manifests_become_one_add_on_which_is_renamed_and
 
     rig.apply(by_hand)
     before = rig.uids("crds,configmaps,namespaces")
-    rig.apply(chart.app(objects=objects, moved_from={"bare_release": [], "base": [f"{CRD}/widgets.shop.example.com"]}))
-    assert lines_to_add(failure(rig.load(chart.app("store", objects=objects)).plan)) == [("store", "shop")]
-    rig.deploy(chart.app("store", objects=objects, moved_from="shop"))
+    rig.apply(chart.app(objects=objects, moved_from="bare_release"))
+    rig.load(chart.app("store", objects=objects))
+    rig.assert_settled()
     assert (rig.uids("crds,configmaps,namespaces"), rig.deleted()) == (before, [])
 
     rig.apply(chart.app("store", objects=objects, enabled=False))

@@ -108,7 +108,7 @@ def test_a_long_text_has_no_more_pieces_than_a_tenth_of_it():
     def pieces(size):
         source = ManifestSource.objects([samples.config_map("c", a="${a} 5% 3e5 1ee2\n" * size, b="7" * size)])
         configuration = synth(lambda stack, cluster: Manifests(stack, "m", cluster=cluster, source=source))
-        (body,) = configuration["locals"]["m_apply_objects"].values()
+        body = configuration["resource"]["kubectl_manifest"]["cluster__ConfigMap__c"]["yaml_body"]
         return len(re.findall(r"[\n$%}]|[-+.|\d]e[-+.|\deE]|\d{200}", body))
 
     assert pieces(10_000) == pieces(1000)

@@ -116,7 +116,9 @@ def test_the_flux_module_is_taken_over_in_place(rig, tmp_path, real):
     assert [request.path for request in rig.git.requests if request.method == "DELETE"] == []
     for expected in ("flux2.version differs", "Not carried over: flux2.colour", "Not carried over: flux2.github_token"):
         assert expected in report
-    assert re.search(r"module.addons.tls_private_key.identity\[0\] +tls_private_key.flux_key +move", report)
+    assert re.search(
+        r"module.addons.tls_private_key.identity\[0\] +tls_private_key.cluster__Flux__flux-system___key +move", report
+    )
     assert re.search(r"terraform_data.unrelated +- +stay", report)
     readable = report + "".join(
         path.read_text() for path in (tmp_path / "app").glob("*.*") if path.suffix not in (".tfstate", ".out")

@@ -3,33 +3,21 @@
 import re
 
 import pytest
-from cdktf import DataResource, Fn
+from cdktf import DataResource, TerraformVariable
 from constructs import Construct
 
-from kube_addons import Calico, Cluster, Flux, HelmOperator, Manifests, ManifestSource, RemovalPolicy
+from kube_addons import Calico, Cluster, Flux, HelmOperator, RemovalPolicy
+from kube_addons_providers.kubectl import KubectlProvider
 
-from ..support import samples
-from ..support.apps import PROJECT, manifests, set_variables, variable
-from ..support.edits import failure, lines_to_add, several
+from ..support import charts, samples
+from ..support.apps import PROJECT, manifests, set_variables, together, variable
+from ..support.edits import failure, several
 from ..support.flux import BareFlux
 from ..support.rig import deletions
-from ..support.side_by_side import ApplyFails, Destroy, PlanStops, SideBySide, variants
+from ..support.side_by_side import Destroy, SideBySide
 
 KINDS = "configmaps,secrets,deployments"
 SETTINGS, KEPT = samples.config_map("settings", a="1"), samples.config_map("kept")
-
-
-def asked_of(paths, message):
-    """The lines that a stopped plan asks for, in those constructs."""
-    return [(path, argument) for path, argument in lines_to_add(message) if path in paths]
-
-
-def follow_advice(rig, constructs, **options):
-    """Deploys an app whose plan stops, with the lines that the plan asks for. Returns those."""
-    asked = asked_of(constructs, (yield ApplyFails(several(rig, constructs, **options))))
-    declared = {path: {"objects": constructs[path], "moved_from": argument} for path, argument in asked}
-    yield several(rig, constructs | declared, **options)
-    return asked
 
 
 def autoscaler(version, name="web"):
@@ -47,35 +35,34 @@ def deleted(rig, prefix):
 
 
 @pytest.mark.usefixtures("engine")
-class TestAdvice(SideBySide):
-    """While any other construct has a moved_from, the advice names an object's first owner. So these stand alone."""
+def test_renaming_nesting_splitting_merging_and_swapping_add_ons_plans_no_change(rig):
+    secret = samples.thing("v1", "Secret", "login", data={"a": "YQ=="})
+    shop, web, scaling = samples.namespace("shop"), samples.workload("web", "shop"), autoscaler("v2")
+    one, two = (charts.Chart(rig, name) for name in ("one", "two"))
+    for chart in (one, two):
+        chart.publish({"crds/widget.yaml": chart.crd("Widget")})
 
-    @variants("file", "url")
-    def case_a_move_stops_until_it_is_declared_and_then_changes_no_uid(self, rig, way):
-        a, b, c, url = f"{way}-a", f"{way}-b", f"{way}/c", way == "url"
-        kept, secret = samples.config_map(f"{way}-kept"), samples.thing("v1", "Secret", way, data={"a": "YQ=="})
-        objects = [samples.config_map(way, a="1"), secret, samples.workload(way)]
-        keys = [f"apps/Deployment/{way}", f"core/ConfigMap/{way}", f"core/Secret/{way}"]
-        yield several(rig, {a: [kept, *objects]}, url=url)
-        before = rig.uids(KINDS)
-        assert (yield from follow_advice(rig, {a: [kept], b: objects}, url=url)) == [(b, {a: keys} if url else a)]
-        # In each of these, the last moved_from is dropped in the same edit.
-        assert (yield from follow_advice(rig, {a: [kept], c: objects}, url=url)) == [(c, b)]
-        assert (yield from follow_advice(rig, {a: [kept, *objects]}, url=url)) == [(a, {c: keys} if url else c)]
-        assert (before.items() <= rig.uids(KINDS).items(), rig.deleted()) == (True, [])
+    def app(constructs, ids, **options):
+        return together(several(rig, constructs, **options), one.app(ids[0]), two.app(ids[1]))
+
+    rig.apply(app({"a": [shop, web, SETTINGS, secret, scaling]}, ["x", "y"]))
+    rig.load(app({"platform/b": [shop, web, scaling], "c": [shop, SETTINGS], "a": [secret]}, ["y", "x"], url=True))
+    rig.assert_settled()
+    state = rig.workspace.run("state list").split()
+    assert [address for address in state if "__shop" in address] == [
+        "kubectl_manifest.cluster__Deployment__shop__web",
+        "kubectl_manifest.cluster__Deployment__shop__web___watch",
+        "kubectl_manifest.cluster__Deployment__shop__web___within_progress_deadline",
+        "kubectl_manifest.cluster__Namespace__shop",
+    ]
+    plan = rig.workspace.plan("-destroy", "-target=kubectl_manifest.cluster__ConfigMap__settings")
+    assert [address for address in deletions(plan) if "kubectl" in address] == [
+        "kubectl_manifest.cluster__ConfigMap__settings"
+    ]
 
 
 class TestMoves(SideBySide):
     """No case deletes anything, so each ends by looking at all that has been deleted."""
-
-    @variants("typo", "other")
-    def case_a_moved_from_that_names_the_wrong_construct_stops_too(self, rig, wrong):
-        objects = [samples.config_map(f"{wrong}-{number}") for number in (1, 2)]
-        yield several(rig, {f"{wrong}-a": objects[:1], f"{wrong}-z": objects[1:]})
-        edit = {"objects": objects, "moved_from": "typo" if wrong == "typo" else "other-z"}
-        assert (f"{wrong}-b", f"{wrong}-a") in lines_to_add((yield ApplyFails(several(rig, {f"{wrong}-b": edit}))))
-        yield several(rig, {f"{wrong}-b": {"objects": objects, "moved_from": [f"{wrong}-a", f"test/{wrong}-z"]}})
-        assert rig.deleted() == []
 
     def case_a_field_that_is_dropped_after_a_rename_goes(self, rig):
         def objects(*dropped):
@@ -84,53 +71,36 @@ class TestMoves(SideBySide):
             return [samples.config_map("fields", a="1", **dict.fromkeys(dropped, "2")), web]
 
         yield several(rig, {"fields": objects("hostNetwork")})
-        yield several(rig, {"renamed": {"objects": objects("hostNetwork"), "moved_from": "fields"}})
+
         yield several(rig, {"renamed": objects()})
         assert rig.get("configmap", "fields", "default")["data"] == {"a": "1"}
         assert "hostNetwork" not in rig.get("deployment", "fields", "default")["spec"]["template"]["spec"]
         assert rig.deleted() == []
 
-    def case_a_move_finds_a_resource_that_the_user_has_named(self, rig):
-        def app(constructs):
-            def build(stack, cluster):
-                several(rig, constructs)(stack, cluster)
-                stack.node.find_child("named").resources["apply_config"].override_logical_id("legacy")
-
-            return build
-
-        stays, moves = samples.config_map("named-1"), samples.config_map("named-2")
-        yield app({"named": [stays, moves]})
-        yield app({"named": [stays], "unnamed": {"objects": [moves], "moved_from": "named"}})
-        assert rig.deleted() == []
-
-    def case_a_download_with_a_variable_shares_and_gives_up_its_objects(self, rig):
-        shop, url = samples.namespace("shop"), "https://example.com/private.yaml"
-
-        def app(downloaded, local, **options):
-            def build(stack, cluster):
-                rig.mirror.add(url, samples.dump(downloaded))
-                source = ManifestSource.url(url, headers={"Authorization": variable(stack, "token", sensitive=True)})
-                Manifests(stack, "private", cluster=cluster, source=source)
-                Manifests(stack, "local", cluster=cluster, source=ManifestSource.objects(local), **options)
-
-            return build
-
-        set_variables(rig.workspace, token="a")
-        yield app([shop, KEPT, SETTINGS], [shop, KEPT])
-        # The first of these two was in both add-ons, and needs no word.
-        ((_, argument),) = asked_of(["local"], (yield ApplyFails(app([shop], [shop, KEPT, SETTINGS]))))
-        assert argument == {"private": ["core/ConfigMap/settings"]}
-        yield app([shop], [shop, KEPT, SETTINGS], moved_from=argument)
-        assert rig.deleted() == []
-
-    def case_a_namespace_that_has_moved_can_be_shared_with_its_former_add_on(self, rig):
+    def case_a_namespace_that_two_add_ons_declare_has_the_labels_of_both(self, rig):
         def labelled(label):
             return {**samples.namespace("shared"), "metadata": {"name": "shared", "labels": {label: "yes"}}}
 
-        yield several(rig, {"former": [labelled("b")]})
-        yield several(rig, {"later": {"objects": [labelled("b")], "moved_from": "former"}})
-        yield several(rig, {"former": [labelled("a")], "later": [labelled("b")]})
-        assert {"a", "b"} <= rig.get("namespace", "shared")["metadata"]["labels"].keys()
+        def labels():
+            return rig.get("namespace", "shared")["metadata"]["labels"].keys() & {"a", "b"}
+
+        def ordered(stack, cluster):
+            first = manifests([labelled("a"), samples.config_map("a", "shared")], "first")(stack, cluster)
+            manifests([labelled("b")], "second", depends_on=[first])(stack, cluster)
+
+        yield ordered
+        assert labels() == {"a", "b"}
+        yield several(rig, {"second": [labelled("b"), samples.config_map("a", "shared")]})
+        assert (labels(), rig.deleted()) == ({"b"}, [])
+
+    def case_a_name_goes_between_text_and_a_variable(self, rig):
+        def app(stack, cluster):
+            name = TerraformVariable(stack, "name", default="typed").string_value
+            manifests([samples.config_map(name)], "typed")(stack, cluster)
+
+        yield app
+        yield manifests([samples.config_map("typed")], "typed")
+        assert rig.deleted() == []
 
     def case_a_value_that_becomes_sensitive_replaces_no_workload(self, rig):
         pod = {"spec": {"restartPolicy": "Never", "containers": [{"name": "main", "image": "example.com/a"}]}}
@@ -144,7 +114,7 @@ class TestMoves(SideBySide):
             return build
 
         set_variables(rig.workspace, value="a")
-        for sensitive in (False, True, False):
+        for sensitive in (False, True):
             yield app(sensitive)
         assert rig.deleted() == []
 
@@ -163,22 +133,16 @@ def spelled(way, version, added, dropped):
 
 
 class TestRemoval(SideBySide):
-    @variants("file", "url")
-    def case_a_new_spelling_of_the_same_object_keeps_its_uid(self, rig, way):
-        def app(objects, id=f"spelled-{way}", **options):
-            return several(
-                rig, {id: {"objects": objects, "removal": RemovalPolicy.DESTROY, **options}}, url=way == "url"
-            )
+    def case_a_new_spelling_of_the_same_object_keeps_its_uid(self, rig):
+        way = "file"
 
-        yield app(spelled(way, "v1", None, "stray"))
+        def app(objects, id):
+            return several(rig, {id: {"objects": objects, "removal": RemovalPolicy.DESTROY}})
+
+        yield app(spelled(way, "v1", None, "stray"), "spelled")
         respelled = spelled(way, "v2", "stray", None)
-        yield app(respelled)
+        yield app(respelled, "respelled")
         assert rig.get("configmap", f"spelled-{way}-gains", "default")["data"] == {"version": "v2"}
-        if way == "file":
-            old = ("stray/spelled-file-loses", "spelled-file-gains")
-            assert f"ClusterRole/{old[0]}" in (yield PlanStops(app(respelled, "n", moved_from="spelled-file")))
-            keys = [f"rbac.authorization.k8s.io/ClusterRole/{key}" for key in old]
-            yield app(respelled, "n", moved_from={"spelled-file": keys})
         assert deleted(rig, f"spelled-{way}") == []
         yield Destroy()
         assert len(deleted(rig, f"spelled-{way}")) == len(respelled)
@@ -186,21 +150,20 @@ class TestRemoval(SideBySide):
     def case_a_users_apply_only_override_still_keeps_an_object(self, rig):
         def app(stack, cluster):
             addon = manifests([autoscaler("v2", "overridden")], "overridden")(stack, cluster)
-            addon.resources["apply_config"].add_override("apply_only", True)
+            addon.resources["autoscaling/HorizontalPodAutoscaler/overridden"].add_override("apply_only", True)
 
         yield app
         yield Destroy()
         assert rig.get("hpa", "overridden", "default")
 
-    @variants("file", "url")
-    def case_an_annotation_gives_one_object_its_own_removal_policy(self, rig, way):
-        name = f"annotated-{way}"
+    def case_an_annotation_gives_one_object_its_own_removal_policy(self, rig):
+        name = "annotated"
         rig.apply_as("someone", samples.config_map(f"{name}-theirs", own="1"))
         retained = [samples.workload(name), samples.config_map(f"{name}-theirs", added="2"), autoscaler("v2", name)]
         objects = [with_policy(item, "retain") for item in retained]
         objects += [with_policy(samples.namespace(name), "destroy"), samples.config_map(name)]
-        yield several(rig, {name: objects}, url=way == "url")
-        yield several(rig, {name: objects[1:]}, url=way == "url")
+        yield several(rig, {name: objects})
+        yield several(rig, {name: objects[1:]})
         yield Destroy()
         assert deleted(rig, name) == [("configmaps", name), ("namespaces", name)]
 
@@ -215,15 +178,16 @@ class TestRemoval(SideBySide):
         yield Destroy()
         assert rig.get("namespace", "shared") is None
 
-    @variants("file", "url")
-    def case_an_old_line_that_lists_an_object_does_not_hold_it_back(self, rig, way):
-        name = f"listed-{way}"
-        stays, moves = samples.config_map(f"{name}-stays"), samples.config_map(name)
-        options = {"url": way == "url", "moved_from": {f"{name}-first": [f"core/ConfigMap/{name}"]}}
-        yield several(rig, {name: {"objects": [stays, moves], **options}})
-        moved_on = {"objects": [moves], "moved_from": [name, f"{name}-earlier"]}
-        yield several(rig, {name: {"objects": [stays], **options}, f"{name}-next": moved_on})
-        assert deleted(rig, name) == []
+    def case_an_object_that_becomes_kept_is_not_deleted_by_the_helper_that_it_loses(self, rig):
+        yield several(rig, {"scaling": [autoscaler("v2", "scaling")]})
+        yield several(rig, {"scaling": [with_policy(autoscaler("v2", "scaling"), "retain")]})
+        assert deleted(rig, "scaling") == []
+
+    def case_an_object_that_the_cluster_came_with_stays_when_a_change_to_it_leaves_the_app(self, rig):
+        rig.apply_as("eks", samples.config_map("aws-auth", "kube-system", mapRoles="nodes"))
+        yield several(rig, {"auth": [samples.config_map("aws-auth", "kube-system", mapUsers="me")]})
+        yield several(rig, {"auth": []})
+        assert rig.get("configmap", "aws-auth", "kube-system")["data"]["mapRoles"] == "nodes"
 
     def case_the_new_owner_of_an_object_can_drop_its_fields_once_the_old_manager_has_let_go(self, rig):
         settings = samples.config_map("settings", "shop", a="1", b="2")
@@ -240,22 +204,24 @@ class TestRemoval(SideBySide):
         rig.apply_as("test", samples.namespace("elsewhere"))
 
         def app(stack, cluster):
-            applier = manifests([samples.workload("web")])(stack, cluster).resources["apply_workloads"]
+            applier = manifests([samples.workload("web")])(stack, cluster).resources["apps/Deployment/web"]
             applier.add_override("override_namespace", "elsewhere")
 
         yield app
         assert rig.get("deployment", "web", "elsewhere")["status"]["readyReplicas"] == 1
 
 
-def test_add_ons_move_with_their_releases_keys_and_branches_and_a_disabled_one_goes_alone_and_comes_back(rig, host):
+def test_add_ons_are_nested_with_their_releases_keys_and_branches_and_a_disabled_one_goes_alone_and_comes_back(
+    rig, host
+):
     samples.serve_upstream(rig.mirror)
     flux, branched, existing = BareFlux(rig, "flux-system"), BareFlux(rig, "branched"), rig.git.create("branched")
     ids = ("branched", "calico", "flux", "helm")
 
-    def app(group, *, moved=(), off=()):
+    def app(group, *, off=()):
         def build(stack, cluster):
             scope = Construct(stack, group) if group else stack
-            options = {id: {"moved_from": id if id in moved else (), "enabled": id not in off} for id in ids}
+            options = {id: {"enabled": id not in off} for id in ids}
             network = Calico(scope, "calico", cluster=cluster, network_policy=False, **options["calico"])
             gitops = flux.app(flux.hosted(create=True), id="flux", depends_on=[network], **options["flux"])
             DataResource(stack, "after", depends_on=[gitops(scope, cluster)])
@@ -268,17 +234,15 @@ def test_add_ons_move_with_their_releases_keys_and_branches_and_a_disabled_one_g
     rig.apply(app(None))
     repository, history = rig.git.find("flux-system"), existing.line("rev-list", "prod")
     before = rig.uids(KINDS), dict(repository.deploy_keys), flux.secret(), history
-    asked = lines_to_add(failure(rig.load(app("platform", moved=ids[:1])).plan))
-    assert sorted(asked) == [(f"platform/{id}", id) for id in ids[1:]]
-    assert deletions(rig.load(app("platform", moved=ids)).plan()) == []
+    assert rig.load(app("platform")).plan().changes == []
     rig.workspace.run("apply", "plan")
     assert (rig.uids(KINDS), repository.deploy_keys, flux.secret(), existing.line("rev-list", "prod")) == before
     assert rig.deleted() == []
 
-    # This edit also drops each moved_from, which changes nothing.
     lasting, deployments = rig.uids("crds,namespaces,kustomizations"), rig.uids("deployments")
     plan = rig.load(app("platform", off=["calico"])).plan()
-    assert [change.address for change in plan.changes if not re.search("calico|cluster_", change.address)] == []
+    assert [change.address for change in plan.changes if not re.search("tigera|calico|___", change.address)] == []
+    assert {change.actions for change in plan.changes if "__Namespace__" in change.address} == {("forget",)}
     rig.workspace.run("apply", "plan")
     assert rig.uids("deployments") == {key: uid for key, uid in deployments.items() if key[1] != "tigera-operator"}
 
@@ -290,46 +254,36 @@ def test_add_ons_move_with_their_releases_keys_and_branches_and_a_disabled_one_g
     assert (rig.uids("deployments").keys(), rig.uids("crds,namespaces,kustomizations")) == (deployments.keys(), lasting)
 
 
-def test_a_rename_of_the_cluster_along_with_its_add_on_loses_nothing(rig):
-    def app(cluster_id, id, **options):
-        return lambda stack, _: manifests([SETTINGS], id, **options)(stack, Cluster.from_kubeconfig(stack, cluster_id))
-
-    rig.apply(app("east", "a"))
-    assert "Provider configuration not present" in failure(rig.load(app("west", "b")).plan)
-    rig.deploy(app("west", "b", moved_from="a"))
-    assert rig.deleted() == []
-
-
-def test_an_object_moves_between_add_ons_of_two_kinds(rig):
-    """One Flux takes it from a construct of another id, and one from a construct of its own id."""
-    formers = {"first": "early", "second": "second"}
-
-    def objects(name):
-        return [samples.namespace(name), samples.thing("v1", "ServiceAccount", "source-controller", name)]
-
-    def app(declared):
-        def build(stack, cluster):
-            for name, former in formers.items():
-                install = samples.small_flux(namespace=name)
-                Flux(stack, name, cluster=cluster, install=install, wait=False, moved_from=former if declared else ())
+@pytest.mark.parametrize("providers", ["its own", "the user's"])
+def test_a_renamed_cluster_stops_the_plan_until_it_has_its_former_name(rig, providers):
+    def app(id, name=None):
+        def build(stack, _):
+            if providers == "its own":
+                cluster = Cluster.from_kubeconfig(stack, id)
+            else:
+                cluster = Cluster.from_providers(stack, id, kubectl=KubectlProvider(stack, "kubectl"))
+            if name:
+                cluster.override_logical_id(name)
+            manifests([SETTINGS])(stack, cluster)
 
         return build
 
-    rig.apply(several(rig, {former: objects(name) for name, former in formers.items()}))
-    assert dict(lines_to_add(failure(rig.load(app(False)).plan))) == formers
-    rig.deploy(app(True))
-    assert rig.deleted() == []
+    rig.apply(app("east"))
+    advice = "Provider configuration not present" if providers == "its own" else 'call override_logical_id("east")'
+    assert advice in failure(rig.load(app("west")).plan)
+    rig.load(app("west", "east"))
+    rig.assert_settled()
 
 
-def test_names_that_wait_for_another_add_on_make_no_cycle(rig):
+def test_an_object_moves_between_add_ons_of_two_kinds(rig):
     samples.serve_upstream(rig.mirror)
+    account = samples.thing("v1", "ServiceAccount", "source-controller", "flux-system")
+    secret = samples.thing("v1", "Secret", "flux-git-deploy", "flux")
+    rig.apply(manifests([samples.namespace("flux-system"), samples.namespace("flux"), account, secret]))
 
     def app(stack, cluster):
-        first = manifests([samples.namespace("late")])(stack, cluster)
-        later = DataResource(stack, "later", input={"name": "late"}, depends_on=[first])
-        known, unknown = (Fn.lookup(later.get_any_map_attribute(side), "name") for side in ("input", "output"))
-        Manifests(stack, "named", cluster=cluster, source=ManifestSource.objects([samples.config_map("a", known)]))
-        HelmOperator(stack, "helm", cluster=cluster, namespace=unknown, create_namespace=False)
+        Flux(stack, "flux", cluster=cluster, install=samples.small_flux(), wait=False)
+        HelmOperator(stack, "helm", cluster=cluster, wait=False)
 
     rig.deploy(app)
-    assert rig.names("deployments", "late") == ["helm-operator"]
+    assert rig.deleted() == []

@@ -1,25 +1,21 @@
 """Random edits of an app, each applied to the cluster. RANDOM_EDITS=<seeds>x<steps> sets the run of `make test-all`."""
 
-import ast
 import json
 import os
 import re
 import signal
 import subprocess
-import time
 from random import Random
 
 import pytest
 
 from kube_addons import RemovalPolicy
-from kube_addons._terraform.naming import terraform_name
-from kube_addons.sandbox import TerraformError
 from kube_addons.sandbox._processes import spawned
 
 from ..support import random_edits
 from ..support.commands import entries, planned_json
-from ..support.edits import lines_to_add, several
-from ..support.random_edits import EDITS, KINDS, PATHS, PROTECTED, SPELLINGS, WIDGETS, App, Options
+from ..support.edits import several
+from ..support.random_edits import EDITS, KINDS, PROTECTED, SPELLINGS, WIDGETS, App, Options
 from ..support.repeats import repeated
 
 SEEDS, STEPS = map(int, os.environ.get("RANDOM_EDITS", "2x10").split("x"))
@@ -70,39 +66,12 @@ def interrupt(rig, steps):
             pass
         process.send_signal(signal.SIGINT)
         process.communicate()
-    # The workspace did not run this apply, so it has not let the second of its plan pass.
-    time.sleep(1)
     # The one limit that an interrupt has, with the step that the docs give for it.
     for resource in json.loads(rig.state() or "{}").get("resources", ()):
         for instance in resource["instances"]:
             if instance.get("status") == "tainted" and instance["attributes"].get("apply_only") is False:
-                print("  untainting", instance["index_key"])
-                rig.workspace.run("untaint", f'{resource["type"]}.{resource["name"]}["{instance["index_key"]}"]')
-
-
-def follow_advice(rig, app, message):
-    """Adds the lines that a stopped plan asks for. If it doubts a name, the state has the right one."""
-    if re.search("Moved object still exists|Ambiguous move statements", message):
-        assert any(options.url for options in app.constructs.values()), message
-        random_edits.drop_moved_from(app, None)
-        return
-    asked = lines_to_add(message)
-    asked += [
-        (path, ast.literal_eval(line))
-        for path, line in re.findall(r"List that in (\S+): moved_from=(\{.*?\})", message)
-    ]
-    assert asked, message
-    for path, argument in asked:
-        for former, keys in ({argument: ()} if isinstance(argument, str) else argument).items():
-            if former != path:
-                app.declare_move(path, former, keys)
-    if "If they have moved since" in message:
-        addresses = rig.workspace.run("state list")
-        for former in PATHS:
-            for key in re.findall(rf'\.{terraform_name(former.split("/"))}_apply_[a-z]+\["(.*)"\]', addresses):
-                path = app.places.get((key.split("/")[1], key.rpartition("/")[2]), former)
-                if path != former and path in dict(asked):
-                    app.declare_move(path, former, [key])
+                print("  untainting", resource["name"])
+                rig.workspace.run("untaint", f"{resource['type']}.{resource['name']}")
 
 
 def apply_as_foretold(rig, foretold):
@@ -134,18 +103,6 @@ def test_no_edit_loses_an_object_and_a_green_apply_settles(rig, seed, steps):
             interrupt(rig, random.randint(1, 12))
             watch.check(app, green=False)
             continue
-        for _ in range(6):
-            before = watch.live()
-            try:
-                rig.load(several(rig, app.as_constructs()))
-                foretold = entries(planned_json(rig))
-                break
-            except TerraformError as error:
-                message = " ".join(str(error).split())
-            print("  stopped:", message)
-            assert watch.live() == before
-            follow_advice(rig, app, message)
-        else:
-            pytest.fail("The plan's advice does not lead to a green apply.")
-        apply_as_foretold(rig, foretold)
+        rig.load(several(rig, app.as_constructs()))
+        apply_as_foretold(rig, entries(planned_json(rig)))
         watch.check(app, green=True)

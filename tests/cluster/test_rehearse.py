@@ -165,7 +165,7 @@ def test_a_plan_that_never_settles_fails_the_rehearsal(rehearse, tmp_path):
         "steady": "ok",
         "(other)": "failed",
     }
-    assert 'kubectl_manifest.m_apply_config["core/ConfigMap/stamped"] will be updated' in str(report)
+    assert "kubectl_manifest.cluster__ConfigMap__stamped will be updated" in str(report)
     assert not report.ok
 
 

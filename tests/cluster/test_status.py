@@ -23,10 +23,10 @@ from kube_addons import (
     ManifestSource,
     WriteOnly,
 )
+from kube_addons._commands.status.render import as_json, as_text
+from kube_addons._commands.status.watch import _readers
 from kube_addons._stacks.stack import find_stacks
 from kube_addons._stacks.terraform import Terraform
-from kube_addons._status.render import as_json, as_text
-from kube_addons._status.watch import _readers
 from kube_addons.sandbox._controllers import HOLD_ANNOTATION
 
 from ..support import samples

@@ -100,14 +100,14 @@ def test_any_text_option_survives_alone_and_beside_a_token(rig, batch):
     def body(address):
         return parse(next(item["yaml_body"] for name, item in resources.items() if address in name))
 
-    container = body("Deployment/flux-system/source-controller")["spec"]["template"]["spec"]["containers"][0]
+    container = body("Deployment__flux-system__source-controller")["spec"]["template"]["spec"]["containers"][0]
     assert container["args"][7:] == expected
     assert {item["name"]: item["value"] for item in container["env"][3:]} == by_name
-    assert body("/Kustomization/")["spec"]["postBuild"]["substitute"] == by_name
-    assert by_name.items() <= body("/RootSync/")["spec"].items()
+    assert body("__Kustomization_")["spec"]["postBuild"]["substitute"] == by_name
+    assert by_name.items() <= body("__RootSync_configsync")["spec"].items()
     assert base64.b64decode(body("root-sync-creds")["data"]["password"]).decode() == line
-    assert parse(resources["helm_release.calico_release"]["values"][1]) == by_name
-    assert resources["github_repository_file.flux_sync_file"]["commit_message"] == line
-    assert resources["github_repository_deploy_key.flux_deploy_key"]["title"] == line
-    pod = resources["kubernetes_deployment_v1.helm_deployment"]["spec"][0]["template"][0]["spec"][0]
-    assert pod["container"][0]["args"] == [composed(f"<{value}>") for value in expected]
+    assert parse(resources["helm_release.cluster__Release__tigera-operator__tigera-operator"]["values"][1]) == by_name
+    assert resources["github_repository_file.cluster__Flux__flux-system___sync_file"]["commit_message"] == line
+    assert resources["github_repository_deploy_key.cluster__Flux__flux-system___deploy_key"]["title"] == line
+    pod = body("Deployment__flux__helm-operator")["spec"]["template"]["spec"]
+    assert pod["containers"][0]["args"] == [composed(f"<{value}>") for value in expected]

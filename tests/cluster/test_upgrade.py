@@ -10,9 +10,9 @@ import pytest
 from ..support import charts, samples
 from ..support.apps import APPS, manifests, run_app
 from ..support.catalogue import stand_ins
-from ..support.edits import failure, lines_to_add
+from ..support.edits import failure
 from ..support.frameworks import for_cdktn
-from ..support.releases import RELEASES, library_of, load_released
+from ..support.releases import RELEASES, app_of, library_of, load_released
 from ..support.repeats import repeat, repeated
 from ..support.rig import eventually
 
@@ -37,7 +37,12 @@ class Project:
         return self.rig.load_folder(self.folder / "cdktf.out/stacks/upgraded")
 
     def vendor(self, *flags, **library):
-        command = [sys.executable, "-c", "from kube_addons._cli import main; raise SystemExit(main())", "vendor"]
+        command = [
+            sys.executable,
+            "-c",
+            f"from kube_addons.{'_cli' if library else '_commands'} import main; raise SystemExit(main())",
+            "vendor",
+        ]
         environment = self.rig.workspace.environment | library
         result = subprocess.run([*command, *flags], cwd=self.folder, env=environment, capture_output=True, text=True)
         assert result.returncode == 0, result.stderr
@@ -134,18 +139,45 @@ def test_cdk_terrain_finds_nothing_to_change_in_what_cdktf_has_deployed(rig, tmp
 
 
 @pytest.mark.parametrize("version", [FIRST, repeated(SECOND)])
-def test_released_state_can_be_refreshed_and_destroyed_and_gains_the_guards_in_one_apply(rig, version):
+def test_released_state_can_be_refreshed_and_destroyed(rig, version):
     objects = [samples.config_map("settings"), samples.workload("web")]
-    source = f"Manifests(stack, 'a', cluster=cluster, source=ManifestSource.objects({objects!r}))"
-
-    load_released(rig, source, version).apply()
+    load_released(rig, source_of({"a": objects}), version).apply()
     rig.load(manifests(objects, "a")).apply("-refresh-only")
     rig.workspace.destroy()
     assert rig.items("deployments") == []
 
-    load_released(rig, source, version).apply()
-    rig.apply(manifests(objects, "a"))
-    address = 'kubectl_manifest.a_apply_config["core/ConfigMap/settings"]'
-    rig.workspace.run("state rm", address)
-    rig.workspace.run("import", address, "v1//ConfigMap//settings//default")
-    assert lines_to_add(failure(rig.load(manifests(objects, "b")).plan)) == [("b", "a")]
+
+def source_of(constructs, options=""):
+    return "\n".join(
+        f"Manifests(stack, {id!r}, cluster=cluster, source=ManifestSource.objects({objects!r}), {options})"
+        for id, objects in constructs.items()
+    )
+
+
+@pytest.mark.usefixtures("engine")
+@pytest.mark.parametrize("version", RELEASES)
+def test_an_app_that_is_rearranged_in_the_same_deploy_stops_until_it_says_how_and_loses_nothing(rig, version):
+    role, scaling = (
+        "rbac.authorization.k8s.io/v1",
+        {"scaleTargetRef": {"apiVersion": "apps/v1", "kind": "A", "name": "a"}, "maxReplicas": 2},
+    )
+
+    def objects(namespace, **data):
+        return [
+            samples.config_map("spelled", namespace, **data),
+            samples.config_map("implied", None if namespace else "default"),
+            samples.thing(role, "ClusterRole", "stray", namespace),
+            samples.thing("autoscaling/v2", "HorizontalPodAutoscaler", "web", spec=scaling),
+            samples.workload("web"),
+        ]
+
+    first, other = objects("default", a="1", b="2"), [samples.config_map("other")]
+    load_released(rig, source_of({"a": first, "b": other}), version).apply()
+    for rearranged in ({"x": first, "y": other}, {"b": [*first, *other]}):
+        message = failure(rig.load(app_of(source_of(rearranged))).plan)
+        assert "Deploy once with the app as it was, or name that add-on in moved_from=" in message
+    rig.deploy(app_of(source_of({"b": [*first, *other]}, "moved_from='a'")))
+
+    # Afterwards anything goes: a new name, new spellings, a field less and an object more.
+    rig.deploy(app_of(source_of({"c": [*objects(None, a="1"), *other, samples.config_map("new")]})))
+    assert (rig.get("configmap", "spelled", "default")["data"], rig.deleted()) == ({"a": "1"}, [])

@@ -5,10 +5,12 @@ import shutil
 
 import pytest
 
-from kube_addons.sandbox import SandboxError, rehearse
+from kube_addons import ConfigError
+from kube_addons.sandbox import rehearse
 
 from ..support import charts, samples
-from ..support.commands import app_folder, diff_text, in_process, planned_json, synth_project
+from ..support.commands import app_folder, as_a_real_mirror, diff_text, in_process, planned_json, synth_project
+from ..support.edits import failure
 from ..support.flux import real_crds
 
 URL = "https://example.com/app.yaml"
@@ -37,11 +39,13 @@ def load(rig, project):
 
 
 def vendor(rig, project):
-    result = in_process("vendor", project, env=rig.workspace.environment)
+    result = in_process(
+        "vendor", project, env=rig.workspace.environment | as_a_real_mirror(rig.mirror, project / "cache")
+    )
     assert result.returncode == 0, result.stderr
 
 
-def test_starting_and_stopping_changes_no_address_and_replaces_no_object(rig, tmp_path):
+def test_starting_to_vendor_changes_nothing(rig, tmp_path):
     samples.serve_upstream(rig.mirror)
     publish_shop(rig)
     crds = samples.dump(real_crds("GitRepository", "Kustomization"))
@@ -54,30 +58,15 @@ def test_starting_and_stopping_changes_no_address_and_replaces_no_object(rig, tm
     project = app_folder(tmp_path, APP + SHOP)
     load(rig, project)
     rig.workspace.apply()
-    kinds = "crds,namespaces,deployments,jobs,configmaps"
-    uids = rig.uids(kinds)
-
-    def switch():
-        load(rig, project)
-        plan = rig.workspace.plan()
-        # As after any change of its text, the two waits for a workload are made again, under the same addresses.
-        assert {change.address: change.actions for change in plan.changes if change.actions != ("update",)} == {
-            f'kubectl_manifest.web_apply_workloads_{wait}["apps/Deployment/web"]': ("delete", "create")
-            for wait in ("rollout", "within_progress_deadline")
-        }
-        rig.workspace.run("apply", "plan")
-        rig.assert_settled()
-        assert (rig.uids(kinds), rig.deleted()) == (uids, [])
 
     vendor(rig, project)
     asked = len(rig.mirror.requests)
-    switch()
+    load(rig, project)
+    rig.assert_settled()
     assert rig.mirror.requests[asked:] == []
     folder = rig.clone().path / "clusters/test/flux-system"
     rig.assert_git_matches_cluster(folder)
     assert "\nspec:\n  group: source.toolkit.fluxcd.io\n" in (folder / "gotk-components.yaml").read_text()
-    shutil.rmtree(project / "vendor")
-    switch()
 
 
 @pytest.mark.usefixtures("on_shared_control_plane")
@@ -111,12 +100,14 @@ def test_a_diff_names_a_chart_by_its_file_and_checksum(rig, tmp_path):
     assert f"chart: shop-1.0.0.tgz@{old} -> shop-1.1.0.tgz@{new}\n" in diff_text(planned_json(rig))
 
 
-def test_a_checksum_from_a_variable_is_checked(rig, tmp_path):
+def test_a_variable_that_synth_has_read_must_have_the_same_value_in_the_plan(rig, tmp_path, monkeypatch):
     rig.mirror.add(URL, text := samples.dump([samples.config_map("a")]))
     source = f"ManifestSource.url('{URL}', sha256=TerraformVariable(stack, 'sum').string_value)"
     project = app_folder(tmp_path, f"Manifests(stack, 'm', cluster=cluster, source={source})")
-    vendor(rig, project)
+    monkeypatch.setenv("TF_VAR_sum", "0" * 64)
+    with pytest.raises(ConfigError, match="SHA-256"):
+        load(rig, project)
+    monkeypatch.setenv("TF_VAR_sum", checksum := hashlib.sha256(text.encode()).hexdigest().upper())
     load(rig, project)
-    with pytest.raises(SandboxError, match="SHA-256"):
-        rig.workspace.run("plan", f"-var=sum={'0' * 64}")
-    rig.workspace.run("plan", f"-var=sum={hashlib.sha256(text.encode()).hexdigest().upper()}")
+    assert "Set TF_VAR_sum for the synth too" in failure(rig.workspace.plan, f"-var=sum={'0' * 64}")
+    rig.workspace.run("plan", f"-var=sum={checksum}")

@@ -3,14 +3,15 @@
 import signal
 import subprocess
 
-from kube_addons import Cluster, HelmOperator, Manifests, ManifestSource, RemovalPolicy
+from kube_addons import Cluster, Manifests, ManifestSource, RemovalPolicy
 from kube_addons.sandbox._controllers import HOLD_ANNOTATION
 from kube_addons.sandbox._processes import spawned
 
 from ..support import samples
-from ..support.apps import manifests
+from ..support.apps import manifests, together
 from ..support.edits import failure
 from ..support.rig import eventually
+from ..support.side_by_side import SideBySide
 
 HELD = {HOLD_ANNOTATION: "yes"}
 
@@ -28,7 +29,7 @@ def test_a_workload_that_was_taken_over_survives_a_timeout_and_an_interrupt(rig,
     database = samples.workload("db", kind="StatefulSet", annotations=HELD)
     rig.apply_as("someone", database)
     before = rig.uids("statefulsets")
-    assert "apps/StatefulSet/db" in failure(rig.load(impatient(manifests([database]), "apply_workloads")).apply)
+    assert "StatefulSet__db___watch" in failure(rig.load(manifests([database], wait="3s")).apply)
 
     def patches():
         return sum(request["verb"] == "patch" for request in rig.requests())
@@ -68,9 +69,11 @@ def test_a_missing_right_to_watch_is_named_and_costs_no_object(rig):
         source = ManifestSource.objects(objects)
         Manifests(stack, "m", cluster=cluster, source=source, removal=RemovalPolicy.DESTROY)
 
-    assert "Error: unknown with kubectl_manifest.m_apply_crds_established" in failure(rig.load(app).apply)
+    assert "Error: unknown with kubectl_manifest.c__CustomResourceDefinition__widgets_example_com___watch" in failure(
+        rig.load(app).apply
+    )
     allow("get", "create", "patch", "delete", also_watch=["customresourcedefinitions"])
-    assert 'need_the_right_to_watch["apps/StatefulSet/db"]' in failure(rig.workspace.apply)
+    assert "Error: unknown with kubectl_manifest.c__StatefulSet__db___watch" in failure(rig.workspace.apply)
     allow("*")
     rig.deploy(app)
     assert rig.uids("crds,statefulsets") == before
@@ -79,30 +82,52 @@ def test_a_missing_right_to_watch_is_named_and_costs_no_object(rig):
 def test_a_rollout_fails_at_its_deadline_and_stays_red_until_it_is_done(rig):
     def app(**options):
         web = samples.workload("web", progressDeadlineSeconds=2, **options)
-        return impatient(manifests([web]), "apply_workloads_within_progress_deadline")
+        return impatient(manifests([web]), "Deployment__web___within_progress_deadline")
 
     rig.apply(app())
     rig.load(app(annotations=HELD))
     for _ in range(2):
-        assert 'within_progress_deadline["apps/Deployment/web"]' in failure(rig.workspace.apply)
+        assert "Deployment__web___within_progress_deadline" in failure(rig.workspace.apply)
     release_pods(rig)
     rig.apply(app(annotations=HELD))
     rig.deploy(app(annotations={"next": "version"}, paused=True))
     assert rig.deleted() == []
 
 
-def test_the_helm_operators_rollout_stays_red_too(rig):
-    samples.serve_upstream(rig.mirror)
+def job(name, image="example.com/a:1", **annotations):
+    pod = {
+        "metadata": {"annotations": annotations},
+        "spec": {"restartPolicy": "Never", "containers": [{"name": "a", "image": image}]},
+    }
+    return samples.thing("batch/v1", "Job", name, spec={"backoffLimit": 0, "template": pod})
 
-    def app(replicas):
-        def build(stack, cluster):
-            return HelmOperator(stack, "helm", cluster=cluster, replicas=replicas)
 
-        return impatient(build, "deployment_rollout")
+def test_an_apply_waits_for_every_pod_and_fails_with_a_job(rig):
+    ten = samples.workload("ten", kind="StatefulSet", annotations=HELD, replicas=10)
+    failing = job("failing", **HELD)
+    failing["spec"]["activeDeadlineSeconds"] = 1
+    app = together(manifests([ten], wait="3s"), impatient(manifests([failing], "j"), "Job__failing___has_not_failed"))
+    message = failure(rig.load(app).apply)
+    assert [name for name in ("StatefulSet__ten___watch", "Job__failing___has_not_failed") if name not in message] == []
 
-    rig.apply(app(0))
-    quota = samples.thing("v1", "ResourceQuota", "hold", "flux", spec={"hard": {"pods": "0"}})
-    rig.apply_as("test", quota)
-    rig.load(app(1))
-    for _ in range(2):
-        assert "apps/Deployment/flux/helm-operator" in failure(rig.workspace.apply)
+
+class TestChanges(SideBySide):
+    def case_a_job_is_run_again_for_a_new_image_and_not_for_a_new_label(self, rig):
+        def app(image, label):
+            seed = job("seed", image)
+            return manifests([{**seed, "metadata": {"name": "seed", "labels": {"a": label}}}], "job")
+
+        uids = []
+        for step in (("example.com/a:1", "x"), ("example.com/a:1", "y"), ("example.com/a:2", "y")):
+            yield app(*step)
+            live = rig.get("job", "seed", "default")
+            assert live["status"]["succeeded"] == 1
+            uids.append(live["metadata"]["uid"])
+        assert uids[0] == uids[1] != uids[2]
+
+    def case_a_deployments_strategy_goes_from_the_default_to_recreate_and_back_in_place(self, rig):
+        for strategy in ({}, {"strategy": {"type": "Recreate"}}, {}):
+            yield manifests([samples.workload("web", **strategy)], "web")
+            wanted = "Recreate" if strategy else "RollingUpdate"
+            assert rig.get("deployment", "web", "default")["spec"]["strategy"]["type"] == wanted
+        assert ("deployments", "web") not in rig.deleted()

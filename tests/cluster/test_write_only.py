@@ -19,9 +19,8 @@ from kube_addons import (
 
 from ..support import samples
 from ..support.apps import together, variable
-from ..support.edits import about, failure, lines_to_add
+from ..support.edits import about, failure
 from ..support.flux import BareFlux
-from ..support.rig import deletions
 from ..support.side_by_side import PlanStops, SideBySide
 
 AWKWARD = 'marker-ü,a=b\\ "${x}" {{ y }}\n'
@@ -269,8 +268,7 @@ def test_it_takes_over_unread_moves_and_outlives_a_lost_state(rig):
     uid = rig.get("secret", "login", "default")["metadata"]["uid"]
     watched = Watched(rig, v="the-value-of-the-app")
     watched.deploy(write_only())
-    assert lines_to_add(failure(rig.load(write_only(id="n")).plan)) == [("n", "m")]
-    assert deletions(watched.deploy(write_only(id="n", moved_from="m"))) == []
+    assert watched.deploy(write_only(id="n")).changes == []
 
     rig.start_over()
     watched.set(v="the-value-after-the-loss")

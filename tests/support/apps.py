@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -11,7 +12,7 @@ import yaml
 from cdktf import App, DataResource, TerraformStack, TerraformVariable
 
 from kube_addons import Cluster, Manifests, ManifestSource
-from kube_addons._kube.identity import object_key
+from kube_addons._objects.identity import object_key
 
 PROJECT = Path(__file__).parents[2]
 APPS = PROJECT / "tests/fixtures/apps"
@@ -86,12 +87,43 @@ def documents(text):
     return [document for document in yaml.load_all(text, yaml.CSafeLoader) if document]
 
 
-def local_objects(configuration, name):
-    """The objects of a bundle that holds no token, by key."""
-    local = configuration["locals"]
-    bodies = local.get(f"{name}_local_objects", local.get(f"{name}_objects", {}))
-    constants = {f"\n${{var.{id}}}": body.get("default") for id, body in configuration.get("variable", {}).items()}
-    return {key: yaml.safe_load(constants.get(body, body)) for key, body in bodies.items()}
+def listing(configuration, path):
+    """What the stack lists of that add-on."""
+    return next(item for item in configuration["variable"]["kube_addons_listing"]["default"] if item["path"] == path)
+
+
+def objects_of(configuration, path):
+    """By key, the add-on's objects, less the engine's annotations. A Terraform value in one reads as ``(token)``."""
+    constants = {f"${{var.{id}}}": body.get("default") for id, body in configuration["variable"].items()}
+    found = {}
+    for address, key in listing(configuration, path)["objects"].items():
+        body = configuration["resource"]["kubectl_manifest"][address.partition(".")[2]]["yaml_body"]
+        text = constants.get(body) or re.sub(r"\$\{(?:jsonencode|trimsuffix)\(.*?\)\}", "(token)", body)
+        item = found[key] = yaml.safe_load(text.replace("(token): applied", "kube-addons/: applied"))
+        own = item["metadata"].pop("annotations")
+        own = {
+            name: value for name, value in own.items() if not (name.startswith("kube-addons/") and value == "applied")
+        }
+        item["metadata"] |= {"annotations": own} if own else {}
+    return found
+
+
+def awaited(configuration, address):
+    """The resources and modules that a resource or local waits for, also through the library's barriers."""
+    if address.startswith("local."):
+        barrier = configuration["locals"][address.removeprefix("local.")]
+        names = re.findall(r"[-\w]+\.[-\w.]+", barrier)
+    else:
+        kind, name = address.split(".")
+        names = configuration["resource"][kind][name].get("depends_on", [])
+    return {
+        found for name in names for found in (awaited(configuration, name) if name.startswith("local.") else [name])
+    }
+
+
+def release_of(configuration):
+    (release,) = configuration["resource"]["helm_release"].values()
+    return release
 
 
 def by_key(objects):

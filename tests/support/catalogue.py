@@ -21,7 +21,7 @@ from kube_addons import (
 )
 
 from . import charts, samples
-from .apps import local_objects, synth
+from .apps import objects_of, release_of, synth
 
 UUID = "00000000-0000-0000-0000-000000000000"
 EKS = CloudIdentity.eks("arn:aws:iam::123456789012:role/platform")
@@ -96,9 +96,7 @@ def case(name):
 def declared(name):
     """The typed values of a case, and its objects."""
     configuration = synth(case(name))
-    bundles = [f"it_{bundle}" for bundle in ("install", "apply")]
-    objects = [item for bundle in bundles for item in local_objects(configuration, bundle).values()]
-    return yaml.safe_load(configuration["resource"]["helm_release"]["it_release"]["values"][0]), objects
+    return yaml.safe_load(release_of(configuration)["values"][0]), list(objects_of(configuration, "it").values())
 
 
 def archive_url(kind):

@@ -13,8 +13,8 @@ from unittest import mock
 from cdktf import App
 
 import kube_addons as library
-from kube_addons._cli import _parser
-from kube_addons._diff.diff import diff_of
+from kube_addons._commands import _parser
+from kube_addons._commands.diff.diff import diff_of
 from kube_addons._stacks.errors import StackError
 
 
@@ -58,6 +58,11 @@ def synth_project(project, outdir=None, **environment):
     with mock.patch.dict(os.environ, environment, CDKTF_OUTDIR=str(outdir)), chdir(project):
         exec(source.replace("\napp = App()\n", "\n", 1), {"app": app, "__file__": str(project / "main.py")})
     return outdir
+
+
+def as_a_real_mirror(mirror, cache):
+    """The environment in which a synth locks and caches what the sandbox's mirror serves."""
+    return {"KUBE_ADDONS_MIRROR": mirror.url.removesuffix("/kube-addons-sandbox"), "KUBE_ADDONS_CACHE": str(cache)}
 
 
 def app_source(body):

@@ -1,6 +1,5 @@
 """Apps of several Manifests, and what a plan says when it stops."""
 
-import ast
 import re
 
 import pytest
@@ -43,12 +42,6 @@ def failure(step, *arguments):
     return " ".join(str(error.value).split())
 
 
-def lines_to_add(message):
-    """By construct, each ``moved_from`` that a stopped plan asks for."""
-    found = re.findall(r'Add to (\S+): moved_from=("[^"]+"|\{.*?\]\})', message)
-    return [(path, ast.literal_eval(argument)) for path, argument in found]
-
-
-def about(id, message):
-    """Those errors of a message that name a resource of that construct."""
-    return " ".join(error for error in message.split("Error: ") if f".{id}_" in error)
+def about(name, message):
+    """Those errors of a message that name a resource with that namespace or name in its address."""
+    return " ".join(error for error in message.split("Error: ") if re.search(rf"[._]{name}_", error))

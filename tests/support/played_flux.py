@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from kube_addons._flux.ownership import ABSORBED_MANAGER
-from kube_addons._kube.identity import object_key
+from kube_addons._objects.identity import object_key
 from kube_addons.sandbox._processes import run
 
 from . import samples

@@ -1,8 +1,8 @@
 """Drives a Git host's Publisher as Flux does, without the cluster's objects that make a plan slow."""
 
 from kube_addons import RemovalPolicy
-from kube_addons._flux.hosts.choice import host_of
-from kube_addons._kube.addon_site import AddonSite
+from kube_addons._apply.owner import Owner
+from kube_addons._git.hosts.choice import host_of
 from kube_addons._terraform.expressions import fn, literal
 from kube_addons._terraform.templates import template
 from kube_addons_providers.framework import Construct
@@ -36,16 +36,17 @@ class Published:
 
         def build(stack, cluster):
             host = host_of(self.rig.repository(**{"name": self.name, "host": self.host, **options}))
-            site = AddonSite(Construct(stack, id), cluster, RemovalPolicy.RETAIN, True, ())
-            site.depends_on = depends_on
-            publisher = host.publisher(site, FOLDER)
+            owner = Owner(Construct(stack, id), cluster, RemovalPolicy.RETAIN, True)
+            owner.name_after("Flux", id)
+            owner.depends_on = depends_on
+            publisher = host.publisher(owner, FOLDER)
             if keeps_key:
                 publisher.forget_deploy_key()
             else:
                 publisher.add_deploy_key(late(stack, f"{id}-key", key), title=id, writable=False)
             if host.commits:
                 found = publisher.read_file("current", f"{FOLDER}/theirs.yaml")
-                site.output("found", fn.jsonencode(found), "Someone else's file.")
+                owner.output("found", fn.jsonencode(found), "Someone else's file.")
             for number, path in enumerate(FILES):
                 if host.commits:
                     publisher.commit_file(f"file{number}", template(path), literal(id), after=(), only_if=[])

@@ -37,7 +37,6 @@ class Options:
     url: bool = False
     enabled: bool = True
     removal: RemovalPolicy = RemovalPolicy.RETAIN
-    moved_from: dict = field(default_factory=dict)
 
 
 @dataclass
@@ -64,10 +63,6 @@ class App:
     def change(self, path, **options):
         self.constructs[path] = replace(self.constructs[path], **options)
 
-    def declare_move(self, path, former, keys=()):
-        given = self.constructs[path].moved_from
-        self.change(path, moved_from={**given, former: [*given.get(former, ()), *keys]})
-
 
 def add(app, random):
     name = random.choice(list(SPELLINGS))
@@ -83,23 +78,15 @@ def move(app, random):
     path = random.choice([*app.constructs, *app.constructs, *PATHS])
     app.constructs.setdefault(path, Options(url=random.random() < 0.5))
     for name in random.sample(list(app.places), min(len(app.places), random.randint(1, 3))):
-        former, app.places[name] = app.places[name], path
-        _maybe_declare(app, random, path, former)
+        app.places[name] = path
 
 
 def rename(app, random):
     """To another id or scope, or into a construct that exists."""
     former, path = random.choice(list(app.constructs)), random.choice(PATHS)
     options = app.constructs.pop(former)
-    app.constructs.setdefault(path, replace(options, moved_from={}))
+    app.constructs.setdefault(path, options)
     app.places = {name: path if place == former else place for name, place in app.places.items()}
-    _maybe_declare(app, random, path, former)
-
-
-def _maybe_declare(app, random, path, former):
-    named = random.choice([None, former, former, random.choice(PATHS)])
-    if named not in (None, path):
-        app.declare_move(path, named)
 
 
 def respell(app, random):
@@ -115,9 +102,4 @@ def switch(app, random):
     app.change(path, **random.choice([*changes, {"removal": random.choice(list(RemovalPolicy))}]))
 
 
-def drop_moved_from(app, random):
-    for path in app.constructs:
-        app.change(path, moved_from={})
-
-
-EDITS = [add, add, drop, move, move, rename, rename, respell, switch, drop_moved_from, drop_moved_from]
+EDITS = [add, add, drop, move, move, rename, rename, respell, switch]

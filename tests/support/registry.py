@@ -1,5 +1,6 @@
 """An OCI registry on loopback that holds one chart."""
 
+import base64
 import hashlib
 import json
 import threading
@@ -30,15 +31,24 @@ def contents(repository, tag, chart):
 
 
 @contextmanager
-def oci_registry(repository, tag, chart):
-    """Gives its address and the paths that it was asked for. Helm speaks plain HTTP to loopback."""
+def oci_registry(repository, tag, chart, login=None):
+    """Gives its address and the paths that it was asked for. With a ``login``, it asks for a token, as most do."""
     served, asked = contents(repository, tag, chart), []
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             asked.append(self.path)
             kind, content = served.get(self.path, ("text/plain", b""))
-            self.send_response(200 if content else 404)
+            status, given = 200 if content else 404, self.headers.get("Authorization")
+            if login and self.path == "/token?service=registry":
+                is_known = given == f"Basic {base64.b64encode(login.encode()).decode()}"
+                status, content = (200, b'{"token": "granted"}') if is_known else (401, b"")
+            elif login and given != "Bearer granted":
+                status, content = 401, b""
+            self.send_response(status)
+            self.send_header(
+                "WWW-Authenticate", f'Bearer realm="http://{self.headers["Host"]}/token",service="registry"'
+            )
             headers = {"Content-Type": kind, "Content-Length": len(content), "Docker-Content-Digest": digest(content)}
             for name, value in headers.items():
                 self.send_header(name, value)

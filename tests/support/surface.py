@@ -9,7 +9,7 @@ from unittest import mock
 
 import kube_addons
 from kube_addons import _pytest_plugin, sandbox
-from kube_addons._cli import main
+from kube_addons._commands import main
 from kube_addons_providers import kubectl
 
 MADE_BY_FACTORIES = (

@@ -6,7 +6,7 @@ from random import Random
 import pytest
 from hypothesis import strategies as st
 
-from kube_addons._kube.yaml.reader import read_documents
+from kube_addons._objects.yaml.reader import read_documents
 
 from .repeats import repeated
 

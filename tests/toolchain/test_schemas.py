@@ -16,7 +16,6 @@ from kube_addons_providers import (
     google,
     helm_template,
     helm_write_only,
-    http,
     kubectl,
     kubernetes_lookups,
 )
@@ -30,7 +29,6 @@ SOURCES = {
     helm_write_only: "registry.terraform.io/hashicorp/helm",
     google: "registry.terraform.io/hashicorp/google",
     helm_template: "registry.terraform.io/hashicorp/helm",
-    http: "registry.terraform.io/hashicorp/http",
     kubectl: "registry.terraform.io/alekc/kubectl",
     kubernetes_lookups: "registry.terraform.io/hashicorp/kubernetes",
 }
@@ -64,7 +62,6 @@ def test_every_small_binding_fits_its_providers_schema(offline_workspace):
     providers = [
         gitlab.GitlabProvider,
         kubectl.KubectlProvider,
-        http.HttpProvider,
         google.GoogleProvider,
         kubernetes_lookups.LookupProvider,
     ]

@@ -62,12 +62,19 @@ def test_tokens_of_every_type_resolve_and_values_that_cdktf_would_lose_survive(o
             "m",
             cluster=cluster,
             source=ManifestSource.objects(
-                [samples.thing("example.com/v1", "Widget", variable(stack, "name"), spec=spec)]
+                [
+                    samples.thing(
+                        "example.com/v1",
+                        "Widget",
+                        TerraformVariable(stack, "name", default="w").string_value,
+                        spec=spec,
+                    )
+                ]
             ),
         )
 
-    set_variables(offline_workspace, n=8080, b=True, map={"a": "b"}, s="x", key="k", name="w")
-    resource = planned(offline_workspace, app, "kubectl")['kubectl_manifest.m_apply_custom["example.com/Widget/w"]']
+    set_variables(offline_workspace, n=8080, b=True, map={"a": "b"}, s="x", key="k")
+    resource = planned(offline_workspace, app, "kubectl")["kubectl_manifest.cluster__Widget_example_com__w"]
     assert parse(resource["yaml_body_parsed"])["spec"] == {
         "tokens": [8080, "port 8080", ["8080-8080", "18080.5", "$8080"], True, {"a": "b"}],
         "function": "X",

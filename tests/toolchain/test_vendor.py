@@ -1,4 +1,4 @@
-"""`kube-addons vendor`, with real Helm, against servers on loopback."""
+"""`kube-addons vendor`, and what a synth downloads and locks, against servers on loopback."""
 
 import base64
 import json
@@ -6,19 +6,22 @@ import os
 import subprocess
 import sys
 from contextlib import ExitStack
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
+from threading import Thread
 
 import pytest
 
 from kube_addons import ConfigError
-from kube_addons._kube.vendored.lock import Upstream, sha256_of
+from kube_addons._objects.files.lock import Upstream, read_lock, sha256_of
 from kube_addons.sandbox._file_mirror import FileMirror
 from kube_addons.sandbox._http import Response, serving
 
 from ..support import charts, samples
-from ..support.apps import JSII_CACHE
-from ..support.commands import app_folder, in_process, synth_project
+from ..support.apps import JSII_CACHE, objects_of, release_of
+from ..support.commands import app_folder, as_a_real_mirror, in_process, synth_project
 from ..support.docs import assert_shown
+from ..support.forms import BOMB, EXPECTED, FORMS
 from ..support.registry import oci_registry
 
 URL = "https://example.com/v1/app.yaml"
@@ -43,12 +46,13 @@ class Project:
     def __init__(self, folder, toolchain, cleanup):
         self.folder, self.vendored = folder / "app", folder / "app/vendor/kube-addons"
         self.folder.mkdir()
-        self.mirror = FileMirror(toolchain, [folder / "mirror"], False, cleanup)
+        self.mirror = FileMirror(toolchain, [], False, cleanup)
+        self.cache = folder / "cache"
         self.environment = {
             "PATH": os.pathsep.join([str(Path(sys.executable).parent), toolchain.search_path]),
             "HOME": str(folder),
             **JSII_CACHE,
-            "KUBE_ADDONS_MIRROR": self.mirror.url,
+            **as_a_real_mirror(self.mirror, self.cache),
         }
 
     def write(self, *lines):
@@ -59,7 +63,7 @@ class Project:
         return subprocess.run(command, cwd=self.folder, env=environment, capture_output=True, text=True)
 
     def vendor(self, *flags, status=0, as_a_program=False, **environment):
-        """The command synthesizes the app twice, which is quick only where Node is running already."""
+        """The command synthesizes the app, which is quick only where Node is running already."""
         if as_a_program:
             result = self.run("kube-addons", "vendor", *flags, **environment)
         else:
@@ -67,10 +71,12 @@ class Project:
         assert result.returncode == status, result.stderr
         return result
 
-    def synth(self):
+    def synth(self, **environment):
         """The stack, or the error."""
         try:
-            return json.loads((synth_project(self.folder, **self.environment) / "stacks/test/cdk.tf.json").read_text())
+            return json.loads(
+                (synth_project(self.folder, **self.environment | environment) / "stacks/test/cdk.tf.json").read_text()
+            )
         except ConfigError as error:
             return str(error)
 
@@ -113,7 +119,7 @@ def test_it_locks_each_kind_of_file_and_lists_the_images(project):
     assert {*stack["data"]} <= {"helm_template", "kubernetes_resources"}
     # CDKTF's default backend names a path of this machine.
     del stack["terraform"]["backend"]
-    assert [text for text in (str(project.folder), project.mirror.url, "vendoring") if text in json.dumps(stack)] == []
+    assert [text for text in (str(project.folder), "127.0.0.1", "vendoring") if text in json.dumps(stack)] == []
 
 
 def test_a_change_of_the_app_the_copy_or_upstream_is_named(project):
@@ -127,12 +133,12 @@ def test_a_change_of_the_app_the_copy_or_upstream_is_named(project):
     assert "has the SHA-256 checksum" in project.vendor("--check", status=1).stderr
 
     project.mirror.add(URL, f"{MANIFEST}# changed\n")
-    assert "If you trust the change, pass --update" in project.vendor(status=1).stderr
-    assert "It has changed" in project.vendor("--update").stderr
+    assert "If you trust the change, run `kube-addons vendor --update`" in project.vendor(status=1).stderr
+    assert f"{URL} has changed" in project.vendor("--update").stderr
     assert copy.read_text().endswith("# changed\n")
 
     project.write(FROM_URL.format(newer))
-    assert project.synth().endswith(f"test/m: {newer} is not vendored yet; run `kube-addons vendor`.")
+    assert f"{newer} is not vendored yet" in project.vendor("--check", status=1).stderr
     assert (f"no longer uses {URL}" in project.vendor().stderr, copy.exists()) == (True, True)
     (project.vendored / "README.md").write_text("mine")
     project.vendor("--prune")
@@ -143,8 +149,8 @@ def test_a_change_of_the_app_the_copy_or_upstream_is_named(project):
 @pytest.mark.parametrize(
     ("content", "options", "complaint"),
     [
-        (None, "", "z.yaml answered HTTP 404"),
-        ("<html>Sign in</html>", "", "https://example.com/z.yaml:1"),
+        (None, "", "z.yaml: the server answered HTTP 404"),
+        ("<html>Sign in</html>", "", "z.yaml is an HTML page"),
         (f"{MANIFEST}---\nkind: A\nkind: B\n", "", f"https://example.com/z.yaml:{len(MANIFEST.splitlines()) + 3}"),
         (samples.dump([samples.config_map("a")]), f"sha256='{'0' * 64}'", f", not {'0' * 64}"),
     ],
@@ -190,12 +196,15 @@ def test_credentials_come_from_variables_and_reach_only_their_own_host(project):
                 "helm=HelmOptions(verify=True)",
             ),
         )
-        assert "Set TF_VAR_secret, or pass --var" in project.vendor(status=1).stderr
-        assert "No stack declares the variable secert" in project.vendor("--var=secert=marker", status=2).stderr
+        assert "needs the variable secret; set TF_VAR_secret" in project.vendor(status=1).stderr
+        assert (
+            "No stack declares the variable secert"
+            in project.vendor("--var=secert=a", "--var=secret=marker", status=2).stderr
+        )
         result = project.vendor(TF_VAR_secret="marker")
     assert seen == {**dict.fromkeys(served, basic), "/a.yaml": "marker", "/moved": "marker", "/elsewhere": ""}
     assert "marker" not in result.stderr + str(project.files())
-    asset = project.synth()["resource"]["helm_release"]["shop_release"]["chart"]
+    asset = release_of(project.synth())["chart"]
     chart = project.folder / "cdktf.out/stacks/test" / asset
     assert (chart.read_bytes(), Path(f"{chart}.prov").read_bytes()) == (CHART, b"signature")
 
@@ -218,9 +227,141 @@ def test_a_proxy_is_used(project):
     assert asked == ["/app.yaml"]
 
 
-def test_an_address_from_terraform_is_refused(project):
-    project.write("Calico(stack, 'calico', cluster=cluster, version=TerraformVariable(stack, 'v').string_value)")
-    assert "only Terraform knows cannot be vendored" in project.vendor(status=1).stderr
+def test_a_private_registry_gives_its_chart_for_a_token_that_the_password_gets(project):
+    with oci_registry("charts/shop", "1.0.0", CHART, login="me:marker") as (address, _):
+        chart = f"HelmChart.oci('oci://{address}/charts/shop', username='me', password={{!r}})"
+        project.write(release(chart.format("wrong")))
+        assert "charts/shop 1.0.0: the server answered HTTP 401" in project.synth()
+        project.write(release(chart.format("marker")))
+        stack = project.synth()
+    assert (project.folder / "cdktf.out/stacks/test" / release_of(stack)["chart"]).read_bytes() == CHART
+    assert "marker" not in json.dumps(stack)
+
+
+def test_a_synth_locks_a_file_at_its_first_use_and_takes_no_other_content_until_an_update(project):
+    both = [samples.config_map("a"), samples.config_map("b")]
+    project.mirror.add(URL, text := samples.dump(both))
+    project.write(FROM_URL.format(URL))
+    first = project.synth()
+    lock = project.vendored / "lock.json"
+    assert json.loads(lock.read_text()) == {"files": [{"url": URL, "sha256": sha256_of(text.encode())}]}
+    assert list(project.vendored.iterdir()) == [lock]
+
+    project.mirror.add(URL, samples.dump(both[:1]))
+    assert (project.synth(), len(project.mirror.requests)) == (first, 1)
+
+    (project.cache / "files" / sha256_of(text.encode())).write_text("damaged")
+    before = project.files()
+    assert f"{URL} now has the SHA-256 checksum" in project.synth()
+    assert project.files() == before
+
+    project.vendor("--update")
+    assert list(objects_of(project.synth(), "m")) == ["core/ConfigMap/a"]
+
+
+def test_a_download_that_is_cut_or_fails_names_its_address_and_is_kept_nowhere(project):
+    class Cutting(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200)
+            self.send_header("Content-Length", 2**30 if "huge" in self.path else 2 * len(MANIFEST))
+            self.end_headers()
+            self.wfile.write(MANIFEST.encode())
+
+        def log_message(self, *_):
+            pass
+
+    def error_for(path):
+        project.write(FROM_URL.format(url := f"http://127.0.0.1:{server.server_port}/{path}"))
+        return project.synth().removeprefix(f"test/m: {url}: ")
+
+    with HTTPServer(("127.0.0.1", 0), Cutting) as server:
+        for path, complaint in (("cut", "the download was cut short."), ("huge", "it is past the limit of 64 MB.")):
+            answering = Thread(target=server.handle_request)
+            answering.start()
+            assert error_for(path) == complaint
+            answering.join()
+    assert error_for("down").startswith("the server could not be read")
+    assert (list(project.files()), project.cache.exists()) == (["cdktf.json"], False)
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_of_a_downloaded_file_gives_the_objects_of_the_clean_one(project, form):
+    project.mirror.add(URL, FORMS[form])
+    project.write(FROM_URL.format(URL))
+    assert [item["data"] for item in objects_of(project.synth(), "m").values()] == [item["data"] for item in EXPECTED]
+
+
+@pytest.mark.parametrize(
+    ("content", "complaint"),
+    [
+        ("<!DOCTYPE html>\n<html>Sign in</html>", "is an HTML page"),
+        ("", "holds no Kubernetes object"),
+        ("# nothing\n---\n", "holds no Kubernetes object"),
+        ("Not Found", ":1: this is a str"),
+        (f"{MANIFEST}---\n{MANIFEST}", "is already defined"),
+        (BOMB, "aliases expand past the limit"),
+    ],
+    ids=["html", "empty", "comments", "text", "twice", "bomb"],
+)
+def test_a_download_that_is_no_manifest_is_refused_and_not_locked(project, content, complaint):
+    project.mirror.add(URL, content)
+    project.write(FROM_URL.format(URL))
+    assert (complaint in (error := project.synth()), URL in error, list(project.files())) == (
+        True,
+        True,
+        ["cdktf.json"],
+    )
+
+
+def test_a_download_without_the_crds_is_refused(project):
+    project.mirror.add(URL, samples.dump(samples.small_flux_crds()))
+    project.write(f"Flux(stack, 'flux', cluster=cluster, install=FluxInstall(crds=ManifestSource.url({URL!r})))")
+    assert f"{URL} holds no CustomResourceDefinition labelled app.kubernetes.io/component=helm" in project.synth()
+
+
+def test_synths_at_once_lose_no_entry_of_the_lock(project, tmp_path):
+    urls = [f"https://example.com/{number}.yaml" for number in range(40)]
+    script = (
+        "import sys; from pathlib import Path; from kube_addons._objects.files.store import *\n"
+        "for url in sys.argv[2:]: Store(Path(sys.argv[1])).read(Wanted(Upstream(url), url.encode, len))"
+    )
+    synths = [
+        subprocess.Popen([sys.executable, "-c", script, project.vendored, *share], env=project.environment)
+        for share in (urls[:25], urls[:14:-1], urls[10:30])
+    ]
+    assert [synth.wait() for synth in synths] == [0, 0, 0]
+    assert read_lock(project.vendored) == {Upstream(url): sha256_of(url.encode()) for url in urls}
+    assert all((project.cache / "files" / sha256_of(url.encode())).read_text() == url for url in urls)
+
+
+def test_what_the_sandbox_serves_enters_no_lock_and_no_cache(project):
+    project.write("Flux(stack, 'flux', cluster=cluster, install=FluxInstall(version='2.8.1'))")
+    assert objects_of(project.synth(KUBE_ADDONS_MIRROR=project.mirror.url), "flux")
+    assert "stood in" in project.mirror.notes[0]
+    assert "must not be vendored" in project.vendor(status=1, KUBE_ADDONS_MIRROR=project.mirror.url).stderr
+    assert (list(project.files()), project.cache.exists()) == (["cdktf.json"], False)
+
+
+def test_a_variable_in_an_address_is_read_at_synth_and_a_sensitive_one_is_shown_nowhere(project):
+    project.mirror.add("https://example.com/v1/marker.yaml", MANIFEST)
+    project.write(
+        "version = TerraformVariable(stack, 'release', default='v1').string_value",
+        "secret = TerraformVariable(stack, 'secret', sensitive=True).string_value",
+        "source = ManifestSource.url(f'https://example.com/{version}/{secret}.yaml')",
+        "Manifests(stack, 'm', cluster=cluster, source=source)",
+    )
+    missing = project.synth(TF_VAR_secret="marker", TF_VAR_release="v2")
+    assert missing == "test/m: https://example.com/v2/${var.secret}.yaml: the server answered HTTP 404."
+    stack = project.synth(TF_VAR_secret="marker")
+    assert list(read_lock(project.vendored)) == [Upstream("https://example.com/v1/${var.secret}.yaml")]
+    assert ("marker" in json.dumps(stack), project.synth()) == (False, stack)
+
+
+def test_an_address_that_only_terraform_can_work_out_is_refused(project):
+    project.write(
+        "Calico(stack, 'calico', cluster=cluster, version=DataResource(stack, 'v').get_string_attribute('id'))"
+    )
+    assert "only Terraform can work out; pass plain text, or a TerraformVariable" in project.synth()
 
 
 def test_a_lock_is_never_passed_over(project):
@@ -228,12 +369,15 @@ def test_a_lock_is_never_passed_over(project):
     project.write(FROM_URL.format(URL))
     project.vendor()
     from_elsewhere = project.run("sh", "-c", "cd .. && CDKTF_OUTDIR=out python app/main.py && cat out/stacks/*/*.json")
-    assert "http" not in json.loads(from_elsewhere.stdout).get("data", {})
+    assert (list(objects_of(json.loads(from_elsewhere.stdout), "m")), len(project.mirror.requests)) == (
+        ["apps/Deployment/web"],
+        1,
+    )
     project.write(FROM_URL.format(URL.replace("//", "//me:marker@")))
     assert ("without credentials" in (error := project.synth()), "marker" in error) == (True, False)
     project.write(FROM_URL.format(URL))
     (project.vendored / "lock.json").unlink()
-    assert f"has a copy of {URL}, and no lock.json" in project.synth()
+    assert "is not in lock.json; restore that" in project.synth()
 
 
 @pytest.mark.parametrize(
@@ -269,7 +413,7 @@ def test_it_says_what_it_copies_or_cannot_know(project):
         release(f"HelmChart.repository({charts.REPOSITORY!r}, 'shop')", "values=unknown"),
     )
     result = project.vendor("--images")
-    assert "It holds the Secret login" in result.stderr
+    assert "holds the Secret login" in result.stderr
     assert "a whole layer of the values of test/shop" in result.stderr
     assert "example.com/a:kube-addons-unknown" in result.stdout.split()
 

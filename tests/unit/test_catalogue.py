@@ -30,7 +30,7 @@ from kube_addons import (
 )
 
 from ..support import samples
-from ..support.apps import PROJECT, local_objects, synth, variable, warnings_of
+from ..support.apps import PROJECT, listing, objects_of, release_of, synth, variable, warnings_of
 from ..support.catalogue import CASES, CHART_ADDONS, GATEWAY, declared
 from ..support.pins import assert_pinned
 
@@ -53,26 +53,20 @@ def test_the_docs_give_the_versions_namespaces_and_levels_of_the_code():
     assert sorted(rows) == sorted([*in_code, ("GatewayApi", GatewayApi.VERSION, "", "")])
     assert [kind for kind in CHART_ADDONS if f"`{kind.CHART.location}`" not in page] == []
     exported = [getattr(kube_addons, name) for name in kube_addons.__all__]
-    in_catalogue = {kind for kind in exported if "._catalogue." in kind.__module__ and issubclass(kind, Addon)}
+    in_catalogue = {kind for kind in exported if ".catalogue." in kind.__module__ and issubclass(kind, Addon)}
     assert in_catalogue == {*CHART_ADDONS, GatewayApi}
 
 
 def test_the_users_values_win_and_the_crd_switch_wins_over_those():
-    layers = synth(one(CertManager, values=[{"a": 1}, "b: 2"]))["resource"]["helm_release"]["it_release"]["values"]
+    layers = release_of(synth(one(CertManager, values=[{"a": 1}, "b: 2"])))["values"]
     assert list(map(yaml.safe_load, layers)) == [{}, {"a": 1}, {"b": 2}, {"crds": {"enabled": False}}]
 
 
 def test_another_chart_keeps_the_release_and_a_namespace_of_the_users_gets_no_label():
     configuration = synth(one(Traefik, chart=HelmChart.local(samples.CHART), namespace="edge", create_namespace=False))
-    release = configuration["resource"]["helm_release"]["it_release"]
+    release = release_of(configuration)
     assert (release["name"], release["namespace"], release["version"]) == ("traefik", "edge", "v0.0.0")
-    assert local_objects(configuration, "it_install") == {}
-
-
-def test_an_oci_chart_of_the_catalogue_goes_through_the_mirror():
-    release = synth(one(CertManager), context={"kube-addons:mirror": "https://mirror.example.com/files"})
-    chart = release["resource"]["helm_release"]["it_release"]["chart"]
-    assert chart == f"https://mirror.example.com/files/quay.io/jetstack/charts/cert-manager-{CertManager.VERSION}.tgz"
+    assert objects_of(configuration, "it") == {}
 
 
 def test_each_cluster_has_its_own_owner_id_whatever_the_add_on_is_called():
@@ -164,7 +158,7 @@ def test_an_option_that_needs_the_gateway_api_asks_for_it_to_come_first(kind, op
         synth(app(lambda api, cluster: [api], elsewhere=True))
     # By way of another add-on, which names the construct around it.
     between = app(lambda api, cluster: [Addon(cluster, "between", cluster=cluster, depends_on=[api.node.scope])])
-    assert "it_release" in synth(between)["resource"]["helm_release"]
+    assert "release" in listing(synth(between), "it")["resources"].values()
 
 
 @pytest.mark.parametrize(

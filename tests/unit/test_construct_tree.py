@@ -24,6 +24,7 @@ from ..support.apps import manifests, synth
 from ..support.everything import blocks, every_addon
 
 ELEMENT = TerraformResource | TerraformDataSource
+CONTROLLER = "kubectl_manifest.cluster__Deployment__flux-system__source-controller"
 
 
 @jsii.implements(IAspect)
@@ -42,9 +43,8 @@ def test_an_aspect_reaches_every_resource_and_data_source():
         Aspects.of(stack).add(OnEachElement(lambda node: node.add_override("visited", True)))
 
     found = blocks(synth(app))
-    assert {"kubectl_manifest.flux_install_workloads", "terraform_data.m_ready", "data.http.sync_install_file"} < {
-        *found
-    }
+    controller = CONTROLLER.replace("cluster__", "gke__")
+    assert {controller, f"{controller}___watch", "data.helm_template.calico_chart"} < {*found}
     assert [address for address, body in found.items() if "visited" not in body] == []
 
 
@@ -54,11 +54,13 @@ def test_a_new_logical_id_leaves_no_twin_and_every_reference_follows():
         for node in stack.node.find_all():
             # A key's attributes are tokens that the add-on has handed out, and CDKTF then keeps the name.
             if isinstance(node, ELEMENT) and not node.terraform_resource_type.startswith("tls_"):
-                node.override_logical_id(f"RENAMED{node.node.path.removeprefix('test/').replace('/', '_')}")
+                node.override_logical_id(f"RENAMED{names[node.node.path]}")
 
-    before, after = synth(every_addon), synth(renamed)
+    before = synth(every_addon)
+    names = {body["//"]["metadata"]["path"]: address.rpartition(".")[2] for address, body in blocks(before).items()}
+    after = synth(renamed)
     old_names = [address for address in blocks(before) if "tls_" not in address]
-    text = json.dumps({key: value for key, value in after.items() if key != "removed"})
+    text = json.dumps({key: value for key, value in after.items() if key not in ("moved", "removed")})
     assert [address for address in old_names if re.search(rf"{re.escape(address)}\b", text)] == []
     assert json.loads(json.dumps(after).replace("RENAMED", "")) == before
 
@@ -69,28 +71,27 @@ def test_what_the_user_sets_is_merged_over_what_the_add_on_sets():
         calico, flux = Calico(stack, "calico", cluster=cluster), Flux(stack, "flux", cluster=cluster)
         assert isinstance(calico.release, Release)
         calico.release.timeout, calico.release.depends_on = 5, [own.fqn]
-        flux.resources["install_workloads"].add_override("force_conflicts", False)
-        flux.resources["install_crds"].add_override("depends_on", ["terraform_data.own"])
-        flux.resources["install_check"].lifecycle = TerraformResourceLifecycle(prevent_destroy=True)
+        controller = flux.resources["apps/Deployment/flux-system/source-controller"]
+        controller.add_override("force_conflicts", False)
+        controller.add_override("depends_on", ["terraform_data.own"])
+        controller.lifecycle = TerraformResourceLifecycle(prevent_destroy=True)
 
     found = blocks(synth(app))
-    release, workloads = found["helm_release.calico_release"], found["kubectl_manifest.flux_install_workloads"]
-    assert (release["timeout"], workloads["force_conflicts"], workloads["server_side_apply"]) == (5, False, True)
-    assert release["depends_on"][-2:] == ["terraform_data.calico_pools", "${terraform_data.own}"]
-    assert found["kubectl_manifest.flux_install_crds"]["depends_on"][-2:] == [
-        "kubectl_manifest.flux_install_namespaces",
-        "terraform_data.own",
-    ]
-    assert found["terraform_data.flux_install_check"]["lifecycle"].keys() == {"precondition", "prevent_destroy"}
+    release, controller = found["helm_release.cluster__Release__tigera-operator__tigera-operator"], found[CONTROLLER]
+    assert (release["timeout"], controller["force_conflicts"], controller["server_side_apply"]) == (5, False, True)
+    assert release["depends_on"][-2:] == ["terraform_data.cluster___ip_pools", "${terraform_data.own}"]
+    assert {"kubectl_manifest.cluster__Namespace__flux-system", "terraform_data.own"} < {*controller["depends_on"]}
+    assert controller["lifecycle"].keys() == {"ignore_changes", "prevent_destroy"}
 
 
 def test_a_resource_that_is_moved_away_leaves_nothing_behind():
     def app(stack, cluster):
-        Flux(stack, "flux", cluster=cluster).resources["ready"].move_to_id("terraform_data.elsewhere")
+        addon = manifests([samples.config_map("a")])(stack, cluster)
+        addon.resources["core/ConfigMap/a"].move_to_id("kubectl_manifest.elsewhere")
 
-    configuration = synth(app)
-    assert "terraform_data.flux_ready" not in blocks(configuration)
-    assert configuration["moved"] == [{"from": "terraform_data.flux_ready", "to": "terraform_data.elsewhere"}]
+    configuration, address = synth(app), "kubectl_manifest.cluster__ConfigMap__a"
+    assert address not in blocks(configuration)
+    assert {"from": address, "to": "kubectl_manifest.elsewhere"} in configuration["moved"]
 
 
 @pytest.mark.parametrize("with_addon", [True, False], ids=["add-on", "cluster alone"])
@@ -104,12 +105,12 @@ def test_hcl_output_is_refused(tmp_path, with_addon):
         stack.to_hcl_terraform()
 
 
-def test_an_override_for_every_resource_cannot_make_a_stub_empty_its_object():
+def test_an_override_for_every_resource_cannot_make_a_helper_empty_its_object():
     def app(stack, cluster):
         addon = manifests([samples.workload("web")])(stack, cluster)
-        assert sorted(addon.resources) == ["apply_workloads", "ready"]
+        assert sorted(addon.resources) == ["apps/Deployment/web"]
         for child in addon.node.children:
             child.add_override("field_manager", "mine")
 
     managers = {name: body["field_manager"] for name, body in synth(app)["resource"]["kubectl_manifest"].items()}
-    assert (managers.pop("m_apply_workloads"), set(managers.values())) == ("mine", {"kube-addons"})
+    assert (managers.pop("cluster__Deployment__web"), set(managers.values())) == ("mine", {"kube-addons"})

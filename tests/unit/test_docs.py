@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-from kube_addons._cli import _parser
+from kube_addons._commands import _parser
 
 from ..support.apps import PROJECT
 from ..support.docs import PAGES

@@ -35,7 +35,7 @@ from kube_addons import (
 from kube_addons._git.url import DEFAULT_KNOWN_HOSTS, known_hosts_text, normalize_git_url
 
 from ..support import samples
-from ..support.apps import local_objects, synth, warnings_of
+from ..support.apps import objects_of, release_of, synth, warnings_of
 
 SSH, HTTPS = "git@github.com:acme/a.git", "https://example.com/a.git"
 HUB = GitHubRepository(owner="acme", name="gitops")
@@ -80,8 +80,6 @@ MISTAKES = [
     (Flux, {"moved_from": "/a"}, "a construct's id, or its path"),
     (Flux, {"moved_from": TOKEN}, "moved_from is a Terraform value"),
     (Flux, {"moved_from": None}, "moved_from is None; use a list"),
-    (Flux, {"moved_from": {"a": "core/Secret/b"}}, r"moved_from\['a'\] is 'core/Secret/b'; use a list"),
-    (Flux, {"moved_from": {"a": ["b"]}}, "a key as the plan prints it"),
     (Flux, azure(), "Azure DevOps takes RSA keys only"),
     (Flux, azure(auth=GitAuth.generated_key(algorithm="DSA")), "one of ECDSA, RSA"),
     (Calico, {"kubernetes_provider": "GKE", **pools(POOL, encapsulation="VXLAN")}, "the network is GKE's"),
@@ -93,7 +91,7 @@ MISTAKES = [
     (ConfigSync, {"name": "a" * 39}, "up to 38 lower-case"),
     (Manifests, annotated(**{"kube-addons/removal": "Retain"}), "did you mean 'retain'"),
     (Manifests, {**annotated(), "namespace": "Shop"}, "namespace is 'Shop'"),
-    (Manifests, {"source": ManifestSource.objects(ROLES)}, "ClusterRole/a is defined twice"),
+    (Manifests, {"source": ManifestSource.objects(ROLES)}, "ClusterRole/a is already defined"),
     (Manifests, {"source": ManifestSource.url(HTTPS, headers=["marker"])}, "headers is of type list"),
     (
         Flux,
@@ -180,7 +178,6 @@ MISTAKES = [
     (Calico, {"chart": HelmChart.local("absent")}, "a folder or archive that exists"),
     (Calico, {"chart": HelmChart.oci("example.com/chart")}, "oci://registry/path/chart"),
     (Calico, {"helm": HelmOptions(reset_values=True, reuse_values=True)}, "exclude each other"),
-    (Calico, {"manage_crds": False, "crds": ManifestSource.objects([])}, "no effect with manage_crds=False"),
     (HelmOperator, {"version": "1.2.0"}, "v1beta1, which Kubernetes 1.22 and later do not serve"),
     (HelmOperator, {"replicas": -1}, "a whole number from 0"),
     (HelmOperator, {"auth": GitAuth.token("marker")}, "use one of ssh_key"),
@@ -280,7 +277,7 @@ def test_a_second_calico_is_refused_unless_one_is_disabled():
 
     with pytest.raises(ConfigError, match="test/b: Calico already belongs to test/a; a cluster can have only one"):
         synth(app(True))
-    assert list(synth(app(False))["resource"]["helm_release"]) == ["a_release"]
+    assert list(synth(app(False))["resource"]["helm_release"]) == ["cluster__Release__a__tigera-operator"]
 
 
 def test_paths_that_overlap_in_a_repository_of_any_host_are_refused():
@@ -309,14 +306,14 @@ def test_paths_that_overlap_in_a_repository_of_any_host_are_refused():
 )
 def test_a_network_that_the_operator_takes_is_not_refused(options):
     configuration = synth(lambda stack, cluster: Calico(stack, "calico", cluster=cluster, **options))
-    assert POOL in configuration["resource"]["helm_release"]["calico_release"]["values"][0]
+    assert POOL in release_of(configuration)["values"][0]
 
 
 @pytest.mark.parametrize("addon", [ConfigSync, ConfigManagement])
 def test_config_sync_gets_a_url_where_an_address_has_a_port(addon):
     for typed, sent in (("git@host:2222/org/a.git", "ssh://git@host:2222/org/a.git"), (SSH, SSH)):
         configuration = synth(lambda stack, cluster, typed=typed: addon(stack, "it", cluster=cluster, repository=typed))
-        (git,) = (item["spec"]["git"] for item in local_objects(configuration, "it_sync").values())
+        (git,) = (item["spec"]["git"] for key, item in objects_of(configuration, "it").items() if "gke.io/" in key)
         assert git.get("repo", git.get("syncRepo")) == sent
 
 
@@ -368,7 +365,7 @@ def test_known_hosts_is_matched_in_each_of_its_forms():
 )
 def test_a_sync_follows_the_branch_tag_or_range_that_is_given(option, value):
     configuration = synth(lambda stack, cluster: Flux(stack, "flux", cluster=cluster, **sync(**{option: value})))
-    source = local_objects(configuration, "flux_sync")["source.toolkit.fluxcd.io/GitRepository/flux-system/flux-system"]
+    source = objects_of(configuration, "flux")["source.toolkit.fluxcd.io/GitRepository/flux-system/flux-system"]
     assert source["spec"] == {
         "url": "ssh://git@github.com/acme/gitops.git",
         "ref": {option: value},

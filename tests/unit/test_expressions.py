@@ -80,19 +80,19 @@ def test_what_mypy_cannot_see_fails_at_once():
 
 TYPED = """
 from kube_addons._terraform.expressions import fn
-from kube_addons._terraform.site import Site
+from kube_addons._terraform.blocks import Blocks
 from kube_addons._terraform.templates import condition, template
 from kube_addons_providers.builtin import TerraformData
 from kube_addons_providers.tls import PrivateKey
 
-def build(site: Site, text: str) -> None:
+def build(blocks: Blocks, text: str) -> None:
     TerraformData(input=template(text), triggers_replace=[fn.upper(text)])
     TerraformData(input=text)  # wrong
     TerraformData(triggers_replace=[text])  # wrong
-    site.add(PrivateKey, "key", provider=None, algorithm=template(text))
-    site.add(PrivateKey, "key", provider=None, algorithm=text)  # wrong
-    site.local("a", text)  # wrong
-    site.local("a", {text: template(text)})  # wrong
+    blocks.add(PrivateKey, "key", provider=None, algorithm=template(text))
+    blocks.add(PrivateKey, "key", provider=None, algorithm=text)  # wrong
+    blocks.local("a", text)  # wrong
+    blocks.local("a", {text: template(text)})  # wrong
     condition("a == b", text)  # wrong
     fn.upper(template(text))  # wrong
 """

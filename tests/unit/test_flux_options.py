@@ -20,7 +20,6 @@ from kube_addons import (
     GitLabRepository,
     GitRepository,
     HelmChart,
-    HelmOperator,
     HelmRelease,
     Manifests,
     ManifestSource,
@@ -194,7 +193,6 @@ MISTAKES = [
     (Manifests, objects(samples.config_map("a", a=HIDDEN)), "data.a is a WriteOnly, which only a value of a Secret"),
     (Manifests, objects(secret(stringData={"a": HIDDEN}, immutable=True)), "drop immutable"),
     (Manifests, objects(secret(stringData={"a b": HIDDEN})), "the key of a WriteOnly is 'a b'"),
-    (HelmOperator, {"auth": GitAuth.ssh_key(HIDDEN, public_key="ssh-rsa AAAA")}, "make the Secret with Manifests"),
     (
         HelmRelease,
         {"chart": HelmChart.local(samples.CHART), "namespace": "a", "values": {"a": HIDDEN}},
@@ -278,7 +276,7 @@ def test_a_secret_that_is_encrypted_or_holds_only_variables_may_be_committed():
     }
     configuration = synth(lambda stack, cluster: Flux(stack, "flux", cluster=cluster, **hub(extra_files=files)))
     assert (
-        configuration["resource"]["github_repository_file"]["flux_folder_files"]["for_each"]
+        configuration["resource"]["github_repository_file"]["cluster__Flux__flux-system___folder_files"]["for_each"]
         == '${toset(["a.yaml", "b.yaml"])}'
     )
 

@@ -5,21 +5,23 @@ from dataclasses import dataclass
 import pytest
 
 from kube_addons import Flux, GitHubRepository, GitRepository
-from kube_addons._flux.hosts import choice
-from kube_addons._flux.hosts.choice import host_of
-from kube_addons._flux.hosts.host import EVERY_METHOD
+from kube_addons._apply.guards.root_sync import repository_name
 from kube_addons._flux.publish import repository_of
+from kube_addons._git.hosts import choice
+from kube_addons._git.hosts.choice import host_of
+from kube_addons._git.hosts.host import EVERY_METHOD
 from kube_addons._git.url import DEFAULT_KNOWN_HOSTS
-from kube_addons._kube.root_sync import repository_name
+from kube_addons._terraform.blocks import reference
 from kube_addons._terraform.expressions import literal
-from kube_addons._terraform.site import reference
 from kube_addons._terraform.templates import template
 from kube_addons_providers.builtin import TerraformData
 
 from ..support import samples
-from ..support.apps import local_objects, synth, variable
+from ..support.apps import awaited, objects_of, synth, variable
 from ..support.everything import blocks
 from ..support.terraform import assert_gives
+
+FLUX = "terraform_data.cluster__Flux__flux-system"
 
 
 @dataclass
@@ -39,19 +41,19 @@ class Lab:
     def url(self, *, over_ssh):
         return f"{'ssh://git@' if over_ssh else 'https://'}gitlab.com/{self.project}.git"
 
-    def publisher(self, site, folder):
-        self.site = site
+    def publisher(self, owner, folder):
+        self.owner = owner
         return self
 
     def add_deploy_key(self, public_key, *, title, writable):
-        self.done = [self.site.declare("deploy_key", TerraformData(input=template(title)))]
+        self.done = [self.owner.declare("deploy_key", TerraformData(input=template(title)))]
 
     def read_file(self, id, path):
-        return reference(self.site.declare(id, TerraformData(input=template(path)))).attr("output")
+        return reference(self.owner.declare(id, TerraformData(input=template(path)))).attr("output")
 
     def commit_file(self, id, path, content, *, after, only_if):
         file = TerraformData(input=content, triggers_replace=[path], lifecycle={"precondition": only_if})
-        self.done = [self.site.declare(id, file, depends_on=[*self.done, *after])]
+        self.done = [self.owner.declare(id, file, depends_on=[*self.done, *after])]
 
 
 def test_a_new_host_gets_the_key_then_the_guarded_files_then_the_controllers(monkeypatch):
@@ -62,15 +64,14 @@ def test_a_new_host_gets_the_key_then_the_guarded_files_then_the_controllers(mon
         )
     )
     found = blocks(configuration)
-    first = found["terraform_data.flux_components_file"]
+    first = found[f"{FLUX}___components_file"]
     assert first["triggers_replace"] == ["clusters/test/flux-system/gotk-components.yaml"]
-    assert first["depends_on"] == [
-        f"terraform_data.flux_{id}" for id in ("deploy_key", "path", "root_name", "root_check")
-    ]
+    own = [f"{FLUX}___{id}" for id in ("deploy_key", "path", "root_check")]
+    assert {*first["depends_on"]} == {*own, "terraform_data.cluster___root_Kustomization"}
     messages = " ".join(condition["error_message"] for condition in first["lifecycle"]["precondition"])
     assert all(guard in messages for guard in ("a sensitive value", "would have Flux prune", "is customised"))
-    assert "terraform_data.flux_kustomization_file" in found["kubectl_manifest.flux_install_workloads"]["depends_on"]
-    source = local_objects(configuration, "flux_sync")["source.toolkit.fluxcd.io/GitRepository/flux-system/flux-system"]
+    assert f"{FLUX}___kustomization_file" in awaited(configuration, "kubectl_manifest.cluster__Namespace__flux-system")
+    source = objects_of(configuration, "flux")["source.toolkit.fluxcd.io/GitRepository/flux-system/flux-system"]
     assert (source["spec"]["url"], source["spec"]["ref"]) == ("ssh://git@gitlab.com/acme/a.git", {"branch": "trunk"})
     assert "github" not in configuration["provider"]
     assert "flux_files" not in configuration["output"]
@@ -103,7 +104,9 @@ def test_no_provider_is_named_after_a_token():
     def app(stack, cluster):
         Flux(stack, "flux", cluster=cluster, repository=GitHubRepository(owner=variable(stack, "owner"), name="a"))
 
-    assert [provider["alias"] for provider in synth(app)["provider"]["github"]] == ["flux_github", "flux_github_branch"]
+    assert [provider["alias"] for provider in synth(app)["provider"]["github"]] == [
+        f"cluster__Flux__flux-system___{id}" for id in ("github", "github_branch")
+    ]
 
 
 def test_a_repository_has_one_name_however_it_is_reached():

@@ -1,4 +1,4 @@
-"""Python reads local objects and Terraform downloaded ones. Both must give each the same key, stage and selection."""
+"""Python reads manifests, and Terraform what a chart renders. Both must give an object the same key."""
 
 import json
 
@@ -6,12 +6,13 @@ import pytest
 import yaml
 
 from kube_addons import ConfigError, ManifestSource
-from kube_addons._kube.download.documents import documents_of
-from kube_addons._kube.identity import identity_in_terraform, identity_of, object_key, stage_in_terraform, stage_of
-from kube_addons._kube.normal import in_namespace
-from kube_addons._kube.selection import COMPONENT_LABEL, Selection
-from kube_addons._terraform.expressions import For, literal, variable
+from kube_addons._helm.documents import documents_of, key_of
+from kube_addons._objects.identity import object_key, stage_of
+from kube_addons._objects.normal import in_namespace
+from kube_addons._objects.selection import COMPONENT_LABEL, Selection
+from kube_addons._terraform.expressions import For, fn, literal, variable
 
+from ..support import samples
 from ..support.terraform import evaluate
 
 SELECTIONS = {
@@ -72,10 +73,8 @@ def in_python(text):
 
 
 def in_terraform(texts):
-    text, document = variable("text"), variable("document")
-    taken = [selection.accepts_in_terraform(document) for selection in SELECTIONS.values()]
-    documents = For(text, in_=texts).to_list(documents_of(text).at(0))
-    return evaluate(For(document, in_=documents).to_list([document.attr("key"), taken]))
+    text = variable("text")
+    return evaluate(For(text, in_=texts).to_list(documents_of(text).at(0).attr("key")))
 
 
 def test_python_gives_each_object_its_key_stage_and_selection():
@@ -83,21 +82,12 @@ def test_python_gives_each_object_its_key_stage_and_selection():
 
 
 @pytest.mark.parametrize("write", [yaml.safe_dump, json.dumps], ids=["yaml", "json"])
-def test_terraform_gives_each_object_its_key_stage_and_selection(write):
-    found = in_terraform([write(item) for item in OBJECTS])
-    stages = evaluate([stage_in_terraform(literal(key)) for key, _ in found])
-    assert [
-        (
-            key,
-            stage,
-            " ".join(name for name, is_taken in zip(SELECTIONS, taken, strict=True) if is_taken),
-        )
-        for (key, taken), stage in zip(found, stages, strict=True)
-    ] == EXPECTED
+def test_terraform_gives_each_object_its_key(write):
+    assert in_terraform([write(item) for item in OBJECTS]) == [key for key, *_ in EXPECTED]
 
 
 def test_neither_takes_a_document_with_no_identity():
-    assert in_terraform(NO_OBJECTS) == [["", [False] * len(SELECTIONS)]] * len(NO_OBJECTS)
+    assert in_terraform(NO_OBJECTS) == [""] * len(NO_OBJECTS)
     for text in NO_OBJECTS:
         with pytest.raises(ConfigError):
             in_python(text)
@@ -113,13 +103,17 @@ def test_both_take_a_namespace_off_the_identity_of_a_kind_that_has_none():
         f"{RBAC}/Role/shop/a": f"{RBAC}/Role/shop/a",
         "example.com/ClusterRole/shop/a": "example.com/ClusterRole/shop/a",
     }
-    assert {key: identity_of(key) for key in identities} == identities
-    assert evaluate({key: identity_in_terraform(literal(key)) for key in identities}) == identities
+    objects = {}
+    for written in identities:
+        group, kind, *place, name = written.split("/")
+        objects[written] = samples.thing(f"{group}/v1".removeprefix("core/"), kind, name, *place)
+    assert {written: object_key(item) for written, item in objects.items()} == identities
+    assert in_terraform(list(map(json.dumps, objects.values()))) == list(identities.values())
 
 
 def test_both_give_the_default_namespace_to_the_same_objects():
     python = [object_key(in_namespace(item, "given")) for item in OBJECTS]
-    found = evaluate([documents_of(literal(yaml.safe_dump(item)), "given").at(0).attr("key") for item in OBJECTS])
+    found = evaluate([key_of(fn.jsondecode(json.dumps(item)), literal("given")) for item in OBJECTS])
     assert found == python
     assert python[:8] == [
         *["core/Namespace/a"] * 2,

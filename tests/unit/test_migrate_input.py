@@ -81,4 +81,10 @@ def test_passwords_in_urls_and_sensitive_values_become_variables(tmp_path):
     result = migrate(tmp_path, json.dumps(legacy.state(release)))
     assert "marker" not in (tmp_path / "app/main.py").read_text() + result.stdout
     assert "calico-values.yaml" in (tmp_path / "app/.gitignore").read_text()
-    assert sorted(run_app("main.py", tmp_path / "app/out")["addons"]["variable"]) == ["calico_chart_0", "calico_values"]
+    declared = run_app("main.py", tmp_path / "app/out", TF_VAR_calico_chart_0="https://u:marker@example.com/charts")[
+        "addons"
+    ]["variable"]
+    assert sorted(name for name, body in declared.items() if body.get("sensitive")) == [
+        "calico_chart_0",
+        "calico_values",
+    ]

@@ -14,7 +14,7 @@ with warnings.catch_warnings(action="ignore"):
 sys.platform, ctypes.CDLL = "darwin", lambda name: object()
 sys.modules["fcntl"] = None
 """
-COMMAND = "from kube_addons._cli import main\nsys.exit(main(sys.argv[1:]))"
+COMMAND = "from kube_addons._commands import main\nsys.exit(main(sys.argv[1:]))"
 
 
 def elsewhere(script, *arguments, **options):

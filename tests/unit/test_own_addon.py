@@ -1,5 +1,6 @@
 """What a user's own add-on gets from its base, and what `depends_on` takes."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Literal
@@ -8,13 +9,27 @@ import pytest
 from cdktf import App, DataResource, Fn, TerraformHclModule, TerraformLocal, TerraformStack, TerraformVariable
 from constructs import Construct
 
-from kube_addons import Addon, ChartAddon, Cluster, ConfigError, HelmChart, HelmOptions, Manifests, ManifestSource
+from kube_addons import (
+    Addon,
+    CertManager,
+    ChartAddon,
+    Cluster,
+    ConfigError,
+    Flux,
+    HelmChart,
+    HelmOptions,
+    HelmRelease,
+    Manifests,
+    ManifestSource,
+)
+from kube_addons._terraform.naming import terraform_name
 
 from ..support import charts, samples
-from ..support.apps import late, synth, variable
+from ..support.apps import awaited, late, listing, manifests, synth, variable
 from ..support.everything import blocks
 
 CHART = HelmChart.repository(charts.REPOSITORY, "shop")
+RELEASE = "helm_release.cluster__Release__shop__shop"
 
 
 class Shop(Addon):
@@ -29,33 +44,27 @@ def empty(scope, id, cluster, **options):
     return Manifests(scope, id, cluster=cluster, source=ManifestSource.objects([]), **options)
 
 
-def awaited_by(build, name):
-    return blocks(synth(build))[f"terraform_data.{name}_ready"].get("depends_on")
+def awaited_by(build, path):
+    return awaited(synth(build), f"local.{terraform_name(path.split('/'))}_ready")
 
 
-def test_it_gets_order_escaping_the_mirror_moves_and_a_name_for_rehearsals():
-    def app(stack, cluster):
-        Shop(stack, "shop", cluster=cluster, moved_from="old")
-
-    configuration = synth(app, context={"kube-addons:mirror": "https://mirror.example.com"})
-    found = blocks(configuration)
-    release = found["helm_release.shop_release"]
-    assert release["repository"] == "https://mirror.example.com/charts.example.com"
+def test_it_gets_order_escaping_a_locked_chart_and_a_name_for_rehearsals():
+    configuration = synth(lambda stack, cluster: Shop(stack, "shop", cluster=cluster))
+    release = blocks(configuration)[RELEASE]
+    assert re.fullmatch(r"assets/kube-addons-chart-\w+/chart/shop-1.0.0.tgz", release["chart"])
     assert release["values"] == ['a: "${"$"}{b}"\n']
-    assert "terraform_data.kube-addons-cluster_gate" in release["depends_on"]
-    assert "helm_release.shop_release" in found["kubectl_manifest.shop_apply_config"]["depends_on"]
-    assert {"from": "helm_release.old_release", "to": "helm_release.shop_release"} in configuration["moved"]
-    assert found["terraform_data.shop_ready"]["//"]["addon"] == "Shop"
+    assert {"terraform_data.cluster___gate", "kubectl_manifest.cluster__Namespace__shop"} < awaited(
+        configuration, RELEASE
+    )
+    assert RELEASE in awaited(configuration, "kubectl_manifest.cluster__ConfigMap__shop")
+    assert listing(configuration, "shop")["type"] == "Shop"
 
 
 def test_a_disabled_one_keeps_its_providers_and_the_users_own_resources():
     configuration = synth(lambda stack, cluster: Shop(stack, "shop", cluster=cluster, enabled=False))
-    assert [name for name in blocks(configuration) if ".shop" in name] == [
-        "terraform_data.shop-bucket",
-        "terraform_data.shop_ready",
-    ]
+    assert [name for name in blocks(configuration) if "shop" in name] == ["terraform_data.shop-bucket"]
     assert {"helm", "kubectl"} <= configuration["provider"].keys()
-    assert [name for name in configuration["locals"] if name.startswith("shop")] == []
+    assert [name for name in configuration["locals"] if name.startswith("shop")] == ["shop_ready"]
 
 
 def test_a_rendering_follows_what_the_user_sets_on_the_release():
@@ -73,30 +82,31 @@ def test_depends_on_waits_for_all_that_a_construct_holds_at_synth():
     def app(stack, cluster):
         group = Construct(stack, "group")
         empty(stack, "last", cluster, depends_on=[group])
-        Shop(Construct(group, "inner"), "shop", cluster=cluster).resources["ready"].override_logical_id("shop")
+        Shop(Construct(group, "inner"), "shop", cluster=cluster)
         TerraformHclModule(group, "module", source="acme/a/b").override_logical_id("network")
         TerraformVariable(group, "unused")
 
-    assert awaited_by(app, "last") == ["terraform_data.shop", "terraform_data.shop-bucket", "module.network"]
+    assert {RELEASE, "terraform_data.shop-bucket", "module.network"} < awaited_by(app, "last")
 
 
 def test_what_is_nested_in_an_add_on_can_wait_for_it():
     def app(stack, cluster):
         shop = Shop(stack, "shop", cluster=cluster)
         for id in "ab":
-            empty(shop, id, cluster, depends_on=[shop]).resources["ready"].override_logical_id(f"{id}_ready")
+            manifests([samples.config_map(id)], id, depends_on=[shop])(shop, cluster)
         empty(stack, "last", cluster, depends_on=[shop])
 
-    assert awaited_by(app, "a") == ["terraform_data.shop_ready"]
-    assert {"terraform_data.a_ready", "terraform_data.b_ready"} < set(awaited_by(app, "last"))
+    nested = {f"kubectl_manifest.cluster__ConfigMap__{id}" for id in "ab"}
+    assert {RELEASE, *nested} & awaited_by(app, "shop/a") == {RELEASE, "kubectl_manifest.cluster__ConfigMap__a"}
+    assert nested < awaited_by(app, "last")
 
 
 def test_what_is_nested_in_manifests_can_wait_for_what_names_those():
     def app(stack, cluster):
-        first = empty(stack, "first", cluster)
+        first = manifests([samples.config_map("a")], "first")(stack, cluster)
         DataResource(first, "smoke-test", depends_on=[empty(stack, "last", cluster, depends_on=[first])])
 
-    assert awaited_by(app, "last") == ["terraform_data.first_ready"]
+    assert awaited_by(app, "last") == {"kubectl_manifest.cluster__ConfigMap__a"}
 
 
 def test_only_what_may_wait_for_a_resource_is_kept_from_a_plans_rendering():
@@ -165,13 +175,29 @@ def test_two_levels_for_one_namespace_are_refused():
         synth(app)
 
 
-def test_each_step_is_taken_once_and_in_order():
-    def app(stack, cluster):
-        addon = Addon(stack, "it", cluster=cluster)
-        addon.add_objects([])
-        addon.add_release(chart=CHART, version="1.0.0", namespace="shop")
+@pytest.mark.parametrize("kind", [Manifests, HelmRelease, Flux, CertManager])
+def test_any_add_on_takes_further_objects_which_wait_for_all_before_them(kind):
+    options = {
+        Manifests: {"source": ManifestSource.objects([samples.namespace("shop")])},
+        HelmRelease: {"chart": CHART, "version": "1.0.0", "namespace": "shop"},
+    }
 
-    with pytest.raises(ConfigError, match="test/it: add_release cannot follow add_objects; make a second add-on"):
+    def app(stack, cluster):
+        addon = kind(stack, "it", cluster=cluster, **options.get(kind, {}))
+        for name in ("first", "second"):
+            addon.add_objects([samples.config_map(name)])
+
+    configuration = synth(app)
+    first, second = (f"kubectl_manifest.cluster__ConfigMap__{name}" for name in ("first", "second"))
+    assert awaited(configuration, second) >= listing(configuration, "it")["resources"].keys() - {second}
+    assert second not in awaited(configuration, first)
+
+
+def test_a_second_release_in_one_add_on_is_refused():
+    def app(stack, cluster):
+        Shop(stack, "it", cluster=cluster).add_release(chart=CHART, version="1.0.0", namespace="other")
+
+    with pytest.raises(ConfigError, match="test/it: an add-on has one release at most; make a second one"):
         synth(app)
 
 

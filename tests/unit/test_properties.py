@@ -11,12 +11,12 @@ from kube_addons import (
     Manifests,
     ManifestSource,
 )
-from kube_addons._kube.identity import object_key
-from kube_addons._kube.yaml.writer import to_yaml
+from kube_addons._objects.identity import object_key
+from kube_addons._objects.yaml.writer import to_yaml
 from kube_addons._terraform.naming import terraform_name
 
 from ..support import samples
-from ..support.apps import local_objects, synth, variable
+from ..support.apps import objects_of, synth, variable
 from ..support.repeats import repeat
 from ..support.texts import data, parse, texts
 
@@ -69,7 +69,7 @@ def test_addresses_are_distinct_and_ignore_order_and_version(chosen, random):
         )
 
     objects = [samples.thing(*identity) for identity in chosen]
-    assert len(local_objects(configuration(objects), "m_apply")) == len(objects)
+    assert len(objects_of(configuration(objects), "m")) == len(objects)
     assert configuration(objects) == configuration(random.sample(objects, len(objects)))
     assert [object_key({**item, "apiVersion": item["apiVersion"].replace("v1", "v2")}) for item in objects] == list(
         map(object_key, objects)

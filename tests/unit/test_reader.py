@@ -10,10 +10,10 @@ import pytest
 import yaml
 
 from kube_addons import ConfigError, ManifestSource
-from kube_addons._helm.metadata import ChartMetadata, read_metadata
+from kube_addons._commands.migrate.variables import read_variables
 from kube_addons._helm.values import as_yaml, read_layers
-from kube_addons._kube.yaml.reader import MAX_BYTES, read_documents
-from kube_addons._migrate.variables import read_variables
+from kube_addons._objects.files.chart_metadata import ChartMetadata, read_metadata
+from kube_addons._objects.yaml.reader import MAX_BYTES, read_documents
 
 from ..support import samples
 from ..support.forms import BOMB, CLEAN, EXPECTED, FIRST, FORMS, SECOND
@@ -149,7 +149,7 @@ def test_limits_hold_under_a_cap_on_memory_and_cpu(tmp_path, case):
         resource.setrlimit(resource.RLIMIT_AS, (400 * 2**20,) * 2)
         resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
 
-    script = "from kube_addons._kube.source import *; ManifestSource.file('big.yaml').read()"
+    script = "from kube_addons._objects.source import *; ManifestSource.file('big.yaml').read()"
     result = subprocess.run(
         [sys.executable, "-c", script], cwd=tmp_path, preexec_fn=cap, capture_output=True, text=True
     )

@@ -1,6 +1,6 @@
 """The patterns that tell a finished rollout, matched by Go's regular expressions as the provider matches them."""
 
-from kube_addons._kube.rollout import PAST_DEADLINE, ROLLED_OUT
+from kube_addons._apply.rollout import ENDED, SUCCEEDED
 from kube_addons._terraform.expressions import fn, matches
 
 from ..support.terraform import evaluate
@@ -37,17 +37,29 @@ def stateful_set(wanted=3, strategy=None, **status):
 
 
 def daemon_set(**status):
-    counts = dict.fromkeys(("desiredNumberScheduled", "numberReady", "updatedNumberScheduled"), 2)
+    counts = dict.fromkeys(("desiredNumberScheduled", "numberAvailable", "updatedNumberScheduled"), 2)
     return workload("DaemonSet", {}, {**counts, **status}, 2)
 
 
-def rolled_out(workloads):
+def job(*conditions):
+    listed = [{"status": "True", "type": kind} for kind in conditions]
+    return {"kind": "Job", "spec": {"suspend": "false", "template": {}}, "status": {"conditions": listed}}
+
+
+def all_match(workloads, *tables):
+    def patterns(item):
+        return [pattern for table in tables for kind in table if kind.endswith(item["kind"]) for pattern in table[kind]]
+
     return evaluate(
         {
-            name: fn.alltrue([matches(pattern, printed(item)) for pattern in ROLLED_OUT[item["kind"]]])
+            name: fn.alltrue([matches(pattern, printed(item)) for pattern in patterns(item)])
             for name, item in workloads.items()
         }
     )
+
+
+def rolled_out(workloads):
+    return all_match(workloads, ENDED, SUCCEEDED)
 
 
 def test_a_finished_rollout_matches():
@@ -61,7 +73,10 @@ def test_a_finished_rollout_matches():
         "empty set": stateful_set(wanted=0),
         "set updated by hand": stateful_set(strategy={"type": "OnDelete"}, updatedReplicas=None),
         "partitioned set": stateful_set(strategy={"rollingUpdate": {"partition": 2}}, updatedReplicas=1),
+        "very large set": stateful_set(wanted=1203),
         "daemons": daemon_set(),
+        "daemons with no node": daemon_set(desiredNumberScheduled=0, numberAvailable=None, updatedNumberScheduled=None),
+        "job": job("SuccessCriteriaMet", "Complete"),
     }
     assert rolled_out(finished) == dict.fromkeys(finished, True)
 
@@ -77,16 +92,20 @@ def test_an_unfinished_rollout_does_not_match():
         "set not available": stateful_set(availableReplicas=2),
         "set not updated": stateful_set(updatedReplicas=1),
         "daemons not seen": daemon_set(observedGeneration=1),
-        "daemons not ready": daemon_set(numberReady=1, numberUnavailable=1),
+        "daemons not ready": daemon_set(numberAvailable=1, numberUnavailable=1),
+        "old daemons still serving": daemon_set(updatedNumberScheduled=1),
+        "none of ten": stateful_set(wanted=10, availableReplicas=0),
+        "ten of twenty updated": stateful_set(wanted=20, updatedReplicas=10),
+        "a hundred short": stateful_set(wanted=203, availableReplicas=103),
+        "ten changes not seen": deployment(generation=12, observedGeneration=2),
+        "job running": job(),
+        "job failed": job("FailureTarget", "Failed"),
         "daemons not scheduled yet": {**daemon_set(), "status": {"numberReady": 0}},
     }
     assert rolled_out(unfinished) == dict.fromkeys(unfinished, False)
 
 
-def test_a_deadline_counts_only_for_the_present_version():
-    late = [deployment(reason="ProgressDeadlineExceeded", observedGeneration=seen) for seen in (2, 1)]
-    assert evaluate([matches(PAST_DEADLINE, printed(item)) for item in (*late, deployment())]) == [True, False, False]
-
-
-def test_the_known_limit_is_that_numbers_ten_apart_pass_as_equal():
-    assert rolled_out({"none of ten": stateful_set(wanted=10, availableReplicas=0)}) == {"none of ten": True}
+def test_a_wait_ends_when_the_controller_gives_up_on_the_present_version():
+    late = {seen: deployment(reason="ProgressDeadlineExceeded", observedGeneration=int(seen)) for seen in "21"}
+    ended = all_match({**late, "failed": job("Failed"), "running": job()}, ENDED)
+    assert ended == {"2": True, "1": False, "failed": True, "running": False}

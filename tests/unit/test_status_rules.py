@@ -2,8 +2,8 @@
 
 import pytest
 
+from kube_addons._commands.status.judge import judge_all
 from kube_addons._stacks.references import reached_from
-from kube_addons._status.judge import judge_all
 
 from ..support.samples import thing
 

@@ -5,25 +5,25 @@ from typing import Any
 
 from kube_addons_providers.framework import Construct
 
+from .._apply.apply import apply
+from .._apply.waits import Wait
+from .._base.addon import Addon
 from .._cluster.cluster import Cluster
-from .._construct.addon import Addon
 from .._flux.bootstrap import Bootstrap, bootstrap
-from .._flux.install.components import bundle_components
+from .._flux.install.components import components_of, with_known_namespace
 from .._flux.install.options import FluxInstall, check_install
 from .._flux.objects.folder import ExtraFiles
 from .._flux.sources.choice import AnyRepository
 from .._flux.sync import FluxSync
 from .._flux.values import Values
 from .._git.auth import GitAuth
-from .._kube.apply import apply
-from .._kube.guards.moves import MovedFrom
-from .._kube.readiness import Patience
-from .._kube.removal import RemovalPolicy
+from .._objects.removal import RemovalPolicy
 from .._options import checks
 from .._options.errors import ConfigError, located
 from .._options.write_only import SecretValue
 from .._terraform.dependencies import DependsOn
 from .._terraform.expressions import Expr
+from .._upgrade.moved_from import MovedFrom
 
 
 class Flux(Addon):
@@ -51,6 +51,8 @@ class Flux(Addon):
     """That of the next ``generation``."""
     url: str | None = None
 
+    _STANDS_ALONE = True
+
     def __init__(
         self,
         scope: Construct,
@@ -70,7 +72,7 @@ class Flux(Addon):
         sops_age_key: SecretValue | None = None,
         create_namespace: bool = True,
         wait: bool = True,
-        wait_for_sync: Patience = False,
+        wait_for_sync: Wait = False,
         take_over: bool = False,
         depends_on: DependsOn = (),
         removal: RemovalPolicy = RemovalPolicy.RETAIN,
@@ -81,11 +83,13 @@ class Flux(Addon):
             scope, id, cluster=cluster, depends_on=depends_on, removal=removal, enabled=enabled, moved_from=moved_from
         )
         self._files: Mapping[str, Expr] = {}
-        with self._build() as site:
+        with self._build() as owner:
             install = install or FluxInstall()
             checks.instance("install", install, FluxInstall)
             with located("install"):
+                install = with_known_namespace(owner, install)
                 check_install(install)
+            owner.name_after("Flux", install.namespace)
             checks.flag("take_over", take_over)
             self.namespace = install.namespace
             values = Values(
@@ -103,7 +107,7 @@ class Flux(Addon):
             )
             if repository is not None:
                 done = bootstrap(
-                    site,
+                    owner,
                     repository,
                     install,
                     options,
@@ -122,10 +126,10 @@ class Flux(Addon):
             for option, value in (vars(options) | vars(values)).items():
                 if option != "values" and value not in (None, False, (), [], {}):
                     raise ConfigError(f"{option} needs a repository; pass repository= or drop it.")
-            components = bundle_components(site, install, create_namespace=create_namespace)
-            apply(components.bundle, wait=wait, ignore_fields=install.ignore_fields)
+            components = components_of(owner, install, create_namespace=create_namespace)
+            apply(owner, "install", components.objects, wait=wait, ignore_fields=install.ignore_fields)
 
     @property
     def files(self) -> Mapping[str, str]:
         """The content of each file, as a Terraform value, by its path in the repository."""
-        return {path: self._site.token(content) for path, content in self._files.items()}
+        return {path: self._owner.token(content) for path, content in self._files.items()}

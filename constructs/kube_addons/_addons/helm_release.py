@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 from kube_addons_providers.framework import Construct
 
+from .._apply.pod_security import PodSecurity
+from .._base.addon import Addon, Objects
 from .._cluster.cluster import Cluster
-from .._construct.addon import Addon, Objects
 from .._helm.chart import HelmChart
 from .._helm.options import HelmOptions
 from .._helm.values import Values
-from .._kube.guards.moves import MovedFrom
-from .._kube.pod_security import PodSecurity
-from .._kube.removal import RemovalPolicy
+from .._objects.removal import RemovalPolicy
 from .._terraform.dependencies import DependsOn
+from .._upgrade.moved_from import MovedFrom
 
 
 class HelmRelease(Addon):

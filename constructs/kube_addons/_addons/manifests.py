@@ -4,13 +4,12 @@ from collections.abc import Sequence
 
 from kube_addons_providers.framework import Construct
 
+from .._base.addon import Addon
 from .._cluster.cluster import Cluster
-from .._construct.addon import Addon
-from .._kube.apply import apply_source
-from .._kube.guards.moves import MovedFrom
-from .._kube.removal import RemovalPolicy
-from .._kube.source import ManifestSource
+from .._objects.removal import RemovalPolicy
+from .._objects.source import ManifestSource
 from .._terraform.dependencies import DependsOn
+from .._upgrade.moved_from import MovedFrom
 
 
 class Manifests(Addon):
@@ -18,9 +17,11 @@ class Manifests(Addon):
 
     Args:
         namespace: For the objects that name none.
-        wait: Wait for Deployments, StatefulSets and DaemonSets to roll out.
+        wait: Wait for workloads to roll out and for Jobs to finish, each for 20 minutes or for that duration.
         ignore_fields: Dotted paths, such as ``spec.replicas``, whose drift plans no change.
     """
+
+    _STANDS_ALONE = True
 
     def __init__(
         self,
@@ -30,7 +31,7 @@ class Manifests(Addon):
         cluster: Cluster,
         source: ManifestSource,
         namespace: str | None = None,
-        wait: bool = True,
+        wait: bool | str = True,
         ignore_fields: Sequence[str] = (),
         depends_on: DependsOn = (),
         removal: RemovalPolicy = RemovalPolicy.RETAIN,
@@ -40,5 +41,5 @@ class Manifests(Addon):
         super().__init__(
             scope, id, cluster=cluster, depends_on=depends_on, removal=removal, enabled=enabled, moved_from=moved_from
         )
-        with self._build() as site:
-            apply_source(site, source, namespace=namespace, wait=wait, ignore_fields=ignore_fields)
+        self.check("the manifest source", source, ManifestSource)
+        self.add_objects(source, namespace=namespace, wait=wait, ignore_fields=ignore_fields)

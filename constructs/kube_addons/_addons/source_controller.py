@@ -5,17 +5,17 @@ from typing import Literal
 
 from kube_addons_providers.framework import Construct
 
+from .._apply.apply import apply
+from .._base.addon import Addon
 from .._cluster.cluster import Cluster
-from .._construct.addon import Addon
 from .._flux.install import releases
-from .._flux.install.components import bundle_components
+from .._flux.install.components import components_of
 from .._flux.install.options import FluxInstall, ManifestInstall, check_install
 from .._flux.install.settings import ControllerSettings
-from .._kube.apply import apply
-from .._kube.guards.moves import MovedFrom
-from .._kube.removal import RemovalPolicy
-from .._kube.source import ManifestSource
+from .._objects.removal import RemovalPolicy
+from .._objects.source import ManifestSource
 from .._terraform.dependencies import DependsOn
+from .._upgrade.moved_from import MovedFrom
 
 
 class SourceController(Addon):
@@ -27,6 +27,8 @@ class SourceController(Addon):
     """
 
     namespace: str
+
+    _STANDS_ALONE = True
 
     def __init__(
         self,
@@ -57,10 +59,10 @@ class SourceController(Addon):
             scope, id, cluster=cluster, depends_on=depends_on, removal=removal, enabled=enabled, moved_from=moved_from
         )
         self.namespace = namespace
-        with self._build() as site:
+        with self._build() as owner:
             install = FluxInstall(
                 version=version,
-                namespace=namespace,
+                namespace=owner.known("namespace", namespace),
                 registry=registry,
                 image_pull_secret=image_pull_secret,
                 log_level=log_level,
@@ -75,7 +77,7 @@ class SourceController(Addon):
             else:
                 install = ManifestInstall(source=manifests, **vars(install))
             check_install(install)
-            components = bundle_components(
-                site, install, create_namespace=create_namespace, standalone=True, manage_crds=manage_crds
+            components = components_of(
+                owner, install, create_namespace=create_namespace, standalone=True, manage_crds=manage_crds
             )
-            apply(components.bundle, wait=wait)
+            apply(owner, "install", components.objects, wait=wait)

@@ -12,8 +12,8 @@ from .._options import checks
 from .._options.errors import ConfigError, located
 from .._options.mappings import present
 from .._options.tokens import is_token
+from .._terraform.blocks import Blocks
 from .._terraform.dependencies import DependsOn, dependencies
-from .._terraform.site import Site
 from .._terraform.templates import optional_template, template
 from .connection import Connection, Setting
 from .gke import gke_settings
@@ -34,7 +34,7 @@ class Cluster(Construct):
 
     def __init__(self, scope: Construct, id: str) -> None:
         super().__init__(scope, id)
-        self._connection = Connection(Site(self))
+        self._connection = Connection(Blocks(self))
 
     @staticmethod
     def from_kubeconfig(
@@ -43,7 +43,7 @@ class Cluster(Construct):
         """With no ``path``: ``KUBECONFIG`` as it is at synth, or else ``~/.kube/config``."""
         cluster = Cluster(scope, id)
         connection = cluster._connection
-        with located(connection.site.path):
+        with located(connection.blocks.path):
             if path is None:
                 paths = [item for item in os.environ.get("KUBECONFIG", "").split(os.pathsep) if item]
             else:
@@ -79,7 +79,7 @@ class Cluster(Construct):
         """An address with a token, a client certificate and key, or an exec plugin. Certificates are PEM."""
         cluster = Cluster(scope, id)
         connection = cluster._connection
-        with located(connection.site.path):
+        with located(connection.blocks.path):
             checks.url("host", host, "https")
             if (client_certificate is None) != (client_key is None):
                 raise ConfigError("client_certificate and client_key go together; pass both.")
@@ -96,7 +96,7 @@ class Cluster(Construct):
             for option, secret in (("token", token), ("client_key", client_key)):
                 if secret is not None:
                     checks.secret(option, secret)
-                    connection.site.warn_if_plain(option, secret)
+                    connection.blocks.warn_if_plain(option, secret)
             if proxy_url is not None:
                 checks.url("proxy_url", proxy_url, "https", "http", "socks5")
             if exec is not None:
@@ -128,14 +128,14 @@ class Cluster(Construct):
         """A GKE cluster, reached with the Google provider's credentials, or those of ``provider``."""
         cluster = Cluster(scope, id)
         connection = cluster._connection
-        with located(connection.site.path):
+        with located(connection.blocks.path):
             if provider is not None:
                 checks.instance("provider", provider, TerraformProvider)
-            after = dependencies(connection.site, depends_on)
+            after = dependencies(connection.blocks, depends_on)
             connection.gke_name = name
-            connection.google = provider or connection.site.provider(GoogleProvider)
+            connection.google = provider or connection.blocks.provider(GoogleProvider)
             connection.settings = gke_settings(
-                connection.site, connection.google, project, location, name, endpoint, after
+                connection.blocks, connection.google, project, location, name, endpoint, after
             )
         return cluster
 
@@ -152,12 +152,25 @@ class Cluster(Construct):
         cluster = Cluster(scope, id)
         connection = cluster._connection
         connection.providers = present(kubectl=kubectl, helm=helm, kubernetes=kubernetes)
-        with located(connection.site.path):
+        with located(connection.blocks.path):
             for name, provider in connection.providers.items():
                 checks.instance(name, provider, TerraformProvider)
                 if provider.terraform_resource_type != name:
                     checks.refuse(name, provider.terraform_resource_type, f"a {name} provider")
         return cluster
+
+    def override_logical_id(self, name: str) -> None:
+        """Sets the name with which the addresses of this cluster's objects start. By default it is the construct's id.
+
+        When you rename or move the construct, pass the name that it had. Call this before you make an add-on.
+        """
+        blocks = self._connection.blocks
+        with located(blocks.path):
+            checks.known("the logical id", name, "Terraform's addresses are made from it")
+            checks.matches("the logical id", name, r"[A-Za-z_][-\w]*", "letters, digits, '_' and '-'")
+            if self._connection.is_in_use:
+                raise ConfigError("the cluster's name is in use already; call override_logical_id right after from_*.")
+        blocks.name = name
 
     def provider(self, name: Literal["kubectl", "helm", "kubernetes"]) -> TerraformProvider:
         """The cluster's provider of that name, which joins the stack when first asked for."""

@@ -1,4 +1,4 @@
-"""What the add-ons know of a cluster: its providers, and which add-on owns which object."""
+"""The providers by which the add-ons reach a cluster."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -13,7 +13,7 @@ from kube_addons_providers.values import Value
 
 from .._options import checks
 from .._options.errors import ConfigError
-from .._terraform.site import Site
+from .._terraform.blocks import Blocks
 from .._terraform.templates import is_fixed, template
 
 Setting = Value | Sequence[Value] | Mapping[str, "Value | Sequence[Value] | Mapping[str, Value]"]
@@ -21,17 +21,14 @@ Setting = Value | Sequence[Value] | Mapping[str, "Value | Sequence[Value] | Mapp
 
 @dataclass
 class Connection:
-    site: Site
+    blocks: Blocks
     settings: Mapping[str, Setting] | None = None
     """The arguments that all three providers share, or None if the user configures the providers."""
     providers: dict[str, TerraformProvider] = field(default_factory=dict)
     google: TerraformProvider | None = None
     gke_name: str | None = None
-    owners: dict[str, str] = field(default_factory=dict)
-    sharers: dict[str, str] = field(default_factory=dict)
-    """By each namespace and CRD, the first add-on that applies it."""
-    pod_security: dict[str, tuple[str, str]] = field(default_factory=dict)
-    """By namespace, its level and the first add-on that gave it."""
+    is_in_use: bool = False
+    """Whether something has been named after the cluster."""
     _lookups: TerraformProvider | None = None
     _writer: TerraformProvider | None = None
 
@@ -51,9 +48,9 @@ class Connection:
             settings = dict(self.settings)
             for name in late if self.open_settings("host") else ():
                 settings[name] = template(*_texts(settings[name]), empty_once_known)
-            alias = self.site.name_of("lookups")
-            provider = LookupProvider(self.site.construct, "lookups", alias=alias, settings=for_cdktf(settings))
-            self._lookups = self.site.own(provider)
+            alias = self.blocks.name_of("lookups")
+            provider = LookupProvider(self.blocks.construct, "lookups", alias=alias, settings=for_cdktf(settings))
+            self._lookups = self.blocks.own(provider)
         return self._lookups
 
     def writer_provider(self) -> TerraformProvider:
@@ -61,8 +58,10 @@ class Connection:
         if self.settings is None:
             return self.provider("helm")
         if self._writer is None:
-            alias, settings = self.site.name_of("writer"), for_cdktf(self.settings)
-            self._writer = self.site.own(WriterProvider(self.site.construct, "writer", alias=alias, settings=settings))
+            alias, settings = self.blocks.name_of("writer"), for_cdktf(self.settings)
+            self._writer = self.blocks.own(
+                WriterProvider(self.blocks.construct, "writer", alias=alias, settings=settings)
+            )
         return self._writer
 
     def expect_secrets(self) -> None:
@@ -71,29 +70,30 @@ class Connection:
             self.writer_provider()
 
     def provider(self, name: str) -> TerraformProvider:
+        self.is_in_use = True
         if name not in self.providers:
             checks.one_of("name", name, ("kubectl", "helm", "kubernetes"))
             if self.settings is None:
-                raise ConfigError(f"{self.site.path} has no {name} provider; pass {name}= to from_providers.")
-            self.providers[name] = self.site.own(self._configure(name, for_cdktf(self.settings)))
+                raise ConfigError(f"{self.blocks.path} has no {name} provider; pass {name}= to from_providers.")
+            self.providers[name] = self.blocks.own(self._configure(name, for_cdktf(self.settings)))
         return self.providers[name]
 
     def _configure(self, name: str, settings: dict[str, Any]) -> TerraformProvider:
-        alias = self.site.name
+        alias = self.blocks.name
         provider: TerraformProvider
         if name == "kubectl":
             # Left alone, this provider falls back on the ambient kubeconfig and lets it win.
             ambient: dict[str, Any] = {"config_path": "", "load_config_file": "host" not in settings}
-            return KubectlProvider(self.site.construct, name, alias=alias, **{**ambient, **settings})
+            return KubectlProvider(self.blocks.construct, name, alias=f"{alias}_kubectl", **{**ambient, **settings})
         # The prebuilt packages take time to load, so each is imported when first needed.
         if name == "helm":
             from kube_addons_providers.helm import HelmProvider
 
-            provider, settings = HelmProvider(self.site.construct, name, alias=alias), {"kubernetes": settings}
+            provider, settings = HelmProvider(self.blocks.construct, name, alias=alias), {"kubernetes": settings}
         else:
             from kube_addons_providers.kubernetes import KubernetesProvider
 
-            provider = KubernetesProvider(self.site.construct, name, alias=alias)
+            provider = KubernetesProvider(self.blocks.construct, name, alias=alias)
         # Overrides, because CDKTF would snake-case the names of an exec plugin's variables.
         for key, value in settings.items():
             provider.add_override(key, value)

@@ -5,8 +5,8 @@ from kube_addons_providers.google import DataClientConfig, DataContainerCluster
 from kube_addons_providers.values import Value
 
 from .._options import checks
+from .._terraform.blocks import Blocks, Dependencies, reference
 from .._terraform.expressions import SELF, fn
-from .._terraform.site import Dependencies, Site, reference
 from .._terraform.templates import condition, template
 
 _ENDPOINTS = {
@@ -17,7 +17,7 @@ _ENDPOINTS = {
 
 
 def gke_settings(
-    site: Site,
+    blocks: Blocks,
     provider: TerraformProvider,
     project: str,
     location: str,
@@ -37,14 +37,14 @@ def gke_settings(
         SELF.attr("name"),
         f" has no {endpoint} endpoint. Enable it, or choose another endpoint=.",
     )
-    client = reference(site.declare("client", DataClientConfig(), provider=provider))
+    client = reference(blocks.declare("client", DataClientConfig(), provider=provider))
     lookup = DataContainerCluster(
         project=template(project),
         location=template(location),
         name=template(name),
         lifecycle={"postcondition": [has_endpoint]},
     )
-    cluster = reference(site.declare("gke", lookup, provider=provider, depends_on=depends_on))
+    cluster = reference(blocks.declare("gke", lookup, provider=provider, depends_on=depends_on))
     settings = {"host": template("https://", cluster.attr(attribute)), "token": client.attr("access_token")}
     # The DNS endpoint has a publicly trusted certificate, which the cluster's own CA would reject.
     if endpoint != "dns":

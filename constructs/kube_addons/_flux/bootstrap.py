@@ -2,18 +2,18 @@
 
 import posixpath
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+from .._apply.apply import EVERY_FIELD, apply, with_known_identity
+from .._apply.owner import Owner
+from .._apply.rollout import OBSERVED
+from .._apply.waits import Wait, await_report, has_condition
 from .._git.auth import Credentials, GitAuth
 from .._git.credentials import apply_secret, make_credentials
-from .._kube.addon_site import AddonSite
-from .._kube.apply import EVERY_FIELD, apply
-from .._kube.bundle import Bundle
-from .._kube.identity import object_key
-from .._kube.readiness import Patience, await_report, has_condition
-from .._kube.removal import RemovalPolicy
-from .._kube.rollout import OBSERVED
+from .._objects.identity import object_key
+from .._objects.objects import annotated
+from .._objects.removal import RemovalPolicy
 from .._options.errors import ConfigError
 from .._options.tokens import is_token
 from .._terraform.expressions import Expr
@@ -22,9 +22,9 @@ from .existing import guard_root
 from .extra import apply_extra
 from .files import KUSTOMIZATION_FILE, PRUNE_ANNOTATION, normalize_path
 from .install import releases
-from .install.components import Components, bundle_components
+from .install.components import Components, components_of
 from .install.options import FluxInstall, with_source_identity
-from .objects.commit import check_fits, hold_folder
+from .objects.commit import check_fits, claim_committed
 from .objects.folder import ExtraFiles, Folder, folder_of
 from .objects.links import loose_ends
 from .ownership import ABSORBED_MANAGER, SKIPPED_BY_FLUX, owner_step, skip_patch
@@ -46,7 +46,7 @@ class Bootstrap:
     objects: Sequence[Mapping[str, Any]]
     extra_files: ExtraFiles
     values: Values
-    wait_for_sync: Patience
+    wait_for_sync: Wait
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class Bootstrapped:
 
 
 def bootstrap(
-    site: AddonSite,
+    owner: Owner,
     repository: AnyRepository,
     install: FluxInstall,
     options: Bootstrap,
@@ -68,23 +68,22 @@ def bootstrap(
 ) -> Bootstrapped:
     source, namespace = source_of(repository, options.auth, options.sync or FluxSync()), install.namespace
     _check_needs_git(source, options)
-    values, sync = value_objects(site, options.values, options.sync or FluxSync(), namespace)
-    name = sync.name or namespace
-    path = normalize_path(f"clusters/{site.stack_path}" if options.path is None else options.path)
+    values, sync = value_objects(owner, options.values, options.sync or FluxSync(), namespace)
+    name = owner.known("the sync's name", sync.name) or namespace
+    sync = replace(sync, name=name)
+    path = normalize_path(f"clusters/{owner.stack_path}" if options.path is None else options.path)
     terraform_owns = options.kustomization is None
     annotations = _annotations(sync, terraform_owns)
     install = with_source_identity(install, source.identity)
-    components = bundle_components(
-        site, install, create_namespace=create_namespace, annotations=annotations, is_committed=True
-    )
-    checks = components.bundle.checks
-    checks.append(guards.pin_default_path(site, path, is_default=options.path is None))
-    _check_can_sync(components, sync, site.removal)
+    components = components_of(owner, install, create_namespace=create_namespace)
+    own = [annotated(with_known_identity(owner, item), annotations) for item in components.objects]
+    checks = [guards.pin_default_path(owner, path, is_default=options.path is None)]
+    _check_can_sync(components, sync, owner.removal)
 
-    credentials = make_credentials(site, source.auth, "ECDSA")
+    credentials = make_credentials(owner, source.auth, "ECDSA")
     pull = source.pull(name, namespace, credentials)
     for option, value in pull.credentials.items():
-        site.warn_if_plain(option, value)
+        owner.warn_if_plain(option, value)
     objects = sync_objects(
         sync,
         components.api,
@@ -95,27 +94,24 @@ def bootstrap(
         multi_tenant=install.multi_tenant,
         patches=[skip_patch(namespace)] if terraform_owns else None,
     )
-    sync_bundle = Bundle(site, "sync", annotations).add_objects(objects)
-    checks += guard_root(sync_bundle, source, terraform_owns=terraform_owns, take_over=take_over)
-
-    folder = folder_of(site, options.objects, options.extra_files, namespace)
+    objects = [annotated(item, annotations) for item in objects]
+    checks += guard_root(owner, objects[-1], source, terraform_owns=terraform_owns, take_over=take_over)
+    folder = folder_of(owner, options.objects, options.extra_files, namespace)
     check_fits(folder, (namespace, name), components.names)
     foreign = () if create_namespace else (namespace,)
     applied = [*values, *pull.secrets, *folder.secrets]
     committed = [item for _, item in folder.objects]
     for warning in loose_ends(committed, list(map(object_key, applied)), multi_tenant=install.multi_tenant):
-        site.warn(warning)
-    _warn_of_unreached_files(site, folder, pull.spec, path=path, namespace=namespace)
-    extra = apply_extra(site, applied, committed=committed, foreign_namespaces=foreign, after=checks)
+        owner.warn(warning)
+    _warn_of_unreached_files(owner, folder, pull.spec, path=path, namespace=namespace)
+    extra = apply_extra(owner, applied, committed=committed, foreign_namespaces=foreign, after=checks)
     publication = Publication()
     if source.host is not None:
         signs_in = [pull.sign_in] if pull.sign_in["data"] else []
-        held = hold_folder(
-            site, folder, own=[*components.bundle.local_objects, *objects], applied=[*applied, *signs_in]
-        )
-        files = render_files(posixpath.join(path, namespace), components.bundle, sync_bundle, options.kustomization)
+        claim_committed(owner, folder, own=[*own, *objects], applied=[*applied, *signs_in])
+        files = render_files(owner, posixpath.join(path, namespace), own, objects, options.kustomization)
         publication = publish(
-            site,
+            owner,
             source.host,
             files,
             folder,
@@ -125,27 +121,31 @@ def bootstrap(
             keeps_key=source.auth.secret_name == name,
             writable=releases.IMAGE_AUTOMATION in (components.names or ()),
             after=checks,
-            before_folder=[*extra, *held],
+            before_folder=extra,
         )
-        _warn_of_unsigned_commits(site, source.host.commits, pull.spec, source.host.branch)
+        _warn_of_unsigned_commits(owner, source.host.commits, pull.spec, source.host.branch)
     else:
-        leave_folder(site)
+        leave_folder(owner)
 
     settle_owner = owner_step(options.kustomization, components.api)
     installed = apply(
-        components.bundle,
+        owner,
+        "install",
+        own,
         # So that a destroy stops the controllers before it takes their files out of Git.
-        after=[*publication.done, *extra],
+        after=[*checks, *publication.done, *extra],
         wait=wait,
         # Terraform cannot tell the patches of a custom kustomization from drift, so it leaves both to Flux.
         ignore_fields=install.ignore_fields if terraform_owns else EVERY_FIELD,
         create_as=None if terraform_owns else ABSORBED_MANAGER,
         then=settle_owner,
     )
-    secret = apply_secret(site, source.auth, pull.sign_in, after=installed)
+    secret = apply_secret(owner, source.auth, pull.sign_in, after=installed)
     ignored = sync.ignore_fields if terraform_owns else EVERY_FIELD
-    synced = apply(sync_bundle, after=[*installed, *secret], ignore_fields=ignored, then=settle_owner)
-    await_report(site, "wait_for_sync", options.wait_for_sync, objects[-1], [has_condition("Ready"), OBSERVED], synced)
+    synced = apply(owner, "sync", objects, after=secret, ignore_fields=ignored, then=settle_owner)
+    await_report(
+        owner, "wait_for_sync", options.wait_for_sync, objects[-1], [has_condition("Ready"), *OBSERVED], synced
+    )
     return Bootstrapped(source.url, credentials, publication.files)
 
 
@@ -169,22 +169,22 @@ def _check_can_sync(components: Components, sync: FluxSync, removal: RemovalPoli
         )
 
 
-def _warn_of_unsigned_commits(site: AddonSite, commits: bool, spec: Mapping[str, Any], branch: str) -> None:
+def _warn_of_unsigned_commits(owner: Owner, commits: bool, spec: Mapping[str, Any], branch: str) -> None:
     if commits and "verify" in spec and spec["ref"] == {"branch": branch}:
-        site.warn(
+        owner.warn(
             "Terraform cannot sign its commits, so Flux stops at each until a signed one follows. "
             "Pass commit=False, or follow signed tags, unless the host signs them with one of verify's keys."
         )
 
 
 def _warn_of_unreached_files(
-    site: AddonSite, folder: Folder, source: Mapping[str, Any], *, path: str, namespace: str
+    owner: Owner, folder: Folder, source: Mapping[str, Any], *, path: str, namespace: str
 ) -> None:
     if namespace not in folder.texts.get(KUSTOMIZATION_FILE, namespace):
-        site.warn(f"{KUSTOMIZATION_FILE} does not list {namespace}, so Flux does not apply its own files.")
+        owner.warn(f"{KUSTOMIZATION_FILE} does not list {namespace}, so Flux does not apply its own files.")
     prefix = source.get("prefix")
     if prefix and not is_token(prefix) and not (f"{path}/".startswith(prefix) or prefix.startswith(path)):
-        site.warn(f"Flux fetches only {prefix}, and applies ./{path}. A path starts at the bucket's root.")
+        owner.warn(f"Flux fetches only {prefix}, and applies ./{path}. A path starts at the bucket's root.")
 
 
 def _annotations(sync: FluxSync, terraform_owns: bool) -> dict[str, str]:

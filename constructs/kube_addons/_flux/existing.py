@@ -1,21 +1,19 @@
 """Stops Flux from taking over a root sync that it did not make, or from leaving its own behind."""
 
+from kube_addons_providers.arguments import Condition
 from kube_addons_providers.builtin import TerraformData
 from kube_addons_providers.elements import Element
+from kube_addons_providers.values import Value
 
-from .._kube.bundle import Bundle
-from .._kube.lookups import can_look_up, look_up
-from .._kube.root_sync import (
-    FIRST_NAME,
-    FIRST_NAMESPACE,
-    folder_name,
-    is_ours_or_absent,
-    pin_name,
-    repository_name,
-    same_source,
-)
-from .._terraform.expressions import Expr, For, choose, fn, matches, string, variable
+from .._apply.guards.root_sync import folder_name, repository_name, same_source
+from .._apply.lookups import can_look_up, look_up
+from .._apply.owner import Owner
+from .._objects.identity import SHAREABLE_STAGES, is_cluster_wide, namespace_in
+from .._objects.objects import Object
+from .._objects.removal import RemovalPolicy
+from .._terraform.expressions import Expr, For, choose, fn, literal, matches, string, variable
 from .._terraform.templates import condition
+from .files import PRUNE_ANNOTATION
 from .ownership import SKIP_PATH
 from .sources.source import GROUP, Source
 
@@ -23,52 +21,94 @@ from .sources.source import GROUP, Source
 _SHAPING_FIELDS = ("components", "decryption", "images", "patches", "postBuild", "targetNamespace")
 
 
-def guard_root(sync: Bundle, source: Source, *, terraform_owns: bool, take_over: bool) -> list[Element]:
-    site, root = sync.site, sync.local_objects[-1]
+def guard_root(owner: Owner, root: Object, source: Source, *, terraform_owns: bool, take_over: bool) -> list[Element]:
     namespace, name = root["metadata"]["namespace"], root["metadata"]["name"]
-    suspend = ("kubectl patch kustomization ", FIRST_NAME, " -n ", FIRST_NAMESPACE)
-    guards = [
-        pin_name(site, "Kustomization", namespace, name, *suspend, """ --type merge -p '{"spec":{"suspend":true}}'""")
-    ]
-    if take_over or not can_look_up(site, "whether the cluster syncs from somewhere else"):
-        return guards
-    place = site.expression(namespace)
-    live = look_up(
-        site, "live_root", crd="kustomizations.kustomize.toolkit.fluxcd.io", name=site.expression(name), namespace=place
+    caveat = "For a new namespace, deploy once without this Flux instead, and then with it."
+    guards = (
+        [owner.inventory.roots.add("Kustomization", namespace, name, _suspend, caveat=caveat)] if owner.enabled else []
     )
-    source_name = fn.try_(fn.coalesce(live.attr("spec.sourceRef.name")), site.expression(name))
-    pulled = look_up(site, "live_source", crd=f"{source.plural}.{GROUP}", name=source_name, namespace=place)
-    wanted_repository = repository_name(site.expression(source.url))
+    if take_over or not can_look_up(owner, "whether the cluster syncs from somewhere else"):
+        return guards
+    place = owner.expression(namespace)
+    live = look_up(
+        owner,
+        "live_root",
+        crd="kustomizations.kustomize.toolkit.fluxcd.io",
+        name=owner.expression(name),
+        namespace=place,
+    )
+    source_name = fn.try_(fn.coalesce(live.attr("spec.sourceRef.name")), owner.expression(name))
+    pulled = look_up(owner, "live_source", crd=f"{source.plural}.{GROUP}", name=source_name, namespace=place)
+    wanted_repository = repository_name(owner.expression(source.url))
     is_alike = fn.try_(live.attr("spec.sourceRef.kind").equals(source.kind), True)
     # A root whose source is missing is judged by its path alone.
     alike = fn.try_(repository_name(source.address_in(pulled.attr("spec"))), wanted_repository)
     other = fn.try_(string("the ", live.attr("spec.sourceRef.kind"), " ", source_name), "")
-    is_ours = site.local("root_is_ours", is_ours_or_absent(live, sync))
+    is_ours = owner.local("root_is_ours", owner.inventory.ownership.is_ours_or_absent(live))
     conditions = [
         same_source(
-            site,
+            owner,
             f"Kustomization {namespace}/{name}",
             is_ours=is_ours,
-            live=site.local(
+            live=owner.local(
                 "live_sync", _describe(fn.try_(live.attr("spec.path"), "."), choose(is_alike, alike, other))
             ),
-            wanted=site.local("wanted_sync", _describe(site.expression(root["spec"]["path"]), wanted_repository)),
-        )
+            wanted=owner.local("wanted_sync", _describe(owner.expression(root["spec"]["path"]), wanted_repository)),
+        ),
+        _none_pruned(owner, live),
     ]
     if terraform_owns:
         # The library's own patch does not count as the app's.
         unset = [field for field in _SHAPING_FIELDS if field not in root["spec"] or field == "patches"]
-        dropped = site.local("dropped_from_root", _set_fields(live, unset))
+        dropped = owner.local("dropped_from_root", _set_fields(live, unset))
         conditions.append(
             condition(
                 is_ours | fn.length(dropped).equals(0),
                 f"The cluster's Kustomization {namespace}/{name} has ",
                 fn.join(" and ", dropped),
-                f", which {site.inner_path} would drop. Set the same in FluxSync, or pass the patch as ",
+                f", which {owner.inner_path} would drop. Set the same in FluxSync, or pass the patch as ",
                 "kustomization=. To drop it on purpose, deploy once with take_over=True.",
             )
         )
-    return [*guards, site.declare("root_check", TerraformData(lifecycle={"precondition": conditions}))]
+    return [*guards, owner.declare("root_check", TerraformData(lifecycle={"precondition": conditions}))]
+
+
+def _suspend(namespace: Expr, name: Expr) -> list[str | Value]:
+    return ["kubectl patch kustomization ", name, " -n ", namespace, """ --type merge -p '{"spec":{"suspend":true}}'"""]
+
+
+def _none_pruned(owner: Owner, root: Expr) -> Condition:
+    """Flux prunes what leaves its files, also if Terraform has applied it since. The root lists what those hold."""
+
+    def of_other_addons() -> str:
+        others = (item for key, item in owner.inventory.objects.items() if key not in owner.objects)
+        # Under the default policy, the files tell Flux to keep a namespace or CRD.
+        at_risk = (
+            item for item in others if item.stage not in SHAREABLE_STAGES or owner.removal is RemovalPolicy.DESTROY
+        )
+        return literal({string(_inventory_id(item.key)).code: item.key for item in at_risk}).code
+
+    keys, entry = owner.local("of_other_addons", Expr((of_other_addons,))), variable("entry")
+    entries = fn.try_(fn.coalesce(root.attr("status.inventory.entries")), [])
+    both = owner.local(
+        "also_in_git", fn.compact(For(entry, in_=entries).to_list(fn.lookup(keys, entry.attr("id"), "")))
+    )
+    return condition(
+        fn.length(both).equals(0),
+        *(
+            f"{owner.inner_path} applies ",
+            fn.join(", ", both),
+            " from Git, and Terraform would apply it too. To hand it ",
+        ),
+        f"to Terraform, first annotate it in Git with {PRUNE_ANNOTATION}: disabled, then take it out of Git, and ",
+        "add it to the other add-on once Flux has synced that.",
+    )
+
+
+def _inventory_id(key: str) -> str:
+    group, kind, *_, name = key.split("/")
+    namespace = "" if is_cluster_wide(key) else namespace_in(key) or "default"
+    return "_".join((namespace, name.replace(":", "__"), "" if group == "core" else group, kind))
 
 
 def _describe(path: Expr, source: Expr) -> Expr:

@@ -2,8 +2,8 @@
 
 import posixpath
 
-from .._kube.yaml.reader import read_documents
-from .._kube.yaml.writer import to_yaml
+from .._objects.yaml.reader import read_documents
+from .._objects.yaml.writer import to_yaml
 from .._options import checks
 from .._options.errors import ConfigError
 from .._options.tokens import is_token

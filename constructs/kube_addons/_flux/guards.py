@@ -6,9 +6,9 @@ from kube_addons_providers.arguments import Condition
 from kube_addons_providers.builtin import TerraformData
 from kube_addons_providers.elements import Element
 
+from .._terraform.blocks import Blocks
 from .._terraform.expressions import SELF, Expr, For, fn, variable
 from .._terraform.memory import remembered
-from .._terraform.site import Site
 from .._terraform.templates import condition, template
 from .files import COMPONENTS_FILE, FILE_IDS, PRUNE_ANNOTATION, SYNC_FILE
 
@@ -44,10 +44,10 @@ def prunable_documents(file: Expr) -> Expr:
     return fn.join("\n", For(body, in_=documents, where=~is_protected).to_list(body))
 
 
-def nothing_lasting_pruned(site: Site, file: str, path: str, current: Expr, new: Expr) -> Condition:
+def nothing_lasting_pruned(owner: Blocks, file: str, path: str, current: Expr, new: Expr) -> Condition:
     """What another tool committed lacks the annotation against pruning, so Flux deletes what leaves the file."""
     dropped = fn.setsubtract(lasting_objects(prunable_documents(current)), lasting_objects(new))
-    lost = site.local(f"{FILE_IDS[file]}_pruned", dropped)
+    lost = owner.local(f"{FILE_IDS[file]}_pruned", dropped)
     return condition(
         fn.length(lost).equals(0),
         f"Overwriting {path} would have Flux prune ",
@@ -56,10 +56,10 @@ def nothing_lasting_pruned(site: Site, file: str, path: str, current: Expr, new:
     )
 
 
-def pin_default_path(site: Site, path: str, *, is_default: bool) -> Element:
+def pin_default_path(owner: Blocks, path: str, *, is_default: bool) -> Element:
     """The default path follows the stack's name. If it moved with a rename, Flux would prune every workload."""
     if not is_default:
-        return site.declare("path", TerraformData(input=template(path)))
+        return owner.declare("path", TerraformData(input=template(path)))
     first = SELF.attr("input")
     # The repository's root is the empty string, which is no value for the option.
     former = fn.coalesce(first, "./")
@@ -67,5 +67,5 @@ def pin_default_path(site: Site, path: str, *, is_default: bool) -> Element:
         *("Flux syncs ./", first, f', but the default path is now ./{path}. Pass path="', former, '".'),
         f' To move, copy your files there and pass path="{path}".',
     )
-    unchanged = condition(first.equals(site.expression(path)), *message)
-    return site.declare("path", remembered(template(path), only_if=[unchanged]))
+    unchanged = condition(first.equals(owner.expression(path)), *message)
+    return owner.declare("path", remembered(template(path), only_if=[unchanged]))

@@ -3,18 +3,18 @@
 Terraform is the owner, unless the user brings a kustomization, whose patches only Flux can apply.
 """
 
+import json
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import cast
 
-from kube_addons_providers.elements import Element
+from kube_addons_providers.kubectl import Manifest
 
-from .._kube.bundle import Bundle
-from .._kube.identity import SHAREABLE_STAGES, object_key
-from .._kube.objects import Object
-from .._kube.stubs import declare_stub, in_stage, stub, stub_object, those
+from .._apply.helpers import bare, helper
+from .._apply.resource import ObjectResource
+from .._objects.objects import Object, annotated
 from .._options.tokens import is_token
-from .._terraform.expressions import Operand, fn, string
 from .._terraform.templates import template
 from .files import PRUNE_ANNOTATION
 from .sync import SyncApi
@@ -28,8 +28,10 @@ SKIPPED_BY_FLUX = {_APPLY_POLICY: "Ignore"}
 """Flux leaves an object alone that has this annotation in the cluster or in Git."""
 SKIP_PATH = f"/metadata/annotations/{_APPLY_POLICY.replace('/', '~1')}"
 
+# The kinds of which an option or a patch can drop a field. The lists of the others are replaced whole.
+_WITH_OPTIONAL_FIELDS = ("apps/", "core/ServiceAccount/", "source.toolkit.fluxcd.io/", "kustomize.toolkit.fluxcd.io/")
 _SOURCE_KEY = "source.toolkit.fluxcd.io/GitRepository/"
-_PLACEHOLDERS: dict[str, Operand] = {
+_PLACEHOLDERS: dict[str, object] = {
     "provider": "generic",
     "secretRef": {"name": "none"},
     "proxySecretRef": {"name": "none"},
@@ -49,8 +51,8 @@ def skip_patch(namespace: str) -> Object:
     }
 
 
-def owner_step(kustomization: str | None, api: SyncApi) -> Callable[[Bundle, str, Element], list[Element]]:
-    """What follows the apply of each stage."""
+def owner_step(kustomization: str | None, api: SyncApi) -> Callable[[ObjectResource], None]:
+    """What follows the apply of each object."""
     if kustomization is None:
         return _take_from_flux
     # The user's patches may say how the source signs in. And an old Flux refuses the placeholders.
@@ -58,39 +60,33 @@ def owner_step(kustomization: str | None, api: SyncApi) -> Callable[[Bundle, str
     return partial(_hand_to_flux, resets_sign_in=api.has_deletion_policy and not may_patch_source)
 
 
-def _take_from_flux(bundle: Bundle, stage: str, applier: Element) -> list[Element]:
+def _take_from_flux(resource: ObjectResource) -> None:
     """A field goes only when no manager owns it. Applying no field in Flux's name gives up all that Flux owns."""
-    if stage in SHAREABLE_STAGES:
-        return []
-    release = replace(stub(in_stage(bundle.facts, stage)), field_manager=template(_FLUX_MANAGER))
-    return [declare_stub(bundle.site, f"{bundle.id}_{stage}_owner", release, [applier])]
+    if not resource.key.startswith(_WITH_OPTIONAL_FIELDS):
+        return
+    # Every helper applies no field, so one that the object has anyway can do it.
+    helpers = (item for item in resource.helpers.values() if isinstance(item.arguments, Manifest))
+    step = next(helpers, None) or resource.add_helper("owner", helper(resource.object))
+    step.arguments = replace(cast(Manifest, step.arguments), field_manager=template(_FLUX_MANAGER))
 
 
-def _hand_to_flux(bundle: Bundle, stage: str, applier: Element, *, resets_sign_in: bool) -> list[Element]:
+def _hand_to_flux(resource: ObjectResource, *, resets_sign_in: bool) -> None:
     """Sets Flux's default policy, in place of an ``Ignore`` from the time when Terraform was the owner.
 
     Flux also holds how the source signs in. If a field of the old way stayed, Flux could never fetch the commit that
     drops it. So a first step takes each unused field from Flux with a placeholder, and the second leaves it out.
     """
-    site, id = bundle.site, f"{bundle.id}_{stage}"
     step = replace(
-        stub(in_stage(bundle.facts, stage)),
+        helper(resource.object),
         field_manager=template("kube-addons/hand-over"),
         ignore_fields=[template("metadata"), template("spec")],
     )
-    steps: list[Element] = []
-    unused = _unused_ways_to_sign_in(bundle) if resets_sign_in and stage == "custom" else {}
-    if unused:
-        sources = those(bundle.facts, lambda fact: fn.startswith(fact.attr("id"), _SOURCE_KEY))
-        taking = replace(step, for_each=sources, yaml_body=fn.jsonencode({**stub_object(), "spec": unused}))
-        steps.append(declare_stub(site, f"{id}_unused", taking, [applier]))
+    is_reset = resets_sign_in and resource.key.startswith(_SOURCE_KEY)
+    unused = {name: value for name, value in _PLACEHOLDERS.items() if is_reset and name not in resource.object["spec"]}
+    taking = replace(step, yaml_body=template(json.dumps({**bare(resource.object), "spec": unused})))
+    first = [resource.add_helper("unused", taking)] if unused else []
     # The comment has this step run again whenever the first one does, and when a new removal policy has the
     # provider apply the object's first text.
-    policy = fn.jsonencode(stub_object({"annotations": fn.zipmap([_APPLY_POLICY], ["Override"])}))
-    handing = replace(step, yaml_body=string(policy, f" # {site.removal.value} {' '.join(unused)}"))
-    return [*steps, declare_stub(site, f"{id}_owner", handing, [applier, *steps])]
-
-
-def _unused_ways_to_sign_in(bundle: Bundle) -> dict[str, Operand]:
-    specs = [item["spec"] for item in bundle.local_objects if object_key(item).startswith(_SOURCE_KEY)]
-    return {name: value for spec in specs for name, value in _PLACEHOLDERS.items() if name not in spec}
+    policy = json.dumps(annotated(bare(resource.object), {_APPLY_POLICY: "Override"}))
+    comment = f" # {resource.settings.policy.value} {' '.join(unused)}"
+    resource.add_helper("owner", replace(step, yaml_body=template(policy + comment)), first)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from .._kube.objects import Object, make
+from .._objects.objects import Object, make
 from .._options import checks
 from .._options.errors import ConfigError
 from .._options.mappings import present

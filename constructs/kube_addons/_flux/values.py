@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from itertools import combinations
 
-from .._kube.objects import Object, make, secret_data, secret_object
+from .._objects.objects import Object, make, secret_data, secret_object
 from .._options import checks
 from .._options.errors import ConfigError
 from .._options.tokens import is_token
 from .._options.write_only import SecretValue, WriteOnly, check_secret
-from .._terraform.site import Site
+from .._terraform.blocks import Blocks
 from .sync import VARIABLE_NAME, FluxSync
 
 VARIABLES = "cluster-variables"
@@ -26,9 +26,9 @@ class Values:
     sops_age_key: SecretValue | None = field(repr=False)
 
 
-def value_objects(site: Site, values: Values, sync: FluxSync, namespace: str) -> tuple[list[Object], FluxSync]:
+def value_objects(owner: Blocks, values: Values, sync: FluxSync, namespace: str) -> tuple[list[Object], FluxSync]:
     """The ConfigMap and Secrets, and the sync that reads them."""
-    _check(site, values, sync)
+    _check(owner, values, sync)
     objects = []
     if values.variables:
         objects.append(make("v1", "ConfigMap", VARIABLES, namespace, _WATCHED, data=dict(values.variables)))
@@ -47,7 +47,7 @@ def value_objects(site: Site, values: Values, sync: FluxSync, namespace: str) ->
     return objects, sync
 
 
-def _check(site: Site, values: Values, sync: FluxSync) -> None:
+def _check(owner: Blocks, values: Values, sync: FluxSync) -> None:
     for name, given in values.variables.items() if isinstance(values.variables, Mapping) else ():
         if isinstance(given, WriteOnly):
             raise ConfigError(f"variables[{name!r}] is a WriteOnly, and they go to a ConfigMap; use secret_variables.")
@@ -57,7 +57,7 @@ def _check(site: Site, values: Values, sync: FluxSync) -> None:
     for name, value in values.secret_variables.items():
         checks.matches("a key of secret_variables", name, *VARIABLE_NAME)
         check_secret(f"secret_variables[{name!r}]", value)
-        site.warn_if_plain(f"secret_variables[{name!r}]", value)
+        owner.warn_if_plain(f"secret_variables[{name!r}]", value)
     names = {"variables": values.variables, "secret_variables": values.secret_variables, "substitute": sync.substitute}
     for first, second in combinations(names, 2):
         for name in sorted(names[first].keys() & names[second].keys()):
@@ -66,4 +66,4 @@ def _check(site: Site, values: Values, sync: FluxSync) -> None:
         check_secret("sops_age_key", key)
         if isinstance(key, str) and not is_token(key) and "AGE-SECRET-KEY-" not in key:
             raise ConfigError("sops_age_key is not a private age key; pass what age-keygen wrote.")
-        site.warn_if_plain("sops_age_key", key)
+        owner.warn_if_plain("sops_age_key", key)

@@ -1,1 +1,1 @@
-"""Git addresses, auth and keys."""
+"""Git addresses, auth and keys, and the hosts to which Terraform talks."""

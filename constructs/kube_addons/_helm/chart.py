@@ -2,22 +2,13 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from kube_addons_providers.values import Value
-
-from .._kube.upstream import mirror_of, mirrored
+from .._objects.files.chart_metadata import read_metadata
 from .._options import checks
 from .._options.errors import ConfigError
 from .._options.tokens import is_token
-from .._terraform.templates import Template, optional_template, template
-from .metadata import digest_of, read_metadata
-
-if TYPE_CHECKING:
-    from .._terraform.site import Site
 
 
 class HelmChart:
@@ -65,19 +56,11 @@ class Chart(HelmChart, ABC):
             raise ConfigError("version is missing; pass the chart's, such as '1.2.3'. Only a local chart needs none.")
         checks.matches("version", version, r"v?\d+\.\d+\.\d+(?:[-+][-+\w.]+)?", "an exact version such as '1.2.3'")
 
-    def digest(self) -> str:
-        """Changes when the chart does and its version may not."""
-        return ""
-
     @abstractmethod
     def _check_location(self) -> None: ...
 
     @abstractmethod
     def name_at_synth(self) -> str: ...
-
-    @abstractmethod
-    def arguments(self, site: "Site", version: Template | None) -> Mapping[str, Value | None]:
-        """The arguments by which a ``helm_release`` finds the chart."""
 
 
 @dataclass(frozen=True)
@@ -93,8 +76,9 @@ class RepositoryChart(Chart):
     def name_at_synth(self) -> str:
         return self.name
 
-    def arguments(self, site: "Site", version: Template | None) -> Mapping[str, Value | None]:
-        return {"repository": mirrored(site, self.location), "chart": template(self.name), "version": version}
+    @property
+    def url(self) -> str:
+        return f"{self.location.rstrip('/')}/{self.name}"
 
 
 @dataclass(frozen=True)
@@ -105,46 +89,27 @@ class OciChart(Chart):
         allowed = "'oci://registry/path/chart', with no tag"
         checks.matches("the chart's reference", self.location, r"oci://[^/@\s]+(?:/[-\w.]+)+", allowed)
         checks.flag("the chart's mirror", self.mirror)
-        if self.mirror:
-            checks.known("the chart's reference", self.location, "mirror=True makes an address of it at synth")
 
     def name_at_synth(self) -> str:
         return self.location.rpartition("/")[2]
 
-    def arguments(self, site: "Site", version: Template | None) -> Mapping[str, Value | None]:
-        repository, _, name = self.location.rpartition("/")
-        if self.mirror and version and (mirror := mirror_of(site)):
-            return {
-                "chart": template(mirror, self.location.removeprefix("oci://"), "-", version, ".tgz"),
-                "version": version,
-            }
-        if is_token(name):
-            return {"chart": template(self.location), "version": version}
-        return {"repository": template(repository), "chart": template(name), "version": version}
+    @property
+    def url(self) -> str:
+        return self.location
 
 
 class LocalChart(Chart):
     @property
-    def _path(self) -> Path:
+    def path(self) -> Path:
         return Path(os.path.abspath(os.path.expanduser(self.location)))
 
     def _check_location(self) -> None:
-        if not is_token(self.location) and not (self.location and self._path.exists()):
+        if not is_token(self.location) and not (self.location and self.path.exists()):
             checks.refuse("the chart's path", self.location, "a folder or archive that exists")
 
     def check_version(self, version: str | None) -> None:
         if version is not None:
             super().check_version(version)
 
-    def digest(self) -> str:
-        return "" if is_token(self.location) else digest_of(self._path)
-
     def name_at_synth(self) -> str:
-        return "" if is_token(self.location) else read_metadata(self._path).name
-
-    def arguments(self, site: "Site", version: Template | None) -> Mapping[str, Value | None]:
-        if is_token(self.location):
-            return {"chart": template(self.location), "version": version}
-        # With no version, the provider plans the installed one, whatever the chart says.
-        own_version = optional_template(read_metadata(self._path).version or None)
-        return {"chart": template(str(self._path)), "version": version or own_version}
+        return "" if is_token(self.location) else read_metadata(self.path).name

@@ -1,62 +1,120 @@
 """Takes the CRDs out of a chart. Helm never upgrades those in ``crds/``, and deletes those in ``templates/``."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from kube_addons_providers.arguments import Condition
 from kube_addons_providers.builtin import TerraformData
+from kube_addons_providers.elements import Element
 
-from .._kube.addon_site import AddonSite
-from .._kube.annotations import is_block_style, with_own_annotations
-from .._kube.download.documents import documents_of
-from .._kube.download.download import Download, by_identity
-from .._kube.identity import CRD_KEY, identity_in_terraform
-from .._kube.rewrite import rewritten
+from .._apply.body import APPLIED, revision_of
+from .._apply.deletion import deleting
+from .._apply.helpers import manifest
+from .._apply.owner import Owner
+from .._apply.resource import CRD_SCHEMAS, ESTABLISHED
+from .._objects.identity import CRD_KEY
+from .._objects.removal import REMOVAL_ANNOTATION, RemovalPolicy
 from .._options.tokens import STAND_IN
-from .._terraform.expressions import Expr, For, fn, literal, only_when, string, variable
-from .._terraform.templates import condition
+from .._terraform.expressions import EACH_KEY, EACH_VALUE, Expr, For, Operand, fn, literal, string, variable
+from .._terraform.templates import condition, template
+from .documents import annotated, documents_of, from_head
+from .release import Release
 from .rendering import KEEP, KEEP_ANNOTATION, manifest_of
 
-_DOCUMENT = variable("document")
+CRDS = "crds"
+"""The id of the resource that applies them."""
+_DOCUMENT, _KEY, _TEXT = variable("document"), variable("key"), variable("text")
 _WAY_OUT = "Or pass manage_crds=False, and apply the CRDs with Manifests."
 
 
-def crds_of(site: AddonSite, rendering: Expr, switches: Sequence[str], *, left_to_helm: Expr) -> Download:
+@dataclass(frozen=True)
+class ChartCrds:
+    keys: Expr
+    resources: Sequence[Element]
+
+
+def apply_crds(
+    owner: Owner, release: Release, rendering: Expr, switches: Sequence[str], *, left_to_helm: Expr
+) -> ChartCrds:
     """``rendering`` has the switches on. ``left_to_helm`` lists the keys of what the release holds all the same."""
-    files = site.local("chart_crd_files", documents_of(fn.join("\n---\n", fn.coalesce(rendering.attr("crds"), []))))
+    files = owner.local("chart_crd_files", documents_of(fn.join("\n---\n", fn.coalesce(rendering.attr("crds"), []))))
     documents = fn.concat(files, documents_of(manifest_of(rendering))) if switches else files
-    key = identity_in_terraform(_DOCUMENT.attr("key"))
-    is_ours = fn.startswith(key, CRD_KEY) & ~fn.contains(left_to_helm, key)
-    crds = site.local("chart_crds", For(_DOCUMENT, in_=documents, where=is_ours).to_list(_DOCUMENT))
-    conditions = [_all_are_read(site, files), _need_no_late_value(site, crds), *_switch_works(site, crds, switches)]
-    check = site.declare("install_check", TerraformData(lifecycle={"precondition": conditions}))
-    download = by_identity(site, "install", crds, check, stages={"crds"}, annotations={})
-    identity, body = variable("identity"), variable("body")
-    return replace(download, bodies=For(identity, body, in_=download.bodies).to_map(identity, _kept(body)))
+    key, alike = _DOCUMENT.attr("key"), variable("alike")
+    ours = For(_DOCUMENT, in_=documents, where=fn.startswith(key, CRD_KEY) & ~fn.contains(left_to_helm, key))
+    # Of two with one name, the first counts.
+    texts = owner.local(
+        "chart_crds", For(_KEY, alike, in_=ours.to_groups(key, _DOCUMENT.attr("body"))).to_map(_KEY, alike.at(0))
+    )
+    conditions = [
+        _all_are_read(owner, files),
+        _need_no_late_value(owner, texts),
+        *_switch_works(owner, texts, switches),
+    ]
+    if owner.enabled:
+        name, deletes = f"{release.namespace}/{release.name}", owner.removal is RemovalPolicy.DESTROY
+        conditions.append(owner.inventory.crds.add_chart(name, owner.inner_path, texts, deletes=deletes))
+    check = owner.declare("crds_check", TerraformData(lifecycle={"precondition": conditions}))
+    return ChartCrds(fn.keys(texts), _declare(owner, texts, check))
 
 
-def _kept(body: Expr) -> Expr:
-    """A release that is taken over may hold the CRD. Its first upgrade would delete it, but for this annotation."""
-    by_rewriting = string("\n", rewritten(body, literal({string(KEEP_ANNOTATION).code: KEEP})))
-    return only_when(~is_block_style(body), by_rewriting, with_own_annotations(body, {KEEP_ANNOTATION: KEEP}))
+def _declare(owner: Owner, texts: Expr, check: Element) -> list[Element]:
+    """One instance for each CRD, by its name."""
+    guard, key = owner.inventory.crds, string(CRD_KEY, EACH_KEY)
+    chosen = For(_KEY, _TEXT, in_=texts).to_map(fn.trimprefix(_KEY, CRD_KEY), fn.lookup(guard.declared, _KEY, _TEXT))
+    by_name, head = owner.local("chart_crds_by_name", chosen), variable("head")
+    # A release that is taken over may hold the CRD. Its first upgrade would delete it, but for the first annotation.
+    annotations = fn.zipmap([KEEP_ANNOTATION, revision_of(EACH_VALUE)], [KEEP, APPLIED])
+    own_policy = from_head(EACH_VALUE, head, head.attr("metadata.annotations").at(REMOVAL_ANNOTATION), "")
+    is_retained = literal(True)
+    if owner.removal is RemovalPolicy.DESTROY:
+        is_retained = fn.contains(guard.shared, key) | own_policy.equals(RemovalPolicy.RETAIN.value)
+    applier = replace(
+        manifest(annotated(EACH_VALUE, annotations), f"kube-addons/{owner.name}"),
+        for_each=by_name,
+        sensitive_fields=[template("metadata"), template("spec")],
+        ignore_fields=list(map(template, CRD_SCHEMAS)),
+        # A CRD that is kept waits by itself: it is safe when tainted, and reading it twice would be slow.
+        wait_for=ESTABLISHED if owner.removal is RemovalPolicy.RETAIN else None,
+        lifecycle={"ignore_changes": ["field_manager"]},
+    )
+    provider, after = owner.cluster.provider("kubectl"), [*owner.start, check]
+    applied = owner.declare(
+        CRDS, deleting(applier, "crds", owner.removal, unless=is_retained), provider=provider, depends_on=after
+    )
+    if owner.removal is RemovalPolicy.RETAIN:
+        return [applied]
+    bare: Operand = {
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": EACH_KEY},
+    }
+    wait = replace(
+        manifest(fn.jsonencode(bare), "kube-addons"), for_each=fn.toset(fn.keys(by_name)), wait_for=ESTABLISHED
+    )
+    return [applied, owner.declare_helper("crds_watch", wait, [applied])]
 
 
-def _all_are_read(site: AddonSite, files: Expr) -> Condition:
-    unread = site.local("chart_has_unread_crds", fn.contains(files.splat("key"), ""))
-    return condition(~unread, f"A file in the crds folder of {site.inner_path}'s chart is broken or a List. {_WAY_OUT}")
+def _all_are_read(owner: Owner, files: Expr) -> Condition:
+    unread = owner.local("chart_has_unread_crds", fn.contains(files.splat("key"), ""))
+    return condition(
+        ~unread, f"A file in the crds folder of {owner.inner_path}'s chart is broken or a List. {_WAY_OUT}"
+    )
 
 
-def _need_no_late_value(site: AddonSite, crds: Expr) -> Condition:
-    with_stand_in = For(_DOCUMENT, in_=crds, where=fn.strcontains(_DOCUMENT.attr("body"), STAND_IN))
-    keys = site.local("chart_late_crds", with_stand_in.to_list(_DOCUMENT.attr("key")))
+def _need_no_late_value(owner: Owner, texts: Expr) -> Condition:
+    keys = owner.local(
+        "chart_late_crds", For(_KEY, _TEXT, in_=texts, where=fn.strcontains(_TEXT, STAND_IN)).to_list(_KEY)
+    )
     return condition(
         fn.length(keys).equals(0),
         fn.join(", ", keys),
-        f" needs a value of {site.inner_path} that comes from a resource, but CRDs are read at plan time. ",
+        f" needs a value of {owner.inner_path} that comes from a resource, but CRDs are read at plan time. ",
         f"Pass a plain value or a variable. {_WAY_OUT}",
     )
 
 
-def _switch_works(site: AddonSite, crds: Expr, switches: Sequence[str]) -> list[Condition]:
-    problem = f"The crd_switch of {site.inner_path}, {', '.join(switches)}, turns no CRD on or off. Check its spelling."
-    return [condition(site.local("chart_has_crds", fn.length(crds).above(0)), problem)] if switches else []
+def _switch_works(owner: Owner, texts: Expr, switches: Sequence[str]) -> list[Condition]:
+    problem = (
+        f"The crd_switch of {owner.inner_path}, {', '.join(switches)}, turns no CRD on or off. Check its spelling."
+    )
+    return [condition(owner.local("chart_has_crds", fn.length(texts).above(0)), problem)] if switches else []

@@ -1,28 +1,28 @@
 """Any chart, in order: its namespace, its CRDs, what it needs, and its release."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, cast
 
 from kube_addons_providers.arguments import Condition
 from kube_addons_providers.builtin import TerraformData
 from kube_addons_providers.elements import Element
 
-from .._kube.addon_site import AddonSite
-from .._kube.apply import apply
-from .._kube.bundle import Bundle
-from .._kube.identity import identity_of, object_key
-from .._kube.objects import namespace_object
-from .._kube.pod_security import BUILT_IN_NAMESPACES, PodSecurity, enforcing
-from .._kube.removal import RemovalPolicy
-from .._kube.source import ManifestSource
-from .._kube.yaml.writer import tokens_in
+from .._apply.apply import apply, with_known_identity
+from .._apply.owner import Owner
+from .._apply.pod_security import BUILT_IN_NAMESPACES, PodSecurity, enforcing
+from .._apply.sources import own_namespace, read_source
+from .._objects.identity import object_key
+from .._objects.objects import Object, annotated, namespace_object
+from .._objects.removal import RemovalPolicy
+from .._objects.source import ManifestSource
+from .._objects.yaml.writer import tokens_in
 from .._options import checks
 from .._options.errors import ConfigError
 from .._terraform.expressions import Expr, For, fn, literal, variable
 from .._terraform.resolving import may_wait
 from .._terraform.templates import Template, condition
-from .crds import crds_of
+from .crds import CRDS, ChartCrds, apply_crds
 from .existing import nothing_lost
 from .inventory import record_objects
 from .losses import nothing_at_risk
@@ -40,41 +40,40 @@ class Install:
     needs: Sequence[Mapping[str, Any]]
 
 
-def install(site: AddonSite, release: Release, options: Install) -> None:
+def install(owner: Owner, release: Release, options: Install) -> None:
     switches = _switches(options.crd_switch)
     off, on = (
-        [as_yaml(nested(dict.fromkeys(switches, state)), site.hold)] if switches else [] for state in (False, True)
+        [as_yaml(nested(dict.fromkeys(switches, state)), owner.hold)] if switches else [] for state in (False, True)
     )
-    layers = [as_yaml(layer, site.hold) for layer in release.layers]
+    layers = [as_yaml(layer, owner.hold) for layer in release.layers]
     planned = [
-        as_known_at_plan(site, layer) if text.has_token else text
+        as_known_at_plan(owner, layer) if text.has_token else text
         for layer, text in zip(release.layers, layers, strict=True)
     ]
-    rendering = render(site, "chart", release, [*planned, *off])
-    held = site.local("chart_objects", lasting_objects(rendering, site.expression(release.namespace)))
+    rendering = render(owner, "chart", release, [*planned, *off])
+    held = owner.local("chart_objects", lasting_objects(rendering, owner.expression(release.namespace)))
 
+    namespace = _namespace(owner, release.namespace, options)
+    needs = read_source(owner, ManifestSource.objects(options.needs), namespace=release.namespace)
     # With this annotation Helm leaves an object in place that a release which is taken over holds.
-    bundle = _with_namespace(Bundle(site, "install", {KEEP_ANNOTATION: KEEP}), release.namespace, options)
-    bundle.add_source(ManifestSource.objects(options.needs), namespace=release.namespace)
-    local_keys = [site.expression(identity_of(object_key(item))) for item in bundle.local_objects]
-    crd_keys = literal([])
+    objects = [annotated(with_known_identity(owner, item), {KEEP_ANNOTATION: KEEP}) for item in (*namespace, *needs)]
+    crds = ChartCrds(literal([]), [])
     checks.flag("manage_crds", options.manage_crds)
     if options.manage_crds and release.options.skip_crds is not True:
-        with_crds = render(site, "chart_with_crds", release, [*planned, *on]) if switches else rendering
-        crds = crds_of(site, with_crds, switches, left_to_helm=held.splat("key"))
-        bundle.add_download(replace(crds, tokens=release.tokens))
-        crd_keys = fn.keys(crds.headers)
-    else:
-        bundle.may_drop.add("crds")
-
-    conditions = nothing_lost(site, release, staying=fn.concat(held.splat("key"), local_keys), crds=crd_keys)
-    if site.removal is RemovalPolicy.RETAIN:
-        conditions.append(nothing_at_risk(site, "at_risk", held))
-    guards = _guard(site, "release_check", conditions)
+        with_crds = render(owner, "chart_with_crds", release, [*planned, *on]) if switches else rendering
+        crds = apply_crds(owner, release, with_crds, switches, left_to_helm=held.splat("key"))
+    if not crds.resources or (not owner.enabled and owner.removal is RemovalPolicy.RETAIN):
+        owner.forget("kubectl_manifest", CRDS)
+    staying = fn.concat(held.splat("key"), list(map(object_key, objects)))
+    conditions = nothing_lost(owner, release, staying=staying, crds=crds.keys)
+    if owner.removal is RemovalPolicy.RETAIN:
+        conditions.append(nothing_at_risk(owner, "at_risk", held))
+    guards = _guard(owner, "check", conditions)
     if any(layer.has_token for layer in layers):
-        guards += _guard(site, "release_late_check", _with_every_value(site, release, [*layers, *off], rendering))
-    declare_release(site, release, [*layers, *off], after=[*apply(bundle), *guards], skip_crds=True)
-    record_objects(site, release, rendering)
+        guards += _guard(owner, "late_check", _with_every_value(owner, release, [*layers, *off], rendering))
+    applied = apply(owner, "install", objects, after=crds.resources)
+    declare_release(owner, release, [*layers, *off], after=[*applied, *guards], skip_crds=True)
+    record_objects(owner, release, rendering)
 
 
 def _switches(crd_switch: str | Sequence[str]) -> Sequence[str]:
@@ -85,34 +84,34 @@ def _switches(crd_switch: str | Sequence[str]) -> Sequence[str]:
     return switches
 
 
-def _with_namespace(bundle: Bundle, name: str, options: Install) -> Bundle:
+def _namespace(owner: Owner, name: str, options: Install) -> list[Object]:
     checks.flag("create_namespace", options.create_namespace)
     create = options.create_namespace and name not in BUILT_IN_NAMESPACES
     if options.pod_security is not None and not create:
         raise ConfigError(f"pod_security has no effect, since this add-on does not make the namespace {name}; drop it.")
-    labels = None if options.pod_security is None else enforcing(bundle.site, name, options.pod_security)
-    return bundle.add_namespace(namespace_object(name, labels), create=create)
+    labels = None if options.pod_security is None else enforcing(owner, name, options.pod_security)
+    return own_namespace(owner, namespace_object(name, labels), create=create)
 
 
-def _with_every_value(site: AddonSite, release: Release, layers: Sequence[Template], planned: Expr) -> list[Condition]:
+def _with_every_value(owner: Owner, release: Release, layers: Sequence[Template], planned: Expr) -> list[Condition]:
     """A second rendering, if the first had stand-ins. While a value is unknown, it is the apply that stops."""
-    has_stand_ins = Expr((lambda: str(int(any(may_wait(site.stack, token) for token in tokens_in(release.layers)))),))
+    has_stand_ins = Expr((lambda: str(int(any(may_wait(owner.stack, token) for token in tokens_in(release.layers)))),))
     renderings, rendering = (
-        render(site, "chart_as_released", release, layers, count=has_stand_ins, at_plan=False),
+        render(owner, "chart_as_released", release, layers, count=has_stand_ins, at_plan=False),
         variable("it"),
     )
     each = For(rendering, in_=renderings)
-    same = site.local(
+    same = owner.local(
         "chart_has_same_crds", fn.alltrue(each.to_list(rendering.attr("crds").equals(planned.attr("crds"))))
     )
     problem = (
-        f"A value of {site.inner_path} that comes from a resource turns a sub-chart with CRDs on or off, but CRDs are "
+        f"A value of {owner.inner_path} that comes from a resource turns a sub-chart with CRDs on or off, but CRDs are "
         "read at plan time. Pass a plain value or a variable."
     )
-    held = fn.flatten(each.to_list(lasting_objects(rendering, site.expression(release.namespace))))
-    at_risk = [nothing_at_risk(site, "at_risk_as_released", held)] if site.removal is RemovalPolicy.RETAIN else []
+    held = fn.flatten(each.to_list(lasting_objects(rendering, owner.expression(release.namespace))))
+    at_risk = [nothing_at_risk(owner, "at_risk_as_released", held)] if owner.removal is RemovalPolicy.RETAIN else []
     return [condition(same, problem), *at_risk]
 
 
-def _guard(site: AddonSite, id: str, conditions: list[Condition]) -> list[Element]:
-    return [site.declare(id, TerraformData(lifecycle={"precondition": conditions}))] if conditions else []
+def _guard(owner: Owner, id: str, conditions: list[Condition]) -> list[Element]:
+    return [owner.declare(id, TerraformData(lifecycle={"precondition": conditions}))] if conditions else []

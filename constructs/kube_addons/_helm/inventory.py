@@ -2,25 +2,25 @@
 
 from kube_addons_providers.builtin import TerraformData
 
-from .._kube.addon_site import AddonSite
-from .._kube.download.documents import from_head, split_at_markers, with_plain_lines
-from .._kube.identity import JOB_KEY
+from .._apply.owner import Owner
+from .._objects.identity import JOB_KEY
 from .._terraform.expressions import Expr, For, fn, literal, variable
+from .documents import bodies_in, from_head, key_of
 from .release import Release
-from .rendering import is_kept, key_of, manifest_of
+from .rendering import is_kept, manifest_of
 
 
-def record_objects(site: AddonSite, release: Release, rendering: Expr) -> None:
+def record_objects(owner: Owner, release: Release, rendering: Expr) -> None:
     """By each object's key, whether Helm leaves it in place. Call it once the release is declared."""
     body, head, found, key, alike = map(variable, ("body", "head", "found", "key", "alike"))
     is_hook = fn.can(head.attr("metadata.annotations").at("helm.sh/hook"))
     described = literal(
-        [{"key": key_of(head, site.expression(release.namespace)), "kept": is_kept(head), "hook": is_hook}]
+        [{"key": key_of(head, owner.expression(release.namespace)), "kept": is_kept(head), "hook": is_hook}]
     )
-    documents = For(body, in_=split_at_markers(with_plain_lines(manifest_of(rendering))))
+    documents = For(body, in_=bodies_in(manifest_of(rendering)))
     every = fn.flatten(documents.to_list(from_head(body, head, described, [])))
     # A hook or a Job may get a new name in each rendering, and no plan would then be empty.
     lasting = For(found, in_=every, where=~found.attr("hook") & ~fn.startswith(found.attr("key"), JOB_KEY))
     by_key = For(key, alike, in_=lasting.to_groups(found.attr("key"), found.attr("kept"))).to_map(key, alike.at(0))
-    site.helpers.add("release_objects")
-    site.declare("release_objects", TerraformData(input=by_key), depends_on=[site.elements["release"]])
+    owner.helpers.add("objects")
+    owner.declare("objects", TerraformData(input=by_key), depends_on=[owner.elements["release"]])

@@ -2,7 +2,7 @@
 
 from kube_addons_providers.arguments import Condition
 
-from .._kube.addon_site import AddonSite
+from .._apply.owner import Owner
 from .._terraform.expressions import Expr, fn
 from .._terraform.templates import condition
 from .release import Release
@@ -12,12 +12,12 @@ _ANNOTATION = f"{KEEP_ANNOTATION}: {KEEP}"
 _LOSS = "Helm would delete these, with all that is in them, if a later chart lacked them or the release went."
 
 
-def nothing_at_risk(site: AddonSite, id: str, objects: Expr) -> Condition:
+def nothing_at_risk(owner: Owner, id: str, objects: Expr) -> Condition:
     """``objects`` are those of a rendering with the release's values."""
-    keys = site.local(id, not_kept(objects))
+    keys = owner.local(id, not_kept(objects))
     return condition(
         fn.length(keys).equals(0),
-        *(f"The chart of {site.inner_path} holds ", fn.join(", ", keys), f". {_LOSS} Do one of these:\n"),
+        *(f"The chart of {owner.inner_path} holds ", fn.join(", ", keys), f". {_LOSS} Do one of these:\n"),
         '  - For CRDs, pass crd_switch="<the dotted value that turns them on>".\n',
         f"  - Have the chart's values annotate them with {_ANNOTATION}. A hook ignores that.\n",
         "  - Have the chart's values leave them out, and declare them in a Manifests.\n",
@@ -25,12 +25,12 @@ def nothing_at_risk(site: AddonSite, id: str, objects: Expr) -> Condition:
     )
 
 
-def warn_of_risk(site: AddonSite, release: Release, rendering: Expr) -> None:
+def warn_of_risk(owner: Owner, release: Release, rendering: Expr) -> None:
     """For an add-on whose released apps have to go on planning."""
-    keys = site.local("at_risk", not_kept(lasting_objects(rendering, site.expression(release.namespace))))
+    keys = owner.local("at_risk", not_kept(lasting_objects(rendering, owner.expression(release.namespace))))
     advice = f"Have the chart annotate them with {_ANNOTATION}, and deploy that before you move them out of it."
     holds = fn.length(keys).equals(0)
-    site.warn_unless(
+    owner.warn_unless(
         "keeps_its_objects",
-        condition(holds, f"The chart of {site.inner_path} holds ", fn.join(", ", keys), f". {_LOSS} {advice}"),
+        condition(holds, f"The chart of {owner.inner_path} holds ", fn.join(", ", keys), f". {_LOSS} {advice}"),
     )

@@ -9,13 +9,12 @@ from kube_addons_providers.framework import TerraformResource
 from kube_addons_providers.helm_template import DataTemplate
 from kube_addons_providers.values import Value
 
-from .._kube.addon_site import AddonSite
-from .._kube.download.documents import from_head, split_at_markers, with_plain_lines
-from .._kube.identity import identity_in_terraform, namespace_in_terraform, object_key_in_terraform
+from .._apply.owner import Owner
+from .._terraform.blocks import reference
 from .._terraform.expressions import Expr, For, choose, fn, matches, only_when, unmarked, variable
 from .._terraform.resolving import may_wait
-from .._terraform.site import reference
 from .._terraform.templates import template
+from .documents import bodies_in, from_head, key_of
 from .options import USUAL_APIS
 from .release import Release
 
@@ -38,7 +37,7 @@ AS_THE_RELEASE = (
 
 
 def render(
-    site: AddonSite,
+    owner: Owner,
     id: str,
     release: Release,
     layers: Sequence[Value],
@@ -53,8 +52,8 @@ def render(
     """
     arguments = DataTemplate(
         count=count,
-        values=fn.sensitive(site.local(f"{id}_values", layers)),
-        kube_version=site.through_local(release.options.kube_version),
+        values=fn.sensitive(owner.local(f"{id}_values", layers)),
+        kube_version=owner.through_local(release.options.kube_version),
         api_versions=[template(api) for api in (*USUAL_APIS, *release.options.api_versions)],
         skip_tests=True,
         # These results may repeat a secret, and `terraform show` would print them. The mark of a null passes to each.
@@ -62,17 +61,17 @@ def render(
         manifests=fn.sensitive(None),
         notes=fn.sensitive(None),
     )
-    rendering = site.declare(id, arguments, provider=site.cluster.provider("helm"))
-    rendering.late_arguments = partial(_as_the_release, site, at_plan=at_plan)
+    rendering = owner.declare(id, arguments, provider=owner.cluster.provider("helm"))
+    rendering.late_arguments = partial(_as_the_release, owner, at_plan=at_plan)
     return reference(rendering)
 
 
-def _as_the_release(site: AddonSite, *, at_plan: bool) -> dict[str, object]:
-    given = arguments_of(cast(TerraformResource, site.elements["release"]))
+def _as_the_release(owner: Owner, *, at_plan: bool) -> dict[str, object]:
+    given = arguments_of(cast(TerraformResource, owner.elements["release"]))
     arguments = {name: value for name, value in given.items() if name in AS_THE_RELEASE}
     for name in arguments.keys() & _SINGLE_VALUES if at_plan else ():
         items = arguments[name] if isinstance(arguments[name], list) else []
-        arguments[name] = [item for item in items if not may_wait(site.stack, item)]
+        arguments[name] = [item for item in items if not may_wait(owner.stack, item)]
     return arguments
 
 
@@ -94,15 +93,10 @@ def lasting_objects(rendering: Expr, namespace: Expr) -> Expr:
         {"key": key_of(item, namespace), "kept": choose(is_hook, is_crd, ~is_list & is_kept(item))}
     )
     may_have_one = matches(rf"kind\W+(?:{kinds})\b", body)
-    objects = For(body, in_=split_at_markers(with_plain_lines(manifest_of(rendering))), where=may_have_one)
+    objects = For(body, in_=bodies_in(manifest_of(rendering)), where=may_have_one)
     is_lasting = matches(f"^(?:core|apiextensions.k8s.io)/(?:{kinds})/", found.attr("key"))
     every = fn.flatten(objects.to_list(from_head(body, head, described, [])))
     return For(found, in_=every, where=is_lasting).to_list(found)
-
-
-def key_of(kube_object: Expr, default_namespace: Expr) -> Expr:
-    key = object_key_in_terraform(kube_object, namespace_in_terraform(kube_object, default_namespace))
-    return identity_in_terraform(key)
 
 
 def is_kept(kube_object: Expr) -> Expr:

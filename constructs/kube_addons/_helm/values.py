@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from kube_addons_providers.values import to_json
 
-from .._kube.yaml.reader import read_documents, read_file
-from .._kube.yaml.writer import Hold, holds_token, to_yaml_template
+from .._objects.yaml.reader import read_documents, read_file
+from .._objects.yaml.writer import Hold, holds_token, to_yaml_template
 from .._options import checks
 from .._options.errors import ConfigError
 from .._options.mappings import merged
@@ -18,7 +18,7 @@ from .._terraform.resolving import may_wait
 from .._terraform.templates import Template, template
 
 if TYPE_CHECKING:
-    from .._terraform.site import Site
+    from .._terraform.blocks import Blocks
 
 ValuesLayer = Mapping[str, Any] | str | Path
 Values = ValuesLayer | Sequence[ValuesLayer]
@@ -73,12 +73,12 @@ def as_yaml(layer: object, hold: Hold) -> Layer:
     return Layer(text.parts, holds_token(layer), layer)
 
 
-def as_known_at_plan(site: "Site", layer: object) -> Layer:
+def as_known_at_plan(owner: "Blocks", layer: object) -> Layer:
     """The same, with a stand-in for each token that may wait for a resource, and none for such a whole layer."""
 
     def hold(token: object) -> Expr:
-        real = site.hold(token)
+        real = owner.hold(token)
         stand_in = literal("" if isinstance(layer, str) else _STAND_INS.get(type(token)))
-        return Expr((lambda: (stand_in if may_wait(site.stack, to_json(token)) else real).code,))
+        return Expr((lambda: (stand_in if may_wait(owner.stack, to_json(token)) else real).code,))
 
     return as_yaml(layer, hold)

@@ -3,11 +3,14 @@
 import json
 import os
 import subprocess
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import sys
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from .._objects.files.vendoring import PROGRESS
 from .errors import StackError, WrongCall
 
 CONFIGURATION_FILE = "cdk.tf.json"
@@ -53,19 +56,21 @@ def blocks(configuration: dict[str, Any]) -> Iterator[Block]:
                 yield Block(mode, kind, name, body)
 
 
-def find_stacks(folder: Path, outdir: Path | None = None, search_path: Callable[[], str] | None = None) -> list[Stack]:
+def find_stacks(
+    folder: Path, outdir: Path | None = None, environment: Callable[[], Mapping[str, str]] = dict
+) -> list[Stack]:
     """``folder`` is one stack's, CDKTF's output folder, or an app's.
 
-    An app is synthesized into ``outdir``, or else its own output folder, with the programs on ``search_path``.
+    An app is synthesized into ``outdir``, or else its own output folder, with those variables.
     """
     if (folder / CONFIGURATION_FILE).is_file():
         return [_read(folder)]
     if (folder / "cdktf.json").is_file():
-        return synthesized_stacks(folder, outdir, {"PATH": search_path()} if search_path else {})
+        return synthesized_stacks(folder, outdir, environment())
     return _stacks_in(folder, f"{folder} has no cdktf.json, no {CONFIGURATION_FILE} and no stacks folder.")
 
 
-def synthesized_stacks(project: Path, outdir: Path | None, environment: dict[str, str]) -> list[Stack]:
+def synthesized_stacks(project: Path, outdir: Path | None, environment: Mapping[str, str]) -> list[Stack]:
     written = _synthesize(project, outdir, environment)
     advice = "Does it call app.synth()? If it passes an outdir to App, set that as `output` in cdktf.json instead."
     return _stacks_in(written, f"The app in {project} made no stack. {advice}")
@@ -118,22 +123,39 @@ def _is_nested_object(value: object, depth: int) -> bool:
     )
 
 
-def _synthesize(project: Path, outdir: Path | None, environment: dict[str, str]) -> Path:
+def _synthesize(project: Path, outdir: Path | None, environment: Mapping[str, str]) -> Path:
     settings = _read_object(project / "cdktf.json")
     if not isinstance(settings.get("app"), str):
         raise WrongCall(f"{project / 'cdktf.json'} names no app.")
     outdir = (outdir or project / settings.get("output", "cdktf.out")).absolute()
     outdir.mkdir(parents=True, exist_ok=True)
     context = {"CDKTF_OUTDIR": str(outdir), "CDKTF_CONTEXT_JSON": json.dumps(settings.get("context", {}))}
-    result = subprocess.run(
-        settings["app"],
-        shell=True,
-        cwd=project,
-        env={**os.environ, **environment, **context},
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        text=True,
-    )
-    if result.returncode:
-        raise StackError(f"`{settings['app']}` failed:\n{result.stderr.strip() or result.stdout.strip()}")
+    with tempfile.TemporaryFile("w+") as printed:
+        app = subprocess.Popen(
+            settings["app"],
+            shell=True,
+            cwd=project,
+            env={**os.environ, **environment, **context},
+            stdin=subprocess.DEVNULL,
+            stdout=printed,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+        with app:
+            errors = "".join(filter(_is_no_progress, app.stderr or ())).strip()
+        if app.returncode:
+            printed.seek(0)
+            raise StackError(f"`{settings['app']}` failed:\n{errors or printed.read().strip()}")
     return outdir
+
+
+def _is_no_progress(line: str) -> bool:
+    """A download may take long, so the user sees those lines as they come."""
+    if line.startswith(PROGRESS):
+        print(line.removeprefix(PROGRESS), end="", file=sys.stderr, flush=True)
+    return not line.startswith(PROGRESS)
+
+
+def as_environment(variables: Mapping[str, str]) -> dict[str, str]:
+    """Synth reads the variables in a name or address from these."""
+    return {f"TF_VAR_{name}": value for name, value in variables.items()}

@@ -14,7 +14,8 @@ from typing import Any
 from .errors import StackError, WrongCall
 
 _HINTS = {
-    "Provider configuration not present": "To remove an add-on, deploy it once with enabled=False, and then drop it.",
+    "Provider configuration not present": "To remove an add-on, deploy it once with enabled=False, and then drop it. "
+    "If you have renamed a Cluster, give it its former name with override_logical_id.",
     "Failed to load plugin schemas": "Terraform reads a saved plan only in its stack's folder, after `terraform init`. "
     "Elsewhere, pass what `terraform show -json` printed there.",
     "Failed to read the given file": "Pass an app's or a stack's folder, a saved plan, or its JSON.",

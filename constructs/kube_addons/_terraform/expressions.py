@@ -73,7 +73,7 @@ class Expr(Value):
 
 
 Operand = Expr | str | int | Sequence["Operand"] | Mapping[str, "Operand"] | None
-"""A ``str`` is text, which arrives as typed. Text that may hold a token goes through ``Site.expression``."""
+"""A ``str`` is text, which arrives as typed. Text that may hold a token goes through ``Blocks.expression``."""
 
 
 def variable(name: str) -> Expr:
@@ -89,7 +89,7 @@ def literal(value: Operand) -> Expr:
         return value
     if isinstance(value, str):
         if is_token(value):
-            raise ValueError("A token cannot be quoted; pass the text through Site.expression.")
+            raise ValueError("A token cannot be quoted; pass the text through Blocks.expression.")
         return string(value)
     if isinstance(value, Mapping):
         return _code("{", _listed(_code(key, " = ", literal(item)) for key, item in value.items()), "}")

@@ -1,8 +1,7 @@
 """Values that Terraform keeps from an earlier deploy.
 
 A configuration cannot read its own state. But a ``terraform_data`` that ignores changes to its input keeps the first
-one, and a plan knows it. Whether that input holds this plan's time tells a new record from an old one.
-That time counts whole seconds, so a plan in the same second as the one that made a record takes it for new.
+one, and a plan knows it. The code calls such a resource a record.
 """
 
 from collections.abc import Sequence
@@ -13,7 +12,9 @@ from kube_addons_providers.values import Value
 
 from .expressions import Expr, fn
 
-NOW = fn.plantimestamp()
+PLAN_TIME = fn.plantimestamp()
+NONCE = fn.substr(fn.sha256(PLAN_TIME), 0, 10)
+"""A value of this plan's own. Terraform's random values are unknown until the apply, so it comes from the time."""
 
 
 def remembered(
@@ -28,8 +29,3 @@ def remembered(
     if only_if:
         lifecycle["postcondition"] = list(only_if)
     return TerraformData(for_each=for_each, input=value, triggers_replace=until_changed, lifecycle=lifecycle)
-
-
-def is_new(time: Expr) -> Expr:
-    """Whether a remembered ``NOW`` is this plan's own."""
-    return time.equals(NOW)

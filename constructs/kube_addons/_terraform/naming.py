@@ -4,6 +4,9 @@ import hashlib
 import re
 from collections.abc import Sequence
 
+LISTING = "kube_addons_listing"
+"""The variable that says which add-on has which resources."""
+
 
 def terraform_name(ids: Sequence[str]) -> str:
     """The construct ids below the stack, joined. A digest keeps ids apart that would join alike."""

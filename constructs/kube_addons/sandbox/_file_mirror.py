@@ -8,12 +8,14 @@ import tempfile
 import urllib.request
 from collections.abc import Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from urllib.parse import quote
 
 from .._flux.install import releases
-from .._helm.metadata import read_metadata
+from .._objects.files.chart_metadata import read_metadata
+from .._objects.files.vendoring import SANDBOX_MIRROR
 from ._http import Request, Response, serving
 from ._processes import run
 from ._toolchain import FLUX_VERSIONS, Toolchain
@@ -33,11 +35,14 @@ _NETWORK_VARIABLES = re.compile(r"(?i)(?:https?|no)_proxy|SSL_CERT_(?:FILE|DIR)"
 
 class FileMirror:
     def __init__(self, toolchain: Toolchain, folders: Sequence[Path], online: bool, cleanup: ExitStack) -> None:
-        self._toolchain, self._folders, self._online = toolchain, folders, online
+        own = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="kube-addons-")))
+        self._toolchain, self._folders, self._online = toolchain, [own, *folders], online
         self.requests: list[Request] = []
         self.notes: list[str] = []
         """Each file that was missing, or for which a stand-in was served."""
-        self.url = cleanup.enter_context(serving(self._handle))
+        self.url = f"{cleanup.enter_context(serving(self._handle))}/{SANDBOX_MIRROR}"
+        """By its end a synth knows that nothing from here may be locked or cached."""
+        self.environment = {"KUBE_ADDONS_MIRROR": self.url, "NO_PROXY": "127.0.0.1,localhost"}
 
     def add(self, url: str, content: str | bytes) -> Path:
         """Serve ``content`` for an ``https://`` URL."""
@@ -70,6 +75,7 @@ class FileMirror:
             self.notes.append(note)
 
     def _handle(self, request: Request) -> Response:
+        request = replace(request, path=request.path.removeprefix(f"/{SANDBOX_MIRROR}"))
         self.requests.append(request)
         content = self.read(request.path) if request.method == "GET" else None
         return Response(404, b"not in the mirror\n") if content is None else Response(200, content)

@@ -41,7 +41,7 @@ class Services:
         self._folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="kube-addons-")))
         self.cluster = cluster or self._new_control_plane()
         self.git = GitHost(self._folder / "git", cleanup)
-        self.mirror = FileMirror(self.toolchain, [self._folder / "mirror", *mirrors], online, cleanup)
+        self.mirror = FileMirror(self.toolchain, mirrors, online, cleanup)
         self._proxy = cleanup.enter_context(serving(lambda request: Response(403, b"outside the sandbox\n")))
         self.google = GoogleApis(self.cluster.api, self.mirror, cleanup)
         if cluster is None:
@@ -67,7 +67,7 @@ class Services:
             "PATH": self.toolchain.search_path,
             "KUBECONFIG": str(self.cluster.kubeconfig),
             "TF_CLI_CONFIG_FILE": str(self.toolchain.cli_config),
-            "KUBE_ADDONS_MIRROR": self.mirror.url,
+            **self.mirror.environment,
             "GITHUB_BASE_URL": self.git.github_url,
             "GITHUB_OWNER": self.git.owner,
             "GITHUB_TOKEN": self.git.token,
@@ -80,7 +80,6 @@ class Services:
             **self.google.environment,
             "HTTPS_PROXY": self._proxy,
             "HTTP_PROXY": self._proxy,
-            "NO_PROXY": "127.0.0.1,localhost",
             "CHECKPOINT_DISABLE": "1",
         }
 

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from rattler import VirtualPackage, install, solve
 
+from .._objects.files.cache import cache_folder
 from ._errors import SandboxError
 
 CDKTF_CLI_VERSION = "0.21.0"
@@ -76,8 +77,7 @@ def ensure_toolchain() -> Toolchain:
 
     if not shutil.which("git"):
         raise SandboxError("The sandbox needs git on PATH.")
-    user_cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    cache = Path(os.environ.get("KUBE_ADDONS_CACHE") or user_cache / "kube-addons").absolute()
+    cache = cache_folder()
     recipe = json.dumps([_PACKAGES, FLUX_VERSIONS, CDKTF_CLI_VERSION, _PROGRAMS])
     toolchain = Toolchain(cache / f"toolchain-{hashlib.sha256(recipe.encode()).hexdigest()[:12]}")
     cache.mkdir(parents=True, exist_ok=True)

@@ -3,7 +3,6 @@
 import json
 import re
 import shutil
-import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -85,9 +84,6 @@ class Workspace:
     def _run(self, command: str, *arguments: str, allowed: tuple[int, ...] = (0,)) -> tuple[int, str]:
         environment = {**self.environment, "TF_CLI_ARGS": "-no-color"}
         result = run([self._program, *command.split(), *arguments], environment, self.folder)
-        if command == "apply":
-            # A plan would take this apply's records for its own, if it began in the same whole second.
-            time.sleep(1 - time.time() % 1)
         if result.returncode not in allowed:
             error = TerraformError(result.stderr.strip() or result.stdout.strip())
             error.add_note(result.stdout)

@@ -4,8 +4,13 @@ from collections.abc import Sequence
 
 from kube_addons_providers.framework import Construct
 
+from ..._apply.apply import apply
+from ..._apply.pod_security import enforcing
+from ..._apply.sources import managed_objects, own_namespace
+from ..._apply.upstream import full_version
+from ..._apply.waits import Wait, await_report, has_condition
+from ..._base.addon import Addon
 from ..._cluster.cluster import Cluster
-from ..._construct.addon import Addon
 from ..._helm.chart import HelmChart, LocalChart
 from ..._helm.inventory import record_objects
 from ..._helm.losses import warn_of_risk
@@ -13,17 +18,13 @@ from ..._helm.options import HelmOptions
 from ..._helm.release import declare_release, release_of
 from ..._helm.rendering import render
 from ..._helm.values import Values, as_yaml
-from ..._kube.apply import apply
-from ..._kube.bundle import Bundle
-from ..._kube.guards.moves import MovedFrom
-from ..._kube.objects import DEFAULT_LABELS_PREFIX, make, namespace_object, network_policy, same_namespace_policy
-from ..._kube.pod_security import enforcing
-from ..._kube.readiness import Patience, await_report, has_condition
-from ..._kube.removal import RemovalPolicy
-from ..._kube.source import ManifestSource
-from ..._kube.upstream import full_version
+from ..._objects.objects import DEFAULT_LABELS_PREFIX, make, namespace_object, network_policy, same_namespace_policy
+from ..._objects.removal import RemovalPolicy
+from ..._objects.selection import Selection
+from ..._objects.source import ManifestSource
 from ..._options import checks
 from ..._terraform.dependencies import DependsOn
+from ..._upgrade.moved_from import MovedFrom
 from .networks import check_network, check_pool_names
 from .pools import guard_pools
 from .upstream import CHART_NAME, CHART_REPOSITORY, DEFAULT_VERSION, crds_url
@@ -41,6 +42,8 @@ class Calico(Addon):
     """
 
     namespace: str
+
+    _STANDS_ALONE = True
 
     def __init__(
         self,
@@ -64,7 +67,7 @@ class Calico(Addon):
         release_name: str = "tigera-operator",
         chart: HelmChart | None = None,
         helm: HelmOptions | None = None,
-        wait_for_network: Patience = False,
+        wait_for_network: Wait = False,
         take_over: bool = False,
         depends_on: DependsOn = (),
         removal: RemovalPolicy = RemovalPolicy.RETAIN,
@@ -77,21 +80,18 @@ class Calico(Addon):
         self.namespace = namespace
         self.claim("Calico")
         self.claim(self.POD_NETWORK)
-        with self._build() as site:
+        with self._build() as owner:
+            namespace = owner.known("namespace", namespace)
             checks.dns_label("namespace", namespace)
             checks.dns_name("labels_prefix", labels_prefix)
             checks.flag("network_policy", network_policy)
-            version = full_version(site, version)
+            version = full_version(owner, version)
             labels = {
                 "name": namespace,
                 f"{labels_prefix}/component": "tigera-operator",
                 # The operator runs on the host's network, before there is any other.
-                **(enforcing(site, namespace, "privileged") if create_namespace else {}),
+                **(enforcing(owner, namespace, "privileged") if create_namespace else {}),
             }
-            bundle = Bundle(site, "install")
-            bundle.add_namespace(namespace_object(namespace, labels), create=create_namespace)
-            bundle.add_crds(crds, crds_url(version), manage=manage_crds)
-            bundle.add_objects(_policies(namespace) if network_policy else [])
             checks.sequence("retired_ip_pools", retired_ip_pools)
 
             typed = typed_values(
@@ -104,19 +104,27 @@ class Calico(Addon):
             chart = HelmChart.repository(CHART_REPOSITORY, CHART_NAME) if chart is None else chart
             # A local chart has a version of its own, and this one is then that of the CRDs alone.
             chart_version = None if isinstance(chart, LocalChart) else version
-            release = release_of(site, chart, namespace, chart_version, release_name, values, helm, take_over)
-            layers = [as_yaml(layer, site.hold) for layer in (typed, *release.layers)]
+            release = release_of(owner, chart, namespace, chart_version, release_name, values, helm, take_over)
+            layers = [as_yaml(layer, owner.hold) for layer in (typed, *release.layers)]
             check_pool_names(version, ip_pools)
             check_network(kubernetes_provider, cni, ip_pools, raw_values=layers[1:])
-            rendering = render(site, "chart", release, layers, at_plan=False)
+            rendering = render(owner, "chart", release, layers, at_plan=False)
             if removal is RemovalPolicy.RETAIN:
-                warn_of_risk(site, release, rendering)
-            after = [*apply(bundle), *guard_pools(site, layers, retired_ip_pools)]
-            self.release = declare_release(site, release, layers, after=after)
-            record_objects(site, release, rendering)
+                warn_of_risk(owner, release, rendering)
+            source, only_crds = crds or ManifestSource.url(crds_url(version)), Selection(only_crds=True)
+            objects = [
+                *own_namespace(owner, namespace_object(namespace, labels), create=create_namespace),
+                *managed_objects(
+                    owner, "calico_crds", source, only_crds, manage=manage_crds, options=("manage_crds", "crds")
+                ),
+                *(_policies(namespace) if network_policy else []),
+            ]
+            after = [*apply(owner, "install", objects), *guard_pools(owner, layers, retired_ip_pools)]
+            self.release = declare_release(owner, release, layers, after=after)
+            record_objects(owner, release, rendering)
             report = make("operator.tigera.io/v1", "TigeraStatus", "calico")
             await_report(
-                site, "wait_for_network", wait_for_network, report, [has_condition("Available")], [self.release]
+                owner, "wait_for_network", wait_for_network, report, [has_condition("Available")], [self.release]
             )
 
 

@@ -40,7 +40,7 @@ def _check_pool(pool: IpPool, provider: str | None, cni: str | None) -> None:
 
 
 def check_pool_names(version: str, pools: Sequence[IpPool]) -> None:
-    if is_token(version) or tuple(map(int, version.removeprefix("v").split(".")[:2])) >= _FIRST_WITH_POOL_NAMES:
+    if tuple(map(int, version.removeprefix("v").split(".")[:2])) >= _FIRST_WITH_POOL_NAMES:
         return
     for index, pool in enumerate(pools):
         if pool.name is not None:

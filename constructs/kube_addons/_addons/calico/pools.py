@@ -6,9 +6,9 @@ from kube_addons_providers.arguments import Condition
 from kube_addons_providers.builtin import TerraformData
 from kube_addons_providers.elements import Element
 
+from ..._apply.lookups import can_look_up, look_up
+from ..._apply.owner import Owner
 from ..._helm.values import Layer
-from ..._kube.addon_site import AddonSite
-from ..._kube.lookups import can_look_up, look_up
 from ..._terraform.expressions import SELF, Expr, For, choose, fn, unmarked, variable
 from ..._terraform.memory import remembered
 from ..._terraform.templates import condition
@@ -16,24 +16,30 @@ from ..._terraform.templates import condition
 _POOLS = "calicoNetwork.ipPools"
 
 
-def guard_pools(site: AddonSite, layers: Sequence[Layer], retired: Sequence[str]) -> Sequence[Element]:
+def guard_pools(owner: Owner, layers: Sequence[Layer], retired: Sequence[str]) -> Sequence[Element]:
     """``layers`` are the release's values. With no pool in them, Helm leaves those alone that the operator chose."""
     naming_pools = [layer for layer in layers if "ipPools" in layer.to_json()]
-    readable = [site.hold(layer) for layer in layers if layer in naming_pools or layer.has_token]
-    given = site.local("given_pools", _pools_by_layer(readable))
-    wanted = site.local("pools", fn.try_(fn.reverse(given).at(0), []))
-    allowed = fn.concat(wanted, [site.expression(cidr) for cidr in retired])
+    readable = [owner.hold(layer) for layer in layers if layer in naming_pools or layer.has_token]
+    given = owner.local("given_pools", _pools_by_layer(readable))
+    wanted = owner.local("pools", fn.try_(fn.reverse(given).at(0), []))
+    allowed = fn.concat(wanted, [owner.expression(cidr) for cidr in retired])
+    # A cluster has one Calico, whose pools outlast a release.
+    name = owner.inventory.blocks.name_of("ip_pools")
     if naming_pools or retired:
-        guards = [site.declare("pools", TerraformData(input=wanted))]
+        guards = [owner.declare("pools", TerraformData(input=wanted), name=name)]
     else:
         # The record stands still from the moment that the last pool leaves the app.
-        guards = [site.declare("pools", remembered(wanted, only_if=[_none_lost(site, SELF.attr("input"), allowed)]))]
-    if (readable or retired) and can_look_up(site, "whether a pool in use is taken away"):
-        installation = look_up(site, "installation", crd="installations.operator.tigera.io", name="default")
+        guards = [
+            owner.declare(
+                "pools", remembered(wanted, only_if=[_none_lost(owner, SELF.attr("input"), allowed)]), name=name
+            )
+        ]
+    if (readable or retired) and can_look_up(owner, "whether a pool in use is taken away"):
+        installation = look_up(owner, "installation", crd="installations.operator.tigera.io", name="default")
         live = fn.try_(_cidrs(installation.attr(f"spec.{_POOLS}")), [])
-        replaced = site.local("live_pools", live if retired else choose(fn.length(given).above(0), live, []))
-        check = TerraformData(lifecycle={"precondition": [_none_lost(site, replaced, allowed)]})
-        guards.append(site.declare("pools_check", check))
+        replaced = owner.local("live_pools", live if retired else choose(fn.length(given).above(0), live, []))
+        check = TerraformData(lifecycle={"precondition": [_none_lost(owner, replaced, allowed)]})
+        guards.append(owner.declare("pools_check", check))
     return guards
 
 
@@ -49,14 +55,14 @@ def _cidrs(pools: Expr) -> Expr:
     return For(pool, in_=pools).to_list(pool.attr("cidr"))
 
 
-def _none_lost(site: AddonSite, before: Expr, allowed: Expr) -> Condition:
+def _none_lost(owner: Owner, before: Expr, allowed: Expr) -> Condition:
     lost = fn.sort(fn.setsubtract(before, allowed))
     return condition(
         fn.length(lost).equals(0),
         "The operator would delete the IP pool ",
         fn.join(", ", lost),
         ", in which Pods may be running. Move them to another pool first, as docs/calico.md says. ",
-        f"Then add to {site.inner_path}:\n",
+        f"Then add to {owner.inner_path}:\n",
         "  retired_ip_pools=",
         fn.jsonencode(lost),
     )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import combinations
 from typing import Any, Literal, get_args
 
-from ..._kube.yaml.writer import Computed
+from ..._objects.yaml.writer import Computed
 from ..._options import checks
 from ..._options.errors import ConfigError, located
 from ..._options.mappings import present

@@ -6,20 +6,19 @@ from typing import Any
 
 from kube_addons_providers.framework import Construct
 
+from ..._apply.apply import apply
+from ..._base.addon import Addon
 from ..._cluster.cluster import Cluster
-from ..._construct.addon import Addon
 from ..._git.auth import GitAuth, Method, NoSecret
 from ..._git.credentials import apply_secret, make_credentials
-from ..._kube.apply import apply
-from ..._kube.bundle import Bundle
-from ..._kube.guards.moves import MovedFrom
-from ..._kube.objects import make, secret_object
-from ..._kube.removal import RemovalPolicy
-from ..._kube.source import ManifestSource
+from ..._objects.objects import make, secret_object
+from ..._objects.removal import RemovalPolicy
+from ..._objects.source import ManifestSource
 from ..._options import checks
 from ..._options.errors import ConfigError
 from ..._options.mappings import present
 from ..._terraform.dependencies import DependsOn
+from ..._upgrade.moved_from import MovedFrom
 from . import shared
 
 _OPERATOR = ManifestSource.gcs("gs://config-management-release/released/latest/config-management-operator.yaml")
@@ -44,6 +43,8 @@ class ConfigManagement(Addon):
     """
 
     public_key: str | None = None
+
+    _STANDS_ALONE = True
 
     def __init__(
         self,
@@ -72,7 +73,10 @@ class ConfigManagement(Addon):
         super().__init__(
             scope, id, cluster=cluster, depends_on=depends_on, removal=removal, enabled=enabled, moved_from=moved_from
         )
-        with self._build() as site:
+        with self._build() as owner:
+            owner.name_after("ConfigManagement")
+            secret_name = owner.known("secret_name", secret_name)
+            secret_namespace = owner.known("secret_namespace", secret_namespace)
             checks.git_ref("branch", branch)
             checks.dns_name("secret_name", secret_name)
             checks.dns_label("secret_namespace", secret_namespace)
@@ -84,16 +88,16 @@ class ConfigManagement(Addon):
             if repository is None and (auth or directory):
                 raise ConfigError("auth and directory need a repository; pass repository= or drop them.")
             auth = NoSecret() if repository is None else shared.git_auth(repository, auth, Method.GITHUB_APP)
-            if auth.secret_name not in (None, secret_name):
+            if owner.known("the existing Secret's name", auth.secret_name) not in (None, secret_name):
                 allowed = f"{secret_name!r}, which the operator reads"
                 checks.refuse("the existing Secret's name", auth.secret_name, allowed)
             installed = shared.install_operator(
-                site, operator, _OPERATOR, install=install_operator, wait=wait, ignore_fields=ignore_fields
+                owner, operator, _OPERATOR, install=install_operator, wait=wait, ignore_fields=ignore_fields
             )
-            credentials = make_credentials(site, auth, "RSA")
+            credentials = make_credentials(owner, auth, "RSA")
             self.public_key = credentials.public_key if enabled else None
             data = shared.git_secret(credentials)
-            secret = apply_secret(site, auth, secret_object(secret_name, secret_namespace, data), after=installed)
+            secret = apply_secret(owner, auth, secret_object(secret_name, secret_namespace, data), after=installed)
             git = present(
                 syncRepo=repository and shared.repository_url(repository),
                 syncBranch=branch,
@@ -102,7 +106,7 @@ class ConfigManagement(Addon):
                 gcpServiceAccountEmail=credentials.google_account,
             )
             typed = present(
-                clusterName=cluster_name or site.cluster.gke_name,
+                clusterName=cluster_name or owner.cluster.gke_name,
                 git=repository and git,
                 policyController=policy_controller and _policy_controller_spec(policy_controller),
             )
@@ -112,7 +116,7 @@ class ConfigManagement(Addon):
                 "config-management",
                 spec=shared.with_extra_fields(typed, spec),
             )
-            apply(Bundle(site, "sync").add_objects([resource]), after=[*installed, *secret])
+            apply(owner, "sync", [resource], after=secret)
 
 
 def _policy_controller_spec(controller: PolicyController) -> dict[str, bool]:

@@ -5,25 +5,24 @@ from typing import Any, Literal
 
 from kube_addons_providers.framework import Construct
 
+from ..._apply.apply import apply
+from ..._apply.rollout import OBSERVED
+from ..._apply.upstream import full_version
+from ..._apply.waits import Wait, await_report
+from ..._base.addon import Addon
 from ..._cluster.cluster import Cluster
-from ..._construct.addon import Addon
 from ..._git.auth import Credentials, GitAuth, Method, checked_auth
 from ..._git.credentials import apply_secret, make_credentials
 from ..._git.url import known_hosts_text, normalize_git_url
-from ..._kube.apply import apply
-from ..._kube.bundle import Bundle
-from ..._kube.guards.moves import MovedFrom
-from ..._kube.objects import make, secret_object
-from ..._kube.readiness import Patience, await_report
-from ..._kube.removal import RemovalPolicy
-from ..._kube.rollout import OBSERVED
-from ..._kube.source import ManifestSource
-from ..._kube.upstream import full_version
+from ..._objects.objects import annotated, make, secret_object
+from ..._objects.removal import RemovalPolicy
+from ..._objects.source import ManifestSource
 from ..._options import checks
 from ..._options.errors import ConfigError
 from ..._options.mappings import present
 from ..._options.write_only import SecretValue
 from ..._terraform.dependencies import DependsOn
+from ..._upgrade.moved_from import MovedFrom
 from . import shared
 from .existing import guard_root
 
@@ -54,6 +53,8 @@ class ConfigSync(Addon):
 
     public_key: str | None = None
 
+    _STANDS_ALONE = True
+
     def __init__(
         self,
         scope: Construct,
@@ -75,7 +76,7 @@ class ConfigSync(Addon):
         operator: ManifestSource | None = None,
         install_operator: bool = True,
         wait: bool = True,
-        wait_for_sync: Patience = False,
+        wait_for_sync: Wait = False,
         ignore_fields: Sequence[str] = (),
         take_over: bool = False,
         depends_on: DependsOn = (),
@@ -86,7 +87,8 @@ class ConfigSync(Addon):
         super().__init__(
             scope, id, cluster=cluster, depends_on=depends_on, removal=removal, enabled=enabled, moved_from=moved_from
         )
-        with self._build() as site:
+        with self._build() as owner:
+            name = owner.known("name", name)
             checks.matches("name", name, _NAME, "up to 38 lower-case letters, digits and inner hyphens")
             checks.flag("take_over", take_over)
             checks.one_of("source_format", source_format, ("unstructured", "hierarchy"))
@@ -100,9 +102,9 @@ class ConfigSync(Addon):
                 raise ConfigError("repository and image exclude each other; keep one.")
             if repository is None and git_only:
                 raise ConfigError(f"{next(iter(git_only))} needs a repository; pass repository= or drop it.")
-            release = ManifestSource.url(f"{_RELEASES}/{full_version(site, version)}/config-sync-manifest.yaml")
+            release = ManifestSource.url(f"{_RELEASES}/{full_version(owner, version)}/config-sync-manifest.yaml")
             installed = shared.install_operator(
-                site, operator, release, install=install_operator, wait=wait, ignore_fields=ignore_fields
+                owner, operator, release, install=install_operator, wait=wait, ignore_fields=ignore_fields
             )
             if repository is not None:
                 auth = shared.git_auth(repository, auth)
@@ -127,7 +129,8 @@ class ConfigSync(Addon):
                 )
             else:
                 return
-            credentials = make_credentials(site, auth, "RSA")
+            owner.name_after("RootSync", name)
+            credentials = make_credentials(owner, auth, "RSA")
             self.public_key = credentials.public_key if enabled else None
             data = secret_data(credentials)
             if known_hosts is not None:
@@ -150,12 +153,11 @@ class ConfigSync(Addon):
                 shared.NAMESPACE,
                 spec=shared.with_extra_fields(typed, spec),
             )
-            sync = Bundle(site, "sync", _ORPHAN).add_objects([root])
-            sync.checks += guard_root(sync, take_over=take_over)
+            guards = guard_root(owner, root, take_over=take_over)
             made = secret_object(f"{name}-creds", shared.NAMESPACE, data)
-            secret = apply_secret(site, auth, made, after=[*installed, *sync.checks])
-            applied = apply(sync, after=[*installed, *secret])
-            await_report(site, "wait_for_sync", wait_for_sync, root, [_HAS_SYNCED, OBSERVED], applied)
+            secret = apply_secret(owner, auth, made, after=[*installed, *guards])
+            applied = apply(owner, "sync", [annotated(root, _ORPHAN)], after=secret)
+            await_report(owner, "wait_for_sync", wait_for_sync, root, [_HAS_SYNCED, *OBSERVED], applied)
 
 
 def _oci_secret(credentials: Credentials) -> dict[str, SecretValue]:

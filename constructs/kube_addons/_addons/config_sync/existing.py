@@ -2,19 +2,13 @@
 
 from kube_addons_providers.builtin import TerraformData
 from kube_addons_providers.elements import Element
+from kube_addons_providers.values import Value
 
-from ..._kube.bundle import Bundle
-from ..._kube.lookups import can_look_up, look_up
-from ..._kube.root_sync import (
-    FIRST_NAME,
-    FIRST_NAMESPACE,
-    folder_name,
-    is_ours_or_absent,
-    pin_name,
-    repository_name,
-    same_source,
-)
-from ..._kube.yaml.writer import to_yaml_template
+from ..._apply.guards.root_sync import folder_name, repository_name, same_source
+from ..._apply.lookups import can_look_up, look_up
+from ..._apply.owner import Owner
+from ..._objects.objects import Object
+from ..._objects.yaml.writer import to_yaml_template
 from ..._terraform.expressions import Expr, fn, literal, string, unmarked
 from .shared import NAMESPACE
 
@@ -23,26 +17,30 @@ _PLACES = (("git.repo", "git.dir"), ("oci.image", "oci.dir"), ("helm.repo", "hel
 _NOTHING = "nothing"
 
 
-def guard_root(sync: Bundle, *, take_over: bool) -> list[Element]:
-    site, (root,) = sync.site, sync.local_objects
+def guard_root(owner: Owner, root: Object, *, take_over: bool) -> list[Element]:
     name = root["metadata"]["name"]
-    guards = [
-        pin_name(site, "RootSync", NAMESPACE, name, "kubectl delete rootsync ", FIRST_NAME, " -n ", FIRST_NAMESPACE)
-    ]
-    if take_over or not can_look_up(site, "whether the cluster syncs from somewhere else"):
+    caveat = "A generated key is made anew for the new name."
+    guards = [owner.inventory.roots.add("RootSync", NAMESPACE, name, _delete, caveat=caveat)] if owner.enabled else []
+    if take_over or not can_look_up(owner, "whether the cluster syncs from somewhere else"):
         return guards
     crd = "rootsyncs.configsync.gke.io"
-    live = look_up(site, "live_root", crd=crd, name=site.expression(name), namespace=literal(NAMESPACE))
-    source = site.local("live_sync", _describe(live.attr("spec")))
-    wanted = _describe(fn.yamldecode(site.hold(to_yaml_template(root["spec"], site.hold))))
+    live = look_up(owner, "live_root", crd=crd, name=owner.expression(name), namespace=literal(NAMESPACE))
+    source = owner.local("live_sync", _describe(live.attr("spec")))
+    wanted = _describe(fn.yamldecode(owner.hold(to_yaml_template(root["spec"], owner.hold))))
     check = same_source(
-        site,
+        owner,
         f"RootSync {name}",
-        is_ours=site.local("root_is_ours", is_ours_or_absent(live, sync) | source.equals(_NOTHING)),
+        is_ours=owner.local(
+            "root_is_ours", owner.inventory.ownership.is_ours_or_absent(live) | source.equals(_NOTHING)
+        ),
         live=source,
-        wanted=site.local("wanted_sync", unmarked(wanted)),
+        wanted=owner.local("wanted_sync", unmarked(wanted)),
     )
-    return [*guards, site.declare("root_check", TerraformData(lifecycle={"precondition": [check]}))]
+    return [*guards, owner.declare("root_check", TerraformData(lifecycle={"precondition": [check]}))]
+
+
+def _delete(namespace: Expr, name: Expr) -> list[str | Value]:
+    return ["kubectl delete rootsync ", name, " -n ", namespace]
 
 
 def _describe(spec: Expr) -> Expr:

@@ -4,19 +4,17 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from kube_addons_providers.framework import ITerraformDependable
-
+from ..._apply.apply import apply
+from ..._apply.owner import Owner
+from ..._apply.sources import managed_objects
 from ..._git.auth import Auth, Credentials, GitAuth, Method, check_auth_fits_url, checked_auth, default_auth
 from ..._git.url import normalize_git_url
-from ..._kube.addon_site import AddonSite
-from ..._kube.apply import apply
-from ..._kube.bundle import Bundle
-from ..._kube.source import ManifestSource
+from ..._objects.source import ManifestSource
 from ..._options import checks
-from ..._options.errors import ConfigError
 from ..._options.mappings import merged, present
 from ..._options.tokens import is_token
 from ..._options.write_only import SecretValue
+from ..._terraform.blocks import Dependencies
 
 NAMESPACE = "config-management-system"
 
@@ -62,23 +60,17 @@ def repository_url(url: str) -> str:
 
 
 def install_operator(
-    site: AddonSite,
+    owner: Owner,
     source: ManifestSource | None,
     default: ManifestSource,
     *,
     install: bool,
     wait: bool,
     ignore_fields: Sequence[str],
-) -> list[ITerraformDependable]:
-    checks.flag("install_operator", install)
-    bundle = Bundle(site, "install")
-    if install:
-        bundle.add_source(default if source is None else source)
-    elif source is not None:
-        raise ConfigError("operator has no effect with install_operator=False; drop one.")
-    else:
-        bundle.may_drop.update(("namespaces", "crds", "config", "workloads", "custom"))
-    return apply(bundle, wait=wait, ignore_fields=ignore_fields)
+) -> Dependencies:
+    options = ("install_operator", "operator")
+    objects = managed_objects(owner, "config_sync_operator", source or default, manage=install, options=options)
+    return apply(owner, "install", objects, wait=wait, ignore_fields=ignore_fields)
 
 
 def with_extra_fields(spec: Mapping[str, Any], extra: Mapping[str, Any] | None) -> dict[str, Any]:

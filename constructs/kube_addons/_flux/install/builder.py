@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from ..._kube.objects import Object, make, namespace_object
+from ..._objects.objects import Object, make, namespace_object
 from . import releases
 from .controllers import controller_objects
 from .policies import network_policies

@@ -1,17 +1,15 @@
-"""Puts a FluxInstall into a bundle, and reads from it what the sync needs to know."""
+"""Gives the objects of a FluxInstall, and reads from them what the sync needs to know."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from ..._kube.addon_site import AddonSite
-from ..._kube.bundle import Bundle
-from ..._kube.objects import Object
-from ..._kube.selection import Selection
+from ..._apply.owner import Owner
+from ..._apply.sources import all_objects, leave_namespace, managed_objects, read_source
+from ..._objects.objects import Object
+from ..._objects.selection import Selection
+from ..._objects.source import ManifestSource
 from ..._options import checks
 from ..._options.errors import ConfigError
-from ..._options.tokens import is_token
-from ..._terraform.expressions import fn
 from ..sync import SyncApi
 from . import releases
 from .builder import build_objects
@@ -21,57 +19,51 @@ from .policies import network_policies
 
 @dataclass(frozen=True)
 class Components:
-    bundle: Bundle
+    objects: list[Object]
     names: list[str] | None
-    """The controllers, or None if only Terraform can read them."""
+    """The controllers, or None for the download of a disabled add-on, which is not read."""
     api: SyncApi = field(default_factory=SyncApi)
 
 
-def bundle_components(
-    site: AddonSite,
-    install: FluxInstall,
-    *,
-    create_namespace: bool,
-    annotations: Mapping[str, str] | None = None,
-    is_committed: bool = False,
-    standalone: bool = False,
-    manage_crds: bool = True,
+def with_known_namespace(owner: Owner, install: FluxInstall) -> FluxInstall:
+    return replace(install, namespace=owner.known("namespace", install.namespace))
+
+
+def components_of(
+    owner: Owner, install: FluxInstall, *, create_namespace: bool, standalone: bool = False, manage_crds: bool = True
 ) -> Components:
-    bundle = Bundle(site, "install", annotations, is_committed=is_committed)
     checks.flag("create_namespace", create_namespace)
     if not create_namespace:
-        bundle.leave_namespace(install.namespace)
-    if not isinstance(install, ManifestInstall):
-        version = releases.version_of(install)
-        url, components = releases.release_url(version), releases.components_of(install)
-        bundle.add_crds(install.crds, url, manage=manage_crds, components=components)
-        objects = build_objects(
-            install, releases.IMAGE_TAGS.get(version) or _released_tags(bundle, install), standalone=standalone
-        )
-        bundle.add_objects(item for item in objects if create_namespace or item["kind"] != "Namespace")
-        return Components(bundle, components)
-    bundle.add_source(install.source, Selection(without_namespaces=not create_namespace))
-    bundle.add_objects(network_policies(install, {}))
-    if bundle.downloaded_text is not None:
-        return Components(bundle, None)
-    objects = bundle.local_objects
-    deployments = [item["metadata"] for item in objects if item["kind"] == "Deployment"]
-    for namespace in (metadata.get("namespace") for metadata in deployments):
-        if namespace != install.namespace and not is_token(install.namespace):
+        leave_namespace(owner, install.namespace)
+    if isinstance(install, ManifestInstall):
+        return _from_manifests(owner, install, create_namespace)
+    version, names = releases.version_of(install), releases.components_of(install)
+    source = install.crds or ManifestSource.url(releases.release_url(version))
+    selection = Selection(only_crds=True, components=names)
+    crds = managed_objects(owner, "flux_crds", source, selection, manage=manage_crds, options=("manage_crds", "crds"))
+    tags = releases.IMAGE_TAGS.get(version) or _released_tags(owner, install, source)
+    built = build_objects(install, tags, standalone=standalone)
+    return Components([*crds, *(item for item in built if create_namespace or item["kind"] != "Namespace")], names)
+
+
+def _from_manifests(owner: Owner, install: ManifestInstall, create_namespace: bool) -> Components:
+    given = read_source(owner, install.source, Selection(without_namespaces=not create_namespace))
+    deployments = [item["metadata"] for item in given if item["kind"] == "Deployment"]
+    for namespace in (owner.known("a namespace", metadata.get("namespace")) for metadata in deployments):
+        if namespace != install.namespace:
             raise ConfigError(f"the manifests are for the namespace {namespace!r}; pass namespace={namespace!r}.")
-    return Components(bundle, [metadata["name"] for metadata in deployments], _served_api(objects))
+    names = [metadata["name"] for metadata in deployments] if given else None
+    return Components([*given, *network_policies(install, {})], names, _served_api(given))
 
 
-def _released_tags(bundle: Bundle, install: FluxInstall) -> dict[str, str]:
+def _released_tags(owner: Owner, install: FluxInstall, source: ManifestSource) -> dict[str, str]:
     """For a patch release that the table lacks, from the file that its CRDs come from."""
-    site, version = bundle.site, releases.version_of(install)
-    patterns = {name: rf"/{name}:(v[0-9]+\.[0-9]+\.[0-9]+)" for name in releases.components_of(install)}
-    site.warn(f"Flux {version} is newer than this library. Only its CRDs and image tags are the release's own.")
-    if (text := bundle.downloaded_text) is not None:
-        tags = {name: fn.regex(pattern, text).at(0) for name, pattern in patterns.items()}
-        return {name: site.token(site.local(f"{name}_tag", tag)) for name, tag in tags.items()}
-    local = str(bundle.source_objects)
-    found = {name: re.search(pattern, local) for name, pattern in patterns.items()}
+    version, names = releases.version_of(install), releases.components_of(install)
+    owner.warn(f"Flux {version} is newer than this library. Only its CRDs and image tags are the release's own.")
+    if (objects := all_objects(owner, source)) is None:
+        return dict.fromkeys(names, version)
+    text = str(objects)
+    found = {name: re.search(rf"/{name}:(v[0-9]+\.[0-9]+\.[0-9]+)", text) for name in names}
     if not all(found.values()):
         raise ConfigError(
             f"the image tags of {version} are read beside its CRDs; pass its whole install.yaml as crds=, "

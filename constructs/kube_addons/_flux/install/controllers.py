@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from ..._kube.objects import Object, annotated, make
-from ..._kube.resources import requirements
-from ..._kube.tolerations import Toleration, toleration_object
+from ..._objects.objects import Object, annotated, make
+from ..._objects.resources import requirements
+from ..._objects.tolerations import Toleration, toleration_object
 from ..._options.errors import located
 from ..._options.mappings import present
 from . import releases

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal
 
-from ..._kube.cloud_identity import Identity
-from ..._kube.identity import CRD_KEY, object_key
-from ..._kube.objects import DEFAULT_LABELS_PREFIX
-from ..._kube.source import LocalSource, ManifestSource
+from ..._objects.cloud_identity import Identity
+from ..._objects.identity import CRD_KEY, object_key
+from ..._objects.objects import DEFAULT_LABELS_PREFIX
+from ..._objects.source import LocalSource, ManifestSource
 from ..._options import checks
 from ..._options.errors import ConfigError, located
 from . import releases
@@ -67,7 +67,7 @@ class FluxInstall:
                     raise ConfigError(f"objects() does not know the image tags of {version}, which only Flux looks up.")
                 return build_objects(self, releases.IMAGE_TAGS[version])
             if not isinstance(self.source, LocalSource):
-                raise ConfigError("objects() cannot list a remote source, which only Terraform reads; use a file.")
+                raise ConfigError("objects() cannot list a remote source, which only an add-on downloads; use a file.")
             own = [item for item in self.source.read() if not object_key(item).startswith(CRD_KEY)]
             return own + network_policies(self, {})
 

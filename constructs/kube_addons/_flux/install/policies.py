@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from ..._kube.objects import Object, network_policy, same_namespace_policy
+from ..._objects.objects import Object, network_policy, same_namespace_policy
 from ..._options.mappings import merged
 from . import releases
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from ..._kube.objects import Object, make
+from ..._objects.objects import Object, make
 from . import releases
 
 _RBAC = "rbac.authorization.k8s.io"

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from ..._kube.resources import Resources
-from ..._kube.tolerations import Toleration
+from ..._objects.resources import Resources
+from ..._objects.tolerations import Toleration
 from ..._options import checks
 
 

@@ -6,9 +6,9 @@ from dataclasses import replace
 from typing import Literal
 
 from ..._git.auth import GitAuth
-from ..._kube.object_list import ObjectList, Parts
-from ..._kube.objects import annotated
-from ..._kube.removal import REMOVAL_ANNOTATION, RemovalPolicy
+from ..._objects.object_list import ObjectList, Parts
+from ..._objects.objects import annotated
+from ..._objects.removal import REMOVAL_ANNOTATION, RemovalPolicy
 from ..._options import checks
 from ..._options.errors import located
 from ..._options.mappings import present

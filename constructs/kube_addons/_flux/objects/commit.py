@@ -9,18 +9,17 @@ from kube_addons_providers.arguments import Condition
 from kube_addons_providers.builtin import TerraformData
 from kube_addons_providers.elements import Element
 
-from ..._kube.addon_site import AddonSite
-from ..._kube.holding import hold_resources
-from ..._kube.identity import identity_of, object_key
-from ..._kube.objects import Object
+from ..._apply.owner import Owner
+from ..._git.hosts.host import Publisher
+from ..._objects.identity import object_key
+from ..._objects.objects import Object
 from ..._options.errors import ConfigError
-from ..._options.tokens import STRING_TOKEN
+from ..._options.tokens import STRING_TOKEN, is_token
+from ..._terraform.blocks import Dependencies, address_of, reference
 from ..._terraform.expressions import EACH_KEY, EACH_VALUE, SELF, Expr, fn
 from ..._terraform.memory import remembered
-from ..._terraform.site import Dependencies, address_of, reference
 from ..._terraform.templates import condition, template
 from ..files import KUSTOMIZATION_FILE, OBJECTS_FILE
-from ..hosts.host import Publisher
 from ..install import releases
 from .builders import ROOT_SOURCE
 from .folder import YAML_SUFFIXES, Folder
@@ -51,8 +50,8 @@ def check_fits(folder: Folder, root: tuple[str, str], controllers: Collection[st
             )
 
 
-def hold_folder(site: AddonSite, folder: Folder, *, own: Sequence[Object], applied: Sequence[Object]) -> list[Element]:
-    """Terraform may then not apply these objects too, nor take them over in one plan.
+def claim_committed(owner: Owner, folder: Folder, *, own: Sequence[Object], applied: Sequence[Object]) -> None:
+    """Terraform may then not apply these objects too. It lets go of one that it has applied so far, and Flux adopts it.
 
     ``own`` are in Flux's own files, and ``applied`` are the add-on's that are in none.
     """
@@ -61,12 +60,14 @@ def hold_folder(site: AddonSite, folder: Folder, *, own: Sequence[Object], appli
         if (key := object_key(item)) in applied_keys or (key in own_keys and file == OBJECTS_FILE):
             raise ConfigError(f"{key} in {file} is one of Flux's own objects; choose another name.")
     # In a file of the user's, one of those is a patch.
-    objects = [item for _, item in folder.objects if object_key(item) not in own_keys]
-    return [hold_resources(site, "committed", objects, in_git=True)] if objects else []
+    for key in (key for _, item in folder.objects if (key := object_key(item)) not in own_keys):
+        owner.claim(key)
+        if not is_token(key):
+            owner.inventory.left_alone.add(key)
 
 
 def commit_folder(
-    site: AddonSite,
+    owner: Owner,
     publisher: Publisher,
     folder: Folder,
     contents: Expr,
@@ -86,7 +87,7 @@ def commit_folder(
         template(posixpath.join(path, ""), EACH_KEY),
         contents.at(EACH_KEY),
         for_each=fn.toset(list(folder.files)),
-        after=[site.guards.gate, *after, _pin_places(site, folder, path, branch, root)],
+        after=[*owner.start, *after, _pin_places(owner, folder, path, branch, root)],
         only_if=conditions,
     )
 
@@ -102,14 +103,14 @@ def _is_listed(publisher: Publisher, folder: Folder, contents: Expr, path: str) 
     )
 
 
-def _pin_places(site: AddonSite, folder: Folder, path: str, branch: str, root: tuple[str, str]) -> Element:
+def _pin_places(owner: Owner, folder: Folder, path: str, branch: str, root: tuple[str, str]) -> Element:
     """Terraform deletes the old file in one commit and adds the new one in another."""
-    files = {identity_of(object_key(item)): file for file, item in folder.objects} | _known_by_text(folder)
+    files = {object_key(item): file for file, item in folder.objects} | _known_by_text(folder)
     places = {
         template(STRING_TOKEN.sub("*", what)): template(f"{posixpath.join(path, file)} on {branch}")
         for what, file in {**files, "The cluster's folder": ""}.items()
     }
-    release = site.declare("files_may_move", TerraformData())
+    release = owner.declare("files_may_move", TerraformData())
     flags = f"kustomization {root[1]} -n {root[0]}"
     stays = condition(
         SELF.attr("input").equals(EACH_VALUE),
@@ -117,14 +118,14 @@ def _pin_places(site: AddonSite, folder: Folder, path: str, branch: str, root: t
         f". Between the two commits, Flux could prune it. To go ahead:\n  flux suspend {flags}\n",
         *("Apply once with -replace=", address_of(release), f", and then:\n  flux resume {flags}"),
     )
-    site.helpers |= {"files_may_move", "file_places"}
+    owner.helpers |= {"files_may_move", "file_places"}
     record = remembered(
         EACH_VALUE,
-        for_each=site.local("file_places", places),
+        for_each=owner.local("file_places", places),
         until_changed=[reference(release).attr("id")],
         only_if=[stays],
     )
-    return site.declare("file_places", record)
+    return owner.declare("file_places", record)
 
 
 def _known_by_text(folder: Folder) -> dict[str, str]:

@@ -7,16 +7,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ..._kube.addon_site import AddonSite
-from ..._kube.documents import objects_of
-from ..._kube.headers import header
-from ..._kube.identity import identity_of, is_cluster_wide, object_key, stage_of
-from ..._kube.object_list import parts_of
-from ..._kube.objects import Object
-from ..._kube.removal import RemovalPolicy
-from ..._kube.source import ObjectsSource
-from ..._kube.yaml.reader import read_documents, read_file
-from ..._kube.yaml.writer import to_yaml_template
+from ..._apply.owner import Owner
+from ..._objects.documents import objects_of
+from ..._objects.identity import is_cluster_wide, object_key, stage_of
+from ..._objects.object_list import parts_of
+from ..._objects.objects import Object
+from ..._objects.removal import RemovalPolicy, own_policy
+from ..._objects.source import ObjectsSource
+from ..._objects.yaml.reader import read_documents, read_file
+from ..._objects.yaml.writer import to_yaml_template
 from ..._options import checks
 from ..._options.errors import ConfigError, located
 from ..._options.tokens import STRING_TOKEN
@@ -43,42 +42,40 @@ class Folder:
     """Of the builders. They are never committed."""
 
 
-def folder_of(
-    site: AddonSite, objects: Sequence[Mapping[str, Any]], extra_files: ExtraFiles, own_folder: str
-) -> Folder:
+def folder_of(owner: Owner, objects: Sequence[Mapping[str, Any]], extra_files: ExtraFiles, own_folder: str) -> Folder:
     """``own_folder`` is that of Flux's own files."""
     folder = Folder()
     checks.instance("objects", objects, list, tuple)
     with located("objects"):
-        _add_objects(site, folder, objects)
+        _add_objects(owner, folder, objects)
     checks.instance("extra_files", extra_files, Mapping)
     # A kustomization may read files that are no objects, and patches, which name the object that they change.
     has_kustomization = any(posixpath.basename(str(name)) in _KUSTOMIZATION_NAMES for name in extra_files)
     for name, content in extra_files.items():
         with located(f"extra_files[{name!r}]"):
-            _add_file(site, folder, _checked_name(name, folder, own_folder), content, has_kustomization)
+            _add_file(owner, folder, _checked_name(name, folder, own_folder), content, has_kustomization)
     for name in (name for name in folder.texts if posixpath.basename(name) in _KUSTOMIZATION_NAMES):
         with located(f"extra_files[{name!r}]"):
             refuse_generated_secret(name, folder.texts)
     files: dict[str, str] = {}
     for file, item in folder.objects:
-        if (first := files.setdefault(identity_of(object_key(item)), file)) != file and not has_kustomization:
+        if (first := files.setdefault(object_key(item), file)) != file and not has_kustomization:
             raise ConfigError(f"{object_key(item)} is in both {first} and {file}; remove one.")
-    folder.objects = [(file, item) for file, item in folder.objects if files[identity_of(object_key(item))] == file]
+    folder.objects = [(file, item) for file, item in folder.objects if files[object_key(item)] == file]
     return folder
 
 
-def _add_objects(site: AddonSite, folder: Folder, given: Sequence[Mapping[str, Any]]) -> None:
+def _add_objects(owner: Owner, folder: Folder, given: Sequence[Mapping[str, Any]]) -> None:
     objects = ObjectsSource(given).read()
     for parts in parts_of(given):
-        parts.announce(site)
+        parts.announce(owner)
         folder.secrets += parts.secrets
     applied = set(map(object_key, folder.secrets))
     pieces: list[str | Template] = []
     for item in (item for item in objects if object_key(item) not in applied):
         with located(object_key(item)):
             _check_object(item)
-            pieces += ["---\n", to_yaml_template(kept_by_policy(item, site.removal), site.hold)]
+            pieces += ["---\n", to_yaml_template(kept_by_policy(item, owner.removal), owner.hold)]
         folder.objects.append((OBJECTS_FILE, item))
     # In one file, every change to them is one commit, and Flux never sees half of it.
     if pieces:
@@ -87,7 +84,7 @@ def _add_objects(site: AddonSite, folder: Folder, given: Sequence[Mapping[str, A
 
 def _check_object(item: Object) -> None:
     key = object_key(item)
-    header(item)
+    own_policy(item)
     refuse_plain_secret(item)
     refuse_private_key(repr(item))
     is_known = stage_of(key) != "custom" or ".toolkit.fluxcd.io/" in key
@@ -111,7 +108,7 @@ def _checked_name(name: str, folder: Folder, own_folder: str) -> str:
 
 
 def _add_file(
-    site: AddonSite, folder: Folder, name: str, content: "str | os.PathLike[str]", has_kustomization: bool
+    owner: Owner, folder: Folder, name: str, content: "str | os.PathLike[str]", has_kustomization: bool
 ) -> None:
     checks.instance("the content", content, str, os.PathLike)
     text = content if isinstance(content, str) else read_file(Path(content).expanduser())
@@ -127,14 +124,14 @@ def _add_file(
     if any(isinstance(document.value, str) for document in documents):
         raise ConfigError("it is not the content of a YAML or JSON file; to have a file read, pass a pathlib.Path.")
     if name.endswith(YAML_SUFFIXES) and not has_kustomization and not all(_is_object(item.value) for item in documents):
-        site.warn(
+        owner.warn(
             f"{name} is not all Kubernetes objects. Unless a kustomization lists the files, Flux applies nothing."
         )
     for item in objects_of(document for document in documents if _is_object(document.value)):
         with located(object_key(item)):
             refuse_plain_secret(item)
-        if site.removal is RemovalPolicy.RETAIN and (loss := loss_if_pruned(item)):
-            site.warn(f"If {object_key(item)} leaves {name}, {loss}")
+        if owner.removal is RemovalPolicy.RETAIN and (loss := loss_if_pruned(item)):
+            owner.warn(f"If {object_key(item)} leaves {name}, {loss}")
         folder.objects.append((name, item))
 
 

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
-from ..._kube.identity import object_key
-from ..._kube.objects import Object
+from ..._objects.identity import object_key
+from ..._objects.objects import Object
 from ..._options.errors import ConfigError
 from ..values import VARIABLES
 

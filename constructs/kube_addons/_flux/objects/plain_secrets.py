@@ -4,9 +4,9 @@ import posixpath
 import re
 from collections.abc import Mapping
 
-from ..._kube.identity import SECRET_KEY, object_key
-from ..._kube.objects import Object
-from ..._kube.yaml.reader import read_documents
+from ..._objects.identity import SECRET_KEY, object_key
+from ..._objects.objects import Object
+from ..._objects.yaml.reader import read_documents
 from ..._options.errors import ConfigError
 
 _VARIABLE = r"\$\{\w+\}"

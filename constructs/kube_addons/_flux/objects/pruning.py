@@ -2,9 +2,9 @@
 
 import re
 
-from ..._kube.identity import object_key
-from ..._kube.objects import Object, annotated
-from ..._kube.removal import REMOVAL_ANNOTATION, RemovalPolicy
+from ..._objects.identity import object_key
+from ..._objects.objects import Object, annotated, annotations_of
+from ..._objects.removal import REMOVAL_ANNOTATION, RemovalPolicy
 from ..._options.tokens import is_token
 from ..files import PRUNE_ANNOTATION
 
@@ -16,7 +16,7 @@ _KUSTOMIZATION_KEY = "kustomize.toolkit.fluxcd.io/Kustomization/"
 
 
 def kept_by_policy(item: Object, removal: RemovalPolicy) -> Object:
-    own = _annotation(item, REMOVAL_ANNOTATION)
+    own = annotations_of(item).get(REMOVAL_ANNOTATION)
     if (own or removal.value) == RemovalPolicy.DESTROY.value:
         return item
     if _takes_workloads_along(item):
@@ -26,7 +26,7 @@ def kept_by_policy(item: Object, removal: RemovalPolicy) -> Object:
 
 def loss_if_pruned(item: Object) -> str | None:
     """For a file that is committed as it is: what would be lost, and the way to keep it."""
-    if _annotation(item, PRUNE_ANNOTATION):
+    if annotations_of(item).get(PRUNE_ANNOTATION):
         return None
     if _takes_workloads_along(item):
         return "Flux deletes all that it applied. To keep that, set its deletionPolicy to Orphan."
@@ -39,8 +39,3 @@ def _takes_workloads_along(item: Object) -> bool:
     spec = item.get("spec")
     is_readable = isinstance(spec, dict) and not is_token(spec)
     return object_key(item).startswith(_KUSTOMIZATION_KEY) and is_readable and "deletionPolicy" not in item["spec"]
-
-
-def _annotation(item: Object, key: str) -> object:
-    annotations = item["metadata"].get("annotations")
-    return annotations.get(key) if isinstance(annotations, dict) else None

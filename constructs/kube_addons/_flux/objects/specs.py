@@ -7,8 +7,8 @@ from dataclasses import fields, replace
 from kube_addons_providers.framework import Fn
 
 from ..._git.auth import GeneratedKey, GitAuth
-from ..._kube.object_list import Parts
-from ..._kube.objects import Object, make, namespace_object, secret_object
+from ..._objects.object_list import Parts
+from ..._objects.objects import Object, make, namespace_object, secret_object
 from ..._options import checks
 from ..._options.errors import ConfigError
 from ..._options.mappings import present

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from ..._git.auth import Credentials, GitAuth
-from ..._kube.objects import secret_object
+from ..._objects.objects import secret_object
 from ..._options import checks
 from ..._options.errors import ConfigError
 from ..._options.mappings import present

@@ -1,9 +1,9 @@
 """The one place that lists the sources."""
 
 from ..._git.auth import GitAuth
+from ..._git.hosts.choice import HOSTS, AnyGitRepository, host_of
 from ..._options import checks
 from ..._options.errors import located
-from ..hosts.choice import HOSTS, AnyGitRepository, host_of
 from ..sync import FluxSync, check_sync
 from .bucket import Bucket, BucketSource
 from .git import GitSource

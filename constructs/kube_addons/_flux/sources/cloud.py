@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Literal, cast
 
 from ..._git.auth import Auth, ExistingSecret, GitAuth, Method, NoSecret
-from ..._kube.cloud_identity import CloudIdentity, Identity
-from ..._kube.objects import Object
+from ..._objects.cloud_identity import CloudIdentity, Identity
+from ..._objects.objects import Object
 from ..._options import checks, hints
 from ..._options.errors import ConfigError
 from ..._options.mappings import present

@@ -3,15 +3,15 @@
 import re
 
 from ..._git.auth import Credentials, GeneratedKey, GitAuth, Method, check_auth_fits_url, checked_auth, default_auth
+from ..._git.hosts.host import Host
 from ..._git.url import known_hosts_text
-from ..._kube.objects import secret_object
-from ..._kube.yaml.writer import Computed
+from ..._objects.objects import secret_object
+from ..._objects.yaml.writer import Computed
 from ..._options.errors import ConfigError
 from ..._options.mappings import present
 from ..._options.tokens import STRING_TOKEN, is_token
 from ..._options.write_only import SecretValue
 from ..._terraform.expressions import Expr, fn
-from ..hosts.host import Host
 from ..sync import FluxSync
 from .network import add_proxy
 from .signature import OpenPgp

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 
 from ..._git.auth import Credentials, GitAuth
-from ..._kube.objects import Object, make
-from ..._kube.yaml.writer import Computed
+from ..._objects.objects import Object, make
+from ..._objects.yaml.writer import Computed
 from ..._options import checks
 from ..._options.errors import ConfigError
 from ..._options.mappings import present

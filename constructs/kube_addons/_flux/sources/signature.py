@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, get_args
 
-from ..._kube.objects import Object
+from ..._objects.objects import Object
 from ..._options import checks
 from ..._options.errors import ConfigError
 from ..._options.tokens import is_token

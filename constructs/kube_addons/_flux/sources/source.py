@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from ..._git.auth import Auth, Credentials
-from ..._kube.cloud_identity import Identity
-from ..._kube.objects import Object, secret_object
+from ..._git.hosts.host import Host
+from ..._objects.cloud_identity import Identity
+from ..._objects.objects import Object, secret_object
 from ..._options.errors import ConfigError
 from ..._options.mappings import present
 from ..._options.write_only import SecretValue
 from ..._terraform.expressions import Expr
-from ..hosts.host import Host
 
 GROUP = "source.toolkit.fluxcd.io"
 

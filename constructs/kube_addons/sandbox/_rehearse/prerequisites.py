@@ -1,10 +1,11 @@
 """Makes what a stack expects to find: repositories and namespaces that are someone else's, and OCI charts."""
 
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
+from ..._objects.identity import NAMESPACE_KEY, namespace_in
+from ..._stacks.addons import listed_addons
 from ..._stacks.references import reached_from
 from ..._stacks.stack import blocks
 from .._errors import TerraformError
@@ -17,7 +18,7 @@ from .redirect import Redirector
 class Prerequisites:
     def __init__(self, sandbox: Services, configuration: dict[str, Any], variables: Sequence[str], tofu: bool) -> None:
         self._sandbox, self._configuration, self._variables, self._tofu = sandbox, configuration, variables, tofu
-        self._blocks = list(blocks(configuration))
+        self._blocks, self._addons = list(blocks(configuration)), listed_addons(configuration.get("variable", {}))
 
     def _text(self, template: str) -> str | None:
         """The value of a template that holds at most variables, locals and stubs, else None."""
@@ -40,7 +41,7 @@ class Prerequisites:
             for block in self._blocks
             if block.address.startswith(("github_repository.", "gitlab_project."))
         }
-        expected = [item for block in self._blocks for item in block.note.get("expects", {}).get("repositories", [])]
+        expected = [item for addon in self._addons for item in addon.expects.get("repositories", [])]
         owners = {
             ".".join(filter(None, ("github", settings.get("alias")))): settings.get("owner", git.owner)
             for settings in self._configuration.get("provider", {}).get("github", [])
@@ -75,9 +76,9 @@ class Prerequisites:
         typed = [change.after for change in plan.changes if change.address.startswith("kubernetes_namespace")]
         created = {after["metadata"][0].get("name") for after in typed if after}
         wanted = [
-            (block.note["cluster"], name)
-            for block in self._blocks
-            for name in map(self._text, block.note.get("expects", {}).get("namespaces", []))
+            (addon.cluster, name)
+            for addon in self._addons
+            for name in map(self._text, addon.expects.get("namespaces", []))
         ]
         for provider, name in {*wanted, *self._undeclared_namespaces(plan)}:
             if name and name not in created:
@@ -85,12 +86,10 @@ class Prerequisites:
 
     def _undeclared_namespaces(self, plan: Plan) -> set[tuple[str, str]]:
         """One that the stack declares is not made first, which would hide a missing ``depends_on``."""
-        providers = {block.address: block.provider for block in self._blocks if block.type == "kubectl_manifest"}
-        keys = [
-            (providers[match[1]], match[2].split("/"))
-            for change in plan.changes
-            if (match := re.fullmatch(r'([^\[]+)\["(.+)"\]', change.address)) and match[1] in providers
-        ]
-        declared = {(provider, key[-1]) for provider, key in keys if key[:2] == ["core", "Namespace"]}
+        keys = [(addon.cluster, key) for addon in self._addons for key in addon.objects.values()]
+        declared = {
+            (cluster, key.removeprefix(NAMESPACE_KEY)) for cluster, key in keys if key.startswith(NAMESPACE_KEY)
+        }
         by_helm = {change.after.get("namespace") for change in plan.changes if change.after.get("create_namespace")}
-        return {(provider, key[2]) for provider, key in keys if len(key) == 4 and key[2] not in by_helm} - declared
+        used = {(cluster, name) for cluster, key in keys if (name := namespace_in(key)) and name not in by_helm}
+        return used - declared

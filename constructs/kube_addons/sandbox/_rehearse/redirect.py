@@ -9,6 +9,7 @@ from kube_addons_providers.values import Value
 
 from ..._stacks.stack import Stack, blocks
 from ..._terraform.expressions import fn
+from ..._terraform.naming import LISTING
 from ..._terraform.templates import template
 from .._control_plane import ControlPlane
 from .._services import Services
@@ -68,7 +69,7 @@ def disconnected(stack: Stack, stubs: Stubs) -> dict[str, Any]:
     stubs.put_into(configuration)
     required = {name: {"source": SOURCES[name]} for name in configuration["provider"]}
     configuration["terraform"] = {"required_providers": required}
-    used = set(re.findall(r"\bvar\.([-\w]+)", json.dumps(configuration)))
+    used = set(re.findall(r"\bvar\.([-\w]+)", json.dumps(configuration))) | {LISTING}
     configuration["variable"] = {name: body for name, body in configuration.get("variable", {}).items() if name in used}
     return {key: value for key, value in configuration.items() if value}
 

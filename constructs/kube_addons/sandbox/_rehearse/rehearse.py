@@ -3,22 +3,22 @@
 import os
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ..._stacks.errors import StackError, WrongCall
-from ..._stacks.stack import Stack, blocks, find_stacks
+from ..._stacks.stack import Stack, blocks
 from .._control_plane import ControlPlane
-from .._errors import SandboxError, UsageError
-from .._services import Services, running
-from .._toolchain import ensure_toolchain
+from .._errors import UsageError
+from .._services import Services, mirror_folder, running
 from .order import groups
 from .redirect import Redirector, disconnected
 from .refusals import refusals
 from .report import Report, StackResult
 from .run import Options, Rehearsal
 from .stubs import Stubs
+from .synth import Synth
 
 Folder = str | os.PathLike[str]
 
@@ -46,8 +46,10 @@ def rehearse(
             raise UsageError(f"The variable file {path} does not exist.")
     with tempfile.TemporaryDirectory(prefix="kube-addons-") as scratch:
         progress("reading the stacks")
-        stacks = _stacks_of(folder, Path(scratch, "new"))
-        old = [] if upgrade_from is None else _stacks_of(upgrade_from, Path(scratch, "old"))
+        with ExitStack() as cleanup:
+            synth = Synth(None if mirror is None else mirror_folder(mirror), online, options.variables, cleanup)
+            stacks = synth.stacks_of(folder, Path(scratch, "new"))
+            old = [] if upgrade_from is None else synth.stacks_of(upgrade_from, Path(scratch, "old"))
         earlier = _pair(stacks, old)
         declared = {name for stack in (*stacks, *old) for name in stack.configuration.get("variable", {})}
         if unknown := sorted(options.variables.keys() - declared):
@@ -60,7 +62,11 @@ def rehearse(
             with running(mirror, online) as sandbox:
                 of_group = _rehearse_together(sandbox, group, earlier, options)
             for stack, result in zip(group, of_group, strict=True):
-                result.notes += [*sandbox.mirror.notes, *(_blind_spots(stack, earlier.get(stack.name)) if old else ())]
+                result.notes += [
+                    *synth.notes,
+                    *sandbox.mirror.notes,
+                    *(_blind_spots(stack, earlier.get(stack.name)) if old else ()),
+                ]
             results += of_group
         return Report(results)
 
@@ -94,13 +100,6 @@ def _rehearse_together(
         for name in each.keys() - {failed}:
             each[name].result.problems.append(f"Its rehearsal ended when the stack {failed} failed.")
     return [rehearsal.result for rehearsal in each.values()]
-
-
-def _stacks_of(folder: Folder, scratch: Path) -> list[Stack]:
-    try:
-        return find_stacks(Path(folder), scratch, lambda: ensure_toolchain().search_path)
-    except StackError as error:
-        raise (UsageError if isinstance(error, WrongCall) else SandboxError)(str(error)) from None
 
 
 def _blind_spots(stack: Stack, old: Stack | None) -> list[str]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..._stacks.owners import owners
+from ..._stacks.addons import addons_by_address
 from ..._stacks.stack import Stack, blocks
 from ..._stacks.terraform import without_source_lines
 from .._errors import TerraformError, UsageError
@@ -51,8 +51,8 @@ class Rehearsal:
         self._stubs, self._configuration = Stubs({}), dict[str, Any]()
         self._step: str | None = None
         rehearsed = {block.address for block in blocks(stack.configuration) if has_stand_in(block.mode, block.type)}
-        by_address = {address: owner for address, owner in owners(stack).items() if address in rehearsed}
-        addons = {owner: AddonResult(owner.name, owner.type) for owner in by_address.values()}
+        by_address = {address: owner for address, owner in addons_by_address(stack).items() if address in rehearsed}
+        addons = {owner: AddonResult(owner.path, owner.type) for owner in by_address.values()}
         self._owners = {address: addons[owner] for address, owner in by_address.items()}
         shown = {addon.name: addon for address, addon in self._owners.items() if not address.startswith("data.")}
         self.result = StackResult(stack.name, [shown[name] for name in sorted(shown)])

@@ -1,0 +1,130 @@
+"""Declares a set of an add-on's objects, each as a resource that waits for what the object needs."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+
+from kube_addons_providers.elements import Element, Group
+
+from .._objects.identity import CRD_KEY, SECRET_KEY, SHAREABLE_STAGES, object_key, stage_of
+from .._objects.images import images_in
+from .._objects.objects import Object
+from .._objects.yaml.writer import holds_token
+from .._options import checks
+from .._options.errors import ConfigError, located
+from .._terraform.blocks import Dependencies
+from .deletion import is_retained
+from .order import in_order
+from .owner import Owner
+from .resource import ObjectResource, Settings
+from .survey import tell_of_images
+from .waits import Wait, await_rollout, check_wait
+from .write_only.write import write_secret
+
+EVERY_FIELD = (
+    "metadata",
+    "spec",
+    "data",
+    "rules",
+    "subjects",
+    "roleRef",
+    "imagePullSecrets",
+    "automountServiceAccountToken",
+)
+
+
+def apply(
+    owner: Owner,
+    set_name: str,
+    objects: Iterable[Object],
+    *,
+    after: Dependencies = (),
+    wait: Wait = True,
+    ignore_fields: Sequence[str] = (),
+    create_as: str | None = None,
+    then: Callable[[ObjectResource], object] = lambda resource: None,
+) -> Dependencies:
+    """It gives what to wait for, to come after all of these objects and after ``after``.
+
+    With ``create_as``, Terraform makes each object under a field manager whose name starts so, and never updates it.
+    ``then`` may add helpers to each resource, ahead of the objects that need it.
+    """
+    check_wait("wait", wait)
+    checks.sequence("ignore_fields", ignore_fields)
+    by_key = _by_key(owner, objects)
+    if any(key.startswith(SECRET_KEY) for key in by_key):
+        owner.cluster.expect_secrets()
+    if not owner.enabled:
+        owner.inventory.left_alone.update(key for key, item in by_key.items() if is_retained(key, item, owner.removal))
+    if not (owner.enabled and by_key):
+        return after
+    tell_of_images(owner, images_in(by_key.values()))
+    settings = Settings(
+        set_name=set_name,
+        cluster_name=owner.inventory.name,
+        provider=owner.cluster.provider("kubectl"),
+        policy=owner.removal,
+        start=owner.start,
+        field_manager=f"{create_as or 'kube-addons'}:{owner.name}",
+        only_creates=create_as is not None,
+        ignore_fields=ignore_fields,
+        owner_annotations=owner.inventory.ownership.annotations,
+        crds_of_charts=owner.inventory.crds.of_charts,
+    )
+    start = owner.barrier(None, [*owner.start, *after])
+
+    def elements_of(keys: Iterable[str]) -> list[Element]:
+        return [element for key in keys for element in owner.objects[key].elements]
+
+    @cache
+    def barrier_of(keys: tuple[str, ...]) -> Group:
+        return owner.barrier(None, [start, *elements_of(keys)]) if keys else start
+
+    for key, needs in in_order(by_key):
+        with located(key):
+            if stage_of(key) in SHAREABLE_STAGES and key in owner.inventory.objects:
+                owner.objects[key] = owner.inventory.objects[key]
+                owner.objects[key].share(by_key[key], owner.start)
+                continue
+        _claim(owner, key)
+        with located(key):
+            before = [barrier_of(needs.common), *elements_of(needs.own)]
+            resource = ObjectResource(owner, key, by_key[key], settings, before)
+            owner.objects[key] = owner.inventory.objects[key] = resource
+            if key.startswith(CRD_KEY) and not resource.is_retained:
+                owner.inventory.crds.expect_deletion()
+            write_secret(owner, resource)
+            await_rollout(owner, resource, wait)
+            then(resource)
+    return [barrier_of(tuple(by_key))]
+
+
+def _by_key(owner: Owner, objects: Iterable[Object]) -> dict[str, Object]:
+    by_key: dict[str, Object] = {}
+    for item in (with_known_identity(owner, item) for item in objects):
+        if by_key.setdefault(object_key(item), item) is not item:
+            raise ConfigError(f"{object_key(item)} is defined twice; remove one.")
+    return dict(sorted(by_key.items()))
+
+
+def with_known_identity(owner: Owner, kube_object: Object) -> Object:
+    """With the value of each variable in what the object's address is made from."""
+    metadata = kube_object["metadata"]
+    head = {field: kube_object[field] for field in ("apiVersion", "kind")}
+    place = {field: metadata[field] for field in ("name", "namespace") if field in metadata}
+    if not holds_token([head, place]):
+        return kube_object
+    head, place = (
+        {field: owner.known(f"the {field} of an object", value) for field, value in fields.items()}
+        for fields in (head, place)
+    )
+    return {**kube_object, **head, "metadata": {**metadata, **place}}
+
+
+def _claim(owner: Owner, key: str) -> None:
+    if key in owner.objects:
+        raise ConfigError(f"{key} is defined twice; remove one.")
+    if stage_of(key) in SHAREABLE_STAGES:
+        # Several add-ons may apply one of these, but not one that Flux applies, and would prune.
+        owner.claim(key, fix="that add-on commits it, so leave it out here")
+    else:
+        owner.claim(key)

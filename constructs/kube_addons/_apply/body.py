@@ -1,0 +1,110 @@
+"""The text that the provider applies for an object, and which of its fields a plan does not print."""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from kube_addons_providers.values import Value
+
+from .._objects.identity import CRD_KEY, SECRET_KEY, object_key
+from .._objects.normal import normal
+from .._objects.objects import Object
+from .._objects.yaml.writer import Computed, holds_token, to_yaml, to_yaml_template
+from .._options.tokens import is_token
+from .._terraform.blocks import Blocks
+from .._terraform.expressions import Expr, choose, fn, string
+from .._terraform.templates import LONGEST_DIFF, Template, template
+
+# The provider saves a body in the state even if the update failed, and then looks for drift only in the
+# fields that the live object has. An annotation whose key changes with the body makes it retry.
+_REVISION = "kube-addons/revision-"
+APPLIED = "applied"
+"""The value of each of the engine's annotations, whose keys say all."""
+
+
+@dataclass(frozen=True)
+class Body:
+    text: Value
+    hidden_fields: Sequence[Value] | Value | None
+
+
+def revision_of(text: Expr) -> Expr:
+    return string(_REVISION, fn.substr(fn.sha256(text), 0, 10))
+
+
+def body_of(blocks: Blocks, key: str, kube_object: Object, annotations: Sequence[str | Expr]) -> Body:
+    """``annotations`` are the keys of further ones."""
+    if holds_token(kube_object):
+        return _with_tokens(blocks, key, kube_object, annotations)
+    if key.startswith(CRD_KEY):
+        return Body(blocks.constant(_crd_text(_as_json(kube_object)), key), _always_hidden(key))
+    # Writing it first finds what is no data, which JSON would refuse with an error of its own.
+    text = to_yaml(kube_object)
+    applied = _annotated(kube_object, [_REVISION + _digest(text), *annotations])
+    hidden = _always_hidden(key) or (_fields(*kube_object) if len(text) > LONGEST_DIFF else None)
+    return Body(to_yaml_template(applied, blocks.hold), hidden)
+
+
+def as_file(blocks: Blocks, objects: Sequence[Object]) -> Template:
+    """The objects as one YAML file for people to read, with none of the engine's annotations."""
+
+    def text_of(key: str, kube_object: Object) -> Value:
+        if key.startswith(CRD_KEY) and not holds_token(kube_object):
+            return blocks.constant(_readable_text(_as_json(kube_object)), key)
+        return to_yaml_template(kube_object, blocks.hold)
+
+    by_key = {object_key(item): normal(item) for item in objects}
+    return template(*(piece for key in sorted(by_key) for piece in ("---\n", text_of(key, by_key[key]))))
+
+
+def _with_tokens(blocks: Blocks, key: str, kube_object: Object, annotations: Sequence[str | Expr]) -> Body:
+    own = blocks.hold(to_yaml_template(kube_object, blocks.hold))
+    text = to_yaml_template(_annotated(kube_object, [revision_of(own), *annotations]), blocks.hold)
+    # The provider knows nothing of sensitive or long values.
+    with_tokens = _fields("metadata", *(name for name, value in kube_object.items() if holds_token(value)))
+    if_short = choose(fn.issensitive(own), with_tokens, None)
+    return Body(
+        text, _always_hidden(key) or choose(fn.length(own).above(LONGEST_DIFF), _fields(*kube_object), if_short)
+    )
+
+
+def _always_hidden(key: str) -> list[Expr] | None:
+    if key.startswith(SECRET_KEY):
+        return [string(field) for field in ("data", "stringData", "metadata")]
+    # A CRD holds no secret. But the provider would keep a second copy of each in the state, and compare the two.
+    return _fields("metadata", "spec") if key.startswith(CRD_KEY) else None
+
+
+def _fields(*names: str) -> list[Expr]:
+    return [string(name) for name in sorted({*names} - {"apiVersion", "kind"})]
+
+
+def _annotated(kube_object: Object, keys: Sequence[str | Expr]) -> Object:
+    own: object = kube_object["metadata"].get("annotations") or {}
+    if isinstance(own, Mapping) and not is_token(own):
+        own = {**own, **dict.fromkeys(keys, APPLIED)}
+    else:
+        own = Computed(lambda given: fn.merge(given, fn.zipmap(keys, [APPLIED] * len(keys))), own)
+    return {**kube_object, "metadata": {**kube_object["metadata"], "annotations": own}}
+
+
+def _as_json(kube_object: Object) -> str:
+    return json.dumps(kube_object, sort_keys=True, default=to_yaml)
+
+
+# The clusters of a fleet have the same CRDs.
+@lru_cache(maxsize=128)
+def _crd_text(as_json: str) -> str:
+    """Indentation is half of a CRD, and Terraform writes the whole state after each object."""
+    return to_yaml(_annotated(json.loads(as_json), [_REVISION + _digest(as_json)]), on_one_line=["spec"])
+
+
+@lru_cache(maxsize=128)
+def _readable_text(as_json: str) -> str:
+    return to_yaml(json.loads(as_json))
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:10]

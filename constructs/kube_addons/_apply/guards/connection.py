@@ -1,0 +1,68 @@
+"""Stops a plan that cannot reach a cluster on which the state has objects, or that knows it by a new name."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from kube_addons_providers.values import Value
+
+from ..._cluster.connection import Connection
+from ..._terraform.blocks import Blocks, address_of, reference
+from ..._terraform.expressions import SELF, Expr, fn, literal, unmarked
+from ..._terraform.memory import NONCE, remembered
+from ..._terraform.templates import condition, template
+from ..names import with_role
+
+_ADDRESS_SETTINGS = ("host", "config_path", "config_context")
+
+
+class ConnectionGuard:
+    def __init__(self, blocks: Blocks, cluster: Connection) -> None:
+        self._blocks, self._cluster = blocks, cluster
+        self._connection_locals: list[str] = []
+        # Terraform replaces this record in a plan that does not know the address.
+        is_known = self._empty_once_known("address_is_known", cluster.open_settings(*_ADDRESS_SETTINGS))
+        address = blocks.declare("address", remembered(NONCE, until_changed=[is_known]))
+        # A rehearsal has the sandbox in place of what these locals read.
+        address.note = {"connection": self._connection_locals}
+        first_known = reference(address).attr("input")
+        self.gate = blocks.declare("gate", remembered(first_known))
+        """Whatever changes the cluster comes after this."""
+        # With no address the providers would look for the objects on localhost, and fail with no word of why.
+        is_reachable = condition(
+            SELF.attr("input").equals(first_known),
+            f"The address of {cluster.blocks.path} is not known until this plan is applied, so its objects cannot be ",
+            *("read. Apply the cluster's own change first, with -target=", address_of(self.gate)),
+            *(" -replace=", address_of(self.gate), ", and then deploy again."),
+        )
+        self.gate.arguments = remembered(first_known, only_if=[is_reachable])
+        if cluster.settings is None:
+            self._pin_name()
+
+    def _pin_name(self) -> None:
+        """Under a new name each object would get a new address, and be deleted at its old one.
+
+        A provider that the library makes is renamed with its cluster, and Terraform then refuses to delete anything.
+        The user's own provider stays, so this record is named after that.
+        """
+        blocks, first = self._blocks, SELF.attr("input")
+        unchanged = condition(
+            first.equals(blocks.name),
+            *(f"{self._cluster.blocks.path} was deployed as ", first, ", and its objects have that name in their "),
+            *('addresses. Right after you make it, call override_logical_id("', first, '") on it.'),
+        )
+        name = with_role(f"kubectl__{self._cluster.provider('kubectl').alias or 'default'}", "cluster_name")
+        self.gate.ordered_after = [
+            blocks.declare("name", remembered(template(blocks.name), only_if=[unchanged]), name=name)
+        ]
+
+    @cached_property
+    def empty_once_connected(self) -> Expr:
+        """An empty string, which is unknown for as long as any setting of the connection is."""
+        return self._empty_once_known("connection_is_known", self._cluster.open_settings())
+
+    def _empty_once_known(self, id: str, settings: Sequence[Value]) -> Expr:
+        if not settings:
+            return literal("")
+        self._connection_locals += [self._blocks.name_of(f"{id}_from")]
+        digest = fn.sha256(fn.jsonencode(self._blocks.local(f"{id}_from", settings)))
+        return self._blocks.local(id, unmarked(fn.substr(digest, 0, 0)))

@@ -1,0 +1,53 @@
+"""Stops a plan in which an option that hands objects over to the user would delete them instead.
+
+Terraform lets go of a resource only if the stack names it. With ``install_operator=False`` and the like, the add-on
+names the objects of its source. This guard notices when those are not the ones that it has applied.
+"""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+
+from kube_addons_providers.builtin import TerraformData
+from kube_addons_providers.elements import SmallDataSource, SmallResource
+
+from ..._terraform.blocks import Blocks
+from ..._terraform.expressions import SELF, fn, literal
+from ..._terraform.memory import remembered
+from ..._terraform.templates import condition
+
+
+@dataclass
+class _Role:
+    record: SmallResource | SmallDataSource
+    advice: str
+    is_managed: bool = False
+    deletable: set[str] = field(default_factory=set)
+
+
+class HandOvers:
+    def __init__(self, blocks: Blocks) -> None:
+        self._blocks = blocks
+        self._roles: dict[str, _Role] = {}
+
+    def add(self, role: str, deletable: Iterable[str] | None, advice: str) -> None:
+        """``deletable`` has the keys of the objects in that role that a plan may delete. None hands them all over."""
+        if role not in self._roles:
+            self._roles[role] = _Role(self._blocks.declare(role, TerraformData()), advice)
+        if deletable is not None:
+            self._roles[role].is_managed = True
+            self._roles[role].deletable.update(deletable)
+
+    def write(self, safe: Collection[str]) -> None:
+        """``safe`` has the keys of the objects that the stack declares or lets go of."""
+        for role in self._roles.values():
+            if role.is_managed:
+                role.record.arguments = TerraformData(input=literal(sorted(role.deletable)))
+                continue
+            # The record stands still from the moment that the objects are handed over.
+            lost = fn.sort(
+                fn.setsubtract(SELF.attr("input"), self._blocks.local("safe_objects", literal(sorted(safe))))
+            )
+            none_lost = condition(
+                fn.length(lost).equals(0), "This plan would delete ", fn.join(", ", lost), f". {role.advice}"
+            )
+            role.record.arguments = remembered(literal([]), only_if=[none_lost])

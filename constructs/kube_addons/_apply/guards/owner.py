@@ -1,0 +1,53 @@
+"""Stops a plan or a destroy that meets the objects of another state, as when the kubeconfig names the wrong cluster.
+
+Each object gets two annotations. The first is the same for all. The key of the second belongs to this state alone.
+On a refresh the provider lists which of the fields that it applied are still there. With neither annotation, someone
+has made the object again by hand. With only the first, another state has deployed it.
+"""
+
+from collections.abc import Sequence
+
+from kube_addons_providers.builtin import TerraformData
+from kube_addons_providers.elements import Element
+
+from ..._terraform.blocks import Blocks, address_of, reference
+from ..._terraform.expressions import Expr, For, choose, fn, string, variable
+from ..._terraform.memory import NONCE, remembered
+from ..._terraform.templates import condition
+
+_MANAGED = "kube-addons/managed"
+_STATE = "kube-addons/state-"
+
+
+class OwnerGuard:
+    def __init__(self, blocks: Blocks, cluster_path: str) -> None:
+        self._blocks, self._cluster_path = blocks, cluster_path
+        # The stack's name keeps apart the states of a fleet, which may all be planned in the same second.
+        state_id = fn.substr(fn.sha256(string(f"{cluster_path} ", NONCE)), 0, 10)
+        self._record = blocks.declare("owner", remembered(state_id))
+        self._check = blocks.declare("owner_check", TerraformData())
+        self._own_key = blocks.local("owner_annotation", string(_STATE, reference(self._record).attr("input")))
+        self.annotations: Sequence[str | Expr] = (_MANAGED, self._own_key)
+
+    def is_ours_or_absent(self, live: Expr) -> Expr:
+        """Whether this state has applied the live object, or there is none."""
+        return live.equals(None) | fn.can(fn.index(fn.keys(live.attr("metadata.annotations")), self._own_key))
+
+    def write(self, appliers: Sequence[Element]) -> None:
+        listed = variable("listed")
+        # This is a list of field names and digests, and the provider marks it as sensitive.
+        fields = [fn.nonsensitive(reference(item).attr("live_manifest_incluster")) for item in appliers]
+        has_managed, has_state = (fn.strcontains(listed, f".annotations.{key}") for key in (f"{_MANAGED}=", _STATE))
+        # One object that is known to be foreign is enough, though those that are to be made are unknown.
+        is_foreign = fn.anytrue(For(listed, in_=fields).to_list(has_managed & ~has_state))
+        # The id of a record that is replaced is unknown. That puts off the verdict until the objects have been applied.
+        is_replaced = reference(self._record).attr("id").equals("")
+        is_right = self._blocks.local("is_right_cluster", fn.anytrue([is_replaced, ~is_foreign]))
+        problem = (
+            f"{self._cluster_path} holds objects of this stack that another Terraform state deployed, so it is "
+            "probably the wrong cluster. Check the kubeconfig, its context, and the backend."
+        )
+        way_out = string(" To take them over on purpose, apply once with -replace=", address_of(self._record), ".")
+        self._check.arguments = TerraformData(lifecycle={"precondition": [condition(is_right, problem, way_out)]})
+        # A destroy skips conditions, but still fails on an error in an expression. `tobool` prints what it is given.
+        self._blocks.local("stop_destroy", fn.tobool(choose(is_right, "false", problem)))

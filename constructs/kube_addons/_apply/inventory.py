@@ -1,0 +1,84 @@
+"""All that a stack declares on one cluster, whichever add-on declares it."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from kube_addons_providers.elements import LateBlocks
+from kube_addons_providers.framework import Construct, TerraformProvider
+
+from .._cluster.connection import Connection
+from .._options.errors import ConfigError
+from .._terraform.blocks import Blocks, removed_block
+from .._terraform.versions import require
+from .deletion import DELETER
+from .guards.connection import ConnectionGuard
+from .guards.crds import CrdGuard
+from .guards.hand_over import HandOvers
+from .guards.owner import OwnerGuard
+from .guards.roots import RootSyncs
+from .names import name_of_object, with_role
+from .resource import ObjectResource
+
+_by_provider: WeakKeyDictionary[TerraformProvider, "Inventory"] = WeakKeyDictionary()
+
+
+def inventory_of(cluster: Connection) -> "Inventory":
+    """Two constructs that have the same provider are the same cluster."""
+    provider = cluster.provider("kubectl")
+    if provider not in _by_provider:
+        _by_provider[provider] = Inventory(cluster)
+    return _by_provider[provider]
+
+
+class ClusterBlocks(Blocks):
+    def name_of(self, id: str) -> str:
+        return with_role(self.name, id)
+
+
+class Inventory:
+    def __init__(self, cluster: Connection) -> None:
+        self.cluster, self.name = cluster, cluster.blocks.name
+        blocks = self.blocks = ClusterBlocks(Construct(cluster.blocks.construct, "kube-addons"), self.name)
+        # CDKTF asks the elements in their order, so this one can still fill in those that follow.
+        LateBlocks(blocks.construct, "finish", self._finish)
+        require(blocks.stack)
+        self.objects: dict[str, ObjectResource] = {}
+        """By their keys."""
+        self.left_alone: set[str] = set()
+        """The keys of objects that Terraform must let go of, if it has them, and not delete."""
+        self.pod_security: dict[str, tuple[str, str]] = {}
+        """By namespace, its level and the first add-on that gave it."""
+        self.at_synth: list[Callable[[], Mapping[str, Any]]] = []
+        """What else has to run when every add-on is known. Each gives blocks for the stack."""
+        self._claims: dict[str, str] = {}
+        self.connection = ConnectionGuard(blocks, cluster)
+        self.ownership = OwnerGuard(blocks, cluster.blocks.path)
+        self.crds = CrdGuard(blocks)
+        self.roots = RootSyncs(blocks)
+        self.hand_overs = HandOvers(blocks)
+
+    def name_of(self, thing: str) -> str:
+        return f"{self.name}__{thing}"
+
+    def claim(self, what: str, path: str, fix: str) -> None:
+        """Two owners of one thing would undo and delete each other's work."""
+        first = self.objects[what].path if what in self.objects else self._claims.setdefault(what, path)
+        if first != path:
+            raise ConfigError(f"{what} already belongs to {first}; {fix}.")
+
+    def _finish(self) -> dict[str, object]:
+        """Runs at synth, when every add-on is known."""
+        resources = list(self.objects.values())
+        self.ownership.write([item.applier for item in resources if item.has_owner_annotations])
+        self.crds.write(resources)
+        self.hand_overs.write({*self.objects, *self.left_alone})
+        gone = [self.name_of(name_of_object(key)) for key in sorted(self.left_alone - self.objects.keys())]
+        # An object that is kept has no deleter, and one from an earlier policy must go without deleting it.
+        kept = [*gone, *(item.name for item in resources if item.lacks_deleter)]
+        names = [*gone, *(with_role(name, DELETER) for name in kept)]
+        blocks: dict[str, Any] = {"removed": [removed_block(f"kubectl_manifest.{name}") for name in names]}
+        for write in self.at_synth:
+            more = write()
+            blocks |= {**more, "removed": [*blocks["removed"], *more["removed"]]}
+        return blocks

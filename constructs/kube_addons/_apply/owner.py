@@ -1,0 +1,80 @@
+"""An add-on as the engine sees it: the owner of some of a cluster's objects."""
+
+from typing import TypeVar, cast
+
+from kube_addons_providers.elements import SmallDataSource, SmallResource
+from kube_addons_providers.framework import Construct
+from kube_addons_providers.kubectl import Manifest
+
+from .._cluster.cluster import Cluster, connection_of
+from .._objects.removal import RemovalPolicy
+from .._options import checks
+from .._options.errors import ConfigError, located
+from .._terraform.blocks import Blocks, Dependencies
+from .._terraform.variables import known_text
+from .helpers import FIXED_IN_A_HELPER
+from .inventory import inventory_of
+from .names import joined, with_role
+from .resource import ObjectResource
+
+Option = TypeVar("Option")
+
+
+class Owner(Blocks):
+    """Its locals, data sources and outputs are named after its construct, and none of its resources is."""
+
+    def __init__(self, construct: Construct, cluster: Cluster, removal: RemovalPolicy, enabled: bool) -> None:
+        super().__init__(construct)
+        with located(self.path):
+            checks.instance("cluster", cluster, Cluster)
+            checks.instance("removal", removal, RemovalPolicy)
+            checks.flag("enabled", enabled)
+            self.cluster = connection_of(cluster)
+            if self.cluster.blocks.stack_path != self.stack_path:
+                raise ConfigError(
+                    f"the cluster {self.cluster.blocks.path} is in another stack; make one in each stack."
+                )
+            self.inventory = inventory_of(self.cluster)
+        self.removal = removal
+        self.enabled = enabled
+        """An add-on that is not is built all the same, for its providers, and must claim nothing."""
+        self.depends_on: Dependencies = ()
+        self.objects: dict[str, ObjectResource] = {}
+        """By their keys. It may share a namespace or CRD with other add-ons."""
+        self.helpers: set[str] = set()
+        """The ids of the waits and records, which an override that is meant for every resource must not reach."""
+        self.expects: dict[str, list[object]] = {}
+        """What the add-on needs and does not make, which a rehearsal reads from the stack."""
+        self._subject: str | None = None
+
+    @property
+    def start(self) -> Dependencies:
+        """What everything of the add-on waits for."""
+        return [self.inventory.connection.gate, *self.depends_on]
+
+    def name_after(self, kind: str, *identity: str) -> None:
+        """Says what the add-on's other resources belong to, such as a release or a Flux. They are named after that."""
+        if self._subject is not None:
+            raise ConfigError("an add-on has one release at most; make a second one, with this one in depends_on.")
+        self.claim(f"{kind} {'/'.join(identity)}".strip())
+        self._subject = self.inventory.name_of(joined(kind, *identity))
+
+    def resource_name(self, id: str) -> str:
+        if self._subject is None:
+            raise TypeError(f"Call name_after before you declare {id}.")
+        return self._subject if id == "release" else with_role(self._subject, id)
+
+    def declare_helper(self, id: str, arguments: Manifest, after: Dependencies) -> SmallResource | SmallDataSource:
+        """For an object that the add-on does not apply itself."""
+        element = self.declare(id, arguments, provider=self.cluster.provider("kubectl"), depends_on=after)
+        element.fixed_arguments = FIXED_IN_A_HELPER
+        self.helpers.add(id)
+        return element
+
+    def claim(self, what: str, *, fix: str = "give one of them another name or namespace") -> None:
+        if self.enabled:
+            self.inventory.claim(what, self.path, fix)
+
+    def known(self, option: str, value: Option) -> Option:
+        """The option with the value of each variable in it, since an address in the state is made from it."""
+        return cast(Option, known_text(self.stack, option, value)) if isinstance(value, str) else value

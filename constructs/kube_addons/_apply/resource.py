@@ -1,0 +1,160 @@
+"""The one resource that applies an object, with the helpers that it needs."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import cast
+
+from kube_addons_providers.arguments import Lifecycle, Resource
+from kube_addons_providers.builtin import TerraformData
+from kube_addons_providers.elements import Element, Group, SmallResource, addresses_of, override_of
+from kube_addons_providers.framework import TerraformProvider
+from kube_addons_providers.kubectl import Manifest
+
+from .._objects.identity import CRD_KEY, JOB_KEY, RBAC_GROUP, stage_of
+from .._objects.normal import normal, with_default_strategy, without_implied_namespace
+from .._objects.objects import Object
+from .._objects.removal import RemovalPolicy
+from .._objects.yaml.writer import to_yaml_template
+from .._options.mappings import present
+from .._terraform.blocks import Blocks, Dependencies, bare_reference
+from .._terraform.expressions import Expr, fn
+from .._terraform.templates import template
+from .body import body_of
+from .deletion import DELETER, deleting, is_retained, may_change_version, refuse_loss_of_claims
+from .helpers import FIXED_IN_A_HELPER, helper, manifest
+from .names import name_of_object, with_role
+from .sharing import combined
+from .write_only.split import withhold
+
+ESTABLISHED = {"condition": [{"type": "Established", "status": "True"}]}
+# The provider keeps two digests of every field that it watches for drift, and Terraform rewrites the whole
+# state after each object. Watching schemas would double the size of the state and the time of an apply.
+CRD_SCHEMAS = [f"spec.versions.{index}.schema" for index in range(2)]
+# A change of any of these would apply the object's first text again.
+_ALL_THAT_APPLIES = ["yaml_body", "field_manager", "override_namespace", "sensitive_fields", "wait_for"]
+_MUTABLE_IN_A_JOB = ("activeDeadlineSeconds", "backoffLimit", "parallelism", "suspend")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """How an add-on applies one set of its objects."""
+
+    set_name: str
+    cluster_name: str
+    provider: TerraformProvider
+    policy: RemovalPolicy
+    start: Dependencies
+    """What all of the add-on waits for."""
+    field_manager: str
+    only_creates: bool
+    """Whether Terraform makes each object, and never updates it."""
+    ignore_fields: Sequence[str]
+    owner_annotations: Sequence[str | Expr]
+    crds_of_charts: Expr
+    """The keys of the CRDs that the cluster's charts hold."""
+
+
+class ObjectResource:
+    def __init__(self, blocks: Blocks, key: str, written: Object, settings: Settings, after: Dependencies) -> None:
+        """``blocks`` are those of the first add-on that declares the object."""
+        self._blocks, self.key, self.written, self.settings = blocks, key, written, settings
+        self.path, self.stage = blocks.path, stage_of(key)
+        self._id = name_of_object(key)
+        self.name = f"{settings.cluster_name}__{self._id}"
+        refuse_loss_of_claims(written, settings.policy)
+        self.object, self.withheld = withhold(with_default_strategy(normal(without_implied_namespace(written))))
+        self.is_retained = is_retained(key, written, settings.policy)
+        # Several stacks may declare a namespace or CRD, so one of those says nothing of whose cluster it is.
+        self.has_owner_annotations = self.stage not in ("namespaces", "crds")
+        self.helpers: dict[str, SmallResource] = {}
+        """By their roles."""
+        self._starts = [settings.start]
+        self._lifecycle: Lifecycle = {
+            # Only the field manager that set a field can drop it, so an object keeps its first one.
+            "ignore_changes": _ALL_THAT_APPLIES if settings.only_creates else ["field_manager"]
+        }
+        if key.startswith(JOB_KEY) and isinstance(spec := self.object.get("spec"), Mapping):
+            self._lifecycle["replace_triggered_by"] = [bare_reference(self._record_of_run(spec))]
+        applier = blocks.declare(
+            self._id, self._arguments(), name=self.name, provider=settings.provider, depends_on=after
+        )
+        self.applier = cast(SmallResource, applier)
+        if may_change_version(key) and not self.is_retained:
+            self._add_deleter()
+        if key.startswith(CRD_KEY) and not self.is_retained:
+            self.add_helper("watch", replace(helper(self.object), wait_for=ESTABLISHED))
+
+    @property
+    def elements(self) -> list[Element]:
+        return [self.applier, *self.helpers.values()]
+
+    @property
+    def lacks_deleter(self) -> bool:
+        return may_change_version(self.key) and self.is_retained
+
+    def add_resource(
+        self, role: str, arguments: Resource, *, provider: TerraformProvider | None = None, after: Dependencies = ()
+    ) -> SmallResource:
+        """Declares a resource that is named after the object."""
+        id, name = with_role(self._id, role), with_role(self.name, role)
+        element = self._blocks.declare(id, arguments, name=name, provider=provider, depends_on=after)
+        self.helpers[role] = cast(SmallResource, element)
+        return self.helpers[role]
+
+    def add_helper(self, role: str, arguments: Manifest, after: Dependencies = ()) -> SmallResource:
+        element = self.add_resource(role, arguments, provider=self.settings.provider, after=[self.applier, *after])
+        element.fixed_arguments = FIXED_IN_A_HELPER
+        element.late_arguments = lambda: present(override_namespace=override_of(self.applier, "override_namespace"))
+        return element
+
+    def share(self, written: Object, start: Dependencies) -> None:
+        """Another add-on declares this namespace or CRD too. It then has the fields of both, and is always kept."""
+        self.object = combined(self.object, normal(without_implied_namespace(written)), self.path)
+        self.is_retained = True
+        self.applier.arguments = self._arguments()
+        # One of the add-ons may wait for another, so the object waits only for what they all do.
+        self._starts.append(start)
+        self.applier.ordered_after = [Group(self._common_start)]
+
+    def _common_start(self) -> list[str]:
+        first, *others = map(addresses_of, self._starts)
+        return [address for address in first if all(address in other for other in others)]
+
+    def _arguments(self) -> Manifest:
+        settings, is_crd = self.settings, self.key.startswith(CRD_KEY)
+        annotations = settings.owner_annotations if self.has_owner_annotations else ()
+        body = body_of(self._blocks, self.key, self.object, annotations)
+        arguments = replace(
+            manifest(body.text, settings.field_manager),
+            sensitive_fields=body.hidden_fields,
+            ignore_fields=[template(field) for field in self._ignored_fields()] or None,
+            # A CRD that is kept waits by itself: it is safe when tainted, and reading it twice would be slow.
+            wait_for=ESTABLISHED if is_crd and self.is_retained else None,
+            lifecycle=self._lifecycle,
+        )
+        keeps: bool | Expr = self.is_retained or may_change_version(self.key)
+        if is_crd and not keeps:
+            keeps = fn.contains(settings.crds_of_charts, self.key)
+        return deleting(arguments, self.stage, settings.policy, unless=keeps)
+
+    def _ignored_fields(self) -> list[str]:
+        fields = list(self.settings.ignore_fields)
+        if self.key.startswith(CRD_KEY):
+            fields += CRD_SCHEMAS
+        # A controller fills an aggregated role, which many manifests give as `rules: []`.
+        if self.key.startswith(f"{RBAC_GROUP}/ClusterRole/") and "aggregationRule" in self.object:
+            fields.append("rules")
+        return fields + [f"data.{key}" for key in (self.withheld.placeholders if self.withheld else ())]
+
+    def _add_deleter(self) -> None:
+        # A user's override on the applier is still what keeps an object.
+        is_overridden = Expr((lambda: json.dumps(override_of(self.applier, "apply_only") is True),))
+        deleter = replace(helper(self.object), lifecycle={"ignore_changes": ["yaml_body"]})
+        self.add_helper(DELETER, deleting(deleter, self.stage, self.settings.policy, unless=is_overridden))
+
+    def _record_of_run(self, spec: Mapping[str, object]) -> Element:
+        """Kubernetes refuses most changes to a Job. It is replaced when this record changes, and so runs once more."""
+        fixed = {name: value for name, value in spec.items() if name not in _MUTABLE_IN_A_JOB}
+        digest = fn.sha256(self._blocks.hold(to_yaml_template(fixed, self._blocks.hold)))
+        return self.add_resource("run", TerraformData(input=digest))

@@ -1,0 +1,58 @@
+"""How the kubectl provider is told that a workload has rolled out.
+
+Its own ``wait_for_rollout`` reacts to changes only, so it hangs on a workload that is ready already: on
+adoption, or when only a Terraform setting changed. ``wait_for`` also sees the present state, but can only
+match a field, printed as a Go map with sorted keys, against a regular expression.
+"""
+
+_PLACES = 4
+
+
+def _equal(first: str, second: str, *, unless: str | None = None) -> list[str]:
+    """Patterns for two fields with the same number, of which ``first`` is printed first.
+
+    Go's regular expressions have no back references. So there is one pattern for each decimal place, which lists the
+    ten digits and the case that neither number is that long.
+    """
+
+    def place(digits_after: int) -> str:
+        numbers = [rf"\d*{digit}\d{{{digits_after}}}" for digit in range(10)]
+        numbers += [rf"\d{{1,{digits_after}}}"] if digits_after else []
+        cases = [rf"[ \[]{first}:{number} (?:.* )?{second}:{number}[ \]]" for number in numbers]
+        return f"(?s){'|'.join([*cases, unless] if unless else cases)}"
+
+    return [place(digits_after) for digits_after in range(_PLACES)]
+
+
+def _either(patterns: list[str], other: str) -> list[str]:
+    return [f"{pattern}|{other}" for pattern in patterns]
+
+
+OBSERVED = _equal("generation", r"(?:\S*\[)?observedGeneration")
+"""What an object matches once its controller has seen its present version."""
+# A status with no unavailableReplicas and some updated Pod, or with no Pod at all.
+_ALL_AVAILABLE = r" replicas:\d+(?: terminatingReplicas:\d+)? updatedReplicas:\d+\]\]$|[ \[]replicas:0 "
+_DEPLOYMENT_DONE = ["reason:NewReplicaSetAvailable", _ALL_AVAILABLE]
+# Nothing rolls out until someone resumes it. In the spec, these keys follow each other.
+_PAUSED = r"[ \[]paused:true progressDeadlineSeconds:"
+_UPDATES_BY_HAND = r"type:OnDelete|partition:[1-9]|[ \[]replicas:0 "
+_HAS_NO_PODS = r"type:OnDelete|[ \[]desiredNumberScheduled:0 "
+_JOB_DONE = r"[ \[]status:True type:Complete\]|[ \[]suspend:true "
+
+ENDED = {
+    "apps/Deployment": _either([*OBSERVED, *_either(_DEPLOYMENT_DONE, "reason:ProgressDeadlineExceeded")], _PAUSED),
+    "apps/DaemonSet": [
+        *OBSERVED,
+        *_equal("desiredNumberScheduled", "numberAvailable", unless=_HAS_NO_PODS),
+        *_equal("desiredNumberScheduled", "updatedNumberScheduled", unless=_HAS_NO_PODS),
+    ],
+    "apps/StatefulSet": [
+        *OBSERVED,
+        *_equal("replicas", r"status:map\[availableReplicas"),
+        *_equal("replicas", r"status:.* updatedReplicas", unless=_UPDATES_BY_HAND),
+    ],
+    "batch/Job": [rf"{_JOB_DONE}|[ \[]status:True type:Failed\]"],
+}
+"""By kind, all that an object matches once it has rolled out, or its controller has given up."""
+SUCCEEDED = {"apps/Deployment": _either(_DEPLOYMENT_DONE, _PAUSED), "batch/Job": [_JOB_DONE]}
+"""For the kinds whose controllers give up, what an object matches besides if that was not why its rollout ended."""

@@ -1,0 +1,46 @@
+"""What an app tells ``kube-addons vendor`` of itself, in comments of the stacks that the command has it synthesize."""
+
+import json
+import os
+import sys
+from collections.abc import Collection, Mapping
+from itertools import count
+from pathlib import Path
+
+from kube_addons_providers.framework import App
+
+from .._objects.files.lock import COMMAND
+from .._objects.files.vendoring import COMMENT, vendoring
+from .._options.errors import ConfigError
+from .._options.tokens import with_stand_ins
+from .owner import Owner
+
+_numbers = count()
+
+
+def project_of(owner: Owner) -> Path:
+    """The app's folder: as CDKTF finds it for an asset, or else above the script, which may be run from anywhere."""
+    if settings := owner.node.try_get_context("cdktfJsonPath"):
+        return Path(settings).resolve().parent
+    folders = (Path.cwd(), *Path.cwd().parents, *Path(sys.argv[0]).resolve().parents)
+    return next((folder for folder in folders if (folder / "cdktf.json").is_file()), Path.cwd())
+
+
+def announce(owner: Owner) -> None:
+    """Every add-on does, so that an app that the command has not reached is not taken for one that needs no file."""
+    if not vendoring():
+        return
+    if App.of(owner.construct).outdir != os.environ.get("CDKTF_OUTDIR"):
+        raise ConfigError(f"`{COMMAND}` would overwrite the app's outdir; set it as `output` in cdktf.json instead.")
+    owner.stack.add_override(f"//.{COMMENT}.project", str(project_of(owner)))
+
+
+def tell(owner: Owner, topic: str, facts: Mapping[str, object]) -> None:
+    if vendoring():
+        # In hexadecimal, since CDKTF would drop each None and read each dollar sign.
+        owner.stack.add_override(f"//.{COMMENT}.{topic}.{next(_numbers)}", json.dumps(facts).encode().hex())
+
+
+def tell_of_images(owner: Owner, images: Collection[str]) -> None:
+    if images:
+        tell(owner, "images", {"images": [with_stand_ins(image) for image in images]})

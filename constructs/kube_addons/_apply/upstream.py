@@ -1,0 +1,77 @@
+"""Reads the files that add-ons download, with the project's lock and mirror and the app's credentials."""
+
+import os
+from collections.abc import Callable, Mapping
+
+from .._objects.files.download import Access, download
+from .._objects.files.lock import Upstream, folder_in
+from .._objects.files.store import CheckingStore, SandboxStore, Store, VendoringStore, Wanted
+from .._objects.files.vendoring import SANDBOX_MIRROR, vendoring
+from .._options import checks
+from .._options.errors import ConfigError
+from .._terraform.variables import known_text, secret_text
+from .owner import Owner
+from .survey import project_of, tell
+
+MIRROR_VARIABLE = "KUBE_ADDONS_MIRROR"
+MIRROR_CONTEXT = "kube-addons:mirror"
+
+
+def full_version(owner: Owner, version: str, prefix: str = "v") -> str:
+    """The version with exactly that prefix, whether or not it was typed with a ``v``."""
+    version = owner.known("version", version)
+    checks.matches("version", version, r"v?\d+\.\d+\.\d+(?:-[-\w.]+)?", f"a full version such as '{prefix}1.2.3'")
+    return prefix + version.removeprefix("v")
+
+
+def upstream_of(owner: Owner, url: str, version: str = "", *, provenance: bool = False) -> Upstream:
+    """As the lock has it, which is with no value of a sensitive variable."""
+    return Upstream(known_text(owner.stack, "the address to download", url, may_hide=True), version, provenance)
+
+
+def read_upstream(
+    owner: Owner,
+    url: str,
+    upstream: Upstream,
+    check: Callable[[bytes], object],
+    *,
+    headers: Callable[[], Mapping[str, str]],
+    use_mirror: bool = True,
+    is_needed: bool = True,
+) -> bytes | None:
+    """``headers`` is called only for a download, so a file that is at hand takes no credentials.
+
+    A file that is not needed, or that is a disabled add-on's, is read only if the app has used it before.
+    """
+    mirror = _mirror_of(owner)
+    in_sandbox = mirror is not None and mirror.endswith(f"/{SANDBOX_MIRROR}/")
+
+    def get() -> bytes:
+        address = secret_text(owner.stack, "the address to download", url)
+        return download(upstream, Access(address, mirror if use_mirror or in_sandbox else None, headers()))
+
+    store, wanted = _store_of(owner, in_sandbox), Wanted(upstream, get, check)
+    content = store.read(wanted) if is_needed and owner.enabled else store.read_if_used_before(wanted)
+    if content is not None or (is_needed and owner.enabled):
+        tell(owner, "files", vars(upstream))
+    return content
+
+
+def _store_of(owner: Owner, in_sandbox: bool) -> Store:
+    folder = folder_in(project_of(owner))
+    if (request := vendoring()) is None:
+        return SandboxStore(folder) if in_sandbox else Store(folder)
+    if request.checks:
+        return CheckingStore(folder)
+    if in_sandbox:
+        raise ConfigError("the sandbox's mirror may serve stand-ins, which must not be vendored; run this outside it.")
+    return VendoringStore(folder, request.staging, update=request.updates)
+
+
+def _mirror_of(owner: Owner) -> str | None:
+    """The mirror's address, ending in a slash, if one is set."""
+    mirror = os.environ.get(MIRROR_VARIABLE) or owner.node.try_get_context(MIRROR_CONTEXT)
+    if not mirror:
+        return None
+    checks.url(f"the mirror ({MIRROR_VARIABLE} or context {MIRROR_CONTEXT})", mirror, "https", "http")
+    return str(mirror).rstrip("/") + "/"

@@ -1,0 +1,95 @@
+"""Waits for workloads, and for what a controller reports. Each wait is a helper.
+
+If the wait of the resource that applies an object failed, a new resource would be tainted, and the next apply would
+delete the object. An updated one would be saved as done. A helper that failed is made again, which only waits again.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from kube_addons_providers.elements import override_of
+
+from .._objects.objects import Object
+from .._options import checks
+from .._terraform.blocks import Dependencies, bare_reference
+from .._terraform.expressions import fn
+from .._terraform.templates import Template, template
+from .helpers import helper
+from .owner import Owner
+from .resource import ObjectResource
+from .rollout import ENDED, SUCCEEDED
+
+Wait = bool | str
+"""False for no wait, True for one of the usual length, or a duration."""
+# An index into a map leaves the provider's query at the root of the object.
+_WHOLE_OBJECT = "[0]"
+_VERDICTS = {"apps/Deployment": "within_progress_deadline", "batch/Job": "has_not_failed"}
+
+
+def check_wait(option: str, wait: Wait) -> None:
+    if not isinstance(wait, bool):
+        checks.duration(option, wait)
+
+
+def await_rollout(owner: Owner, resource: ObjectResource, wait: Wait) -> None:
+    """The provider's wait cannot fail before its timeout. So a first one also ends when the controller gives up, and a
+    short second one fails if that was why it ended.
+    """
+    kind = "/".join(resource.key.split("/")[:2])
+    if wait is False or kind not in ENDED:
+        return
+    usual = template("20m" if wait is True else wait).to_json()
+    first = replace(
+        helper(resource.object),
+        wait_for=_all_match(owner, f"{kind}_ended", ENDED[kind]),
+        timeouts={
+            "create": Template((lambda: (override_of(resource.applier, "timeouts") or {}).get("create", usual),))
+        },
+        # The second of these changes when drift is repaired.
+        lifecycle={
+            "replace_triggered_by": [
+                template(bare_reference(resource.applier), f".{name}") for name in ("yaml_body", "yaml_incluster")
+            ]
+        },
+    )
+    # Of a refused watch the provider says only "unknown", so this name has to give the cause.
+    rollout = resource.add_helper("watch", first)
+    if kind in SUCCEEDED:
+        second = replace(
+            helper(resource.object),
+            wait_for=_all_match(owner, f"{kind}_succeeded", SUCCEEDED[kind]),
+            timeouts={"create": template("10s")},
+            lifecycle={"replace_triggered_by": [bare_reference(rollout)]},
+        )
+        resource.add_helper(_VERDICTS[kind], second, [rollout])
+
+
+def await_report(
+    owner: Owner, option: str, wait: Wait, reporter: Object, patterns: Sequence[str], after: Dependencies
+) -> None:
+    """Waits until the object, printed as a Go map with sorted keys, matches every pattern.
+
+    The wait is made once, so it holds for the first deploy. One that failed is made again.
+    """
+    check_wait(option, wait)
+    if wait is False or not owner.enabled:
+        return
+    arguments = replace(
+        helper(reporter),
+        wait_for=_all_match(owner, f"{reporter['kind']}_reported", patterns),
+        timeouts={"create": template("10m" if wait is True else wait)},
+    )
+    # A rehearsal shortens it, since the sandbox answers at once or never.
+    owner.declare_helper(option, arguments, after).note = {"awaits_report": True}
+
+
+def has_condition(kind: str, status: str = "True") -> str:
+    """A pattern. In a condition these two keys follow each other."""
+    return rf"[ \[]status:{status} type:{kind}\]"
+
+
+def _all_match(owner: Owner, id: str, patterns: Sequence[str]) -> Mapping[str, object]:
+    """The patterns stand once for the cluster. They are marked as sensitive only so that plans do not print them."""
+    listed = owner.inventory.blocks.local(id.rpartition("/")[2], [template(pattern) for pattern in patterns])
+    values = [fn.sensitive(listed.at(index)) for index in range(len(patterns))]
+    return {"field": [{"key": _WHOLE_OBJECT, "value": value, "value_type": "regex"} for value in values]}

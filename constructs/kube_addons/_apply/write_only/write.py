@@ -1,0 +1,83 @@
+"""Writes the write-only values into Secrets that the engine has applied.
+
+The kubectl provider has no write-only argument. ``kubernetes_secret_v1`` has one, but takes over a Secret only by an
+import, which leaves its data in the state for good. A ``helm_release`` has one, and patches what is there unread.
+"""
+
+import hashlib
+from dataclasses import replace
+from pathlib import Path
+from typing import cast
+
+from kube_addons_providers.framework import TerraformAsset, TerraformStack
+from kube_addons_providers.helm_write_only import Release
+
+from ..._objects.identity import namespace_in
+from ..._options.write_only import WriteOnly
+from ..._terraform.blocks import bare_reference, reference
+from ..._terraform.expressions import Expr, fn, literal
+from ..._terraform.memory import PLAN_TIME, remembered
+from ..._terraform.templates import Template, template
+from ..._terraform.versions import require_write_only
+from ..owner import Owner
+from ..resource import ObjectResource
+from .split import Withheld
+
+_CHART_ID = "kube-addons-write-only"
+
+
+def write_secret(owner: Owner, secret: ObjectResource) -> None:
+    """Adds the helpers that write the Secret's write-only values, if it has any."""
+    if (withheld := secret.withheld) is None:
+        return
+    require_write_only(owner.stack)
+    name, namespace = secret.object["metadata"]["name"], namespace_in(secret.key) or "default"
+    # The provider sends the values only with a higher revision. So the revision is the time of the last change.
+    written = replace(
+        remembered(PLAN_TIME, until_changed=[_inputs(owner, withheld), reference(secret.applier).attr("uid")]),
+        # Each apply of the Secret puts its placeholders back.
+        lifecycle={"ignore_changes": ["input"], "replace_triggered_by": [bare_reference(secret.applier)]},
+    )
+    record = secret.add_resource("written", written)
+    # Base64 has none of the commas and backslashes that Helm would read as syntax.
+    data = fn.base64encode(fn.jsonencode(_values(owner, withheld)))
+    release = Release(
+        name=template("write-only-", hashlib.sha256(name.encode()).hexdigest()[:10]),
+        namespace=template(namespace),
+        chart=_chart(owner.stack),
+        values=[fn.jsonencode({"name": name, "otherKeys": list(map(owner.expression, withheld.other_keys))})],
+        set_wo=literal([{"name": "data", "type": "string", "value": data}]),
+        set_wo_revision=fn.tonumber(fn.formatdate("YYYYMMDDhhmmss", reference(record).attr("input"))),
+        take_ownership=True,
+        # Takes over a release that the state has lost.
+        upgrade_install=True,
+        max_history=1,
+        wait=False,
+    )
+    secret.add_resource("writer", release, provider=owner.cluster.writer_provider(), after=[secret.applier])
+
+
+def _inputs(owner: Owner, secret: Withheld) -> Expr:
+    """All that Terraform may keep of what goes into the values. A change of it has them written again."""
+    by_key = [
+        [owner.hold(cast(WriteOnly, item.text).revision), *map(owner.expression, item.more)]
+        for item in secret.values.values()
+    ]
+    other_keys = list(map(owner.expression, secret.other_keys))
+    return literal({"values": fn.zipmap(list(secret.values), by_key), "other_keys": other_keys})
+
+
+def _values(owner: Owner, secret: Withheld) -> Expr:
+    encoded = [
+        item.derive(*map(owner.expression, (cast(WriteOnly, item.text).value, *item.more)))
+        for item in secret.values.values()
+    ]
+    return fn.zipmap(list(secret.values), encoded)
+
+
+def _chart(stack: TerraformStack) -> Template:
+    """CDKTF copies it beside ``cdk.tf.json``. With a fixed hash its path never changes."""
+    asset = stack.node.try_find_child(_CHART_ID) or TerraformAsset(
+        stack, _CHART_ID, path=str(Path(__file__).with_name("chart")), asset_hash="chart"
+    )
+    return template(cast(TerraformAsset, asset).path)

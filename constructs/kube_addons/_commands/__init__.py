@@ -1,0 +1,44 @@
+"""The ``kube-addons`` command. It exits with 0 on success, 1 if the stack fails, and 2 for a wrong call."""
+
+import argparse
+import signal
+from collections.abc import Sequence
+from importlib.metadata import version
+from types import FrameType
+
+from . import rehearse, sandbox
+from .diff import command as diff
+from .migrate import command as migrate
+from .status import command as status
+from .vendor import command as vendor
+
+_STOP_SIGNALS = [stop for stop in signal.Signals if stop.name in ("SIGINT", "SIGTERM", "SIGHUP")]
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="kube-addons", description="Review, try, watch, vendor and migrate kube_addons stacks."
+    )
+    parser.add_argument("--version", action="version", version=version("cdktf-kube-addons"))
+    commands = parser.add_subparsers(dest="name", required=True, metavar="COMMAND")
+    for command in (diff, rehearse, status, vendor, sandbox, migrate):
+        own_parser = command.add_parser(commands.add_parser)
+        own_parser.set_defaults(parser=own_parser, run=command.run)
+    return parser
+
+
+def _interrupt(number: int, frame: FrameType | None) -> None:
+    # A second signal must not cut the clean-up short.
+    for stop in _STOP_SIGNALS:
+        signal.signal(stop, signal.SIG_IGN)
+    raise SystemExit(128 + number)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments, unknown = _parser().parse_known_args(argv)
+    if unknown:
+        # Shows this command's usage, where argparse would show the list of commands.
+        arguments.parser.error(f"unrecognized arguments: {' '.join(unknown)}")
+    for stop in _STOP_SIGNALS:
+        signal.signal(stop, _interrupt)
+    return int(arguments.run(arguments))

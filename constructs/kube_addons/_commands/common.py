@@ -1,0 +1,96 @@
+"""What the commands share."""
+
+import argparse
+import json
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from .._stacks.errors import WrongCall
+from .._stacks.stack import Stack, as_environment, check_variables, find_stacks
+from .._stacks.terraform import Terraform, terraform_of
+
+AddParser = Callable[..., argparse.ArgumentParser]
+
+_EXTRA_MODULES = ("asyncssh", "cryptography", "rattler", "werkzeug")
+
+
+def folder(text: str) -> Path:
+    if not Path(text).is_dir():
+        raise argparse.ArgumentTypeError(f"{text} is not a folder")
+    return Path(text)
+
+
+def add_mirror_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--mirror", type=folder, metavar="DIR", help="upstream files at DIR/host/path; implies --offline"
+    )
+    parser.add_argument("--offline", action="store_true", help="download no upstream file")
+
+
+def assignment(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not name or not equals:
+        raise argparse.ArgumentTypeError("use NAME=VALUE")
+    return name, value
+
+
+def add_terraform_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--var", type=assignment, action="append", default=[], metavar="NAME=VALUE", help="set a Terraform variable"
+    )
+    parser.add_argument(
+        "--var-file", type=Path, action="append", default=[], metavar="FILE", help="set variables from a file"
+    )
+    parser.add_argument("--tofu", action="store_true", help="use OpenTofu")
+
+
+def add_stack_flags(parser: argparse.ArgumentParser) -> None:
+    """For a command that reads real stacks."""
+    parser.add_argument("--stack", action="append", default=[], metavar="NAME", help="only this stack; may be repeated")
+    add_terraform_flags(parser)
+
+
+def chosen_stacks(source: Path, arguments: argparse.Namespace) -> list[Stack]:
+    stacks = find_stacks(source, environment=lambda: as_environment(dict(arguments.var)))
+    if unknown := sorted({*arguments.stack} - {stack.name for stack in stacks}):
+        raise WrongCall(
+            f"There is no stack {', '.join(unknown)}; the app has {', '.join(stack.name for stack in stacks)}."
+        )
+    check_variables(stacks, dict(arguments.var))
+    return [stack for stack in stacks if not arguments.stack or stack.name in arguments.stack]
+
+
+def terraform_for(arguments: argparse.Namespace, stack: Stack | None) -> Terraform:
+    """Terraform refuses a variable that the stack does not declare."""
+    declared = stack.configuration.get("variable", {}) if stack else {}
+    variables = [f"-var-file={path.absolute()}" for path in arguments.var_file]
+    variables += [f"-var={name}={value}" for name, value in arguments.var if name in declared]
+    return terraform_of(tofu=arguments.tofu, variables=variables)
+
+
+def say(progress: str) -> None:
+    print(progress, file=sys.stderr, flush=True)
+
+
+def with_sandbox(arguments: argparse.Namespace, command: Callable[[argparse.Namespace, bool], int]) -> int:
+    """Runs a command that needs the ``sandbox`` extra, and tells it whether it may download."""
+    if sys.platform != "linux":
+        return fail("The sandbox runs on Linux only. docs/sandbox.md has a container command for other systems.", 2)
+    try:
+        from ..sandbox import SandboxError, UsageError
+    except ModuleNotFoundError as error:
+        if error.name not in _EXTRA_MODULES:
+            raise
+        return fail(f"{error.name} is missing; install cdktf-kube-addons with its [sandbox] extra.", 2)
+    try:
+        return command(arguments, not (arguments.offline or arguments.mirror))
+    except SandboxError as error:
+        if getattr(arguments, "json", False):
+            print(json.dumps({"ok": False, "stacks": [], "error": str(error)}, indent=2))
+        return fail(str(error), 2 if isinstance(error, UsageError) else 1)
+
+
+def fail(message: str, status: int) -> int:
+    print(f"kube-addons: {message}", file=sys.stderr)
+    return status

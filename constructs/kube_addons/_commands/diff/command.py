@@ -1,0 +1,93 @@
+"""``kube-addons diff``."""
+
+import argparse
+import json
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from ..._stacks.errors import StackError, WrongCall
+from ..common import AddParser, add_stack_flags, chosen_stacks, fail, say, terraform_for
+
+if TYPE_CHECKING:
+    from .model import StackDiff
+
+_HAS_CHANGES, _HAS_DELETIONS = 2, 3
+
+
+def add_parser(add: AddParser) -> argparse.ArgumentParser:
+    parser = add("diff", help="say what a deploy would do to Kubernetes objects, releases and Git")
+
+    # As in Terraform, 2 means that there are changes. A wrong call must not read as that.
+    def error(message: str) -> NoReturn:
+        parser.print_usage(sys.stderr)
+        parser.exit(1, f"{parser.prog}: error: {message}\n")
+
+    parser.error = error  # type: ignore[method-assign]
+    parser.add_argument(
+        "source",
+        nargs="?",
+        default=".",
+        metavar="SOURCE",
+        help="an app, cdktf.out or one stack's folder; a saved plan or its JSON; or - for that JSON on standard input",
+    )
+    add_stack_flags(parser)
+    parser.add_argument("--format", choices=("text", "markdown", "json"), default="text")
+    parser.add_argument("--full", action="store_true", help="shorten no list, value or diff")
+    parser.add_argument("--detailed-exitcode", action="store_true", help="exit with 2 if there are changes")
+    parser.add_argument("--fail-on", choices=("delete",), help="exit with 3 if anything would be deleted")
+    return parser
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from . import render
+
+    try:
+        stacks = _diffs(arguments)
+    except StackError as error:
+        return fail(str(error), 1)
+    if arguments.format == "json":
+        print(render.as_json(stacks))
+    elif arguments.format == "markdown":
+        print(render.as_markdown(stacks, full=arguments.full))
+    else:
+        print(
+            render.as_text(stacks, colour=sys.stdout.isatty() and not os.environ.get("NO_COLOR"), full=arguments.full)
+        )
+    if arguments.fail_on and any(stack.count("deleted") for stack in stacks):
+        return _HAS_DELETIONS
+    return _HAS_CHANGES if arguments.detailed_exitcode and any(stack.has_changes for stack in stacks) else 0
+
+
+def _diffs(arguments: argparse.Namespace) -> list["StackDiff"]:
+    from .diff import diff_of
+
+    source = Path(arguments.source)
+    if arguments.source != "-" and source.is_dir():
+        diffs = []
+        for stack in chosen_stacks(source, arguments):
+            say(f"{stack.name}: planning")
+            terraform = terraform_for(arguments, stack)
+            terraform.init(stack.folder)
+            diffs.append(diff_of(stack.name, terraform.plan(stack.folder)))
+        return diffs
+    if arguments.stack or arguments.var or arguments.var_file:
+        raise WrongCall("--stack, --var and --var-file are for a folder, and have no effect on a plan that is made.")
+    folder = source.absolute().parent
+    name = folder.name if arguments.source != "-" and folder.parent.name == "stacks" else "plan"
+    return [diff_of(name, _read_plan(arguments))]
+
+
+def _read_plan(arguments: argparse.Namespace) -> Any:
+    source = Path(arguments.source)
+    if arguments.source != "-" and not source.is_file():
+        raise WrongCall(f"{source} is neither a folder nor a file.")
+    if arguments.source != "-" and source.suffix != ".json":
+        # Terraform reads a saved plan only where that plan's providers are installed.
+        folder = source.parent if (source.parent / ".terraform").is_dir() else Path()
+        return terraform_for(arguments, None).show(folder, source)
+    try:
+        return json.loads(sys.stdin.buffer.read() if arguments.source == "-" else source.read_bytes())
+    except ValueError:
+        raise WrongCall("The input is not JSON; pass what `terraform show -json` prints of a saved plan.") from None

@@ -1,0 +1,96 @@
+"""The fields in which two values differ."""
+
+import difflib
+import json
+import re
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from ..._objects.yaml.reader import read_documents
+from ..._options.errors import ConfigError
+from .model import HIDDEN, Entry, Field
+
+Path = tuple[str | int, ...]
+
+ABSENT: Any = object()
+
+
+@dataclass(frozen=True)
+class Secrecy:
+    hides: Callable[[Path], bool]
+    """Whether the value at a path may be sensitive. It must hold for all that is below such a path."""
+    keys: Collection[str]
+    """Those that are sensitive themselves."""
+
+
+def parsed(text: str | None) -> Any:
+    """The first YAML document, or None if there is none that can be read."""
+    try:
+        return next((document.value for document in read_documents(text or "", "")), None)
+    except ConfigError:
+        return None
+
+
+def text_diff(before: str, after: str) -> list[str]:
+    return list(difflib.unified_diff(before.splitlines(), after.splitlines(), lineterm="", n=2))[2:]
+
+
+def add_fields(entry: Entry, before: Any, after: Any, secrecy: Secrecy) -> None:
+    for path, label, old, new in _differences(before, after, (), "", secrecy):
+        if secrecy.hides(path):
+            entry.fields.append(Field(label, *(None if side is ABSENT else HIDDEN for side in (old, new))))
+        elif isinstance(old, str) and isinstance(new, str) and "\n" in (old + new).strip():
+            entry.lines += [f"@@ {label}", *text_diff(old, new)[1:]]
+        else:
+            entry.fields.append(Field(label, *(None if side is ABSENT else _json(side) for side in (old, new))))
+
+
+def _json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _differences(old: Any, new: Any, path: Path, label: str, secrecy: Secrecy) -> Iterator[tuple[Path, str, Any, Any]]:
+    """It goes down to single values, so that none is printed as a part of one that is not hidden."""
+    if old == new and type(old) is type(new):
+        return
+    kinds = {type(side) for side in (old, new) if side is not ABSENT}
+    if kinds in ({dict}, {list}) and _any_items(old, new):
+        empty: Any = {} if dict in kinds else []
+        before, after = (empty if side is ABSENT else side for side in (old, new))
+        for key, step, first, second in (_entries if dict in kinds else _items)(before, after, path, secrecy):
+            yield from _differences(first, second, (*path, key), f"{label}{step}".removeprefix("."), secrecy)
+        return
+    if len(kinds) == 2 and _any_items(old, new):
+        yield from _differences(old, ABSENT, path, label, secrecy)
+        yield from _differences(ABSENT, new, path, label, secrecy)
+    else:
+        yield path, label, old, new
+
+
+def _any_items(old: Any, new: Any) -> bool:
+    return any(isinstance(side, dict | list) and side for side in (old, new))
+
+
+def _entries(old: Any, new: Any, path: Path, secrecy: Secrecy) -> Iterator[tuple[str | int, str, Any, Any]]:
+    for key in {**old, **new}:
+        step = f".{key}" if re.fullmatch(r"[-\w]+", str(key)) else f"[{_json(key)}]"
+        # A plan does not have the former values of variables, so a key that goes may have been in one.
+        is_hidden = key in secrecy.keys or (key not in new and secrecy.hides((*path, key)))
+        yield key, f".{HIDDEN}" if is_hidden else step, old.get(key, ABSENT), new.get(key, ABSENT)
+
+
+def _items(old: Any, new: Any, path: Path, secrecy: Secrecy) -> Iterator[tuple[str | int, str, Any, Any]]:
+    """An item that comes or goes must not make all those after it look changed."""
+    matcher = difflib.SequenceMatcher(None, [*map(_identity, old)], [*map(_identity, new)], autojunk=False)
+    for _, start, end, new_start, new_end in matcher.get_opcodes():
+        for offset in range(max(end - start, new_end - new_start)):
+            first = old[start + offset] if start + offset < end else ABSENT
+            second = new[new_start + offset] if new_start + offset < new_end else ABSENT
+            index, item = (start + offset, first) if second is ABSENT else (new_start + offset, second)
+            name = item.get("name") if isinstance(item, dict) and not secrecy.hides(path) else None
+            yield index, f"[{name if isinstance(name, str) else index}]", first, second
+
+
+def _identity(item: Any) -> str:
+    return _json(item.get("name", item) if isinstance(item, dict) else item)

@@ -1,0 +1,141 @@
+"""The objects of the kubectl provider. Several resources may name one object, and at most one of them deletes it."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any, Literal
+
+from .crds import describe_crd
+from .fields import Secrecy, add_fields, parsed
+from .model import UNKNOWN, Entry
+from .plan import Change, Plan
+
+_ENGINE_ANNOTATION = re.compile(r"kube-addons/(?:managed|revision-\w+|state-\w+)")
+
+
+def object_entries(plan: Plan) -> Iterator[tuple[Change, Entry]]:
+    manifests = [change for change in plan.changes if change.type == "kubectl_manifest"]
+    deleted = {_uid(change): change for change in manifests if _deletes(change)}
+    appliers = [change for change in manifests if change.role in ("", "crds")]
+    staying = {_uid(change) for change in appliers if not change.leaves}
+    # An upgrade lets go of a chart's CRDs at their earlier addresses, and applies them again.
+    arriving = {_names(change) for change in appliers if not change.before}
+    forgotten = {_names(change) for change in appliers if change.leaves and _uid(change) not in deleted}
+    rewritten = {
+        change.subject
+        for change in plan.changes
+        if change.role == "writer" and not change.leaves and change.actions != ["no-op"]
+    }
+    keys = plan.sensitive_keys
+    for uid, change in deleted.items():
+        old, new = _names(change), _names(change, "after")
+        yield change, Entry("deleted", *old, _consequences(change, is_made_again=uid in staying and old == new))
+        if old != new:
+            yield change, Entry("created", *new)
+    for change in appliers:
+        is_rewritten = change.subject in rewritten
+        if change.before and _uid(change) in deleted:
+            continue
+        if change.leaves:
+            if _uid(change) not in staying and _names(change) not in arriving:
+                yield change, Entry("kept", *_names(change))
+        elif not change.before:
+            is_old = _names(change) in forgotten
+            yield change, Entry("changed" if is_old else "created", *_names(change), ["applied again"] * is_old)
+        elif not change.is_no_op or is_rewritten:
+            entry = _update(plan, change, keys)
+            entry.notes += ["its write-only values are written"] * is_rewritten
+            if entry.notes or entry.fields or entry.lines:
+                yield change, entry
+
+
+def warn_of_cascades(plan: Plan, entries: Sequence[Entry]) -> None:
+    """Terraform keeps these objects, and Kubernetes does not."""
+    gone = [change for change in plan.changes if change.type == "kubectl_manifest" and _deletes(change)]
+    namespaces = {name for kind, name in map(_names, gone) if kind == "Namespace"}
+    crds = (parsed(change.before["yaml_body"]) for change in gone if _names(change)[0] == "CustomResourceDefinition")
+    kinds = {crd.get("spec", {}).get("names", {}).get("kind") for crd in crds if crd}
+    for entry in entries:
+        if entry.action == "kept" and entry.name.rpartition("/")[0] in namespaces:
+            entry.warnings.append("It is lost all the same, since its namespace is deleted.")
+        elif entry.action == "kept" and entry.kind in kinds:
+            entry.warnings.append("It is lost all the same, since its CRD is deleted.")
+
+
+def split_key(key: str) -> tuple[str, str]:
+    """The kind, and the name after its namespace."""
+    _, kind, name = key.split("/", 2)
+    return kind, name
+
+
+def _names(change: Change, side: Literal["before", "after"] = "before") -> tuple[str, str]:
+    """As on that side of the change, if they are known there."""
+    if change.key is not None:
+        return split_key(change.key)
+    if change.role == "crds":
+        return "CustomResourceDefinition", change.given["index"]
+    sides = (change.before, change.after) if side == "before" else (change.after, change.before)
+    known = sides[0] if sides[0].get("name") else sides[1]
+    is_implied = change.is_own and known.get("namespace") == "default"
+    name = "/".join(filter(None, (None if is_implied else known.get("namespace"), known.get("name"))))
+    return known.get("kind") or change.type, name or change.address
+
+
+def _uid(change: Change) -> str:
+    return str(change.before.get("live_uid") or change.before.get("uid") or change.address)
+
+
+def _deletes(change: Change) -> bool:
+    """Terraform deletes by the settings in the state."""
+    return "delete" in change.actions and not change.before.get("apply_only")
+
+
+def _consequences(change: Change, *, is_made_again: bool) -> list[str]:
+    along = {"Namespace": ["with all that is in it"], "CustomResourceDefinition": ["with every object of its kind"]}
+    return [*along.get(_names(change)[0], []), *["and made again"] * is_made_again]
+
+
+def _update(plan: Plan, change: Change, keys: Collection[str]) -> Entry:
+    entry = Entry("changed", *_names(change))
+    if change.before.get("apply_only") != change.after.get("apply_only") and not change.is_unknown("apply_only"):
+        entry.notes.append(
+            f"from now on {'kept' if change.after.get('apply_only') else 'deleted'} when it leaves the app"
+        )
+    if "create" in change.actions:
+        entry.notes.append("applied again")
+    if change.before.get("yaml_incluster") != change.before.get("live_manifest_incluster"):
+        entry.notes.append("edited in the cluster, which the deploy undoes")
+    if change.is_unknown("yaml_body"):
+        entry.notes.append(f"its text is {UNKNOWN.strip('()')}")
+    elif change.before.get("yaml_body") != change.after.get("yaml_body"):
+        before, after = (
+            _without_engines_marks(parsed(side.get("yaml_body"))) for side in (change.before, change.after)
+        )
+        if not before or not after:
+            entry.notes.append("its text changes, and cannot be read as one object with no key twice")
+        elif entry.kind != "CustomResourceDefinition":
+            add_fields(entry, before, after, _secrecy(change, keys))
+        elif before != after:
+            describe_crd(entry, before, after)
+    return entry
+
+
+def _without_engines_marks(kube_object: Any) -> Any:
+    if not isinstance(kube_object, dict):
+        return {}
+    metadata = kube_object.get("metadata", {})
+    given = metadata.pop("annotations", None) or {}
+    if annotations := {key: value for key, value in given.items() if not _ENGINE_ANNOTATION.fullmatch(key)}:
+        metadata["annotations"] = annotations
+    return kube_object
+
+
+def _secrecy(change: Change, keys: Collection[str]) -> Secrecy:
+    """The whole body is always marked as sensitive. The library says in ``sensitive_fields`` which parts may be."""
+    if not change.is_own or change.is_unknown("sensitive_fields") or _names(change)[0] == "Secret":
+        return Secrecy(lambda path: True, keys)
+    listed: Sequence[str] = [
+        *(change.before.get("sensitive_fields") or ()),
+        *(change.after.get("sensitive_fields") or ()),
+    ]
+    prefixes = {tuple(field.split(".")) for field in listed}
+    return Secrecy(lambda path: any(path[: len(prefix)] == prefix for prefix in prefixes), keys)

@@ -1,0 +1,90 @@
+"""``kube-addons rehearse``."""
+
+import argparse
+import json
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+from .._objects.yaml.reader import read_documents, read_file
+from .._options.errors import ConfigError
+from .common import AddParser, add_mirror_flags, add_terraform_flags, folder, with_sandbox
+
+
+def add_parser(add: AddParser) -> argparse.ArgumentParser:
+    parser = add("rehearse", help="apply, plan again and destroy stacks on a sandbox")
+    add_mirror_flags(parser)
+    parser.add_argument(
+        "folder",
+        type=folder,
+        nargs="?",
+        default=Path(),
+        metavar="DIR",
+        help="an app, cdktf.out or one stack's folder (default: the app here)",
+    )
+    parser.add_argument(
+        "--from",
+        dest="old",
+        type=folder,
+        metavar="OLD_DIR",
+        help="apply this first, and list what the upgrade deletes",
+    )
+    add_terraform_flags(parser)
+    parser.add_argument(
+        "--stub",
+        type=_stub,
+        action="append",
+        default=[],
+        metavar="ADDRESS=VALUE",
+        help="give a value for what is not run",
+    )
+    parser.add_argument(
+        "--stub-file", type=_stub_file, action="append", default=[], metavar="FILE", help="the same, from YAML or JSON"
+    )
+    parser.add_argument("--json", action="store_true", help="print the report as JSON")
+    return parser
+
+
+def run(arguments: argparse.Namespace) -> int:
+    return with_sandbox(arguments, _rehearse)
+
+
+def _rehearse(arguments: argparse.Namespace, online: bool) -> int:
+    from ..sandbox import rehearse
+
+    start = time.monotonic()
+    report = rehearse(
+        arguments.folder,
+        upgrade_from=arguments.old,
+        variables=dict(arguments.var),
+        var_files=arguments.var_file,
+        stubs=dict([*(item for stubs in arguments.stub_file for item in stubs.items()), *arguments.stub]),
+        mirror=arguments.mirror,
+        online=online,
+        tofu=arguments.tofu,
+        progress=lambda message: print(f"[{time.monotonic() - start:3.0f}s] {message}", file=sys.stderr, flush=True),
+    )
+    print(json.dumps(report.to_json(), indent=2) if arguments.json else report)
+    return 0 if report.ok else 1
+
+
+def _stub(text: str) -> tuple[str, Any]:
+    """The value is text, unless it is a list or an object in JSON."""
+    address, equals, value = text.partition("=")
+    if not address or not equals:
+        raise argparse.ArgumentTypeError("use ADDRESS=VALUE")
+    try:
+        return address, json.loads(value) if value.startswith(("[", "{", '"')) else value
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(f"the value of {address} starts like JSON, but is none: {error}") from None
+
+
+def _stub_file(text: str) -> dict[str, Any]:
+    try:
+        documents = [document.value for document in read_documents(read_file(Path(text)), text)]
+    except ConfigError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+    if len(documents) != 1 or not isinstance(documents[0], dict):
+        raise argparse.ArgumentTypeError(f"{text} is not one mapping from addresses to values")
+    return documents[0]

@@ -1,0 +1,51 @@
+"""``kube-addons status``."""
+
+import argparse
+import re
+import shutil
+from pathlib import Path
+
+from ..._stacks.errors import StackError, WrongCall
+from ..common import AddParser, add_stack_flags, chosen_stacks, fail, folder, say, terraform_for
+
+_SECONDS = {"s": 1, "m": 60, "h": 3600}
+
+
+def add_parser(add: AddParser) -> argparse.ArgumentParser:
+    parser = add("status", help="say whether each deployed add-on is ready in its cluster")
+    parser.add_argument(
+        "folder",
+        type=folder,
+        nargs="?",
+        default=Path(),
+        metavar="DIR",
+        help="an app, cdktf.out or one stack's folder (default: the app here)",
+    )
+    add_stack_flags(parser)
+    parser.add_argument(
+        "--wait", type=_seconds, default=0, metavar="DURATION", help="wait this long for all, such as 10m"
+    )
+    parser.add_argument("--format", choices=("text", "json"), default="text")
+    return parser
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from . import render
+    from .watch import statuses_of
+
+    if not shutil.which("kubectl"):
+        return fail("kubectl is not on PATH.", 2)
+    try:
+        stacks = [(stack, terraform_for(arguments, stack)) for stack in chosen_stacks(arguments.folder, arguments)]
+    except StackError as error:
+        return fail(str(error), 2 if isinstance(error, WrongCall) else 1)
+    if not (statuses := statuses_of(stacks, seconds=arguments.wait, say=say)):
+        return fail("No stack has an add-on.", 2)
+    print((render.as_json if arguments.format == "json" else render.as_text)(statuses))
+    return 0 if all(status.ready for status in statuses) else 1
+
+
+def _seconds(text: str) -> int:
+    if not re.fullmatch(r"(?:\d+[smh])+", text):
+        raise argparse.ArgumentTypeError("use a duration such as 90s, 10m or 1h30m")
+    return sum(int(number) * _SECONDS[unit] for number, unit in re.findall(r"(\d+)([smh])", text))

@@ -1,0 +1,28 @@
+"""GitHub as a host. It loads the prebuilt provider only when it has something to declare."""
+
+from urllib.parse import urlsplit
+
+from ...._apply.owner import Owner
+from ..host import EVERY_METHOD, Publisher
+from .options import GITHUB_COM, GitHubRepository, check_repository, server_of
+
+
+class GitHubHost:
+    methods = EVERY_METHOD
+
+    def __init__(self, repository: GitHubRepository) -> None:
+        check_repository(repository)
+        self._repository = repository
+        self.branch, self.known_hosts, self.commits = repository.branch, repository.known_hosts, repository.commit
+        self._server = server_of(repository)
+        self.app_api_url = None if self._server == GITHUB_COM else self._server.api
+
+    def url(self, *, over_ssh: bool) -> str:
+        repository, web = self._repository, self._server.web
+        origin = f"ssh://{self._server.ssh_user}@{repository.ssh_host or urlsplit(web).hostname}" if over_ssh else web
+        return f"{origin}/{repository.owner}/{repository.name}.git"
+
+    def publisher(self, owner: Owner, folder: str) -> Publisher:
+        from .publisher import GitHubPublisher
+
+        return GitHubPublisher(owner, self._repository)

@@ -1,0 +1,107 @@
+"""The Publisher of a project on GitLab."""
+
+import posixpath
+from dataclasses import replace
+
+from kube_addons_providers import gitlab
+from kube_addons_providers.arguments import Condition
+from kube_addons_providers.values import Value
+
+from ...._apply.owner import Owner
+from ...._terraform.blocks import Dependencies, reference
+from ...._terraform.expressions import Expr, choose, fn
+from ...._terraform.templates import optional_template, template
+from .options import GitLabRepository
+from .project import create_project, expect_project, makes_branch, start_branch
+from .session import Session
+
+_NOTE = "Terraform writes the files of this folder. Change the app that deploys them, or a deploy undoes your edit.\n"
+
+
+class GitLabPublisher:
+    def __init__(self, owner: Owner, repository: GitLabRepository, folder: str) -> None:
+        session = self._session = Session(owner, repository)
+        self._trees: dict[str, Expr] = {}
+        start = start_branch(session, (create_project if repository.create else expect_project)(session))
+        if repository.commit or makes_branch(repository):
+            self._commit_note(folder, start)
+        else:
+            self.forget_file("note_file")
+
+    def _commit_note(self, folder: str, start: Expr) -> None:
+        """This first commit makes the branch, since ``gitlab_branch`` would delete it on destroy.
+
+        It also gives ``read_file`` a folder and a file that are sure to exist, as the provider fails on any other.
+        """
+        # GitLab refuses a start_branch once the branch is there, so the file is never updated.
+        frozen = ["start_branch", "content", "commit_message", "author_name", "author_email"]
+        # The branch that it starts from may have a note of its own, which this commit could not overwrite.
+        digest = fn.substr(fn.sha256(self._session.owner.expression(self._session.repository.branch)), 0, 6)
+        note = self._file(template(posixpath.join(folder, ".kube-addons-"), digest), template(_NOTE))
+        self._note = self._session.change(
+            "note_file", replace(note, start_branch=start, lifecycle={"ignore_changes": frozen})
+        )
+
+    @property
+    def done(self) -> Dependencies:
+        return self._session.done
+
+    def add_deploy_key(self, public_key: str, *, title: str, writable: bool) -> None:
+        """GitLab answers a key that it has with that key, so one that an interrupted apply added is found again."""
+        repository = self._session.repository
+        key = gitlab.DeployKey(
+            project=self._session.project,
+            title=template(repository.deploy_key_title or title),
+            key=template(public_key),
+            can_push=writable if repository.deploy_key_writable is None else repository.deploy_key_writable,
+            # A new title replaces the key, which a rename is not worth.
+            lifecycle=None if repository.deploy_key_title else {"ignore_changes": ["title"]},
+        )
+        self._session.change("deploy_key", key)
+
+    def read_file(self, id: str, path: str) -> Expr:
+        session, owner, folder = self._session, self._session.owner, posixpath.dirname(path)
+        # These are unknown until the note is there, so a destroy after a failed apply looks for nothing.
+        project, branch, note = (reference(self._note).attr(name) for name in ("project", "branch", "file_path"))
+        if folder not in self._trees:
+            tree = gitlab.DataRepositoryTree(project=project, ref=branch, path=template(folder))
+            self._trees[folder] = session.look_up(f"{id}_folder", tree).attr("tree")
+        exists = fn.contains(self._trees[folder].splat("name"), posixpath.basename(path))
+        found = choose(exists, owner.expression(path), note)
+        file = session.look_up(id, gitlab.DataRepositoryFile(project=project, ref=branch, file_path=found))
+        return choose(exists, fn.base64decode(file.attr("content")), None)
+
+    def commit_file(
+        self,
+        id: str,
+        path: Value,
+        content: Expr,
+        *,
+        after: Dependencies,
+        only_if: list[Condition],
+        for_each: Expr | None = None,
+    ) -> None:
+        file = replace(
+            self._file(path, content), for_each=for_each, lifecycle={"precondition": only_if} if only_if else None
+        )
+        self._session.change(id, file, after=after)
+
+    def _file(self, path: Value, content: Value) -> gitlab.RepositoryFile:
+        repository = self._session.repository
+        return gitlab.RepositoryFile(
+            project=self._session.project,
+            branch=self._session.branch,
+            file_path=path,
+            content=content,
+            encoding="text",
+            overwrite_on_create=True,
+            commit_message=template(repository.commit_message or "Managed by Terraform"),
+            author_name=optional_template(repository.commit_author),
+            author_email=optional_template(repository.commit_email),
+        )
+
+    def forget_deploy_key(self) -> None:
+        self._session.owner.forget("gitlab_deploy_key", "deploy_key")
+
+    def forget_file(self, id: str) -> None:
+        self._session.owner.forget("gitlab_repository_file", id)

@@ -1,1 +1,0 @@
-"""Manifests that Terraform downloads, and so has to read by itself at plan time."""

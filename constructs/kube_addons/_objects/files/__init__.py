@@ -1,0 +1,1 @@
+"""Upstream manifests and charts: how they are downloaded, locked, cached and vendored."""

@@ -1,0 +1,87 @@
+"""Downloads one manifest or chart, from its own address or from a mirror."""
+
+import base64
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+from urllib.parse import quote, unquote, urljoin, urlsplit
+
+import yaml
+
+from ..._options.errors import ConfigError
+from .http import Refused, get
+from .lock import Upstream
+from .registry import pull
+
+_GOOGLE_TOKEN = "GOOGLE_OAUTH_ACCESS_TOKEN"
+
+
+@dataclass(frozen=True, repr=False)
+class Access:
+    """How one file is reached. It may hold credentials."""
+
+    url: str
+    """That of the lock, with the value of each sensitive variable."""
+    mirror: str | None = None
+    """It ends in a slash."""
+    headers: Mapping[str, str] = field(default_factory=dict)
+
+
+def basic_auth(username: str, password: str) -> dict[str, str]:
+    return {"Authorization": "Basic " + base64.b64encode(f"{username}:{password}".encode()).decode()}
+
+
+def download(upstream: Upstream, access: Access) -> bytes:
+    access = _without_user_in_url(access)
+    scheme, _, rest = access.url.partition("://")
+    suffix = ".prov" * upstream.provenance
+    if scheme == "gs":
+        return _from_bucket(rest, access.mirror)
+    if scheme == "oci" and access.mirror:
+        return get(f"{access.mirror}{rest}-{upstream.version}.tgz{suffix}", access.headers)
+    if scheme == "oci":
+        return pull(rest, upstream.version, access.headers, provenance=upstream.provenance)
+    url = f"{access.mirror}{rest}" if scheme == "https" and access.mirror else access.url
+    if not upstream.version:
+        return get(url, access.headers)
+    archive = _archive_url(url, upstream.version, access.headers)
+    # As in Helm, the repository's credentials go to no other server that its index names.
+    return get(archive + suffix, access.headers if urlsplit(archive)[:2] == urlsplit(url)[:2] else {})
+
+
+def _without_user_in_url(access: Access) -> Access:
+    """A sensitive variable may hold an address with a username and password in it."""
+    parts = urlsplit(access.url)
+    if parts.username is None:
+        return access
+    sign_in = basic_auth(unquote(parts.username), unquote(parts.password or ""))
+    url = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
+    return replace(access, url=url, headers={**sign_in, **access.headers})
+
+
+def _from_bucket(path: str, mirror: str | None) -> bytes:
+    token = None if mirror else os.environ.get(_GOOGLE_TOKEN)
+    try:
+        url = f"{mirror or 'https://'}storage.googleapis.com/{quote(path)}"
+        return get(url, {"Authorization": f"Bearer {token}"} if token else {})
+    except Refused as error:
+        if mirror or not error.wants_sign_in:
+            raise
+        raise ConfigError(f"{error} Set {_GOOGLE_TOKEN} to an access token that may read it.") from None
+
+
+def _archive_url(chart_url: str, version: str, headers: Mapping[str, str]) -> str:
+    """``chart_url`` is the repository's address and the chart's name."""
+    repository, _, name = chart_url.rpartition("/")
+    try:
+        # This loader reads every scalar as text, so a version stays as it is written.
+        index: Any = yaml.load(get(f"{repository}/index.yaml", headers), yaml.CBaseLoader)
+        urls = {entry["version"].removeprefix("v"): entry["urls"][0] for entry in index["entries"].get(name, ())}
+    except (yaml.YAMLError, LookupError, TypeError, AttributeError):
+        raise ConfigError("its index.yaml is not that of a chart repository.") from None
+    if not urls:
+        raise ConfigError(f"the repository has no chart {name}.")
+    if version.removeprefix("v") not in urls:
+        raise ConfigError(f"the repository has no such version; it has {', '.join(list(urls)[:5])} and maybe more.")
+    return urljoin(f"{repository}/", str(urls[version.removeprefix("v")]))

@@ -1,0 +1,115 @@
+"""Gives an upstream file: the project's copy, else the cached one, else a download, which is then locked."""
+
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock
+
+from ..._options.errors import ConfigError, located
+from .cache import add_to_cache, cached, files_folder
+from .lock import COMMAND, LOCK_FILE, Upstream, problem_with, read_lock, sha256_of, write_lock, write_whole
+from .vendoring import PROGRESS
+
+
+@dataclass(frozen=True)
+class Wanted:
+    upstream: Upstream
+    download: Callable[[], bytes]
+    check: Callable[[bytes], object]
+    """It raises a ConfigError for content that cannot be used, which then is not kept."""
+
+
+class Store:
+    """``folder`` has the project's lock, and its copies if it vendors."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._locked = read_lock(folder)
+
+    def read(self, wanted: Wanted) -> bytes | None:
+        if (content := self._at_hand(wanted.upstream)) is None:
+            content = self._download(wanted, self._locked.get(wanted.upstream))
+            self._keep(wanted.upstream, content)
+        return content
+
+    def read_if_used_before(self, wanted: Wanted) -> bytes | None:
+        return self.read(wanted) if wanted.upstream in self._locked else None
+
+    def _at_hand(self, upstream: Upstream) -> bytes | None:
+        if not (copy := self._folder / upstream.path).is_file():
+            return cached(self._locked[upstream]) if upstream in self._locked else None
+        if upstream not in self._locked:
+            raise ConfigError(f"{copy} is not in {LOCK_FILE}; restore that from Git, or run `{COMMAND}`.")
+        if problem := problem_with(self._folder, self._locked, upstream):
+            raise ConfigError(f"{problem}; run `{COMMAND}`.")
+        return copy.read_bytes()
+
+    def _download(self, wanted: Wanted, locked: str | None) -> bytes:
+        print(f"{PROGRESS}downloading {wanted.upstream}", file=sys.stderr, flush=True)
+        with located(str(wanted.upstream)):
+            content = wanted.download()
+        wanted.check(content)
+        _check_unchanged(wanted.upstream, content, locked)
+        return content
+
+    def _keep(self, upstream: Upstream, content: bytes) -> None:
+        try:
+            # Another synth may have added to the lock since it was read.
+            with FileLock(files_folder() / "writing"):
+                sums = read_lock(self._folder)
+                _check_unchanged(upstream, content, sums.get(upstream))
+                add_to_cache(content)
+                if upstream not in sums:
+                    write_lock(self._folder, {**sums, upstream: sha256_of(content)})
+        except OSError as error:
+            raise ConfigError(
+                f"{upstream} cannot be kept, since {error.filename} cannot be written: {error.strerror}. "
+                f"Set KUBE_ADDONS_CACHE to another folder, or commit what `{COMMAND}` writes."
+            ) from None
+
+
+class SandboxStore(Store):
+    """The sandbox's mirror may serve a stand-in, so nothing from it is compared with the lock, locked or cached."""
+
+    def read(self, wanted: Wanted) -> bytes | None:
+        return self._at_hand(wanted.upstream) or self._download(wanted, None)
+
+    def read_if_used_before(self, wanted: Wanted) -> bytes | None:
+        with suppress(ConfigError):
+            return self._at_hand(wanted.upstream) or wanted.download()
+        return None
+
+
+class VendoringStore(Store):
+    """Gathers each file in ``staging``, and leaves the project to the command."""
+
+    def __init__(self, folder: Path, staging: Path, *, update: bool) -> None:
+        super().__init__(folder)
+        self._staging, self._update = staging, update
+
+    def read(self, wanted: Wanted) -> bytes | None:
+        upstream = wanted.upstream
+        if not (file := self._staging / upstream.path).exists():
+            locked = None if self._update else self._locked.get(upstream)
+            is_intact = locked and not problem_with(self._folder, self._locked, upstream)
+            content = (self._folder / upstream.path).read_bytes() if is_intact else locked and cached(locked)
+            write_whole(file, content or self._download(wanted, locked))
+        return file.read_bytes()
+
+
+class CheckingStore(Store):
+    """Downloads nothing. The app goes on without a file that is not vendored, so that the command can list them all."""
+
+    def read(self, wanted: Wanted) -> bytes | None:
+        return None if problem_with(self._folder, self._locked, wanted.upstream) else self._at_hand(wanted.upstream)
+
+
+def _check_unchanged(upstream: Upstream, content: bytes, locked: str | None) -> None:
+    if locked not in (None, found := sha256_of(content)):
+        raise ConfigError(
+            f"{upstream} now has the SHA-256 checksum {found}, and the lock has {locked}. "
+            f"If you trust the change, run `{COMMAND} --update`."
+        )

@@ -1,0 +1,28 @@
+"""What an add-on may delete."""
+
+from enum import Enum
+
+from .._options import checks
+from .objects import Object, annotations_of
+
+
+class RemovalPolicy(Enum):
+    """Terraform deletes by the policy in its state, so a change takes one deploy to hold."""
+
+    RETAIN = "retain"
+    """Namespaces, CRDs, custom resources and volumes stay in the cluster."""
+
+    DESTROY = "destroy"
+    """Everything that the add-on made goes, and with a CRD or namespace, all that is in it."""
+
+
+REMOVAL_ANNOTATION = "kube-addons/removal"
+"""Gives one object a policy of its own."""
+
+
+def own_policy(kube_object: Object) -> RemovalPolicy | None:
+    if (value := annotations_of(kube_object).get(REMOVAL_ANNOTATION)) is None:
+        return None
+    checks.known(REMOVAL_ANNOTATION, value, "it is read at synth")
+    checks.one_of(REMOVAL_ANNOTATION, value, [policy.value for policy in RemovalPolicy])
+    return RemovalPolicy(value)

@@ -1,0 +1,72 @@
+"""Reads a Terraform variable at synth, for the few texts that Python has to know."""
+
+import os
+import re
+from weakref import WeakKeyDictionary, WeakSet
+
+from kube_addons_providers.framework import TerraformStack, TerraformVariable
+
+from .._options.errors import ConfigError
+from .._options.tokens import NUMBER_TOKEN_IN_TEXT, STRING_TOKEN
+from .expressions import fn, variable
+from .resolving import resolved
+from .templates import template
+
+_ANY_TOKEN = re.compile(f"{STRING_TOKEN.pattern}|{NUMBER_TOKEN_IN_TEXT.pattern}", re.ASCII)
+_declared: WeakKeyDictionary[TerraformStack, dict[str, TerraformVariable]] = WeakKeyDictionary()
+_pinned: WeakSet[TerraformVariable] = WeakSet()
+
+
+def known_text(stack: TerraformStack, option: str, text: str, *, may_hide: bool = False) -> str:
+    """The text with the value of each variable in it. A plan then stops if a variable has another value.
+
+    With ``may_hide``, a sensitive variable stays as ``${var.name}``. Otherwise it is an error.
+    """
+
+    def value_of(token: re.Match[str]) -> str:
+        found = _variable(stack, option, token[0])
+        name = found.friendly_unique_id
+        if found.sensitive and may_hide:
+            return f"${{var.{name}}}"
+        if found.sensitive:
+            raise ConfigError(f"{option} would put the sensitive variable {name} in cdk.tf.json; use another one.")
+        value = _value(option, found)
+        _pin(found, option, value)
+        return value
+
+    return _ANY_TOKEN.sub(value_of, text)
+
+
+def secret_text(stack: TerraformStack, option: str, text: str) -> str:
+    """The text with the value of each variable in it. It must go into no stack and no message."""
+    return _ANY_TOKEN.sub(lambda token: _value(option, _variable(stack, option, token[0])), text)
+
+
+def _variable(stack: TerraformStack, option: str, token: str) -> TerraformVariable:
+    if not (match := re.fullmatch(r"\$\{var\.([-\w]+)\}", str(resolved(stack, token)))):
+        raise ConfigError(
+            f"{option} is read at synth, but holds a value that only Terraform can work out; "
+            "pass plain text, or a TerraformVariable of this stack."
+        )
+    if match[1] not in _declared.get(stack, {}):
+        found = (item for item in stack.node.find_all() if isinstance(item, TerraformVariable))
+        _declared[stack] = {item.friendly_unique_id: item for item in found}
+    return _declared[stack][match[1]]
+
+
+def _value(option: str, declared: TerraformVariable) -> str:
+    name = declared.friendly_unique_id
+    if (value := os.environ.get(f"TF_VAR_{name}", declared.default)) is None:
+        raise ConfigError(f"{option} is read at synth, and needs the variable {name}; set TF_VAR_{name}.")
+    return str(value)
+
+
+def _pin(declared: TerraformVariable, option: str, value: str) -> None:
+    if declared not in _pinned:
+        _pinned.add(declared)
+        name = declared.friendly_unique_id
+        message = f"The app was synthesized with {name} = {value!r}, for {option}. Set TF_VAR_{name} for the synth too."
+        declared.add_validation(
+            condition=fn.tostring(variable("var").attr(name)).equals(value).to_json(),
+            error_message=template(message).to_json(),
+        )

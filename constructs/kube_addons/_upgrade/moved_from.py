@@ -1,0 +1,22 @@
+"""The ``moved_from`` of an add-on: the names that it, or some of its objects, had in an earlier release's state."""
+
+from collections.abc import Mapping, Sequence
+
+from .._apply.owner import Owner
+from .._options import checks
+
+MovedFrom = str | Sequence[str] | Mapping[str, Sequence[str]]
+
+
+def former_paths(owner: Owner, moved_from: MovedFrom) -> list[str]:
+    """Python knows every object, so the keys that a mapping lists are not needed."""
+    names = [moved_from] if isinstance(moved_from, str) else moved_from
+    checks.sequence("moved_from", list(names) if isinstance(names, Mapping) else names)
+    paths: set[str] = set()
+    for name in names:
+        checks.known("moved_from", name, "Terraform's addresses are made from it")
+        checks.matches("moved_from", name, r"[^/]+(?:/[^/]+)*", "a construct's id, or its path such as 'platform/flux'")
+        # A name may be a path from the stack, with or without the stack's own id, or one from the same scope.
+        scope = owner.inner_path.rpartition("/")[0]
+        paths |= {name, name.removeprefix(f"{owner.stack_path}/"), f"{scope}/{name}".lstrip("/")}
+    return sorted(paths)

@@ -1,0 +1,102 @@
+"""Has each stack open the state of an earlier release: it moves what lasts, and lets go of the rest."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
+from typing import cast
+from weakref import WeakKeyDictionary
+
+from kube_addons_providers.builtin import TerraformData
+from kube_addons_providers.elements import address
+from kube_addons_providers.kubectl import Manifest
+
+from .._apply.helpers import manifest
+from .._apply.inventory import Inventory
+from .._apply.owner import Owner
+from .._apply.resource import ObjectResource
+from .._helm.repair import REPAIR
+from .._objects.identity import namespace_in
+from .._terraform.blocks import reference, removed_block
+from .._terraform.expressions import fn, literal, string
+from .._terraform.memory import remembered
+from .addresses import Earlier
+from .guard import UpgradeGuard
+from .moved_from import MovedFrom, former_paths
+
+_clusters: WeakKeyDictionary[Inventory, "_ClusterUpgrade"] = WeakKeyDictionary()
+
+
+def follow_earlier_releases(owner: Owner, moved_from: MovedFrom) -> None:
+    if owner.inventory not in _clusters:
+        _clusters[owner.inventory] = _ClusterUpgrade(owner.inventory)
+    _clusters[owner.inventory].addons.append(Earlier(owner, former_paths(owner, moved_from)))
+
+
+def expect_typed_resources(owner: Owner) -> None:
+    """The Helm Operator's objects were resources of this provider, which Terraform needs to let go of them."""
+    if owner.cluster.settings is not None:
+        owner.cluster.provider("kubernetes")
+
+
+class _ClusterUpgrade:
+    def __init__(self, inventory: Inventory) -> None:
+        self.addons: list[Earlier] = []
+        self._inventory = inventory
+        self._guard = UpgradeGuard(inventory)
+        self._spellings = inventory.blocks.declare("namespace_spellings", TerraformData())
+        self._copies = inventory.blocks.declare(
+            "second_copy",
+            replace(manifest(literal(""), "kube-addons"), count=0),
+            provider=inventory.cluster.provider("kubectl"),
+        )
+        inventory.at_synth.append(self._write)
+
+    def _write(self) -> dict[str, object]:
+        enabled = [addon for addon in self.addons if addon.owner.enabled]
+        objects = [item for addon in enabled for item in addon.movable_objects]
+        self._keep_spellings(objects)
+        owners = (addon.owner for addon in enabled if REPAIR in addon.owner.elements)
+        blocks = self._guard.write(
+            objects, [(f"the release of {item.inner_path}", item.elements[REPAIR]) for item in owners]
+        )
+        moved = _chained([*(move for addon in enabled for move in addon.moves(enabled)), *self._second_copies(enabled)])
+        records = (self._guard.earlier_records + id for id in ("address", "moves", "objects"))
+        # A disabled add-on is left to be deleted, as it asks.
+        leftovers = dict.fromkeys([*records, *(place for addon in enabled for place in addon.leftovers())])
+        return {**blocks, "moved": [*blocks["moved"], *moved], "removed": list(map(removed_block, leftovers))}
+
+    def _second_copies(self, addons: Sequence[Earlier]) -> Iterator[tuple[list[str], str]]:
+        """Each add-on that shares a namespace or CRD had a resource for it, and only one of those lasts.
+
+        The others go to a resource with no instance, so Terraform destroys them. They are marked as kept, and
+        so delete nothing. To let go of them would take the earlier provider, which the guard turns off for 0.1.0.
+        """
+        copies = (source for addon in addons for source in addon.second_copies())
+        return (([source], f"{address(self._copies)}[{number}]") for number, source in enumerate(copies))
+
+    def _keep_spellings(self, objects: Sequence[ObjectResource]) -> None:
+        """The earlier releases gave the provider a namespace as it was written, also ``default`` or a stray one.
+
+        The provider would replace such an object if it now got none. So a record keeps the spellings of the first plan.
+        """
+        implied = [item for item in objects if namespace_in(item.key) is None]
+        written = {
+            string(item.key).code: name for item in implied if (name := item.written["metadata"].get("namespace"))
+        }
+        self._spellings.arguments = remembered(literal(written))
+        for item in implied:
+            first = fn.lookup(reference(self._spellings).attr("input"), item.key, None)
+            item.applier.arguments = replace(cast(Manifest, item.applier.arguments), override_namespace=first)
+
+
+def _chained(moves: Iterable[tuple[list[str], str]]) -> list[dict[str, str]]:
+    """Terraform takes one block from each address and one to each. So several sources form a chain."""
+    by_destination: dict[str, dict[str, None]] = {}
+    for sources, destination in moves:
+        by_destination.setdefault(destination, {}).update(dict.fromkeys(sources))
+    blocks: dict[str, str] = {}
+    for destination, every in by_destination.items():
+        blocks.update(
+            pairwise([*(source for source in every if source not in blocks and source != destination), destination])
+        )
+    return [{"from": source, "to": destination} for source, destination in blocks.items()]

@@ -1,0 +1,53 @@
+"""Answers each download of a test that only synthesizes with a small file of the right kind."""
+
+from functools import cache
+import json
+import re
+from contextlib import contextmanager
+from unittest import mock
+
+from kube_addons._flux.install.releases import COMPONENTS
+from kube_addons._objects.files import download
+from kube_addons.sandbox._http import Response, serving
+
+from . import charts, samples
+
+ARCHIVE = r".*/([-\w]+?)-(v?\d+\.\d+\.\d+.*)\.tgz"
+
+
+@cache
+def content(url):
+    """An archive holds the time at which it was made, so each is made once."""
+    if url.endswith("/index.yaml"):
+        # An app in another process asks for an index, which cannot know what it is after. Those apps have Calico.
+        entries = [
+            {"version": version, "urls": [f"tigera-operator-{version}.tgz"]} for version in ("v3.31.7", "v3.32.1")
+        ]
+        return json.dumps({"entries": {"tigera-operator": entries}}).encode()
+    if chart := re.fullmatch(ARCHIVE, url):
+        return charts.archive(*chart.groups(), {})
+    if "/fluxcd/flux2/" in url:
+        crds = [
+            samples.crd("Thing", f"{name}.example.com", labels={"app.kubernetes.io/component": name})
+            for name in COMPONENTS
+        ]
+        images = samples.config_map("images", all=" ".join(f"example.com/{name}:v1.0.0" for name in COMPONENTS))
+        return samples.dump([*crds, images]).encode()
+    made_up = samples.dump([samples.crd("Thing", "made-up.example.com")])
+    return samples.upstream_files().get(url, made_up).encode()
+
+
+@contextmanager
+def as_the_mirror():
+    def handle(request):
+        return Response(200, content(request.path.replace("/kube-addons-sandbox/", "https://")))
+
+    def archive_url(chart_url, version, headers, real=download._archive_url):
+        return f"{chart_url}-{version}.tgz" if chart_url.startswith(f"{server}/") else real(chart_url, version, headers)
+
+    with (
+        serving(handle) as server,
+        mock.patch.dict("os.environ", KUBE_ADDONS_MIRROR=f"{server}/kube-addons-sandbox"),
+        mock.patch.object(download, "_archive_url", archive_url),
+    ):
+        yield
