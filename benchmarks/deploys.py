@@ -1,7 +1,6 @@
 """Deploys to an empty cluster, with the library or with a baseline."""
 
 import json
-import shlex
 import subprocess
 import sys
 from contextlib import nullcontext

@@ -53,7 +53,10 @@ def small_objects() -> str:
     for name in (f"app-{number}" for number in range(33)):
         head, labels = {"metadata": {"name": name, "namespace": "small"}}, {"app": name}
         container = {"name": "main", "image": "example.com/app:1", "envFrom": [{"configMapRef": {"name": name}}]}
-        pods = {"selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels}, "spec": {"containers": [container]}}}
+        pods = {
+            "selector": {"matchLabels": labels},
+            "template": {"metadata": {"labels": labels}, "spec": {"containers": [container]}},
+        }
         items += [
             {"apiVersion": "v1", "kind": "ConfigMap", **head, "data": {"a": "b"}},
             {"apiVersion": "v1", "kind": "Service", **head, "spec": {"selector": labels, "ports": [{"port": 80}]}},

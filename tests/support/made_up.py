@@ -1,9 +1,9 @@
 """Answers each download of a test that only synthesizes with a small file of the right kind."""
 
-from functools import cache
 import json
 import re
 from contextlib import contextmanager
+from functools import cache
 from unittest import mock
 
 from kube_addons._flux.install.releases import COMPONENTS
