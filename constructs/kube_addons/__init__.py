@@ -52,6 +52,7 @@ __all__ = [
     "Toleration",
     "Traefik",
     "WriteOnly",
+    "checked",
 ]
 
 # Importing CDKTF starts Node, and each provider adds to that, so a name is loaded when first used.
@@ -77,7 +78,7 @@ _MODULES = {
     "Flux": "_addons.flux",
     "FluxInstall": "_flux.install.options",
     "FluxObject": "_flux.objects.builders",
-    "FluxSync": "_flux.sync",
+    "FluxSync": "_flux.sources.sync",
     "Gateway": "_addons.catalogue.traefik",
     "GatewayApi": "_addons.catalogue.gateway_api",
     "GitAuth": "_git.auth",
@@ -104,6 +105,7 @@ _MODULES = {
     "Toleration": "_objects.tolerations",
     "Traefik": "_addons.catalogue.traefik",
     "WriteOnly": "_options.write_only",
+    "checked": "_options.hints",
 }
 
 if TYPE_CHECKING:
@@ -134,7 +136,7 @@ if TYPE_CHECKING:
     from ._flux.sources.network import Proxy
     from ._flux.sources.oci import OciRepository
     from ._flux.sources.signature import Signature
-    from ._flux.sync import FluxSync
+    from ._flux.sources.sync import FluxSync
     from ._git.auth import GitAuth
     from ._git.hosts.github.options import GitHubRepository
     from ._git.hosts.gitlab.options import GitLabRepository
@@ -147,10 +149,11 @@ if TYPE_CHECKING:
     from ._objects.source import ManifestSource
     from ._objects.tolerations import Toleration
     from ._options.errors import ConfigError
+    from ._options.hints import checked
     from ._options.write_only import WriteOnly
 else:
 
-    def __getattr__(name: str) -> type:
+    def __getattr__(name: str) -> object:
         if name not in _MODULES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         return getattr(_import_module(f"{__name__}.{_MODULES[name]}"), name)

@@ -1,81 +1,14 @@
-"""The names that the library takes from CDKTF, or from CDK Terrain in an app that imports that."""
+"""All the names of CDKTF, or of CDK Terrain in an app that imports that."""
 
 from typing import TYPE_CHECKING
 
-from constructs import Construct
-from jsii import implements
+from constructs import Construct as Construct
+from jsii import implements as implements
 
-from ._choice import IS_CDKTN, is_mixed
+from ._choice import IS_CDKTN
+from ._choice import is_mixed as is_mixed
 
 if TYPE_CHECKING or not IS_CDKTN:
-    from cdktf import (
-        Annotations,
-        App,
-        DefaultTokenResolver,
-        Fn,
-        IStringProducer,
-        ITerraformDependable,
-        Lazy,
-        StringConcat,
-        TerraformAsset,
-        TerraformDataSource,
-        TerraformElement,
-        TerraformLocal,
-        TerraformModule,
-        TerraformOutput,
-        TerraformProvider,
-        TerraformProviderGeneratorMetadata,
-        TerraformResource,
-        TerraformStack,
-        TerraformVariable,
-        Tokenization,
-    )
+    from cdktf import *  # noqa: F403
 else:
-    from cdktn import (
-        Annotations,
-        App,
-        DefaultTokenResolver,
-        Fn,
-        IStringProducer,
-        ITerraformDependable,
-        Lazy,
-        StringConcat,
-        TerraformAsset,
-        TerraformDataSource,
-        TerraformElement,
-        TerraformLocal,
-        TerraformModule,
-        TerraformOutput,
-        TerraformProvider,
-        TerraformProviderGeneratorMetadata,
-        TerraformResource,
-        TerraformStack,
-        TerraformVariable,
-        Tokenization,
-    )
-
-__all__ = [
-    "Annotations",
-    "App",
-    "Construct",
-    "DefaultTokenResolver",
-    "Fn",
-    "IStringProducer",
-    "ITerraformDependable",
-    "Lazy",
-    "StringConcat",
-    "TerraformAsset",
-    "TerraformDataSource",
-    "TerraformElement",
-    "TerraformLocal",
-    "TerraformModule",
-    "TerraformOutput",
-    "TerraformProvider",
-    "TerraformProviderGeneratorMetadata",
-    "TerraformResource",
-    "TerraformStack",
-    "TerraformVariable",
-    "Tokenization",
-    "implements",
-    "is_mixed",
-]
+    from cdktn import *  # noqa: F403

@@ -92,7 +92,7 @@ def test_a_cluster_that_is_replaced_in_the_same_stack_gets_the_exact_steps(rig):
     stopped = failure(rig.load(app("2")).plan)
     assert "The address of test/new is not known" in stopped
     assert "localhost" not in stopped
-    rig.workspace.apply(flag_in(stopped))
+    rig.workspace.apply(*re.search(r"-target=\S+ -replace=[-\w.]+", stopped)[0].split())
     rig.sandbox.cluster.reset()
     rig.deploy(app("2"))
     assert rig.get("configmap", "settings", "default")
@@ -199,10 +199,10 @@ def test_a_new_name_for_the_root_stops_until_the_old_one_is_retired(rig):
     rig.apply(together(named.app(), placed.app(), root_sync("a")))
     edits = together(renamed, BareFlux(rig, "gitops").app(id="placed"), root_sync("a", name="other"))
     message = failure(rig.load(edits).plan)
-    assert "would make the Kustomization gitops/gitops" in about("placed", message)
-    assert "kubectl delete rootsync root-sync" in about("sync", message)
+    assert "would make the Kustomization gitops/gitops" in message
+    assert "kubectl delete rootsync root-sync" in message
 
-    stopped = about("named", message)
+    stopped = failure(rig.load(together(renamed, placed.app(), root_sync("a"))).plan)
     rig.sandbox.run("sh", "-c", re.search(r"kubectl patch .*?'(?= Then)", stopped)[0])
     rig.load(together(renamed, placed.app(), root_sync("a"))).apply(flag_in(stopped))
     rig.assert_settled()

@@ -83,7 +83,7 @@ def test_it_installs_under_pod_security_is_upgraded_and_destroyed_and_keeps_its_
     assert before.items() < rig.uids("crds").items()
     for crd in rig.items("crds"):
         managers = [entry["manager"] for entry in crd["metadata"]["managedFields"] if "subresource" not in entry]
-        assert managers == ["kube-addons/calico"]
+        assert managers == ["kube-addons:calico"]
 
     def asked(build):
         return re.search(r"would delete the IP pool .* retired_ip_pools=(\[.*?\])", failure(rig.load(build).plan))[1]
@@ -140,6 +140,7 @@ def real_crds(version):
 
 
 def test_the_real_crd_accepts_the_typed_values(rig):
+    samples.serve_upstream(rig.mirror)
     (text,) = (part for part in real_crds("v3.32.1").split("\n---\n") if "  kind: Installation\n" in part)
     rig.apply_as("test", *documents(text))
     rig.kubectl("wait", "--for=condition=Established", "crds", "--all")

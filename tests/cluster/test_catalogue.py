@@ -23,6 +23,8 @@ from ..support.repeats import repeat
 
 
 def test_the_real_crds_take_every_custom_resource(rig):
+    for url, content in stand_ins().items():
+        rig.mirror.add(url, content)
     for path in ("cert-manager-v1.21.1/crds", "external-secrets-2.9.0/crds.yaml"):
         rig.kubectl("create", "-f", samples.shared(f"upstream/charts/{path}"))
     rig.kubectl("wait", "--for=condition=Established", "crds", "--all")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import threading
@@ -15,6 +16,7 @@ from kube_addons.sandbox._processes import spawned
 
 from ..support import samples
 from ..support.apps import manifests
+from ..support.edits import failure
 from ..support.flux import BareFlux
 from ..support.rig import eventually
 
@@ -31,7 +33,7 @@ def kill_at(rig, reached):
 def is_waiting(rig, workloads):
     state = rig.state() if (rig.workspace.folder / "terraform.tfstate").exists() else ""
     resources = json.loads(state)["resources"] if state.endswith("\n}\n") else []
-    return any(item["name"].endswith("_right_to_watch") and len(item["instances"]) == workloads for item in resources)
+    return sum("__Deployment__" in item["name"] and "___" not in item["name"] for item in resources) == workloads
 
 
 def allow_pods(rig, namespace, count):
@@ -64,7 +66,7 @@ def test_a_bootstrap_converges_after_a_failing_git_host_and_a_killed_terraform(r
     def all_else_is_recorded():
         state = rig.state()
         names = ("branch_name", "first_branch", "key", "path")
-        return state.endswith("\n}\n") and all(f'"name": "flux_{name}"' in state for name in names)
+        return state.endswith("\n}\n") and all(f'___{name}"' in state for name in names)
 
     rig.git.intercept = hold_after_creation
     kill_at(rig, lambda: held.is_set() and all_else_is_recorded())
@@ -80,7 +82,7 @@ def test_a_bootstrap_converges_after_a_failing_git_host_and_a_killed_terraform(r
 
     allow_pods(rig, "flux-system", 0)
     kill_at(rig, lambda: is_waiting(rig, 2))
-    assert "_rollout" not in rig.workspace.run("state list")
+    assert "___within_progress_deadline" not in rig.workspace.run("state list")
     allow_pods(rig, "flux-system", 10)
 
     rig.workspace.apply()
@@ -103,7 +105,19 @@ def test_a_helm_operator_converges_after_a_kill_and_is_adopted_after_a_lost_stat
     rig.apply(operator())
 
     rig.start_over()
-    with pytest.raises(TerraformError, match=r'(?s)"helm-operator" already exists.*kubernetes_service_account_v1'):
-        rig.load(operator()).apply()
-    rig.deploy(operator(adopt=True))
+    rig.deploy(operator())
     assert (rig.uids("deployments"), rig.deleted()) == (before, [])
+
+
+@pytest.mark.usefixtures("engine")
+def test_a_plan_that_would_replace_a_tainted_object_stops_and_both_ways_out_work(rig):
+    address = "kubectl_manifest.cluster__ConfigMap__settings"
+    rig.apply(manifests([samples.config_map("settings")]))
+    rig.workspace.run("taint", address)
+    message = failure(rig.workspace.plan)
+    assert "run `terraform untaint`" in message
+    rig.workspace.run("untaint", address)
+    rig.assert_settled()
+    rig.workspace.apply(f"-replace={address}", re.search(r"-replace=\S+\w", message)[0])
+    assert rig.deleted() == [("configmaps", "settings")]
+    rig.assert_settled()

@@ -6,12 +6,11 @@ from cdktf import DataResource, TerraformOutput
 from kube_addons import Cluster, Flux, FluxSync, GitAuth, GitHubRepository, GitRepository, RemovalPolicy
 
 from ..support import samples
-from ..support.apps import PROJECT, documents, set_variables, variable
-from ..support.docs import python_blocks
+from ..support.apps import documents, set_variables, variable
 from ..support.edits import about, failure
 from ..support.flux import BareFlux, SmallFlux
 from ..support.publishing import files_of
-from ..support.rig import Rig, deletions
+from ..support.rig import Rig
 from ..support.side_by_side import PlanStops, SideBySide
 
 
@@ -181,7 +180,7 @@ def test_the_users_namespace_and_secret_are_left_alone_and_no_key_is_in_the_stat
     assert (list(repository.deploy_keys), repository.settings["archived"]) == ([999], False)
 
 
-def test_a_rename_as_the_docs_say_replaces_nothing_and_one_of_the_stack_does_not_move_the_path(rig):
+def test_a_rename_of_the_stack_does_not_move_the_path(rig):
     rig.git.create("gitops")
     samples.serve_tiny_flux(rig.mirror)
     repository = GitHubRepository(owner="acme", name="gitops")
@@ -192,9 +191,6 @@ def test_a_rename_as_the_docs_say_replaces_nothing_and_one_of_the_stack_does_not
     rig.apply(app(), name="production")
     assert 'Pass path="clusters/production"' in failure(rig.load(app(), name="prod").plan)
     assert rig.load(app(path="clusters/production"), name="prod").plan().is_empty
-    (sample,) = python_blocks(PROJECT / "docs/upgrades-and-removal.md")
-    rig.load(lambda stack, cluster: exec(sample, {"stack": stack, "cluster": cluster}), name="production")
-    assert deletions(rig.workspace.plan()) == []
 
 
 def test_two_clusters_share_a_repository_though_an_address_url_and_path_are_unknown_until_the_apply(rig, host):

@@ -22,7 +22,7 @@ from ..support import samples
 from ..support.apps import documents
 from ..support.flux import ROOT, BareFlux, SmallFlux, real_crds
 from ..support.repeats import repeated
-from ..support.rig import deletions, eventually
+from ..support.rig import eventually
 from ..support.side_by_side import SideBySide, variants
 
 ONE_OF_EACH_CONTROLLER = (
@@ -237,8 +237,8 @@ def test_destroy_policy_removes_sync_objects_while_controllers_run(rig):
         )
 
     rig.apply(app(RemovalPolicy.RETAIN))
-    assert deletions(rig.load(app(RemovalPolicy.DESTROY)).plan()) == []
-    rig.workspace.run("apply", "plan")
+    rig.apply(app(RemovalPolicy.DESTROY))
+    assert rig.deleted() == []
     add_finalizers(rig)
     finalized = []
 

@@ -49,7 +49,9 @@ def assert_each_keeps_its_own(rig, first):
     ours, theirs = OwnedFlux(rig, "terraforms"), OwnedFlux(rig, "patched")
     old = "version='v2.8.3', image_pull_secret='x'"
     source = ours.code(APP_KEY, old, "tag='v1'") + theirs.code(install=old, kustomization=PATCHED)
-    (load_released(rig, source, first) if first else rig.load(app_of(source))).apply()
+    if first:
+        load_released(rig, source, first).apply()
+    rig.apply(app_of(source))
     ours.sync()
     theirs.sync()
 

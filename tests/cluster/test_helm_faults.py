@@ -71,7 +71,8 @@ def test_a_failed_install_upgrade_or_take_over_and_a_rollback_are_mended_and_uni
 
     # The documented flag mends a rollback, a failed upgrade and a deletion.
     rig.kubectl("delete", "configmap", "received", "--namespace=rolled")
-    flag = re.search(r"-replace=\S+_repair", (PROJECT / "docs/helm.md").read_text())[0].replace("<id>", "rolled")
+    flag = re.search(r"-replace=\S+_repair", (PROJECT / "docs/helm.md").read_text())[0]
+    flag = re.sub(r"<\w+>", "rolled", flag.replace("<cluster>", "cluster"))
     message = failure(rig.load(together(mended, new, adopted)).apply, flag)
     assert rig.get("deployment", "web", "rolled")["spec"]["template"]["metadata"]["annotations"] == {"new": "a"}
     assert (about("rolled", message), rolled.received()) == ("", {"annotation": "new"})

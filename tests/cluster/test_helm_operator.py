@@ -35,8 +35,8 @@ def test_two_operators_get_their_own_rbac_and_selectors(rig):
         assert accounts.split() == [name] * replicas
     pod = rig.get("deployment", "charts", "apps")["spec"]["template"]["spec"]
     assert pod["volumes"] == [
-        {"name": "git-key", "secret": {"secretName": "charts-git-deploy", "defaultMode": 0o400, "optional": False}},
-        {"name": "config", "configMap": {"name": "charts-kube-config", "defaultMode": 0o600, "optional": False}},
+        {"name": "git-key", "secret": {"secretName": "charts-git-deploy", "defaultMode": 0o400}},
+        {"name": "config", "configMap": {"name": "charts-kube-config", "defaultMode": 0o600}},
     ]
     assert pod["containers"][0]["image"] == "docker.io/fluxcd/helm-operator:1.4.4"
     assert (

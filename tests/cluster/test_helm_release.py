@@ -1,15 +1,16 @@
 """Any chart as an add-on: its CRDs are upgraded and kept, and Helm gets to delete nothing that holds data."""
 
 import json
+import re
 
 import pytest
 from cdktf import TerraformVariable
 
-from kube_addons import Cluster, HelmChart, Manifests, ManifestSource, RemovalPolicy
+from kube_addons import Cluster, ConfigSync, HelmChart, Manifests, ManifestSource, RemovalPolicy
 from kube_addons_providers.helm import Release
 
 from ..support import charts, samples
-from ..support.apps import late, set_variables, together, variable
+from ..support.apps import late, manifests, set_variables, together, variable
 from ..support.charts import CLAIM, KEEP, Chart, annotated, sub_chart, when
 from ..support.edits import about, failure
 from ..support.side_by_side import ApplyFails, Destroy, PlanStops, SideBySide
@@ -230,3 +231,37 @@ def test_a_bare_release_and_its_manifests_become_one_add_on_which_is_renamed_and
 
     rig.apply(chart.app("store", objects=objects, enabled=False))
     assert rig.names("crds,configmaps", "shop") == ["kube-root-ca.crt", "widgets.shop.example.com"]
+
+
+class TestCrdsOfOthers(SideBySide):
+    def case_a_declared_crd_wins_over_a_charts_older_text(self, rig):
+        chart = Chart(rig, "older")
+        chart.publish({"crds/widget.yaml": chart.crd("Widget")})
+        declared = manifests([chart.crd("Widget", "v1", "v2")], "declared")
+        yield declared
+        yield together(declared, chart.app())
+        assert chart.versions() == {"Widget": 2}
+
+    def case_two_charts_with_different_texts_of_a_crd_stop_the_plan(self, rig):
+        first, second = Chart(rig, "first"), Chart(rig, "second")
+        first.publish({"crds/widget.yaml": first.crd("Widget")})
+        second.publish({"crds/widget.yaml": first.crd("Widget", "v1", "v2")})
+        message = yield PlanStops(together(first.app(), second.app()))
+        assert re.search(r"The chart of second has another text of \S+widgets.first\S+ than that of first", message)
+
+    def case_a_crd_that_would_be_deleted_on_its_way_from_a_manifest_to_a_chart_stops_the_plan(self, rig):
+        chart, options = Chart(rig, "moving"), {"removal": RemovalPolicy.DESTROY}
+        chart.publish({"crds/widget.yaml": chart.crd("Widget")})
+        yield manifests([chart.crd("Widget")], "before", **options)
+        assert "would go from a manifest to the release moving/moving" in (yield PlanStops(chart.app(**options)))
+
+    def case_handing_over_other_objects_than_those_that_were_deployed_stops_the_plan(self, rig):
+        def operator(name, **options):
+            source = ManifestSource.objects([samples.config_map(name)])
+            return lambda stack, cluster: ConfigSync(stack, "operator", cluster=cluster, operator=source, **options)
+
+        yield operator("deployed")
+        message = yield PlanStops(operator("another", install_operator=False))
+        assert "This plan would delete core/ConfigMap/deployed" in message
+        yield operator("deployed", install_operator=False)
+        assert rig.deleted() == []

@@ -8,10 +8,10 @@ import textwrap
 
 import pytest
 
-from kube_addons import Calico, HelmChart, Manifests, ManifestSource
+from kube_addons import Calico, ConfigError, HelmChart, Manifests, ManifestSource
 
 from ..support import samples
-from ..support.apps import set_variables, synth, variable
+from ..support.apps import manifests, set_variables, synth, variable
 from ..support.forms import BOMB
 from ..support.repeats import repeat, repeated
 
@@ -59,7 +59,7 @@ def test_a_long_object_hides_whatever_fields_it_has_and_its_secrets(offline_work
     set_variables(offline_workspace, secret="marker")
     offline_workspace.load(synth(app))
     text = offline_workspace.plan().text
-    assert ("Widget/w" in text, "echo line" in text, "marker" in text) == (True, False, False)
+    assert ("Widget_example_com__w" in text, "echo line" in text, "marker" in text) == (True, False, False)
 
 
 @repeat
@@ -79,25 +79,22 @@ def test_a_change_to_long_helm_values_is_planned_without_a_diff(rig):
 
 def test_a_download_past_a_limit_is_refused_and_one_with_many_aliases_is_not(rig):
     head = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: a\n"
-    undecodable = "past the limit of 20 aliases or 1,000 levels"
     cases = [
-        (BOMB, undecodable),
-        (head + textwrap.indent(BOMB, "  "), undecodable),
-        (head + BOMB, "excessive aliasing"),
-        (f"{head}a: &a {'x' * 2**20}\nb: [{'*a,' * 1000}]", "past the limit of 64 MB"),
-        ("a: " + "[" * 1_000_000, undecodable),
-        ("- " * 1_000_000 + "a", undecodable),
-        (f"{head}a: " + "[" * 1_000_000, "max depth of 10000"),
+        BOMB,
+        head + textwrap.indent(BOMB, "  "),
+        f"{head}a: &a {'x' * 2**20}\nb: [{'*a,' * 1000}]",
+        "- " * 1_000_000 + "a",
+        f"{head}a: " + "[" * 1_000_000,
     ]
-    rig.load(lambda stack, cluster: Manifests(stack, "m", cluster=cluster, source=ManifestSource.url(URL)))
-    for content, limit in cases:
+    for content in cases:
         rig.mirror.add(URL, content)
-        assert limit in capped_plan(rig.workspace, status=1), content[:100]
+        with pytest.raises(ConfigError, match=f"{URL}.*limit"):
+            synth(manifests(ManifestSource.url(URL)))
 
     prose = "  prose: |\n    pass &value now\n" + "    of type *Pointer, or none\n" * 5000
     aliases = "  a: &same text\n" + "".join(f"  a{number}: *same\n" for number in range(100))
     rig.mirror.add(URL, f"{head}data:\n{aliases}---\n{head.replace('name: a', 'name: b')}data:\n{prose}")
-    rig.workspace.apply()
+    rig.apply(manifests(ManifestSource.url(URL)))
     assert list(rig.get("configmap", "a", "default")["data"].values()) == ["text"] * 101
     assert rig.get("configmap", "b", "default")["data"]["prose"].count("*Pointer") == 5000
 

@@ -29,8 +29,9 @@ def test_objects_go_in_order_and_each_removal_policy_keeps_what_it_says(rig):
     ]
     rig.apply(manifests(objects))
     order = [r["objectRef"]["resource"] for r in rig.requests() if r.get("responseStatus", {}).get("code") == 201]
-    expected = ["namespaces", "customresourcedefinitions", "configmaps", "statefulsets", "widgets"]
-    assert [resource for resource in order if resource in expected] == expected
+    for first in (["namespaces", "configmaps"], ["customresourcedefinitions"]):
+        expected = [*first, "statefulsets", "widgets"]
+        assert [resource for resource in order if resource in expected] == expected
     assert rig.get("statefulset", "db", "shop")["status"]["readyReplicas"] == 2
 
     # The same objects from a URL have the same addresses, and a wait on what is ready returns.
@@ -85,4 +86,4 @@ def test_an_aggregated_role_settles_and_a_plain_one_is_still_watched(rig):
     eventually(lambda: rig.get("clusterrole", "all")["rules"])
     rig.assert_settled()
     rig.apply_as("test", role("plain", rules=[{**reading, "verbs": ["list"]}]))
-    assert [change.address.rpartition("/")[2] for change in rig.workspace.plan().changes] == ['plain"]']
+    assert [change.address.rpartition("__")[2] for change in rig.workspace.plan().changes] == ["plain"]

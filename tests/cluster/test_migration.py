@@ -42,7 +42,7 @@ def migrate_and_deploy(rig, old, tmp_path, kinds, *arguments):
 
     configuration = run_app("main.py", out / "cdktf.out")["addons"]
     shutil.copy(configuration["terraform"]["backend"]["local"]["path"], rig.workspace.folder / "terraform.tfstate")
-    rig.workspace.load(configuration)
+    rig.workspace.load(configuration, assets=out / "cdktf.out/stacks/addons/assets")
     assert deletions(rig.workspace.plan()) == []
     rig.workspace.run("apply", "plan")
     after = rig.uids(kinds)

@@ -26,10 +26,13 @@ class Watch:
 
     def __init__(self, rig):
         self.rig = rig
+        self.deletions = 0
         self.uids = {}
         self.protected = {}
         self.deletable = set()
         """What was declared under the policy DESTROY, at or since the last green apply."""
+        self.unrecorded = set()
+        """What an interrupted apply may have made, with no trace in the state. If it is dropped, it stays."""
 
     def live(self):
         objects = self.rig.items(KINDS)
@@ -39,22 +42,26 @@ class Watch:
         }
 
     def check(self, app, *, green):
-        live = self.live()
+        declared = {(f"{kind.lower()}s", name) for kind, name in app.declared}
+        deleted = self.rig.deleted()
+        assert declared.isdisjoint(deleted[self.deletions :])
+        live, self.deletions = self.live(), len(deleted)
         destroyed = {name for name, options in app.declared.items() if options.removal is RemovalPolicy.DESTROY}
         kept = {name: uid for name, uid in self.uids.items() if name in app.declared}
         kept |= {name: uid for name, uid in self.protected.items() if name not in self.deletable}
         assert {name: live.get(name) for name in kept} == kept
         if green:
             assert app.declared.keys() <= live.keys()
-            assert {name for name in live.keys() - app.declared.keys() if name[0] not in PROTECTED} == set()
+            assert {name for name in live.keys() - app.declared.keys() if name[0] not in PROTECTED} <= self.unrecorded
+            self.unrecorded -= app.declared.keys()
             self.rig.assert_settled()
         self.deletable = destroyed if green else self.deletable | destroyed
         self.uids = {name: uid for name, uid in live.items() if name in app.declared}
         self.protected = {name: uid for name, uid in live.items() if name[0] in PROTECTED}
 
 
-def interrupt(rig, steps):
-    """Ctrl-C, once the apply has begun that many changes."""
+def interrupt(rig, steps, how):
+    """Ctrl-C or a kill, once the apply has begun that many changes."""
     options = {
         "cwd": rig.workspace.folder,
         "env": rig.workspace.environment,
@@ -64,9 +71,11 @@ def interrupt(rig, steps):
         begun = (line for line in process.stdout if re.search(r": (Creating|Modifying|Destroying)\.\.\.", line))
         for _ in zip(range(steps), begun, strict=False):
             pass
-        process.send_signal(signal.SIGINT)
+        process.send_signal(how)
+        if how == signal.SIGKILL:
+            os.killpg(process.pid, how)
         process.communicate()
-    # The one limit that an interrupt has, with the step that the docs give for it.
+    # The plan asks for this step.
     for resource in json.loads(rig.state() or "{}").get("resources", ()):
         for instance in resource["instances"]:
             if instance.get("status") == "tainted" and instance["attributes"].get("apply_only") is False:
@@ -100,7 +109,9 @@ def test_no_edit_loses_an_object_and_a_green_apply_settles(rig, seed, steps):
         print(step, [edit.__name__ for edit in edits], app.constructs, app.places)
         if random.random() < 0.25:
             rig.load(several(rig, app.as_constructs()))
-            interrupt(rig, random.randint(1, 12))
+            how = random.choice([signal.SIGINT, signal.SIGKILL])
+            interrupt(rig, random.randint(1, 12), how)
+            watch.unrecorded |= app.declared.keys()
             watch.check(app, green=False)
             continue
         rig.load(several(rig, app.as_constructs()))

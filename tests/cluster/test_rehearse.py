@@ -100,7 +100,11 @@ def test_production_sees_no_request_whatever_the_stack_and_environment_say(rig, 
             )
         Manifests(stack, "remote", cluster=gke, source=ManifestSource.url("https://example.com/objects.yaml"))
 
+    charts = f"{rig.mirror.url}/docs.tigera.io/calico/charts"
+    monkeypatch.setenv("TF_VAR_charts", charts)
+    monkeypatch.setenv("TF_VAR_password", "a password")
     folder = synth_to(tmp_path / "out", app)
+    rig.mirror.requests.clear()
     (folder / "terraform.tfstate").write_text("the user's state")
     (tmp_path / "home/.kube").mkdir(parents=True)
     shutil.copy(production.environment["KUBECONFIG"], tmp_path / "home/.kube/config")
@@ -116,14 +120,11 @@ def test_production_sees_no_request_whatever_the_stack_and_environment_say(rig, 
         "TF_CLI_ARGS_init": f"-backend-config=address={rig.mirror.url}/state",
     }
     before = {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
-    charts = f"charts={rig.mirror.url}/docs.tigera.io/calico/charts"
     result = in_process(
         "rehearse",
         folder,
         "--mirror",
         mirror,
-        "--var",
-        charts,
         "--var-file",
         tmp_path / "values.tfvars",
         "--json",
@@ -228,8 +229,9 @@ def test_a_value_of_the_wrong_type_is_a_wrong_call(tmp_path, content):
 def test_the_fixture_takes_an_app_and_fails_with_the_report(rehearse, tmp_path):
     app = App(outdir=str(tmp_path))
     stack = TerraformStack(app, "production")
-    Calico(stack, "calico", cluster=Cluster.from_kubeconfig(stack, "cluster", context="production"))
-    with pytest.raises(pytest.fail.Exception, match=r"The mirror has no raw.githubusercontent.com/projectcalico"):
+    cluster = Cluster.from_kubeconfig(stack, "cluster", context="production")
+    manifests(samples.thing("example.com/v1", "Widget", "w"))(stack, cluster)
+    with pytest.raises(pytest.fail.Exception, match=r"(?s)FAILED.*isn't valid for cluster"):
         rehearse(app)
 
 

@@ -9,6 +9,7 @@ from cdktf import App, Fn, LocalBackend, TerraformLocal, TerraformStack, Terrafo
 from kube_addons import (
     Calico,
     Cluster,
+    ConfigError,
     ConfigManagement,
     ConfigSync,
     Flux,
@@ -41,7 +42,8 @@ def forms(secret):
     ]
 
 
-def test_no_secret_is_in_the_configuration_output_or_git(rig):
+def test_no_secret_is_in_the_configuration_output_or_git(rig, monkeypatch):
+    monkeypatch.setenv("TF_VAR_chart_password", "marker-chart_password-of-round-1")
     samples.serve_upstream(rig.mirror)
     api = rig.sandbox.cluster.api
     fixed = {"cluster_token": api.token, "github_token": rig.git.token}
@@ -160,8 +162,7 @@ def test_a_secret_of_another_stack_stays_hidden_and_out_of_git(rig, tmp_path):
         (first.folder / "cdk.tf.json").write_text((tmp_path / "stacks/origin/cdk.tf.json").read_text())
         first.run("init")
         first.apply()
-        rig.workspace.load(json.loads((tmp_path / "stacks/test/cdk.tf.json").read_text()))
-        return rig.workspace
+        return rig.load_folder(tmp_path / "stacks/test")
 
     errors = failure(load("secret", "derived").plan)
     assert ["would commit a sensitive value" in about(name, errors) for name in ("secret", "derived")] == [True, True]
@@ -170,7 +171,7 @@ def test_a_secret_of_another_stack_stays_hidden_and_out_of_git(rig, tmp_path):
     assert '"europe"' in rig.git.find("public").read("main", "clusters/test/public/gotk-sync.yaml")
 
 
-def test_a_header_signs_in_to_a_download_and_is_never_printed(rig):
+def test_a_header_signs_in_to_a_download_and_is_never_printed(rig, monkeypatch):
     def answer(request):
         allowed = request.token == "marker-right"
         return Response(200, samples.dump([samples.config_map("private")]).encode()) if allowed else Response(401, b"")
@@ -181,10 +182,12 @@ def test_a_header_signs_in_to_a_download_and_is_never_printed(rig):
             headers = {"Authorization": f"Bearer {variable(stack, 'token')}"}
             Manifests(stack, "m", cluster=cluster, source=ManifestSource.url(f"{url}/a.yaml", headers=headers))
 
-        set_variables(rig.workspace, token="marker-wrong")
-        refused = failure(rig.load(app).plan)
+        monkeypatch.setenv("TF_VAR_token", "marker-wrong")
+        with pytest.raises(ConfigError) as error:
+            synth(app)
+        monkeypatch.setenv("TF_VAR_token", "marker-right")
         set_variables(rig.workspace, token="marker-right")
-        printed = rig.deploy(app) + rig.workspace.run("show")
+        refused, printed = str(error.value), rig.deploy(app) + rig.state() + json.dumps(synth(app))
     assert "answered HTTP 401" in refused
     assert "marker" not in refused + printed
     assert rig.get("configmap", "private", "default")

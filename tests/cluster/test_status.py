@@ -218,7 +218,7 @@ def test_each_way_to_a_cluster_works_and_one_that_is_down_hides_no_other(rig, tm
     rig.workspace.environment["TF_VAR_bearer"] = api.token
     _, unready = status(rig, deploy(rig, tmp_path / "out", app, apply=False))
     assert {name: found["The add-on"] for name, found in unready.items()} == dict.fromkeys(
-        ("token", "exec", "gke", "down"), "No deploy of it has finished."
+        ("token", "exec", "gke", "down"), "No deploy of it has finished, as the app has it now."
     )
     assert "not deployed" in unready["token"]["The cluster by-token"]
 
@@ -259,7 +259,7 @@ def test_an_apply_fails_until_each_controller_reports_ready_and_then_deletes_not
         "patch", *root_sync, "--subresource=status", "--type=merge", "-p", '{"status": {"lastSyncedCommit": null}}'
     )
     message = failure(rig.load(app("3s")).apply)
-    assert [id for id in ("calico", "sync", "flux") if f".{id}_wait_for_" not in message] == []
+    assert [name for name in ("tigera-operator", "root-sync", "flux") if f"__{name}___wait_for_" not in message] == []
 
     for held in (installation, root_sync):
         rig.kubectl("annotate", *held, f"{HOLD_ANNOTATION}-")

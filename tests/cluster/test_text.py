@@ -110,4 +110,4 @@ def test_any_text_option_survives_alone_and_beside_a_token(rig, batch):
     assert resources["github_repository_file.cluster__Flux__flux-system___sync_file"]["commit_message"] == line
     assert resources["github_repository_deploy_key.cluster__Flux__flux-system___deploy_key"]["title"] == line
     pod = body("Deployment__flux__helm-operator")["spec"]["template"]["spec"]
-    assert pod["containers"][0]["args"] == [composed(f"<{value}>") for value in expected]
+    assert pod["containers"][0]["args"] == [f"<{value}>" for value in expected]

@@ -2,6 +2,7 @@
 
 import signal
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 from kube_addons import Cluster, Manifests, ManifestSource, RemovalPolicy
 from kube_addons.sandbox._controllers import HOLD_ANNOTATION
@@ -14,6 +15,7 @@ from ..support.rig import eventually
 from ..support.side_by_side import SideBySide
 
 HELD = {HOLD_ANNOTATION: "yes"}
+SURGE = {"maxSurge": 1, "maxUnavailable": 0}
 
 
 def impatient(build, id):
@@ -104,11 +106,38 @@ def job(name, image="example.com/a:1", **annotations):
 
 def test_an_apply_waits_for_every_pod_and_fails_with_a_job(rig):
     ten = samples.workload("ten", kind="StatefulSet", annotations=HELD, replicas=10)
+    agent = samples.workload("agent", kind="DaemonSet", updateStrategy={"rollingUpdate": SURGE})
+    rig.apply_as("someone", agent)
+    eventually(lambda: rig.get("daemonset", "agent", "default")["status"].get("numberAvailable") == 1)
+    # Its old Pod stays available beside the new one.
+    agent["spec"]["template"]["metadata"]["annotations"] = HELD
     failing = job("failing", **HELD)
     failing["spec"]["activeDeadlineSeconds"] = 1
-    app = together(manifests([ten], wait="3s"), impatient(manifests([failing], "j"), "Job__failing___has_not_failed"))
+    app = together(
+        manifests([ten, agent], wait="3s"), impatient(manifests([failing], "j"), "Job__failing___has_not_failed")
+    )
     message = failure(rig.load(app).apply)
-    assert [name for name in ("StatefulSet__ten___watch", "Job__failing___has_not_failed") if name not in message] == []
+    assert [
+        name
+        for name in ("StatefulSet__ten___watch", "DaemonSet__agent___watch", "Job__failing___has_not_failed")
+        if name not in message
+    ] == []
+
+
+def test_the_first_deploy_waits_for_a_kind_that_an_operator_makes_later(rig):
+    rig.load(manifests([samples.thing("example.com/v1", "Widget", "w")]))
+
+    def discoveries():
+        return sum(request["requestURI"].startswith("/apis?") for request in rig.requests())
+
+    with ThreadPoolExecutor(1) as pool:
+        applying = pool.submit(rig.workspace.apply)
+        # The provider asks twice in each attempt, and by itself makes two attempts.
+        eventually(lambda: discoveries() > 4 or applying.done())
+        rig.apply_as("operator", samples.crd("Widget", "example.com"))
+        applying.result()
+    rig.assert_settled()
+    rig.deploy(manifests([]))
 
 
 class TestChanges(SideBySide):

@@ -3,6 +3,7 @@
 import base64
 import json
 import zipfile
+from random import Random
 
 from kube_addons import (
     Bucket,
@@ -13,12 +14,11 @@ from kube_addons import (
     ManifestSource,
     OciRepository,
     Proxy,
-    RemovalPolicy,
     WriteOnly,
 )
 
 from ..support import samples
-from ..support.apps import together, variable
+from ..support.apps import set_variables, together, variable
 from ..support.edits import about, failure
 from ..support.flux import BareFlux
 from ..support.side_by_side import PlanStops, SideBySide
@@ -221,26 +221,38 @@ class TestEdits(SideBySide):
             logins = json.loads(rig.secret("apps-registry", "default")[".dockerconfigjson"])["auths"]
             assert {host: login["username"] for host, login in logins.items()} == {f"{name}.example.com": name}
 
-    def case_a_typed_secret_never_stays_at_its_placeholders(self, rig):
-        def app(**options):
+    def case_only_the_making_of_a_typed_secret_has_placeholders(self, rig):
+        def app(label, certificate):
             def objects(stack):
-                return [
-                    secret(
-                        "kubernetes.io/tls",
-                        "tls",
-                        **{"tls.crt": "public", "tls.key": WriteOnly.variable(stack, "tls_value")},
-                    )
-                ]
+                values = {"tls.crt": certificate(stack), "tls.key": WriteOnly.variable(stack, "tls_value")}
+                return [{**secret("kubernetes.io/tls", **values), "metadata": {"name": "tls", "labels": {"a": label}}}]
 
-            return app_of(objects, "tls", **options)
+            return app_of(objects, "tls")
 
         set_value(rig, "tls", "private")
-        for edit in (app(), app(removal=RemovalPolicy.DESTROY, ignore_fields=["metadata.labels"])):
-            yield edit
-            assert rig.secret("tls", "default") == {"tls.crt": "public", "tls.key": "private"}
-        rig.kubectl("patch", "secret", "tls", "-p", '{"stringData": {"tls.crt": "edited"}}')
-        yield edit
-        assert rig.secret("tls", "default") == {"tls.crt": "public", "tls.key": "private"}
+        yield app("first", lambda stack: "public")
+        # If a placeholder came back, the key would be lost, or be written again with this value.
+        set_value(rig, "tls", "later")
+        yield app("second", lambda stack: "renewed")
+        assert rig.secret("tls", "default") == {"tls.crt": "renewed", "tls.key": "private"}
+        yield app("second", lambda stack: WriteOnly.variable(stack, "tls_value"))
+        assert rig.secret("tls", "default") == {"tls.crt": "later", "tls.key": "later"}
+
+    def case_a_value_that_is_not_base64_or_is_too_long_stops_the_plan_and_is_not_printed(self, rig):
+        def encoded(stack):
+            return [samples.thing("v1", "Secret", "encoded", data={"a": WriteOnly.variable(stack, "encoded_value")})]
+
+        def noise(size):
+            return base64.b64encode(Random(0).randbytes(size)).decode()
+
+        set_variables(rig.workspace, encoded_value="marker, and no base64")
+        message = yield PlanStops(app_of(encoded, "encoded"))
+        assert ("a of core/Secret/encoded is not base64" in message, "marker" in message) == (True, False)
+        set_variables(rig.workspace, encoded_value=noise(500_000))
+        assert "core/Secret/encoded are past the limit" in (yield PlanStops(app_of(encoded, "encoded")))
+        set_variables(rig.workspace, encoded_value=noise(300_000))
+        yield app_of(encoded, "encoded")
+        assert rig.get("secret", "encoded", "default")["data"] == {"a": noise(300_000)}
 
 
 def test_a_write_that_failed_is_tried_again_and_prints_no_value(rig):

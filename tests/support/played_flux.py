@@ -37,7 +37,8 @@ class PlayedFlux:
         if applied:
             self.rig.apply_as("kustomize-controller", *applied)
             # The controller takes over the managers that are named like kubectl's.
-            self.rig.apply_as(ABSORBED_MANAGER, *map(_name_alone, applied))
+            for manager in (ABSORBED_MANAGER, f"{ABSORBED_MANAGER}:{self.name}"):
+                self.rig.apply_as(manager, *map(_name_alone, applied))
         for key in self._inventory.keys() - built.keys():
             if key in live and not (_has(live[key], "prune", "disabled") or _has(live[key], "ssa", "Ignore")):
                 self.rig.kubectl("delete", "--ignore-not-found", "-f", self.rig.file(live[key]))

@@ -2,14 +2,15 @@
 
 import argparse
 import dataclasses
+import importlib
 import inspect
 import re
 from contextlib import suppress
+from importlib.util import find_spec
 from unittest import mock
 
 import kube_addons
 from kube_addons import _pytest_plugin, sandbox
-from kube_addons._commands import main
 from kube_addons_providers import kubectl
 
 MADE_BY_FACTORIES = (
@@ -75,6 +76,8 @@ def flags(name, parser):
 
 
 def command_line():
+    # The releases have it under another name.
+    main = importlib.import_module(f"kube_addons.{'_cli' if find_spec('kube_addons._cli') else '_commands'}").main
     with (
         mock.patch.object(argparse.ArgumentParser, "parse_known_args", autospec=True, side_effect=SystemExit) as parse,
         suppress(SystemExit),

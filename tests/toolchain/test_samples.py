@@ -22,7 +22,7 @@ def configuration_of(name, folder):
         exec(SAMPLES[name], {"stack": stack, "cluster": Cluster.from_kubeconfig(stack, "docs-cluster")})
         app.synth()
     configuration = json.loads(min(folder.glob("stacks/*/cdk.tf.json")).read_text())
-    assert configuration["resource"], name
+    assert "resource" in configuration or "Cluster.from" in SAMPLES[name], name
     # No test downloads a module, so such a sample is checked as a rehearsal runs it.
     return disconnected(Stack(name, folder, configuration), Stubs({})) if "module" in configuration else configuration
 

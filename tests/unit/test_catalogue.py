@@ -92,7 +92,7 @@ def test_each_cluster_has_its_own_owner_id_whatever_the_add_on_is_called():
         (MetricsServer, {"version": "^3"}, "use an exact version"),
         (MetricsServer, {"registry": "https://example.com"}, "with no scheme"),
         (MetricsServer, {"resources": Resources(cpu_request="2", cpu_limit="1")}, "above the limit"),
-        (MetricsServer, {"tolerations": [{"key": "a"}]}, "an item of tolerations is of type dict"),
+        (MetricsServer, {"tolerations": [{"key": "a"}]}, r"tolerations\[0\] is of type dict"),
         (CertManager, {"issuers": ClusterIssuer.self_signed("a")}, "use a list"),
         (CertManager, {"issuers": [ClusterIssuer.self_signed("A b")]}, r"issuers\[0\].name is 'A b'"),
         (CertManager, {"issuers": [ClusterIssuer.self_signed("a")] * 2}, "ClusterIssuer/a is already defined"),

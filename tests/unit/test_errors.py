@@ -222,7 +222,7 @@ def test_a_mistake_is_refused_with_its_path_and_fix(addon, options, message):
     [
         ({"host": "example.com", "token": "marker"}, "starts with https://"),
         ({"host": HTTPS}, "exactly one of token"),
-        ({"host": HTTPS, "client_key": "marker"}, "go together"),
+        ({"host": HTTPS, "client_key": "-----BEGIN marker"}, "go together"),
         ({"host": HTTPS, "token": "marker", "ca_certificate": "LS0tLS1CRUdJTg=="}, "decode it if it is base64"),
     ],
 )

@@ -1,11 +1,9 @@
 """A new Git host needs nothing but the protocol, and gets every guard."""
 
-from dataclasses import dataclass
-
 import pytest
 
-from kube_addons import Flux, GitHubRepository, GitRepository
-from kube_addons._apply.guards.root_sync import repository_name
+from kube_addons import Flux, GitHubRepository, GitLabRepository, GitRepository
+from kube_addons._apply.root_sync import repository_name
 from kube_addons._flux.publish import repository_of
 from kube_addons._git.hosts import choice
 from kube_addons._git.hosts.choice import host_of
@@ -22,11 +20,6 @@ from ..support.everything import blocks
 from ..support.terraform import assert_gives
 
 FLUX = "terraform_data.cluster__Flux__flux-system"
-
-
-@dataclass
-class LabRepository:
-    project: str
 
 
 class Lab:
@@ -57,10 +50,10 @@ class Lab:
 
 
 def test_a_new_host_gets_the_key_then_the_guarded_files_then_the_controllers(monkeypatch):
-    monkeypatch.setitem(choice.HOSTS, LabRepository, Lab)
+    monkeypatch.setitem(choice.HOSTS, GitLabRepository, Lab)
     configuration = synth(
         lambda stack, cluster: Flux(
-            stack, "flux", cluster=cluster, repository=LabRepository("acme/a"), install=samples.small_flux()
+            stack, "flux", cluster=cluster, repository=GitLabRepository("acme/a"), install=samples.small_flux()
         )
     )
     found = blocks(configuration)

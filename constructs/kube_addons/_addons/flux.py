@@ -1,25 +1,24 @@
 """The Flux add-on."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Mapping
 
 from kube_addons_providers.framework import Construct
 
 from .._apply.apply import apply
-from .._apply.waits import Wait
 from .._base.addon import Addon
 from .._cluster.cluster import Cluster
 from .._flux.bootstrap import Bootstrap, bootstrap
 from .._flux.install.components import components_of, with_known_namespace
-from .._flux.install.options import FluxInstall, check_install
+from .._flux.install.options import FluxInstall
 from .._flux.objects.folder import ExtraFiles
 from .._flux.sources.choice import AnyRepository
-from .._flux.sync import FluxSync
-from .._flux.values import Values
+from .._flux.sources.sync import FluxSync
+from .._flux.values import Values, VariableName, Variables
 from .._git.auth import GitAuth
 from .._objects.removal import RemovalPolicy
-from .._options import checks
-from .._options.errors import ConfigError, located
+from .._options.errors import ConfigError
+from .._options.hints import checked
+from .._options.kinds import AnyText, Dicts, Wait
 from .._options.write_only import SecretValue
 from .._terraform.dependencies import DependsOn
 from .._terraform.expressions import Expr
@@ -53,6 +52,7 @@ class Flux(Addon):
 
     _STANDS_ALONE = True
 
+    @checked
     def __init__(
         self,
         scope: Construct,
@@ -60,15 +60,15 @@ class Flux(Addon):
         *,
         cluster: Cluster,
         repository: AnyRepository | None = None,
-        path: str | None = None,
+        path: AnyText | None = None,
         auth: GitAuth | None = None,
         install: FluxInstall | None = None,
         sync: FluxSync | None = None,
-        kustomization: str | None = None,
-        objects: Sequence[Mapping[str, Any]] = (),
+        kustomization: AnyText | None = None,
+        objects: Dicts = (),
         extra_files: ExtraFiles | None = None,
-        variables: Mapping[str, str] | None = None,
-        secret_variables: Mapping[str, SecretValue] | None = None,
+        variables: Variables | None = None,
+        secret_variables: Mapping[VariableName, SecretValue] | None = None,
         sops_age_key: SecretValue | None = None,
         create_namespace: bool = True,
         wait: bool = True,
@@ -84,13 +84,8 @@ class Flux(Addon):
         )
         self._files: Mapping[str, Expr] = {}
         with self._build() as owner:
-            install = install or FluxInstall()
-            checks.instance("install", install, FluxInstall)
-            with located("install"):
-                install = with_known_namespace(owner, install)
-                check_install(install)
+            install = with_known_namespace(owner, install or FluxInstall())
             owner.name_after("Flux", install.namespace)
-            checks.flag("take_over", take_over)
             self.namespace = install.namespace
             values = Values(
                 variables=variables or {}, secret_variables=secret_variables or {}, sops_age_key=sops_age_key

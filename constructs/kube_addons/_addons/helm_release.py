@@ -11,6 +11,8 @@ from .._helm.chart import HelmChart
 from .._helm.options import HelmOptions
 from .._helm.values import Values
 from .._objects.removal import RemovalPolicy
+from .._options.hints import checked
+from .._options.kinds import DnsLabel
 from .._terraform.dependencies import DependsOn
 from .._upgrade.moved_from import MovedFrom
 
@@ -30,6 +32,7 @@ class HelmRelease(Addon):
 
     namespace: str
 
+    @checked
     def __init__(
         self,
         scope: Construct,
@@ -37,7 +40,7 @@ class HelmRelease(Addon):
         *,
         cluster: Cluster,
         chart: HelmChart,
-        namespace: str,
+        namespace: DnsLabel,
         version: str | None = None,
         release_name: str | None = None,
         values: Values | None = None,

@@ -8,6 +8,8 @@ from .._base.addon import Addon
 from .._cluster.cluster import Cluster
 from .._objects.removal import RemovalPolicy
 from .._objects.source import ManifestSource
+from .._options.hints import checked
+from .._options.kinds import DnsLabel, Wait
 from .._terraform.dependencies import DependsOn
 from .._upgrade.moved_from import MovedFrom
 
@@ -23,6 +25,7 @@ class Manifests(Addon):
 
     _STANDS_ALONE = True
 
+    @checked
     def __init__(
         self,
         scope: Construct,
@@ -30,8 +33,8 @@ class Manifests(Addon):
         *,
         cluster: Cluster,
         source: ManifestSource,
-        namespace: str | None = None,
-        wait: bool | str = True,
+        namespace: DnsLabel | None = None,
+        wait: Wait = True,
         ignore_fields: Sequence[str] = (),
         depends_on: DependsOn = (),
         removal: RemovalPolicy = RemovalPolicy.RETAIN,
@@ -41,5 +44,4 @@ class Manifests(Addon):
         super().__init__(
             scope, id, cluster=cluster, depends_on=depends_on, removal=removal, enabled=enabled, moved_from=moved_from
         )
-        self.check("the manifest source", source, ManifestSource)
         self.add_objects(source, namespace=namespace, wait=wait, ignore_fields=ignore_fields)

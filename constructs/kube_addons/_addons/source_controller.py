@@ -1,7 +1,6 @@
 """Flux's source-controller on its own."""
 
 from dataclasses import replace
-from typing import Literal
 
 from kube_addons_providers.framework import Construct
 
@@ -10,10 +9,13 @@ from .._base.addon import Addon
 from .._cluster.cluster import Cluster
 from .._flux.install import releases
 from .._flux.install.components import components_of
-from .._flux.install.options import FluxInstall, ManifestInstall, check_install
-from .._flux.install.settings import ControllerSettings
+from .._flux.install.options import FluxInstall, ManifestInstall
+from .._flux.install.settings import ControllerSettings, LogLevel, NetworkPolicy
 from .._objects.removal import RemovalPolicy
 from .._objects.source import ManifestSource
+from .._options import hints
+from .._options.hints import checked
+from .._options.kinds import DnsLabel, DnsName, Registry
 from .._terraform.dependencies import DependsOn
 from .._upgrade.moved_from import MovedFrom
 
@@ -30,6 +32,7 @@ class SourceController(Addon):
 
     _STANDS_ALONE = True
 
+    @checked
     def __init__(
         self,
         scope: Construct,
@@ -37,14 +40,14 @@ class SourceController(Addon):
         *,
         cluster: Cluster,
         version: str = releases.DEFAULT_VERSION,
-        namespace: str = "source-system",
+        namespace: DnsLabel = "source-system",
         create_namespace: bool = True,
-        registry: str = FluxInstall.registry,
-        image_pull_secret: str | None = None,
-        log_level: str = FluxInstall.log_level,
+        registry: Registry = FluxInstall.registry,
+        image_pull_secret: DnsName | None = None,
+        log_level: LogLevel = FluxInstall.log_level,
         watch_all_namespaces: bool = True,
-        cluster_domain: str = FluxInstall.cluster_domain,
-        network_policy: bool | Literal["isolated"] = False,
+        cluster_domain: DnsName = FluxInstall.cluster_domain,
+        network_policy: NetworkPolicy = False,
         settings: ControllerSettings | None = None,
         manage_crds: bool = True,
         crds: ManifestSource | None = None,
@@ -76,7 +79,7 @@ class SourceController(Addon):
                 install = replace(install, components=(releases.SOURCE,))
             else:
                 install = ManifestInstall(source=manifests, **vars(install))
-            check_install(install)
+            hints.check("the install", install, FluxInstall)
             components = components_of(
                 owner, install, create_namespace=create_namespace, standalone=True, manage_crds=manage_crds
             )

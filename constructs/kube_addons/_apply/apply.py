@@ -9,15 +9,15 @@ from .._objects.identity import CRD_KEY, SECRET_KEY, SHAREABLE_STAGES, object_ke
 from .._objects.images import images_in
 from .._objects.objects import Object
 from .._objects.yaml.writer import holds_token
-from .._options import checks
 from .._options.errors import ConfigError, located
+from .._options.kinds import Wait
 from .._terraform.blocks import Dependencies
 from .deletion import is_retained
 from .order import in_order
 from .owner import Owner
 from .resource import ObjectResource, Settings
 from .survey import tell_of_images
-from .waits import Wait, await_rollout, check_wait
+from .waits import await_rollout
 from .write_only.write import write_secret
 
 EVERY_FIELD = (
@@ -48,8 +48,6 @@ def apply(
     With ``create_as``, Terraform makes each object under a field manager whose name starts so, and never updates it.
     ``then`` may add helpers to each resource, ahead of the objects that need it.
     """
-    check_wait("wait", wait)
-    checks.sequence("ignore_fields", ignore_fields)
     by_key = _by_key(owner, objects)
     if any(key.startswith(SECRET_KEY) for key in by_key):
         owner.cluster.expect_secrets()
@@ -92,6 +90,8 @@ def apply(
             owner.objects[key] = owner.inventory.objects[key] = resource
             if key.startswith(CRD_KEY) and not resource.is_retained:
                 owner.inventory.crds.expect_deletion()
+            if not resource.is_retained:
+                owner.inventory.other_stacks.claim(key, owner.path)
             write_secret(owner, resource)
             await_rollout(owner, resource, wait)
             then(resource)

@@ -8,6 +8,7 @@ from kube_addons_providers.elements import LateBlocks
 from kube_addons_providers.framework import Construct, TerraformProvider
 
 from .._cluster.connection import Connection
+from .._objects.identity import JOB_KEY
 from .._options.errors import ConfigError
 from .._terraform.blocks import Blocks, removed_block
 from .._terraform.versions import require
@@ -15,10 +16,13 @@ from .deletion import DELETER
 from .guards.connection import ConnectionGuard
 from .guards.crds import CrdGuard
 from .guards.hand_over import HandOvers
+from .guards.other_stacks import OtherStacks
 from .guards.owner import OwnerGuard
+from .guards.replacement import ReplacementGuard
 from .guards.roots import RootSyncs
 from .names import name_of_object, with_role
 from .resource import ObjectResource
+from .retries import RETRIES, retry_unknown_kinds
 
 _by_provider: WeakKeyDictionary[TerraformProvider, "Inventory"] = WeakKeyDictionary()
 
@@ -49,11 +53,13 @@ class Inventory:
         """The keys of objects that Terraform must let go of, if it has them, and not delete."""
         self.pod_security: dict[str, tuple[str, str]] = {}
         """By namespace, its level and the first add-on that gave it."""
-        self.at_synth: list[Callable[[], Mapping[str, Any]]] = []
-        """What else has to run when every add-on is known. Each gives blocks for the stack."""
+        self.at_synth: list[Callable[[], Mapping[str, list[Any]]]] = []
+        """What else has to run when every add-on is known. Each gives blocks for the stack, by their kind."""
         self._claims: dict[str, str] = {}
         self.connection = ConnectionGuard(blocks, cluster)
         self.ownership = OwnerGuard(blocks, cluster.blocks.path)
+        self.replacements = ReplacementGuard(blocks, cluster.blocks.path)
+        self.other_stacks = OtherStacks(cluster)
         self.crds = CrdGuard(blocks)
         self.roots = RootSyncs(blocks)
         self.hand_overs = HandOvers(blocks)
@@ -71,14 +77,29 @@ class Inventory:
         """Runs at synth, when every add-on is known."""
         resources = list(self.objects.values())
         self.ownership.write([item.applier for item in resources if item.has_owner_annotations])
+        # A Job is meant to be replaced.
+        self.replacements.write(
+            [item.deleter for item in resources if item.deleter and not item.key.startswith(JOB_KEY)]
+        )
+        retry_unknown_kinds(resources, f"kubectl.{self.name}_retrying")
         self.crds.write(resources)
         self.hand_overs.write({*self.objects, *self.left_alone})
         gone = [self.name_of(name_of_object(key)) for key in sorted(self.left_alone - self.objects.keys())]
         # An object that is kept has no deleter, and one from an earlier policy must go without deleting it.
         kept = [*gone, *(item.name for item in resources if item.lacks_deleter)]
         names = [*gone, *(with_role(name, DELETER) for name in kept)]
-        blocks: dict[str, Any] = {"removed": [removed_block(f"kubectl_manifest.{name}") for name in names]}
+        blocks: dict[str, list[Any]] = {
+            "moved": [],
+            "removed": [removed_block(f"kubectl_manifest.{name}") for name in names],
+            # It is always there, since Terraform needs it to delete an object that has had it.
+            "provider": [{**self.provider_settings(), **RETRIES, "alias": f"{self.name}_retrying"}],
+        }
         for write in self.at_synth:
-            more = write()
-            blocks |= {**more, "removed": [*blocks["removed"], *more["removed"]]}
-        return blocks
+            for kind, more in write().items():
+                blocks[kind] += more
+        return {**blocks, "provider": {"kubectl": blocks["provider"]}}
+
+    def provider_settings(self) -> dict[str, Any]:
+        """Those of the cluster's kubectl provider at synth, with the user's overrides."""
+        (settings,) = self.cluster.provider("kubectl").to_terraform()["provider"]["kubectl"]
+        return dict(settings)

@@ -1,6 +1,6 @@
 """An add-on as the engine sees it: the owner of some of a cluster's objects."""
 
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 from kube_addons_providers.elements import SmallDataSource, SmallResource
 from kube_addons_providers.framework import Construct
@@ -8,8 +8,9 @@ from kube_addons_providers.kubectl import Manifest
 
 from .._cluster.cluster import Cluster, connection_of
 from .._objects.removal import RemovalPolicy
-from .._options import checks
+from .._options import hints
 from .._options.errors import ConfigError, located
+from .._options.tokens import is_token
 from .._terraform.blocks import Blocks, Dependencies
 from .._terraform.variables import known_text
 from .helpers import FIXED_IN_A_HELPER
@@ -26,9 +27,6 @@ class Owner(Blocks):
     def __init__(self, construct: Construct, cluster: Cluster, removal: RemovalPolicy, enabled: bool) -> None:
         super().__init__(construct)
         with located(self.path):
-            checks.instance("cluster", cluster, Cluster)
-            checks.instance("removal", removal, RemovalPolicy)
-            checks.flag("enabled", enabled)
             self.cluster = connection_of(cluster)
             if self.cluster.blocks.stack_path != self.stack_path:
                 raise ConfigError(
@@ -75,6 +73,9 @@ class Owner(Blocks):
         if self.enabled:
             self.inventory.claim(what, self.path, fix)
 
-    def known(self, option: str, value: Option) -> Option:
+    def known(self, option: str, value: Option, kind: object = Any) -> Option:
         """The option with the value of each variable in it, since an address in the state is made from it."""
-        return cast(Option, known_text(self.stack, option, value)) if isinstance(value, str) else value
+        if isinstance(value, str) and is_token(value):
+            hints.check(option, text := known_text(self.stack, option, value), kind)
+            return cast(Option, text)
+        return value

@@ -1,8 +1,7 @@
 """A namespace's level in the Pod Security Standards."""
 
-from typing import Literal, get_args
+from typing import Literal
 
-from .._options import checks
 from .._options.errors import ConfigError
 from .owner import Owner
 
@@ -14,7 +13,6 @@ BUILT_IN_NAMESPACES = ("default", "kube-node-lease", "kube-public", "kube-system
 
 def enforcing(owner: Owner, namespace: str, level: PodSecurity) -> dict[str, str]:
     """The namespace's label. Two add-ons that gave it different levels would undo each other with every deploy."""
-    checks.one_of("pod_security", level, get_args(PodSecurity))
     if owner.enabled:
         first_level, first = owner.inventory.pod_security.setdefault(namespace, (level, owner.path))
         if first_level != level:

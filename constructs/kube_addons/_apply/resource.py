@@ -15,6 +15,7 @@ from .._objects.identity import CRD_KEY, JOB_KEY, RBAC_GROUP, stage_of
 from .._objects.normal import normal, with_default_strategy, without_implied_namespace
 from .._objects.objects import Object
 from .._objects.removal import RemovalPolicy
+from .._objects.withheld import Withheld, withhold
 from .._objects.yaml.writer import to_yaml_template
 from .._options.mappings import present
 from .._terraform.blocks import Blocks, Dependencies, bare_reference
@@ -25,7 +26,6 @@ from .deletion import DELETER, deleting, is_retained, may_change_version, refuse
 from .helpers import FIXED_IN_A_HELPER, helper, manifest
 from .names import name_of_object, with_role
 from .sharing import combined
-from .write_only.split import withhold
 
 ESTABLISHED = {"condition": [{"type": "Established", "status": "True"}]}
 # The provider keeps two digests of every field that it watches for drift, and Terraform rewrites the whole
@@ -74,10 +74,16 @@ class ObjectResource:
             # Only the field manager that set a field can drop it, so an object keeps its first one.
             "ignore_changes": _ALL_THAT_APPLIES if settings.only_creates else ["field_manager"]
         }
+        self.seed = self._add_seed(self.withheld, after) if self.withheld else None
+        """It makes a Secret whose type needs a write-only value."""
         if key.startswith(JOB_KEY) and isinstance(spec := self.object.get("spec"), Mapping):
             self._lifecycle["replace_triggered_by"] = [bare_reference(self._record_of_run(spec))]
         applier = blocks.declare(
-            self._id, self._arguments(), name=self.name, provider=settings.provider, depends_on=after
+            self._id,
+            self._arguments(),
+            name=self.name,
+            provider=settings.provider,
+            depends_on=[self.seed] if self.seed else after,
         )
         self.applier = cast(SmallResource, applier)
         if may_change_version(key) and not self.is_retained:
@@ -92,6 +98,11 @@ class ObjectResource:
     @property
     def lacks_deleter(self) -> bool:
         return may_change_version(self.key) and self.is_retained
+
+    @property
+    def deleter(self) -> Element | None:
+        """The resource that deletes the object when Terraform destroys or replaces it."""
+        return None if self.is_retained else self.helpers.get(DELETER, self.applier)
 
     def add_resource(
         self, role: str, arguments: Resource, *, provider: TerraformProvider | None = None, after: Dependencies = ()
@@ -145,7 +156,19 @@ class ObjectResource:
         # A controller fills an aggregated role, which many manifests give as `rules: []`.
         if self.key.startswith(f"{RBAC_GROUP}/ClusterRole/") and "aggregationRule" in self.object:
             fields.append("rules")
-        return fields + [f"data.{key}" for key in (self.withheld.placeholders if self.withheld else ())]
+        return fields
+
+    def _add_seed(self, secret: Withheld, after: Dependencies) -> Element | None:
+        """The helper is never updated, so no later edit puts a placeholder back. Other keys get another helper."""
+        if secret.seed is None:
+            return None
+        arguments = replace(
+            manifest(to_yaml_template(secret.seed, self._blocks.hold), "kube-addons/seed"),
+            ignore_fields=[template("data")],
+            lifecycle={"ignore_changes": ["yaml_body"]},
+        )
+        role = "_".join(("seed", *sorted(secret.values.keys() & secret.seed["data"]))).replace(".", "-")
+        return self.add_resource(role, arguments, provider=self.settings.provider, after=after)
 
     def _add_deleter(self) -> None:
         # A user's override on the applier is still what keeps an object.

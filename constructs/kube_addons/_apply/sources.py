@@ -25,11 +25,9 @@ _EVERYTHING = Selection()
 
 def all_objects(owner: Owner, source: ManifestSource, *, is_needed: bool = True) -> list[Object] | None:
     """None for a remote file that the app does not need, and has never used."""
-    checks.instance("the manifest source", source, ManifestSource)
     if isinstance(source, LocalSource):
         return source.read()
     remote = cast(RemoteSource, source)
-    remote.check()
     upstream, expected = upstream_of(owner, remote.address), owner.known("sha256", remote.sha256)
 
     def read(content: bytes) -> list[Object]:
@@ -76,7 +74,6 @@ def read_source(
 
 def own_namespace(owner: Owner, namespace: Object, *, create: bool) -> list[Object]:
     """The namespace, if the add-on is to make it."""
-    checks.flag("create_namespace", create)
     if not create:
         leave_namespace(owner, namespace["metadata"]["name"])
     return [namespace] if create else []
@@ -102,7 +99,6 @@ def managed_objects(
     ``options`` names that option and the one for the source. ``role`` says what the objects are on the cluster.
     """
     switch, source_option = options
-    checks.flag(switch, manage)
     advice = f"To hand them over, pass {switch}=False with the version and {source_option}= that deployed them."
     if manage:
         objects = read_source(owner, source, selection)

@@ -10,7 +10,7 @@ from dataclasses import replace
 from kube_addons_providers.elements import override_of
 
 from .._objects.objects import Object
-from .._options import checks
+from .._options.kinds import Wait
 from .._terraform.blocks import Dependencies, bare_reference
 from .._terraform.expressions import fn
 from .._terraform.templates import Template, template
@@ -19,16 +19,9 @@ from .owner import Owner
 from .resource import ObjectResource
 from .rollout import ENDED, SUCCEEDED
 
-Wait = bool | str
-"""False for no wait, True for one of the usual length, or a duration."""
 # An index into a map leaves the provider's query at the root of the object.
 _WHOLE_OBJECT = "[0]"
 _VERDICTS = {"apps/Deployment": "within_progress_deadline", "batch/Job": "has_not_failed"}
-
-
-def check_wait(option: str, wait: Wait) -> None:
-    if not isinstance(wait, bool):
-        checks.duration(option, wait)
 
 
 def await_rollout(owner: Owner, resource: ObjectResource, wait: Wait) -> None:
@@ -71,7 +64,6 @@ def await_report(
 
     The wait is made once, so it holds for the first deploy. One that failed is made again.
     """
-    check_wait(option, wait)
     if wait is False or not owner.enabled:
         return
     arguments = replace(

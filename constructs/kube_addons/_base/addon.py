@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any, ClassVar, cast
+from typing import ClassVar, cast
 
 from kube_addons_providers.elements import Element, Group
 from kube_addons_providers.framework import (
@@ -24,8 +24,10 @@ from .._helm.options import HelmOptions
 from .._helm.values import Values
 from .._objects.removal import RemovalPolicy
 from .._objects.source import ManifestSource
-from .._options import checks, hints
+from .._options import hints
 from .._options.errors import located
+from .._options.hints import checked
+from .._options.kinds import Dicts, DnsLabel, Wait
 from .._terraform.dependencies import DependsOn, End, dependencies, ends
 from .._terraform.expressions import variable
 from .._upgrade.moved_from import MovedFrom
@@ -33,7 +35,7 @@ from .._upgrade.upgrade import follow_earlier_releases
 from . import order
 from .listing import list_addon
 
-Objects = ManifestSource | Sequence[Mapping[str, Any]]
+Objects = ManifestSource | Dicts
 
 
 @implements(ITerraformDependable)
@@ -49,6 +51,7 @@ class Addon(Construct):
     _STANDS_ALONE: ClassVar[bool] = False
     """Whether a ``depends_on`` that names the add-on leaves out what the user has nested in it."""
 
+    @checked
     def __init__(
         self,
         scope: Construct,
@@ -71,11 +74,12 @@ class Addon(Construct):
         ends[self] = End(self._declare_end(), self._STANDS_ALONE)
         list_addon(owner, type(self).__name__)
 
+    @checked
     def add_release(
         self,
         *,
         chart: HelmChart,
-        namespace: str,
+        namespace: DnsLabel,
         version: str | None = None,
         release_name: str | None = None,
         values: Values | None = None,
@@ -85,7 +89,7 @@ class Addon(Construct):
         crd_switch: str | Sequence[str] = (),
         manage_crds: bool = True,
         take_over: bool = False,
-        needs: Sequence[Mapping[str, Any]] = (),
+        needs: Dicts = (),
     ) -> None:
         """The namespace, the chart's CRDs and the objects that it ``needs``, then its release. See HelmRelease."""
         # The prebuilt helm package takes time to load.
@@ -96,19 +100,19 @@ class Addon(Construct):
             release = release_of(owner, chart, namespace, version, release_name, values, helm, take_over)
             install(owner, release, Install(create_namespace, pod_security, crd_switch, manage_crds, needs))
 
+    @checked
     def add_objects(
         self,
         objects: Objects,
         *,
-        namespace: str | None = None,
-        wait: bool | str = True,
+        namespace: DnsLabel | None = None,
+        wait: Wait = True,
         ignore_fields: Sequence[str] = (),
     ) -> None:
         """Applies them as Manifests does, once all that the add-on has so far is ready. Call it as often as needed."""
         with self._build() as owner:
             source = ManifestSource.objects(objects) if isinstance(objects, list | tuple) else objects
-            if namespace is not None:
-                checks.dns_label("namespace", namespace := owner.known("namespace", namespace))
+            namespace = owner.known("namespace", namespace, DnsLabel)
             found = read_source(owner, cast(ManifestSource, source), namespace=namespace)
             apply(owner, "apply", found, after=list(self._made), wait=wait, ignore_fields=ignore_fields)
 

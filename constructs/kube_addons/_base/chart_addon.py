@@ -15,8 +15,10 @@ from .._objects.cloud_identity import CloudIdentity, Identity
 from .._objects.removal import RemovalPolicy
 from .._objects.resources import Resources, requirements
 from .._objects.tolerations import Toleration, toleration_object
-from .._options import checks
+from .._options import checks, hints
 from .._options.errors import ConfigError, located
+from .._options.hints import checked
+from .._options.kinds import Dicts, DnsLabel, DnsName, Labels, Registry
 from .._terraform.dependencies import DependsOn
 from .._upgrade.moved_from import MovedFrom
 from .addon import Addon
@@ -26,19 +28,19 @@ class ChartOptions(TypedDict, total=False):
     """What every ChartAddon takes. See docs/catalogue.md."""
 
     cluster: Required[Cluster]
-    version: str
+    version: str | None
     chart: HelmChart
-    namespace: str
+    namespace: DnsLabel
     create_namespace: bool
-    release_name: str
+    release_name: str | None
     values: Values | None
     helm: HelmOptions | None
     manage_crds: bool
     take_over: bool
-    registry: str | None
-    image_pull_secret: str | None
+    registry: Registry | None
+    image_pull_secret: DnsName | None
     resources: Resources | None
-    node_selector: Mapping[str, str] | None
+    node_selector: Labels | None
     tolerations: Sequence[Toleration] | None
     depends_on: DependsOn
     removal: RemovalPolicy
@@ -75,24 +77,25 @@ class ChartAddon(Addon):
         with located(self.node.path):
             parameters = inspect.signature(type(self).__init__).parameters.values()
             own = [parameter.name for parameter in parameters if parameter.kind is parameter.KEYWORD_ONLY]
-            for name in options:
+            for name, value in options.items():
                 checks.one_of("an option's name", name, [*own, *ChartOptions.__annotations__])
+                hints.check(name, value, Any if name in of_any_addon else hints.hints_of(ChartOptions)[name])
         self._options = options
         self.namespace = options.get("namespace", self.NAMESPACE)
 
+    @checked
     def install(
         self,
-        values: Mapping[str, object],
+        values: Mapping[str, Any],
         *,
         identity: CloudIdentity | None = None,
-        needs: Sequence[Mapping[str, Any]] = (),
+        needs: Dicts = (),
     ) -> None:
         """``values`` has dotted keys, and one that is None keeps the chart's default. The user's values win.
 
         ``identity`` sets ``serviceAccount.annotations`` and ``podLabels``. ``needs`` is as for ``add_release``.
         """
         options = self._options
-        self.check("identity", identity, CloudIdentity | None)
         with located(self.node.path):
             typed = nested({**self._placement(), **self._images(), **_signing_in(identity), **values})
         chart, own = options.get("chart", self.CHART), options.get("values")
@@ -122,23 +125,18 @@ class ChartAddon(Addon):
     def _images(self) -> dict[str, object]:
         values: dict[str, object] = {}
         if (registry := self._given("registry", self.IMAGES)) is not None:
-            checks.registry("registry", registry)
             values |= {key: f"{registry.rstrip('/')}/{path}".rstrip("/") for key, path in self.IMAGES.items()}
         if (secret := self._given("image_pull_secret", self.PULL_SECRETS)) is not None:
-            checks.dns_name("image_pull_secret", secret)
             values[str(self.PULL_SECRETS)] = [{"name": secret}]
         return values
 
     def _placement(self) -> dict[str, object]:
         values: dict[str, object] = {}
         if (resources := self._given("resources", self.RESOURCES)) is not None:
-            checks.instance("resources", resources, Resources)
             values[str(self.RESOURCES)] = requirements(resources, {})
         if (selector := self._given("node_selector", self.PODS)) is not None:
-            checks.labels("node_selector", selector)
             values |= {f"{pod}nodeSelector": dict(selector) for pod in self.PODS}
         if (tolerations := self._given("tolerations", self.PODS)) is not None:
-            checks.sequence("tolerations", tolerations, Toleration)
             listed = list(map(toleration_object, (*self.TOLERATIONS, *tolerations)))
             values |= {f"{pod}tolerations": listed for pod in self.PODS}
         return values

@@ -3,13 +3,15 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Annotated, Literal
 
 from kube_addons_providers.framework import Construct, TerraformProvider
 from kube_addons_providers.google import GoogleProvider
 
 from .._options import checks
 from .._options.errors import ConfigError, located
+from .._options.hints import checked
+from .._options.kinds import AnyText, DnsLabel, Secret
 from .._options.mappings import present
 from .._options.tokens import is_token
 from .._terraform.blocks import Blocks
@@ -19,14 +21,32 @@ from .connection import Connection, Setting
 from .gke import gke_settings
 
 
+def _check_pem(option: str, text: object) -> None:
+    if not is_token(text) and "-----BEGIN" not in str(text):
+        raise ConfigError(f"{option} is not PEM text; decode it if it is base64, read it if it is a path.")
+
+
+def _check_arguments(option: str, arguments: object) -> None:
+    # They may hold a secret, which the second check would show.
+    checks.instance(option, arguments, list, tuple)
+    checks.sequence(option, arguments)
+
+
+Pem = Annotated[str, _check_pem]
+
+
 @dataclass(frozen=True, kw_only=True)
 class ExecPlugin:
     """A program that prints a credential, such as ``aws eks get-token``. The providers run it."""
 
     command: str
-    args: Sequence[str] = field(default=(), repr=False)
-    env: Mapping[str, str] = field(default_factory=dict, repr=False)
-    api_version: str = "client.authentication.k8s.io/v1beta1"
+    args: Annotated[Sequence[str], _check_arguments] = field(default=(), repr=False)
+    env: Annotated[Mapping[str, str], checks.keyed_by(r"[A-Za-z_]\w*", "a variable name")] = field(
+        default_factory=dict, repr=False
+    )
+    api_version: Literal["client.authentication.k8s.io/v1", "client.authentication.k8s.io/v1beta1"] = (
+        "client.authentication.k8s.io/v1beta1"
+    )
 
 
 class Cluster(Construct):
@@ -37,22 +57,17 @@ class Cluster(Construct):
         self._connection = Connection(Blocks(self))
 
     @staticmethod
+    @checked
     def from_kubeconfig(
         scope: Construct, id: str, *, path: str | os.PathLike[str] | None = None, context: str | None = None
     ) -> "Cluster":
         """With no ``path``: ``KUBECONFIG`` as it is at synth, or else ``~/.kube/config``."""
         cluster = Cluster(scope, id)
         connection = cluster._connection
-        with located(connection.blocks.path):
-            if path is None:
-                paths = [item for item in os.environ.get("KUBECONFIG", "").split(os.pathsep) if item]
-            else:
-                paths = [os.fspath(path) if isinstance(path, os.PathLike) else path]
-                checks.text("path", paths[0])
-                if "\n" in paths[0] or paths[0].startswith("{"):
-                    raise ConfigError("path holds the content of a kubeconfig; pass the file's path.")
-            if context is not None:
-                checks.text("context", context)
+        paths = [item for item in os.environ.get("KUBECONFIG", "").split(os.pathsep) if item]
+        paths = paths if path is None else [os.fspath(path)]
+        if any("\n" in item or item.startswith("{") for item in paths):
+            raise ConfigError(f"{cluster.node.path}: path holds the content of a kubeconfig; pass the file's path.")
         # Terraform runs in the stack's own folder, where a relative path means something else.
         files = [template(p if p.startswith("~") or is_token(p) else os.path.abspath(p)) for p in paths]
         connection.settings = present(
@@ -63,44 +78,29 @@ class Cluster(Construct):
         return cluster
 
     @staticmethod
+    @checked
     def from_credentials(
         scope: Construct,
         id: str,
         *,
-        host: str,
-        ca_certificate: str | None = None,
-        token: str | None = None,
-        client_certificate: str | None = None,
-        client_key: str | None = None,
+        host: Annotated[str, checks.url_with("https")],
+        ca_certificate: Pem | None = None,
+        token: Secret | None = None,
+        client_certificate: Pem | None = None,
+        client_key: Pem | None = None,
         exec: ExecPlugin | None = None,
-        tls_server_name: str | None = None,
-        proxy_url: str | None = None,
+        tls_server_name: AnyText | None = None,
+        proxy_url: Annotated[str, checks.url_with("https", "http", "socks5")] | None = None,
     ) -> "Cluster":
         """An address with a token, a client certificate and key, or an exec plugin. Certificates are PEM."""
         cluster = Cluster(scope, id)
         connection = cluster._connection
         with located(connection.blocks.path):
-            checks.url("host", host, "https")
-            if (client_certificate is None) != (client_key is None):
-                raise ConfigError("client_certificate and client_key go together; pass both.")
+            checks.both_or_neither(client_certificate=client_certificate, client_key=client_key)
             if sum(way is not None for way in (token, client_key, exec)) != 1:
                 raise ConfigError("pass exactly one of token, client_certificate with client_key, and exec.")
-            pems = {
-                "ca_certificate": ca_certificate,
-                "client_certificate": client_certificate,
-                "client_key": client_key,
-            }
-            for option, pem in pems.items():
-                if pem is not None and not is_token(pem) and "-----BEGIN" not in str(pem):
-                    raise ConfigError(f"{option} is not PEM text; decode it if it is base64, read it if it is a path.")
-            for option, secret in (("token", token), ("client_key", client_key)):
-                if secret is not None:
-                    checks.secret(option, secret)
-                    connection.blocks.warn_if_plain(option, secret)
-            if proxy_url is not None:
-                checks.url("proxy_url", proxy_url, "https", "http", "socks5")
-            if exec is not None:
-                checks.instance("exec", exec, ExecPlugin)
+            for option, secret in present(token=token, client_key=client_key).items():
+                connection.blocks.warn_if_plain(option, secret)
             connection.settings = present(
                 host=template(host),
                 cluster_ca_certificate=optional_template(ca_certificate),
@@ -114,13 +114,14 @@ class Cluster(Construct):
         return cluster
 
     @staticmethod
+    @checked
     def from_gke(
         scope: Construct,
         id: str,
         *,
-        project: str,
-        location: str,
-        name: str,
+        project: Annotated[str, r"[a-z0-9][-a-z0-9.:]*", "a Google Cloud project id"],
+        location: Annotated[str, r"[a-z]+-[a-z]+\d+(?:-[a-z])?", "a region or zone such as 'europe-west1'"],
+        name: DnsLabel,
         endpoint: Literal["public", "private", "dns"] = "public",
         provider: TerraformProvider | None = None,
         depends_on: DependsOn = (),
@@ -129,8 +130,6 @@ class Cluster(Construct):
         cluster = Cluster(scope, id)
         connection = cluster._connection
         with located(connection.blocks.path):
-            if provider is not None:
-                checks.instance("provider", provider, TerraformProvider)
             after = dependencies(connection.blocks, depends_on)
             connection.gke_name = name
             connection.google = provider or connection.blocks.provider(GoogleProvider)
@@ -140,6 +139,7 @@ class Cluster(Construct):
         return cluster
 
     @staticmethod
+    @checked
     def from_providers(
         scope: Construct,
         id: str,
@@ -154,7 +154,6 @@ class Cluster(Construct):
         connection.providers = present(kubectl=kubectl, helm=helm, kubernetes=kubernetes)
         with located(connection.blocks.path):
             for name, provider in connection.providers.items():
-                checks.instance(name, provider, TerraformProvider)
                 if provider.terraform_resource_type != name:
                     checks.refuse(name, provider.terraform_resource_type, f"a {name} provider")
         return cluster
@@ -182,12 +181,6 @@ def connection_of(cluster: Cluster) -> Connection:
 
 
 def _exec_settings(plugin: ExecPlugin) -> Setting:
-    checks.text("exec.command", plugin.command)
-    checks.instance("exec.args", plugin.args, list, tuple)
-    checks.sequence("exec.args", plugin.args)
-    checks.string_map("exec.env", plugin.env, r"[A-Za-z_]\w*", "a variable name")
-    versions = [f"client.authentication.k8s.io/{version}" for version in ("v1", "v1beta1")]
-    checks.one_of("exec.api_version", plugin.api_version, versions)
     return {
         "api_version": template(plugin.api_version),
         "command": template(plugin.command),

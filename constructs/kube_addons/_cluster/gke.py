@@ -25,11 +25,7 @@ def gke_settings(
     endpoint: str,
     depends_on: Dependencies,
 ) -> dict[str, Value]:
-    checks.matches("project", project, r"[a-z0-9][-a-z0-9.:]*", "a Google Cloud project id")
-    checks.matches("location", location, r"[a-z]+-[a-z]+\d+(?:-[a-z])?", "a region or zone such as 'europe-west1'")
-    checks.dns_label("name", name)
     checks.known("endpoint", endpoint, "it selects an attribute at synth")
-    checks.one_of("endpoint", endpoint, _ENDPOINTS)
     attribute = _ENDPOINTS[endpoint]
     has_endpoint = condition(
         fn.try_(fn.length(SELF.attr(attribute)).above(0), False),

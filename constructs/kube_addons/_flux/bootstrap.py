@@ -8,13 +8,14 @@ from typing import Any
 from .._apply.apply import EVERY_FIELD, apply, with_known_identity
 from .._apply.owner import Owner
 from .._apply.rollout import OBSERVED
-from .._apply.waits import Wait, await_report, has_condition
+from .._apply.waits import await_report, has_condition
 from .._git.auth import Credentials, GitAuth
 from .._git.credentials import apply_secret, make_credentials
 from .._objects.identity import object_key
 from .._objects.objects import annotated
 from .._objects.removal import RemovalPolicy
 from .._options.errors import ConfigError
+from .._options.kinds import Wait
 from .._options.tokens import is_token
 from .._terraform.expressions import Expr
 from . import guards
@@ -31,7 +32,7 @@ from .ownership import ABSORBED_MANAGER, SKIPPED_BY_FLUX, owner_step, skip_patch
 from .publish import Publication, leave_folder, publish, render_files
 from .sources.choice import AnyRepository, source_of
 from .sources.source import Source
-from .sync import FluxSync, sync_objects
+from .sources.sync import FluxSync, sync_objects
 from .values import Values, value_objects
 
 

@@ -5,9 +5,9 @@ from kube_addons_providers.builtin import TerraformData
 from kube_addons_providers.elements import Element
 from kube_addons_providers.values import Value
 
-from .._apply.guards.root_sync import folder_name, repository_name, same_source
 from .._apply.lookups import can_look_up, look_up
 from .._apply.owner import Owner
+from .._apply.root_sync import folder_name, repository_name, same_source
 from .._objects.identity import SHAREABLE_STAGES, is_cluster_wide, namespace_in
 from .._objects.objects import Object
 from .._objects.removal import RemovalPolicy

@@ -41,7 +41,6 @@ def normalize_path(path: str) -> str:
 
 
 def check_kustomization(text: str) -> None:
-    checks.instance("kustomization", text, str)
     if not is_token(text):
         documents = read_documents(text, "kustomization")
         if len(documents) != 1 or not isinstance(documents[0].value, dict):

@@ -17,7 +17,7 @@ from .._objects.objects import Object, annotated
 from .._options.tokens import is_token
 from .._terraform.templates import template
 from .files import PRUNE_ANNOTATION
-from .sync import SyncApi
+from .install.releases import SyncApi
 
 _FLUX_MANAGER = "kustomize-controller"
 ABSORBED_MANAGER = "kubectl-kube-addons"

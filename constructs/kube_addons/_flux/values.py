@@ -3,20 +3,32 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from itertools import combinations
+from typing import Annotated
 
 from .._objects.objects import Object, make, secret_data, secret_object
 from .._options import checks
 from .._options.errors import ConfigError
 from .._options.tokens import is_token
-from .._options.write_only import SecretValue, WriteOnly, check_secret
+from .._options.write_only import SecretValue, WriteOnly
 from .._terraform.blocks import Blocks
-from .sync import VARIABLE_NAME, FluxSync
+from .sources.sync import VARIABLE_NAME, FluxSync
 
 VARIABLES = "cluster-variables"
 """The name of the ConfigMap, and of the Secret."""
 _SOPS_SECRET = "sops-age"
 # Flux then applies a change at once, and not after its interval.
 _WATCHED = {"reconcile.fluxcd.io/watch": "Enabled"}
+
+
+def _check_variables(option: str, variables: object) -> None:
+    for name, given in variables.items() if isinstance(variables, Mapping) else ():
+        if isinstance(given, WriteOnly):
+            raise ConfigError(f"{option}[{name!r}] is a WriteOnly, and they go to a ConfigMap; use secret_variables.")
+    checks.string_map(option, variables, *VARIABLE_NAME)
+
+
+Variables = Annotated[Mapping[str, str], _check_variables]
+VariableName = Annotated[str, VARIABLE_NAME[0], VARIABLE_NAME[1]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,22 +60,14 @@ def value_objects(owner: Blocks, values: Values, sync: FluxSync, namespace: str)
 
 
 def _check(owner: Blocks, values: Values, sync: FluxSync) -> None:
-    for name, given in values.variables.items() if isinstance(values.variables, Mapping) else ():
-        if isinstance(given, WriteOnly):
-            raise ConfigError(f"variables[{name!r}] is a WriteOnly, and they go to a ConfigMap; use secret_variables.")
-    checks.string_map("variables", values.variables, *VARIABLE_NAME)
-    checks.instance("secret_variables", values.secret_variables, Mapping)
     checks.known("secret_variables", values.secret_variables, "its keys are read at synth")
     for name, value in values.secret_variables.items():
-        checks.matches("a key of secret_variables", name, *VARIABLE_NAME)
-        check_secret(f"secret_variables[{name!r}]", value)
         owner.warn_if_plain(f"secret_variables[{name!r}]", value)
     names = {"variables": values.variables, "secret_variables": values.secret_variables, "substitute": sync.substitute}
     for first, second in combinations(names, 2):
         for name in sorted(names[first].keys() & names[second].keys()):
             raise ConfigError(f"{name} is in both {first} and {second}; keep one.")
     if (key := values.sops_age_key) is not None:
-        check_secret("sops_age_key", key)
         if isinstance(key, str) and not is_token(key) and "AGE-SECRET-KEY-" not in key:
             raise ConfigError("sops_age_key is not a private age key; pass what age-keygen wrote.")
         owner.warn_if_plain("sops_age_key", key)

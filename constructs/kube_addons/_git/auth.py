@@ -3,13 +3,26 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Literal, cast
+from functools import partial
+from typing import Annotated, Literal, cast
 
 from .._options import checks
 from .._options.errors import ConfigError
+from .._options.kinds import AnyText
 from .._options.mappings import present
 from .._options.tokens import is_token
-from .._options.write_only import SecretValue, check_secret
+from .._options.write_only import SecretValue, WriteOnly, check_secret
+
+
+def _check_private_key(option: str, key: object) -> None:
+    check_secret(option, key)
+    if isinstance(key, str) and not is_token(key) and ("PRIVATE KEY-----" not in key or "ENCRYPTED" in key):
+        raise ConfigError(f"{option} is not a private key with no passphrase; pass the key's text.")
+
+
+_PrivateKey = Annotated[str | WriteOnly, _check_private_key]
+_PUBLIC_KEY = r"(?:ssh|ecdsa)-\S+ [A-Za-z0-9+/=]+(?: .*)?\s*"
+_Number = Annotated[str, r"\d+", "the number that GitHub shows, as a string"]
 
 
 class GitAuth:
@@ -123,7 +136,7 @@ class Auth(GitAuth):
     """The name of the user's own Secret, if that holds the credential."""
 
     def credentials(self) -> Credentials:
-        """What the user gave. A mistake in it is a ConfigError."""
+        """What the user gave."""
         return Credentials()
 
     def __repr__(self) -> str:
@@ -133,19 +146,13 @@ class Auth(GitAuth):
 @dataclass(frozen=True)
 class GeneratedKey(Auth):
     method = Method.SSH_KEY
-    rotation: str
+    rotation: AnyText
     algorithm: Literal["ECDSA", "RSA"] | None
-    generation: int | None
+    generation: Annotated[int, partial(checks.integer, minimum=1)] | None
 
-    def credentials(self) -> Credentials:
-        checks.instance("auth's rotation", self.rotation, str)
-        if self.algorithm is not None:
-            checks.known("auth's algorithm", self.algorithm, "it selects the key's other settings at synth")
-            checks.one_of("auth's algorithm", self.algorithm, ("ECDSA", "RSA"))
-        if self.generation is not None:
-            checks.known("auth's generation", self.generation, "it names the keys' resources")
-            checks.integer("auth's generation", self.generation, 1)
-        return Credentials()
+    def _check_together(self) -> None:
+        checks.known("algorithm", self.algorithm, "it selects the key's other settings at synth")
+        checks.known("generation", self.generation, "it names the keys' resources")
 
     def __repr__(self) -> str:
         return "GitAuth.generated_key(...)"
@@ -154,49 +161,42 @@ class GeneratedKey(Auth):
 @dataclass(frozen=True, repr=False)
 class SshKeyAuth(Auth):
     method = Method.SSH_KEY
-    private_key: SecretValue
-    public_key: str | None
+    private_key: _PrivateKey
+    public_key: Annotated[str, _PUBLIC_KEY, "the line of the .pub file, such as 'ssh-ed25519 AAAA...'"] | None
 
     def credentials(self) -> Credentials:
-        _check_private_key(self.private_key)
-        if self.public_key is not None:
-            allowed = "the line of the .pub file, such as 'ssh-ed25519 AAAA...'"
-            checks.matches(
-                "auth's public_key", self.public_key, r"(?:ssh|ecdsa)-\S+ [A-Za-z0-9+/=]+(?: .*)?\s*", allowed
-            )
         return Credentials(ssh_key=self.private_key, public_key=self.public_key)
 
 
 @dataclass(frozen=True, repr=False)
 class TokenAuth(Auth):
     method = Method.TOKEN
-    password: SecretValue
-    username: str
+    password: Annotated[str | WriteOnly, checks.later]
+    username: AnyText
+
+    def _check_together(self) -> None:
+        check_secret("token", self.password)
 
     def credentials(self) -> Credentials:
-        check_secret("auth's token", self.password)
-        checks.instance("auth's username", self.username, str)
         return Credentials(token=self.password, username=self.username)
 
 
 @dataclass(frozen=True, repr=False)
 class GitHubAppAuth(Auth):
     method = Method.GITHUB_APP
-    installation_id: str
-    private_key: SecretValue
-    app_id: str | None
+    installation_id: _Number
+    private_key: _PrivateKey
+    app_id: _Number | None
     client_id: str | None
 
-    def credentials(self) -> Credentials:
-        ids = {"installation_id": self.installation_id, **present(app_id=self.app_id, client_id=self.client_id)}
-        for name, value in ids.items():
-            checks.instance(f"auth's {name}", value, str)
-        _check_private_key(self.private_key)
+    def _check_together(self) -> None:
         if (self.app_id is None) == (self.client_id is None):
             raise ConfigError("a GitHub App needs exactly one of app_id and client_id.")
-        for name in sorted(ids.keys() - {"client_id"}):
-            checks.matches(f"auth's {name}", ids[name], r"\d+", "the number that GitHub shows, as a string")
-        return Credentials(app_key=self.private_key, **ids)
+
+    def credentials(self) -> Credentials:
+        return Credentials(
+            app_key=self.private_key, installation_id=self.installation_id, app_id=self.app_id, client_id=self.client_id
+        )
 
 
 @dataclass(frozen=True, repr=False)
@@ -205,19 +205,13 @@ class CookieAuth(Auth):
     cookies: SecretValue
 
     def credentials(self) -> Credentials:
-        check_secret("auth's cookies", self.cookies)
         return Credentials(cookies=self.cookies)
 
 
 @dataclass(frozen=True)
 class ExistingSecret(Auth):
-    method: Method
-    secret_name: str | None
-
-    def credentials(self) -> Credentials:
-        checks.instance("auth's name", self.secret_name, str)
-        checks.dns_name("the existing Secret's name", self.secret_name)
-        return Credentials()
+    method: Annotated[Method, checks.later]
+    secret_name: Annotated[str | None, checks.dns_name]
 
     def __repr__(self) -> str:
         return "GitAuth.existing_secret(...)"
@@ -226,11 +220,9 @@ class ExistingSecret(Auth):
 @dataclass(frozen=True, repr=False)
 class GoogleAccountAuth(Auth):
     method = Method.GCP_SERVICE_ACCOUNT
-    email: str
+    email: Annotated[str, r"[^@\s]+@[^@\s]+", "the service account's email address"]
 
     def credentials(self) -> Credentials:
-        checks.instance("auth's email", self.email, str)
-        checks.matches("auth's email", self.email, r"[^@\s]+@[^@\s]+", "the service account's email address")
         return Credentials(google_account=self.email)
 
 
@@ -247,11 +239,9 @@ def default_auth(url: str) -> GitAuth:
 
 
 def checked_auth(auth: GitAuth, methods: Collection[Method]) -> Auth:
-    checks.instance("auth", auth, GitAuth)
     auth = cast(Auth, auth)
     if auth.method not in methods:
         raise ConfigError(f"auth by {auth.method} is not supported here; use one of {', '.join(methods)}.")
-    auth.credentials()
     return auth
 
 
@@ -261,9 +251,3 @@ def check_auth_fits_url(auth: Auth, url: str) -> None:
             raise ConfigError(f"an SSH key does not work with {url}; use the SSH address, or GitAuth.token.")
     elif (url.startswith("ssh://") or not is_token(url)) and auth.method != Method.SSH_KEY:
         raise ConfigError(f"{url} needs an SSH key, but auth is by {auth.method}; use the HTTPS address.")
-
-
-def _check_private_key(key: SecretValue) -> None:
-    check_secret("auth's private_key", key)
-    if isinstance(key, str) and not is_token(key) and ("PRIVATE KEY-----" not in key or "ENCRYPTED" in key):
-        raise ConfigError("auth's private_key is not a private key with no passphrase; pass the key's text.")

@@ -10,8 +10,10 @@ from urllib.parse import urlsplit
 
 from .._options import checks
 from .._options.errors import ConfigError
+from .._options.kinds import AnyText
 from .._options.tokens import is_token
 
+KnownHosts = AnyText | Sequence[AnyText]
 DEFAULT_KNOWN_HOSTS = (
     "github.com ecdsa-sha2-nistp256 AAAAE2VjZHNhLXNoYTItbmlzdHAyNTYAAAAIbmlzdHAyNTYAAABBBEmKSENjQEezOmxkZMy7o"
     "pKgwFB9nkt5YRrYMjNuG5N87uRgg6CLrbo5wAdT/y6v0mKV0U2w0WZ2YB/++Tpockg=",
@@ -24,7 +26,6 @@ _SCP_LIKE = re.compile(r"(?P<scheme>ssh://)?(?P<host>[-\w.]+@(?:[-\w.]+|\[[0-9a-
 
 def normalize_git_url(url: str) -> str:
     """``git@host:org/repo.git`` and ``git@host:2222/org/repo.git`` become ``ssh://`` URLs."""
-    checks.instance("url", url, str)
     if match := _SCP_LIKE.fullmatch(url):
         has_port = re.match(r"\d+/" if match["scheme"] else r"\d+/.+/", match["path"])
         url = f"ssh://{match['host']}{':' if has_port else '/'}{match['path'].lstrip('/')}"

@@ -4,10 +4,12 @@ import os
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Annotated
 
 from .._objects.files.chart_metadata import read_metadata
 from .._options import checks
 from .._options.errors import ConfigError
+from .._options.kinds import AnyText, Secret
 from .._options.tokens import is_token
 
 
@@ -39,17 +41,13 @@ class HelmChart:
 class Chart(HelmChart, ABC):
     """What a release asks of every kind of HelmChart."""
 
-    location: str = field(repr=False)
+    location: AnyText = field(repr=False)
     username: str | None = field(default=None, kw_only=True)
-    password: str | None = field(default=None, kw_only=True, repr=False)
+    password: Secret | None = field(default=None, kw_only=True, repr=False)
 
-    def check(self) -> None:
-        checks.instance("the chart's location", self.location, str)
+    def _check_together(self) -> None:
         self._check_location()
-        if (self.username is None) != (self.password is None):
-            raise ConfigError("the chart's username and password go together; pass both.")
-        if self.password is not None:
-            checks.secret("the chart's password", self.password)
+        checks.both_or_neither(username=self.username, password=self.password)
 
     def check_version(self, version: str | None) -> None:
         if version is None:
@@ -65,13 +63,12 @@ class Chart(HelmChart, ABC):
 
 @dataclass(frozen=True)
 class RepositoryChart(Chart):
-    name: str
+    name: Annotated[str, r"[-\w.]+", "a name such as 'tigera-operator'"]
 
     def _check_location(self) -> None:
         if self.location.startswith("oci://"):
             raise ConfigError("the chart's repository is an OCI registry; use HelmChart.oci('oci://host/path/chart').")
         checks.url("the chart's repository", self.location, "https", "http")
-        checks.matches("the chart's name", self.name, r"[-\w.]+", "a name such as 'tigera-operator'")
 
     def name_at_synth(self) -> str:
         return self.name
@@ -88,7 +85,6 @@ class OciChart(Chart):
     def _check_location(self) -> None:
         allowed = "'oci://registry/path/chart', with no tag"
         checks.matches("the chart's reference", self.location, r"oci://[^/@\s]+(?:/[-\w.]+)+", allowed)
-        checks.flag("the chart's mirror", self.mirror)
 
     def name_at_synth(self) -> str:
         return self.location.rpartition("/")[2]

@@ -58,7 +58,6 @@ def install(owner: Owner, release: Release, options: Install) -> None:
     # With this annotation Helm leaves an object in place that a release which is taken over holds.
     objects = [annotated(with_known_identity(owner, item), {KEEP_ANNOTATION: KEEP}) for item in (*namespace, *needs)]
     crds = ChartCrds(literal([]), [])
-    checks.flag("manage_crds", options.manage_crds)
     if options.manage_crds and release.options.skip_crds is not True:
         with_crds = render(owner, "chart_with_crds", release, [*planned, *on]) if switches else rendering
         crds = apply_crds(owner, release, with_crds, switches, left_to_helm=held.splat("key"))
@@ -85,7 +84,6 @@ def _switches(crd_switch: str | Sequence[str]) -> Sequence[str]:
 
 
 def _namespace(owner: Owner, name: str, options: Install) -> list[Object]:
-    checks.flag("create_namespace", options.create_namespace)
     create = options.create_namespace and name not in BUILT_IN_NAMESPACES
     if options.pod_security is not None and not create:
         raise ConfigError(f"pod_security has no effect, since this add-on does not make the namespace {name}; drop it.")

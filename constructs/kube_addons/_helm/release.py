@@ -10,13 +10,14 @@ from kube_addons_providers.values import Value
 
 from .._apply.owner import Owner
 from .._options import checks
-from .._options.errors import ConfigError, located
+from .._options.errors import ConfigError
+from .._options.kinds import DnsLabel
 from .._terraform.blocks import Dependencies, override
 from .._terraform.expressions import Expr, choose, fn, literal
 from .._terraform.templates import LONGEST_DIFF, Template, optional_template, template
 from .archive import ChartFile, chart_file
 from .chart import Chart, HelmChart
-from .options import HelmOptions, check_options, release_flags
+from .options import HelmOptions, release_flags
 from .repair import last_repair
 from .survey import tell_of_release
 from .values import Layer, Values, read_layers
@@ -47,13 +48,9 @@ def release_of(
     options: HelmOptions | None,
     take_over: bool,
 ) -> Release:
-    if not isinstance(chart, HelmChart):
-        raise ConfigError(f"chart is of type {type(chart).__name__}; pass a HelmChart.repository, .oci or .local.")
     chart = cast(Chart, chart)
-    chart.check()
-    version, namespace = owner.known("version", version), owner.known("namespace", namespace)
+    version, namespace = owner.known("version", version), owner.known("namespace", namespace, DnsLabel)
     chart.check_version(version)
-    checks.dns_label("namespace", namespace)
     # Never the construct's id, since a release with a new name is uninstalled.
     if (name := owner.known("release_name", name)) is None:
         name = owner.known("the chart's name", chart.name_at_synth())
@@ -61,10 +58,6 @@ def release_of(
             raise ConfigError("the chart's name is not known at synth, or cannot be a release's; pass release_name.")
     checks.matches("release_name", name, _NAME, "up to 53 lower-case letters, digits, '-' and '.'")
     options = HelmOptions() if options is None else options
-    checks.instance("helm", options, HelmOptions)
-    with located("helm"):
-        check_options(options)
-    checks.flag("take_over", take_over)
     if take_over and options.atomic is not False:
         raise ConfigError("with atomic, a failed install would delete what take_over has adopted; turn atomic off.")
     owner.name_after("Release", namespace, name)

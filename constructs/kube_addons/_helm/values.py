@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from kube_addons_providers.values import to_json
 
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from .._terraform.blocks import Blocks
 
 ValuesLayer = Mapping[str, Any] | str | Path
-Values = ValuesLayer | Sequence[ValuesLayer]
+Values = Annotated[ValuesLayer | Sequence[ValuesLayer], checks.later]
 
 _STAND_INS: dict[type, Operand] = {Template: STAND_IN, int: 1, float: 1, list: [], dict: {}}
 

@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass
 from decimal import Decimal
+from typing import Annotated
 
-from .._options import checks
 from .._options.errors import ConfigError
 from .._options.mappings import merged, present
 from .._options.tokens import is_token
 
 Requirements = dict[str, dict[str, str]]
+_QUANTITY = r"(?:\d+(?:\.\d*)?|\.\d+)(?:[KMGTPE]i|[numkMGTPE]|[eE][-+]?\d+)?"
+Quantity = Annotated[str, _QUANTITY, "a Kubernetes quantity such as '500m' or '1Gi'"]
 
 _FACTORS = {
     **{f"{unit}i": Decimal(1024) ** power for power, unit in enumerate("KMGTPE", 1)},
@@ -20,16 +22,14 @@ _FACTORS = {
 class Resources:
     """Kubernetes quantities. One that is left out keeps the add-on's default."""
 
-    cpu_request: str | None = None
-    memory_request: str | None = None
-    cpu_limit: str | None = None
-    memory_limit: str | None = None
+    cpu_request: Quantity | None = None
+    memory_request: Quantity | None = None
+    cpu_limit: Quantity | None = None
+    memory_limit: Quantity | None = None
 
 
 def requirements(resources: Resources, defaults: Requirements) -> Requirements:
     """The ``resources`` field of a container."""
-    for option, value in present(**vars(resources)).items():
-        checks.quantity(f"resources.{option}", value)
     given = {
         "requests": present(cpu=resources.cpu_request, memory=resources.memory_request),
         "limits": present(cpu=resources.cpu_limit, memory=resources.memory_limit),

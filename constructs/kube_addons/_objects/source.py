@@ -6,16 +6,18 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Annotated, Any, NoReturn
 
 from .._options import checks
 from .._options.errors import ConfigError
+from .._options.kinds import AnyText, Dicts
 from .._options.tokens import STRING_TOKEN
 from .documents import objects_of
 from .objects import Object
 from .yaml.reader import MAX_BYTES, Document, decode, read_documents, read_file
 
 _SUFFIXES = (".yaml", ".yml", ".json")
+_Headers = Annotated[Mapping[str, str], checks.keyed_by(r"[-\w]+", "a header's name such as 'Authorization'")]
 
 
 class ManifestSource:
@@ -58,9 +60,7 @@ class FileSource(LocalSource):
     path: str | os.PathLike[str]
 
     def read(self) -> list[Object]:
-        checks.instance("ManifestSource.file", self.path, str, os.PathLike)
         checks.known("ManifestSource.file", self.path, "the file is read at synth")
-        checks.text("ManifestSource.file", os.fspath(self.path))
         files = _files(Path(self.path).expanduser())
         documents = [document for path in files for document in _read_as_kubectl(read_file(path), str(path))]
         return objects_of(documents) or _refuse_empty(self.path)
@@ -71,10 +71,9 @@ class FileSource(LocalSource):
 
 @dataclass(frozen=True)
 class TextSource(LocalSource):
-    content: str
+    content: AnyText
 
     def read(self) -> list[Object]:
-        checks.instance("ManifestSource.text", self.content, str)
         if STRING_TOKEN.fullmatch(self.content.strip()):
             checks.known("ManifestSource.text", self.content, "the objects' names are read at synth")
         return objects_of(_read_as_kubectl(self.content, "text")) or _refuse_empty("the text")
@@ -85,10 +84,9 @@ class TextSource(LocalSource):
 
 @dataclass(frozen=True)
 class ObjectsSource(LocalSource):
-    content: Sequence[Mapping[str, Any]] = field(hash=False)
+    content: Dicts = field(hash=False)
 
     def read(self) -> list[Object]:
-        checks.instance("ManifestSource.objects", self.content, list, tuple)
         return objects_of(Document(item, f"objects[{index}]") for index, item in enumerate(self.content))
 
     def __repr__(self) -> str:
@@ -98,28 +96,19 @@ class ObjectsSource(LocalSource):
 @dataclass(frozen=True, repr=False)
 class RemoteSource(ManifestSource):
     address: str
-    sha256: str | None
-    headers: Mapping[str, str] = field(default_factory=dict, hash=False)
-
-    def check(self) -> None:
-        if self.sha256 is not None:
-            checks.matches("sha256", self.sha256, r"[0-9a-fA-F]{64}", "64 hexadecimal digits")
+    sha256: Annotated[str, r"[0-9a-fA-F]{64}", "64 hexadecimal digits"] | None
+    headers: _Headers = field(default_factory=dict, hash=False)
 
 
 class UrlSource(RemoteSource):
-    def check(self) -> None:
-        super().check()
-        checks.url("the manifest URL", self.address, "https", "http")
-        checks.string_map("headers", self.headers, r"[-\w]+", "a header's name such as 'Authorization'")
+    address: Annotated[str, checks.url_with("https", "http")]
 
     def __repr__(self) -> str:
         return "ManifestSource.url(...)"
 
 
 class GcsSource(RemoteSource):
-    def check(self) -> None:
-        super().check()
-        checks.matches("the manifest URI", self.address, r"gs://[^/\s]+/\S+", "a URI such as gs://bucket/file.yaml")
+    address: Annotated[str, r"gs://[^/\s]+/\S+", "a URI such as gs://bucket/file.yaml"]
 
     def __repr__(self) -> str:
         return "ManifestSource.gcs(...)"

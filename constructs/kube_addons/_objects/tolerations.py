@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from .._options import checks
 from .._options.errors import ConfigError
+from .._options.kinds import AnyText, LabelKey
 from .._options.mappings import present
 
 
@@ -12,24 +13,21 @@ from .._options.mappings import present
 class Toleration:
     """With no ``value`` it tolerates any; with no ``key``, every taint."""
 
-    key: str | None = None
-    value: str | None = None
+    key: LabelKey | None = None
+    value: AnyText | None = None
     effect: Literal["NoSchedule", "PreferNoSchedule", "NoExecute"] | None = None
     seconds: int | None = None
 
+    def _check_together(self) -> None:
+        if self.value is not None:
+            if self.key is None:
+                raise ConfigError("it has a value but no key; add the key.")
+            checks.labels("its value", {self.key: self.value})
+        if self.seconds is not None:
+            checks.one_of("the effect of one with seconds", self.effect, ("NoExecute",))
+
 
 def toleration_object(toleration: Toleration) -> dict[str, Any]:
-    if toleration.key is not None:
-        checks.label_key("a toleration's key", toleration.key)
-    if toleration.value is not None:
-        if toleration.key is None:
-            raise ConfigError("a toleration has a value but no key; add the key.")
-        checks.labels("a toleration", {toleration.key: toleration.value})
-    if toleration.effect is not None:
-        checks.one_of("a toleration's effect", toleration.effect, ("NoSchedule", "PreferNoSchedule", "NoExecute"))
-    if toleration.seconds is not None:
-        checks.integer("a toleration's seconds", toleration.seconds, 0)
-        checks.one_of("the effect of a toleration with seconds", toleration.effect, ("NoExecute",))
     operator = "Exists" if toleration.value is None else "Equal"
     return present(
         key=toleration.key,

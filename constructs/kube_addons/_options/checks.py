@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NoReturn
 from urllib.parse import urlsplit
 
@@ -13,6 +13,9 @@ _LABEL = r"[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?"
 _SUBDOMAIN = rf"(?=[^/]{{1,253}}(?:/|$)){_LABEL}(?:\.{_LABEL})*"
 _NAME = r"[A-Za-z0-9](?:[-\w.]{0,61}[A-Za-z0-9])?"
 
+Check = Callable[[str, object], None]
+"""It takes an option's name and value."""
+
 
 def refuse(option: str, value: object, allowed: str) -> NoReturn:
     raise ConfigError(f"{option} is {_without_credentials(repr(value))}; use {allowed}.")
@@ -22,6 +25,10 @@ def _without_credentials(shown: str) -> str:
     if "PRIVATE KEY" in shown:
         return "a private key"
     return re.sub(r"(://|^'(?=[^/@:]*:(?!//))).*@", r"\1***@", shown)[:200]
+
+
+def later(option: str, value: object) -> None:
+    """For an option that is checked as it is read."""
 
 
 def matches(option: str, value: object, pattern: str, allowed: str) -> None:
@@ -108,14 +115,9 @@ def dns_name(option: str, value: object) -> None:
     matches(option, value, _SUBDOMAIN, "up to 253 lower-case letters, digits, inner hyphens and dots")
 
 
-def duration(option: str, value: object, units: str = "ms|s|m|h") -> None:
-    pattern = rf"(?=.*[1-9])(?:\d+(?:\.\d+)?(?:{units}))+"
-    matches(option, value, pattern, f"a duration above zero in {units.replace('|', ', ')}, such as '1m30s'")
-
-
-def quantity(option: str, value: object) -> None:
-    pattern = r"(?:\d+(?:\.\d*)?|\.\d+)(?:[KMGTPE]i|[numkMGTPE]|[eE][-+]?\d+)?"
-    matches(option, value, pattern, "a Kubernetes quantity such as '500m' or '1Gi'")
+def duration(option: str, value: object) -> None:
+    pattern = r"(?=.*[1-9])(?:\d+(?:\.\d+)?(?:ms|s|m|h))+"
+    matches(option, value, pattern, "a duration above zero in ms, s, m, h, such as '1m30s'")
 
 
 def registry(option: str, value: object) -> None:
@@ -142,3 +144,17 @@ def url(option: str, value: object, *schemes: str) -> None:
         refuse(option, value, f"{allowed}, with a host and a valid port if any")
     if parts.password or (parts.username and parts.scheme != "ssh"):
         refuse(option, value, "a URL without credentials")
+
+
+def both_or_neither(**options: object) -> None:
+    if len({value is None for value in options.values()}) > 1:
+        raise ConfigError(f"{' and '.join(options)} go together; pass both.")
+
+
+def url_with(*schemes: str) -> Check:
+    return lambda option, value: url(option, value, *schemes)
+
+
+def keyed_by(pattern: str, allowed: str) -> Check:
+    """For a dict of strings."""
+    return lambda option, value: string_map(option, value, pattern, allowed)

@@ -1,7 +1,7 @@
 """A secret that Terraform sends to the cluster and does not keep."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NoReturn, cast
+from typing import TYPE_CHECKING, Annotated, NoReturn, cast
 
 from . import checks
 from .errors import ConfigError
@@ -48,9 +48,6 @@ class WriteOnly:
         )
 
 
-SecretValue = str | WriteOnly
-
-
 def check_secret(option: str, value: object) -> None:
     if not isinstance(value, WriteOnly):
         checks.secret(option, value)
@@ -58,3 +55,6 @@ def check_secret(option: str, value: object) -> None:
     if not (isinstance(value.value, str) and is_token(value.value)):
         raise ConfigError(f"{option} is a WriteOnly of plain text, so it would be in cdk.tf.json; pass a variable.")
     checks.integer(f"the revision of {option}", value.revision, 1)
+
+
+SecretValue = Annotated[str | WriteOnly, check_secret]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import cast
+from typing import Annotated, cast
 from weakref import WeakKeyDictionary
 
 from kube_addons_providers.elements import Element, Group, Ordered, address
@@ -14,7 +14,7 @@ from .._options.errors import ConfigError
 from .blocks import Blocks, Dependencies
 from .resolving import resolved
 
-DependsOn = Sequence[Construct | ITerraformDependable]
+DependsOn = Annotated[Sequence[Construct | ITerraformDependable], checks.later]
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from dataclasses import replace
 from typing import Any
 
 from kube_addons_providers.builtin import TerraformData
-from kube_addons_providers.elements import Element, address
+from kube_addons_providers.elements import Element, address, override_of
 
 from .._apply.inventory import Inventory
 from .._apply.resource import ObjectResource
@@ -51,6 +51,7 @@ class UpgradeGuard:
         blocks, origin = self._inventory.blocks, reference(self._origin).attr("input")
         if is_unchecked := bool(os.environ.get(_UNCHECKED)):
             objects, releases = (), ()
+        objects = [item for item in objects if override_of(item.applier, "field_manager") is None]
         new_objects = blocks.local("objects_not_found", fn.compact(list(map(_key_if_new, objects))))
         new_releases = [
             choose(fn.startswith(reference(item).attr("input"), SINCE), name, "") for name, item in releases
@@ -69,11 +70,14 @@ class UpgradeGuard:
         moved = [{"from": self.earlier_records + id, "to": address(element)} for id, element in moves.items()]
         if self._inventory.cluster.settings is None:
             return {"moved": moved}
-        (settings,) = self._provider.to_terraform()["provider"]["kubectl"]
         # `tonumber` prints what it is given.
         stop = fn.tonumber(choose(fn.startswith(origin, _TODAYS), self._problem(literal("an object")), "1"))
-        earlier = {**settings, "alias": blocks.name, **({} if is_unchecked else {"apply_retry_count": stop.to_json()})}
-        return {"moved": moved, "provider": {"kubectl": [earlier]}}
+        earlier = {
+            **self._inventory.provider_settings(),
+            "alias": blocks.name,
+            **({} if is_unchecked else {"apply_retry_count": stop.to_json()}),
+        }
+        return {"moved": moved, "provider": [earlier]}
 
     def _problem(self, missing: Expr) -> Expr:
         return string(
@@ -86,7 +90,7 @@ class UpgradeGuard:
 
 
 def _key_if_new(item: ObjectResource) -> Expr:
-    return choose(reference(item.applier).attr("field_manager").equals(item.settings.field_manager), item.key, "")
+    return choose(fn.strcontains(reference(item.applier).attr("field_manager"), "kube-addons:"), item.key, "")
 
 
 def _named(missing: Expr) -> Expr:

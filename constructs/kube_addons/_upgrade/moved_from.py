@@ -1,11 +1,12 @@
 """The ``moved_from`` of an add-on: the names that it, or some of its objects, had in an earlier release's state."""
 
 from collections.abc import Mapping, Sequence
+from typing import Annotated
 
 from .._apply.owner import Owner
 from .._options import checks
 
-MovedFrom = str | Sequence[str] | Mapping[str, Sequence[str]]
+MovedFrom = Annotated[str | Sequence[str] | Mapping[str, Sequence[str]], checks.later]
 
 
 def former_paths(owner: Owner, moved_from: MovedFrom) -> list[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
-from typing import cast
+from typing import Any, cast
 from weakref import WeakKeyDictionary
 
 from kube_addons_providers.builtin import TerraformData
@@ -51,7 +51,7 @@ class _ClusterUpgrade:
         )
         inventory.at_synth.append(self._write)
 
-    def _write(self) -> dict[str, object]:
+    def _write(self) -> dict[str, list[Any]]:
         enabled = [addon for addon in self.addons if addon.owner.enabled]
         objects = [item for addon in enabled for item in addon.movable_objects]
         self._keep_spellings(objects)

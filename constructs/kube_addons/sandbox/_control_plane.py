@@ -12,7 +12,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from ._certificates import self_signed
+import trustme
+
 from ._controllers import playing_controllers
 from ._errors import SandboxError
 from ._kube_api import KubeApi
@@ -20,6 +21,8 @@ from ._processes import spawned
 from ._toolchain import Toolchain
 
 _START_SECONDS = 120
+# With it, a DaemonSet has a Pod.
+_NODE = {"metadata": {"name": "sandbox", "labels": {"kubernetes.io/os": "linux"}}}
 
 
 class ControlPlane:
@@ -33,10 +36,11 @@ class ControlPlane:
         self._audit_log = folder / "audit.log"
         # Nothing listens here, so a conversion webhook with a URL goes nowhere.
         self._environment = {"HTTPS_PROXY": f"http://127.0.0.1:{_reserved_port(cleanup)}"}
-        certificate, key = self_signed()
+        authority = trustme.CA()
+        certificate = authority.cert_pem.bytes().decode()
         self.api = KubeApi(_reserved_port(cleanup), certificate, secrets.token_hex(16))
         self.system_api = KubeApi(self.api.port, certificate, secrets.token_hex(16))
-        self._write_files(key)
+        self._write_files(authority.issue_cert("127.0.0.1", "localhost"))
         # Sockets in a private folder, since etcd asks for no credentials. It wants them named host:port.
         client, peer = "unix://etcd:1", "unix://etcd:2"
         self._start(
@@ -58,9 +62,12 @@ class ControlPlane:
             "--kube-api-qps=500",
             "--kube-api-burst=1000",
             "--service-account-private-key-file=key.pem",
-            "--root-ca-file=certificate.pem",
+            "--root-ca-file=ca.pem",
+            # No kubelet reports on the Node, so this controller would evict its Pods.
+            "--controllers=*,-node-lifecycle-controller",
             f"--flex-volume-plugin-dir={folder / 'volume-plugins'}",
         )
+        self.system_api.status("POST", "/api/v1/nodes", _NODE)
         cleanup.enter_context(playing_controllers(self.system_api))
         self._await("/api/v1/namespaces/default/serviceaccounts/default")
 
@@ -78,12 +85,13 @@ class ControlPlane:
         finally:
             self._start_api_server()
 
-    def _write_files(self, key: str) -> None:
+    def _write_files(self, server: trustme.LeafCert) -> None:
         users = {"sandbox": self.api, "system": self.system_api}
         rules = [{"level": "Metadata", "users": ["sandbox"], "omitStages": ["RequestReceived"]}]
         files = {
-            "certificate.pem": self.api.ca_certificate,
-            "key.pem": key,
+            "ca.pem": self.api.ca_certificate,
+            "certificate.pem": server.cert_chain_pems[0].bytes().decode(),
+            "key.pem": server.private_key_pem.bytes().decode(),
             "tokens.csv": "".join(f"{api.token},{name},{name},system:masters\n" for name, api in users.items()),
             "kubeconfig": _kubeconfig(self.api),
             "system-kubeconfig": _kubeconfig(self.system_api),
@@ -117,7 +125,8 @@ class ControlPlane:
             "--audit-policy-file=audit-policy.json",
             f"--audit-log-path={self._audit_log}",
             # No Pod answers, so a webhook would block every request, and one with a URL would leave the sandbox.
-            "--disable-admission-plugins=MutatingAdmissionWebhook,ValidatingAdmissionWebhook",
+            # The third would taint the Node until a kubelet had reported.
+            "--disable-admission-plugins=MutatingAdmissionWebhook,ValidatingAdmissionWebhook,TaintNodesByCondition",
         )
         self._await("/readyz")
 

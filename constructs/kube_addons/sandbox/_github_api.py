@@ -2,15 +2,13 @@
 
 import base64
 import re
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import quote
 
 from ._http import Request, Response
+from ._repositories import Repositories
 from ._repository import Repository
 from ._routes import Routes
-
-if TYPE_CHECKING:
-    from ._git_host import GitHost
 
 _MAX_INLINE_BYTES = 2**20
 _REPOSITORY = "/repos/<owner>/<name>"
@@ -49,7 +47,7 @@ class GitHubApi:
 
     repository: Repository
 
-    def __init__(self, host: "GitHost", request: Request) -> None:
+    def __init__(self, host: Repositories, request: Request) -> None:
         self.host, self.request = host, request
 
     def respond(self) -> Response:

@@ -5,14 +5,12 @@ import hashlib
 import math
 import posixpath
 import re
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ._http import Request, Response
+from ._repositories import Repositories
 from ._repository import Repository
 from ._routes import Routes
-
-if TYPE_CHECKING:
-    from ._git_host import GitHost
 
 USERNAME = "sandbox-user"
 """The token's user. Any other namespace is a group."""
@@ -58,7 +56,7 @@ class GitLabApi:
 
     repository: Repository
 
-    def __init__(self, host: "GitHost", request: Request) -> None:
+    def __init__(self, host: Repositories, request: Request) -> None:
         self.host, self.request = host, request
 
     def respond(self) -> Response:

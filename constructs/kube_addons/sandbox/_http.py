@@ -3,11 +3,13 @@
 import json
 import threading
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
-from urllib.parse import parse_qsl, unquote, urlsplit
+from urllib.parse import unquote, urlsplit
+
+import werkzeug
+from werkzeug.serving import WSGIRequestHandler, make_server
 
 
 @dataclass(frozen=True)
@@ -32,38 +34,29 @@ class Response:
     headers: Mapping[str, str] = field(default_factory=dict)
 
 
+class _Quiet(WSGIRequestHandler):
+    def log(self, type: str, message: str, *args: Any) -> None:
+        pass
+
+
 @contextmanager
 def serving(handle: Callable[[Request], Response]) -> Iterator[str]:
     """Serve on a free port, and give the server's URL."""
 
-    class Handler(BaseHTTPRequestHandler):
-        def respond(self) -> None:
-            url = urlsplit(self.path)
-            body = self.rfile.read(int(self.headers.get("Content-Length") or 0))
-            token = self.headers.get("Private-Token") or self.headers.get("Authorization", "").rpartition(" ")[2]
-            query = dict(parse_qsl(url.query))
-            response = handle(Request(self.command, unquote(url.path), query, token, body, url.path))
-            is_bytes = isinstance(response.body, bytes)
-            content = response.body if is_bytes else json.dumps(response.body).encode()
-            with suppress(ConnectionError):
-                self.send_response(response.status)
-                self.send_header("Content-Type", "text/plain" if is_bytes else "application/json")
-                self.send_header("Content-Length", str(len(content)))
-                for name, value in response.headers.items():
-                    self.send_header(name, value)
-                self.end_headers()
-                self.wfile.write(content)
+    @werkzeug.Request.application
+    def application(given: werkzeug.Request) -> werkzeug.Response:
+        token = given.headers.get("Private-Token") or given.headers.get("Authorization", "").rpartition(" ")[2]
+        path = urlsplit(given.environ["RAW_URI"]).path
+        answer = handle(Request(given.method, unquote(path), given.args.to_dict(), token, given.get_data(), path))
+        if isinstance(answer.body, bytes):
+            return werkzeug.Response(answer.body, answer.status, dict(answer.headers))
+        return werkzeug.Response(json.dumps(answer.body), answer.status, dict(answer.headers), "application/json")
 
-        do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = do_CONNECT = respond
-
-        def log_message(self, format: str, *args: Any) -> None:
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        thread = threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True)
-        thread.start()
-        try:
-            yield f"http://127.0.0.1:{server.server_port}"
-        finally:
-            server.shutdown()
-            thread.join()
+    server = make_server("127.0.0.1", 0, application, threaded=True, request_handler=_Quiet)
+    thread = threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True)
+    thread.start()
+    try:
+        yield f"http://127.0.0.1:{server.server_port}"
+    finally:
+        server.shutdown()
+        thread.join()

@@ -7,8 +7,9 @@ import threading
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from ._repositories import Repositories
 from ._repository import GIT_ENVIRONMENT, Repository
 
 with warnings.catch_warnings():
@@ -16,16 +17,13 @@ with warnings.catch_warnings():
     warnings.simplefilter("ignore")
     import asyncssh
 
-if TYPE_CHECKING:
-    from ._git_host import GitHost
-
 
 def _line(key: asyncssh.SSHKey) -> str:
     return " ".join(key.export_public_key().decode().split()[:2])
 
 
 class _Server(asyncssh.SSHServer):
-    def __init__(self, host: "GitHost") -> None:
+    def __init__(self, host: Repositories) -> None:
         self._host = host
 
     def connection_made(self, conn: asyncssh.SSHServerConnection) -> None:
@@ -103,7 +101,7 @@ async def _run_git(session: "asyncssh.SSHServerProcess[bytes]") -> None:
 
 
 @contextmanager
-def serving_ssh(host: "GitHost") -> Iterator[tuple[str, str]]:
+def serving_ssh(host: Repositories) -> Iterator[tuple[str, str]]:
     """Serve on a free port, and give ``host:port`` with its line for known_hosts."""
     key = asyncssh.generate_private_key("ecdsa-sha2-nistp256")
 

@@ -8,7 +8,7 @@ from ..._apply.apply import apply
 from ..._apply.pod_security import enforcing
 from ..._apply.sources import managed_objects, own_namespace
 from ..._apply.upstream import full_version
-from ..._apply.waits import Wait, await_report, has_condition
+from ..._apply.waits import await_report, has_condition
 from ..._base.addon import Addon
 from ..._cluster.cluster import Cluster
 from ..._helm.chart import HelmChart, LocalChart
@@ -22,7 +22,8 @@ from ..._objects.objects import DEFAULT_LABELS_PREFIX, make, namespace_object, n
 from ..._objects.removal import RemovalPolicy
 from ..._objects.selection import Selection
 from ..._objects.source import ManifestSource
-from ..._options import checks
+from ..._options.hints import checked
+from ..._options.kinds import DnsLabel, DnsName, Registry, Wait
 from ..._terraform.dependencies import DependsOn
 from ..._upgrade.moved_from import MovedFrom
 from .networks import check_network, check_pool_names
@@ -45,6 +46,7 @@ class Calico(Addon):
 
     _STANDS_ALONE = True
 
+    @checked
     def __init__(
         self,
         scope: Construct,
@@ -52,17 +54,17 @@ class Calico(Addon):
         *,
         cluster: Cluster,
         version: str = DEFAULT_VERSION,
-        namespace: str = "tigera-operator",
+        namespace: DnsLabel = "tigera-operator",
         create_namespace: bool = True,
         network_policy: bool = True,
-        labels_prefix: str = DEFAULT_LABELS_PREFIX,
+        labels_prefix: DnsName = DEFAULT_LABELS_PREFIX,
         manage_crds: bool = True,
         crds: ManifestSource | None = None,
         kubernetes_provider: KubernetesProvider | None = None,
         cni: Cni | None = None,
         ip_pools: Sequence[IpPool] = (),
         retired_ip_pools: Sequence[str] = (),
-        registry: str | None = None,
+        registry: Registry | None = None,
         values: Values | None = None,
         release_name: str = "tigera-operator",
         chart: HelmChart | None = None,
@@ -81,10 +83,7 @@ class Calico(Addon):
         self.claim("Calico")
         self.claim(self.POD_NETWORK)
         with self._build() as owner:
-            namespace = owner.known("namespace", namespace)
-            checks.dns_label("namespace", namespace)
-            checks.dns_name("labels_prefix", labels_prefix)
-            checks.flag("network_policy", network_policy)
+            namespace = owner.known("namespace", namespace, DnsLabel)
             version = full_version(owner, version)
             labels = {
                 "name": namespace,
@@ -92,8 +91,6 @@ class Calico(Addon):
                 # The operator runs on the host's network, before there is any other.
                 **(enforcing(owner, namespace, "privileged") if create_namespace else {}),
             }
-            checks.sequence("retired_ip_pools", retired_ip_pools)
-
             typed = typed_values(
                 kubernetes_provider=kubernetes_provider,
                 cni=cni,

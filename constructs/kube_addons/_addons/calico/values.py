@@ -4,11 +4,12 @@ import ipaddress
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 from ..._objects.yaml.writer import Computed
 from ..._options import checks
-from ..._options.errors import ConfigError, located
+from ..._options.errors import ConfigError
+from ..._options.kinds import DnsName
 from ..._options.mappings import present
 from ..._options.tokens import is_token
 from ..._terraform.expressions import fn
@@ -23,11 +24,21 @@ class IpPool:
     """Addresses for Pods. What is left out, the operator chooses."""
 
     cidr: str
-    name: str | None = None
+    name: DnsName | None = None
     encapsulation: Encapsulation | None = None
     nat_outgoing: bool | None = None
     block_size: int | None = None
     node_selector: str | None = None
+
+    def _check_together(self) -> None:
+        if network := _network(self):
+            bits = network.max_prefixlen
+            block_size = bits - 6 if self.block_size is None else self.block_size
+            checks.integer("block_size", block_size, bits - 12, bits)
+            if not is_token(block_size) and network.prefixlen > block_size:
+                raise ConfigError(f"{self.cidr} is smaller than one /{block_size} block; raise block_size.")
+            if network.version == 6 and str(self.encapsulation).startswith("IPIP"):
+                checks.refuse("encapsulation", self.encapsulation, "VXLAN, VXLANCrossSubnet or None for IPv6")
 
 
 def typed_values(
@@ -38,12 +49,6 @@ def typed_values(
     registry: str | None,
     manage_crds: bool,
 ) -> dict[str, Any]:
-    if kubernetes_provider is not None:
-        checks.one_of("kubernetes_provider", kubernetes_provider, get_args(KubernetesProvider))
-    if cni is not None:
-        checks.one_of("cni", cni, get_args(Cni))
-    if registry is not None:
-        checks.registry("registry", registry)
     pools = _pools(ip_pools)
     installation = present(
         kubernetesProvider=kubernetes_provider,
@@ -69,34 +74,13 @@ def _under(registry: str, path: str) -> str | Computed:
 
 
 def _pools(ip_pools: Sequence[IpPool]) -> list[dict[str, Any]]:
-    checks.sequence("ip_pools", ip_pools, IpPool)
-    values = []
-    for index, pool in enumerate(ip_pools):
-        with located(f"ip_pools[{index}]"):
-            values.append(_pool_values(pool))
     for first, second in combinations(filter(None, map(_network, ip_pools)), 2):
         if first.version == second.version and first.overlaps(second):
             raise ConfigError(f"the IP pools {first} and {second} overlap; use ranges that are apart.")
-    return values
+    return list(map(_pool_values, ip_pools))
 
 
 def _pool_values(pool: IpPool) -> dict[str, Any]:
-    if pool.encapsulation is not None:
-        checks.one_of("encapsulation", pool.encapsulation, get_args(Encapsulation))
-    if pool.nat_outgoing is not None:
-        checks.flag("nat_outgoing", pool.nat_outgoing)
-    if pool.node_selector is not None:
-        checks.text("node_selector", pool.node_selector)
-    if pool.name is not None:
-        checks.dns_name("name", pool.name)
-    if network := _network(pool):
-        bits = network.max_prefixlen
-        block_size = bits - 6 if pool.block_size is None else pool.block_size
-        checks.integer("block_size", block_size, bits - 12, bits)
-        if not is_token(block_size) and network.prefixlen > block_size:
-            raise ConfigError(f"{pool.cidr} is smaller than one /{block_size} block; raise block_size.")
-        if network.version == 6 and str(pool.encapsulation).startswith("IPIP"):
-            checks.refuse("encapsulation", pool.encapsulation, "VXLAN, VXLANCrossSubnet or None for IPv6")
     return present(
         cidr=pool.cidr,
         name=pool.name,

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Unpack, cast
 
 from constructs import Construct
 
-from kube_addons import ChartAddon, ChartOptions, CloudIdentity, ConfigError, GatewayApi, HelmChart
+from kube_addons import ChartAddon, ChartOptions, CloudIdentity, ConfigError, GatewayApi, HelmChart, checked
 
 Name = Annotated[str, r"[a-z0-9](?:[-a-z0-9.]*[a-z0-9])?", "lower-case letters, digits, inner hyphens and dots"]
 
@@ -92,6 +92,7 @@ class CertManager(ChartAddon):
     RESOURCES = "resources"
     PODS = ("", "webhook.", "cainjector.", "startupapicheck.")
 
+    @checked
     def __init__(
         self,
         scope: Construct,
@@ -103,8 +104,6 @@ class CertManager(ChartAddon):
         **options: Unpack[ChartOptions],
     ) -> None:
         super().__init__(scope, id, **options)
-        self.check("issuers", issuers, Sequence[ClusterIssuer])
-        self.check("gateway_api", gateway_api, bool)
         self.claim("cert-manager")
         acme = [issuer for issuer in issuers if isinstance(issuer, _Acme)]
         for issuer in acme:

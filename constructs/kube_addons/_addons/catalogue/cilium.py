@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Unpack
 
 from constructs import Construct
 
-from kube_addons import ChartAddon, ChartOptions, ConfigError, HelmChart, Toleration
+from kube_addons import ChartAddon, ChartOptions, ConfigError, HelmChart, Toleration, checked
 
 Ipam = Literal["cluster-pool", "kubernetes", "eni"]
 Cidr = Annotated[str, ip_network, "a network's own CIDR, such as '10.244.0.0/16'"]
@@ -40,24 +40,20 @@ class Cilium(ChartAddon):
         Toleration(key="node.cloudprovider.kubernetes.io/uninitialized"),
     )
 
+    @checked
     def __init__(
         self,
         scope: Construct,
         id: str,
         *,
         ipam: Ipam = "cluster-pool",
-        pod_cidrs: Sequence[str] = (),
+        pod_cidrs: Sequence[Cidr] = (),
         kube_proxy_replacement: bool = False,
-        api_server_host: str | None = None,
+        api_server_host: Host | None = None,
         api_server_port: int = 443,
         **options: Unpack[ChartOptions],
     ) -> None:
         super().__init__(scope, id, **options)
-        self.check("ipam", ipam, Ipam)
-        self.check("pod_cidrs", pod_cidrs, Sequence[Cidr])
-        self.check("kube_proxy_replacement", kube_proxy_replacement, bool)
-        self.check("api_server_host", api_server_host, Host | None)
-        self.check("api_server_port", api_server_port, int)
         if pod_cidrs and ipam != "cluster-pool":
             raise ConfigError(f"{self.node.path}: pod_cidrs has no effect with ipam={ipam!r}; drop one.")
         if kube_proxy_replacement and api_server_host is None:

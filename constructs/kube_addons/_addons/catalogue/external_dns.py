@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Unpack, cast
 
 from constructs import Construct
 
-from kube_addons import ChartAddon, ChartOptions, CloudIdentity, GatewayApi, HelmChart
+from kube_addons import ChartAddon, ChartOptions, CloudIdentity, GatewayApi, HelmChart, checked
 
 Domain = Annotated[str, r"\.?[-\w]+(?:\.[-\w]+)*\.?", "a domain such as 'example.com'"]
 Policy = Literal["create-only", "upsert-only", "sync"]
@@ -100,14 +100,15 @@ class ExternalDns(ChartAddon):
     RESOURCES = "resources"
     PODS = ("",)
 
+    @checked
     def __init__(
         self,
         scope: Construct,
         id: str,
         *,
         provider: DnsProvider,
-        domains: Sequence[str] = (),
-        owner_id: str | None = None,
+        domains: Sequence[Domain] = (),
+        owner_id: Annotated[str, r"[-\w./:]+", "letters, digits and '-_./:'"] | None = None,
         policy: Policy = "upsert-only",
         sources: Sequence[str] = ("service", "ingress"),
         identity: CloudIdentity | None = None,
@@ -117,11 +118,6 @@ class ExternalDns(ChartAddon):
         if owner_id is None:
             owner_id = options["cluster"].node.path.replace("/", ".")
             self.claim("The default owner_id of ExternalDns")
-        self.check("provider", provider, DnsProvider)
-        self.check("domains", domains, Sequence[Domain])
-        self.check("owner_id", owner_id, Annotated[str, r"[-\w./:]+", "letters, digits and '-_./:'"])
-        self.check("policy", policy, Policy)
-        self.check("sources", sources, Sequence[str])
         if any(source.startswith("gateway-") for source in sources):
             self.require(GatewayApi, "a gateway source")
         provider, settings = cast(_Provider, provider), f"{options.get('release_name', 'external-dns')}-provider"

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Unpack, cast
 
 from constructs import Construct
 
-from kube_addons import ChartAddon, ChartOptions, CloudIdentity, HelmChart
+from kube_addons import ChartAddon, ChartOptions, CloudIdentity, HelmChart, checked
 
 Url = Annotated[str, r"https?://\S+", "a URL such as 'https://vault.example.com'"]
 
@@ -93,6 +93,7 @@ class ExternalSecrets(ChartAddon):
     RESOURCES = "resources"
     PODS = ("global.",)
 
+    @checked
     def __init__(
         self,
         scope: Construct,
@@ -103,7 +104,6 @@ class ExternalSecrets(ChartAddon):
         **options: Unpack[ChartOptions],
     ) -> None:
         super().__init__(scope, id, **options)
-        self.check("stores", stores, Sequence[SecretStore])
         self.claim("The External Secrets Operator")
         self.install({}, identity=identity)
         head = {"apiVersion": "external-secrets.io/v1", "kind": "ClusterSecretStore"}

@@ -4,7 +4,7 @@ from typing import Annotated, Unpack
 
 from constructs import Construct
 
-from kube_addons import ChartAddon, ChartOptions, ConfigError, HelmChart
+from kube_addons import ChartAddon, ChartOptions, ConfigError, HelmChart, checked
 
 Duration = Annotated[str, r"(?:\d+(?:y|w|d|h|m|s))+", "a duration such as '30d'"]
 Size = Annotated[str, r"\d+(?:\.\d+)?(?:[KMGTP]i|[kMGTP])", "a size such as '50Gi'"]
@@ -37,22 +37,19 @@ class KubePrometheusStack(ChartAddon):
         "kube-state-metrics.",
     )
 
+    @checked
     def __init__(
         self,
         scope: Construct,
         id: str,
         *,
-        retention: str | None = None,
-        storage: str | None = None,
+        retention: Duration | None = None,
+        storage: Size | None = None,
         storage_class: str | None = None,
         grafana_password: str | None = None,
         **options: Unpack[ChartOptions],
     ) -> None:
         super().__init__(scope, id, **options)
-        self.check("retention", retention, Duration | None)
-        self.check("storage", storage, Size | None)
-        self.check("storage_class", storage_class, str | None)
-        self.check("grafana_password", grafana_password, str | None)
         if storage_class and not storage:
             raise ConfigError(f"{self.node.path}: storage_class has no effect without storage; pass a size.")
         self.claim("The Prometheus operator")

@@ -4,7 +4,7 @@ from typing import Unpack
 
 from constructs import Construct
 
-from kube_addons import ChartAddon, ChartOptions, HelmChart
+from kube_addons import ChartAddon, ChartOptions, HelmChart, checked
 
 
 class MetricsServer(ChartAddon):
@@ -25,6 +25,7 @@ class MetricsServer(ChartAddon):
     RESOURCES = "resources"
     PODS = ("",)
 
+    @checked
     def __init__(
         self,
         scope: Construct,
@@ -35,7 +36,5 @@ class MetricsServer(ChartAddon):
         **options: Unpack[ChartOptions],
     ) -> None:
         super().__init__(scope, id, **options)
-        self.check("replicas", replicas, int | None)
-        self.check("kubelet_insecure_tls", kubelet_insecure_tls, bool)
         self.claim("metrics-server")
         self.install({"replicas": replicas, "args": ["--kubelet-insecure-tls"] if kubelet_insecure_tls else None})

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Unpack
 
 from constructs import Construct
 
-from kube_addons import CertManager, ChartAddon, ChartOptions, ConfigError, GatewayApi, HelmChart
+from kube_addons import CertManager, ChartAddon, ChartOptions, ConfigError, GatewayApi, HelmChart, checked
 
 ServiceType = Literal["LoadBalancer", "NodePort", "ClusterIP"]
 
@@ -35,6 +35,7 @@ class Traefik(ChartAddon):
     RESOURCES = "resources"
     PODS = ("",)
 
+    @checked
     def __init__(
         self,
         scope: Construct,
@@ -47,10 +48,6 @@ class Traefik(ChartAddon):
         **options: Unpack[ChartOptions],
     ) -> None:
         super().__init__(scope, id, **options)
-        self.check("service_type", service_type, ServiceType)
-        self.check("service_annotations", service_annotations, Mapping[str, str] | None)
-        self.check("replicas", replicas, int | None)
-        self.check("gateway", gateway, Gateway | None)
         values: dict[str, object] = {
             "service.spec.type": service_type,
             "service.annotations": service_annotations,

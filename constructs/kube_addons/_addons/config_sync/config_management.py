@@ -16,6 +16,8 @@ from ..._objects.removal import RemovalPolicy
 from ..._objects.source import ManifestSource
 from ..._options import checks
 from ..._options.errors import ConfigError
+from ..._options.hints import checked
+from ..._options.kinds import DnsLabel, DnsName, GitRef
 from ..._options.mappings import present
 from ..._terraform.dependencies import DependsOn
 from ..._upgrade.moved_from import MovedFrom
@@ -46,6 +48,7 @@ class ConfigManagement(Addon):
 
     _STANDS_ALONE = True
 
+    @checked
     def __init__(
         self,
         scope: Construct,
@@ -53,11 +56,11 @@ class ConfigManagement(Addon):
         *,
         cluster: Cluster,
         repository: str | None = None,
-        branch: str = "master",
-        directory: str | None = None,
+        branch: GitRef = "master",
+        directory: shared.Directory | None = None,
         auth: GitAuth | None = None,
-        secret_name: str = "git-creds",
-        secret_namespace: str = shared.NAMESPACE,
+        secret_name: DnsName = "git-creds",
+        secret_namespace: DnsLabel = shared.NAMESPACE,
         cluster_name: str | None = None,
         policy_controller: PolicyController | None = None,
         spec: Mapping[str, Any] | None = None,
@@ -75,16 +78,8 @@ class ConfigManagement(Addon):
         )
         with self._build() as owner:
             owner.name_after("ConfigManagement")
-            secret_name = owner.known("secret_name", secret_name)
-            secret_namespace = owner.known("secret_namespace", secret_namespace)
-            checks.git_ref("branch", branch)
-            checks.dns_name("secret_name", secret_name)
-            checks.dns_label("secret_namespace", secret_namespace)
-            shared.check_directory("directory", directory)
-            if cluster_name is not None:
-                checks.text("cluster_name", cluster_name)
-            if policy_controller is not None:
-                checks.instance("policy_controller", policy_controller, PolicyController)
+            secret_name = owner.known("secret_name", secret_name, DnsName)
+            secret_namespace = owner.known("secret_namespace", secret_namespace, DnsLabel)
             if repository is None and (auth or directory):
                 raise ConfigError("auth and directory need a repository; pass repository= or drop them.")
             auth = NoSecret() if repository is None else shared.git_auth(repository, auth, Method.GITHUB_APP)
@@ -120,6 +115,4 @@ class ConfigManagement(Addon):
 
 
 def _policy_controller_spec(controller: PolicyController) -> dict[str, bool]:
-    checks.flag("policy_controller.enabled", controller.enabled)
-    checks.flag("policy_controller.template_library_installed", controller.template_library_installed)
     return {"enabled": controller.enabled, "templateLibraryInstalled": controller.template_library_installed}

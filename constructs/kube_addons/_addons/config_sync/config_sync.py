@@ -1,24 +1,25 @@
 """The Config Sync add-on."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from kube_addons_providers.framework import Construct
 
 from ..._apply.apply import apply
 from ..._apply.rollout import OBSERVED
 from ..._apply.upstream import full_version
-from ..._apply.waits import Wait, await_report
+from ..._apply.waits import await_report
 from ..._base.addon import Addon
 from ..._cluster.cluster import Cluster
 from ..._git.auth import Credentials, GitAuth, Method, checked_auth
 from ..._git.credentials import apply_secret, make_credentials
-from ..._git.url import known_hosts_text, normalize_git_url
+from ..._git.url import KnownHosts, known_hosts_text, normalize_git_url
 from ..._objects.objects import annotated, make, secret_object
 from ..._objects.removal import RemovalPolicy
 from ..._objects.source import ManifestSource
-from ..._options import checks
 from ..._options.errors import ConfigError
+from ..._options.hints import checked
+from ..._options.kinds import Duration, GitRef, Wait
 from ..._options.mappings import present
 from ..._options.write_only import SecretValue
 from ..._terraform.dependencies import DependsOn
@@ -34,7 +35,9 @@ _OCI_METHODS = (
     Method.GCP_SERVICE_ACCOUNT,
     Method.KUBERNETES_SERVICE_ACCOUNT,
 )
-_NAME = r"[a-z0-9](?:[-a-z0-9]{0,36}[a-z0-9])?"
+Name = Annotated[str, r"[a-z0-9](?:[-a-z0-9]{0,36}[a-z0-9])?", "up to 38 lower-case letters, digits and inner hyphens"]
+_IMAGE = r"[-\w.]+(?::\d+)?/[-\w./]+(?::[-\w.]+)?(?:@sha256:[0-9a-f]{64})?"
+Image = Annotated[str, _IMAGE, "a reference with no scheme, such as 'registry/path:tag'"]
 # Whoever deletes the RootSync, the workloads stay.
 _ORPHAN = {"configsync.gke.io/deletion-propagation-policy": "Orphan"}
 # The reconciler sets this only after a sync with no error.
@@ -55,6 +58,7 @@ class ConfigSync(Addon):
 
     _STANDS_ALONE = True
 
+    @checked
     def __init__(
         self,
         scope: Construct,
@@ -62,15 +66,15 @@ class ConfigSync(Addon):
         *,
         cluster: Cluster,
         repository: str | None = None,
-        image: str | None = None,
-        branch: str | None = None,
-        revision: str | None = None,
-        directory: str | None = None,
-        period: str | None = None,
+        image: Image | None = None,
+        branch: GitRef | None = None,
+        revision: GitRef | None = None,
+        directory: shared.Directory | None = None,
+        period: Duration | None = None,
         source_format: Literal["unstructured", "hierarchy"] = "unstructured",
         auth: GitAuth | None = None,
-        known_hosts: str | Sequence[str] | None = None,
-        name: str = "root-sync",
+        known_hosts: KnownHosts | None = None,
+        name: Name = "root-sync",
         spec: Mapping[str, Any] | None = None,
         version: str = "v1.24.3",
         operator: ManifestSource | None = None,
@@ -88,15 +92,7 @@ class ConfigSync(Addon):
             scope, id, cluster=cluster, depends_on=depends_on, removal=removal, enabled=enabled, moved_from=moved_from
         )
         with self._build() as owner:
-            name = owner.known("name", name)
-            checks.matches("name", name, _NAME, "up to 38 lower-case letters, digits and inner hyphens")
-            checks.flag("take_over", take_over)
-            checks.one_of("source_format", source_format, ("unstructured", "hierarchy"))
-            shared.check_directory("directory", directory)
-            for option, value in present(branch=branch, revision=revision).items():
-                checks.git_ref(option, value)
-            if period is not None:
-                checks.duration("period", period)
+            name = owner.known("name", name, Name)
             git_only = present(branch=branch, revision=revision, known_hosts=known_hosts)
             if repository is not None and image is not None:
                 raise ConfigError("repository and image exclude each other; keep one.")
@@ -115,12 +111,6 @@ class ConfigSync(Addon):
                     revision=revision,
                 )
             elif image is not None:
-                checks.matches(
-                    "image",
-                    image,
-                    r"[-\w.]+(?::\d+)?/[-\w./]+(?::[-\w.]+)?(?:@sha256:[0-9a-f]{64})?",
-                    "a reference with no scheme, such as 'registry/path:tag'",
-                )
                 auth = checked_auth(auth or GitAuth.none(), _OCI_METHODS)
                 kind, secret_data, source = "oci", _oci_secret, {"image": image}
             elif present(directory=directory, period=period, auth=auth, spec=spec, wait_for_sync=wait_for_sync or None):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Annotated, Any
 
 from ..._apply.apply import apply
 from ..._apply.owner import Owner
@@ -12,11 +12,11 @@ from ..._git.url import normalize_git_url
 from ..._objects.source import ManifestSource
 from ..._options import checks
 from ..._options.mappings import merged, present
-from ..._options.tokens import is_token
 from ..._options.write_only import SecretValue
 from ..._terraform.blocks import Dependencies
 
 NAMESPACE = "config-management-system"
+Directory = Annotated[str, r"(?s)(?!(?:.*/)?\.\.(?:/|$)).+", "a folder inside the source"]
 
 AUTH_TYPES = {
     Method.SSH_KEY: "ssh",
@@ -74,14 +74,5 @@ def install_operator(
 
 
 def with_extra_fields(spec: Mapping[str, Any], extra: Mapping[str, Any] | None) -> dict[str, Any]:
-    if extra is not None:
-        checks.known("spec", extra, "it is merged at synth")
-        checks.instance("spec", extra, Mapping)
+    checks.known("spec", extra, "it is merged at synth")
     return merged(spec, extra or {})
-
-
-def check_directory(option: str, value: str | None) -> None:
-    if value is not None:
-        checks.text(option, value)
-        if not is_token(value) and ".." in value.split("/"):
-            checks.refuse(option, value, "a folder inside the source")

@@ -1,6 +1,7 @@
 """The Helm Operator add-on."""
 
 from collections.abc import Mapping, Sequence
+from typing import Annotated
 
 from kube_addons_providers.framework import Construct
 
@@ -20,12 +21,15 @@ from ..._objects.selection import Selection
 from ..._objects.source import ManifestSource
 from ..._options import checks
 from ..._options.errors import ConfigError
+from ..._options.hints import checked
+from ..._options.kinds import AnyText, DnsLabel, Labels, Registry
 from ..._options.mappings import present
 from ..._terraform.dependencies import DependsOn
 from ..._upgrade.moved_from import MovedFrom
 from ..._upgrade.upgrade import expect_typed_resources
 from .objects import access_and_service, deployment
 
+ServiceName = Annotated[str, r"[a-z](?:[-a-z0-9]{0,61}[a-z0-9])?", "a lower-case name fit for a Service"]
 _DEFAULT_NAME = "helm-operator"
 _DEFAULT_ARGS = (
     "--enabled-helm-versions=v3",
@@ -54,21 +58,22 @@ class HelmOperator(Addon):
 
     _STANDS_ALONE = True
 
+    @checked
     def __init__(
         self,
         scope: Construct,
         id: str,
         *,
         cluster: Cluster,
-        name: str = _DEFAULT_NAME,
-        namespace: str = "flux",
+        name: ServiceName = _DEFAULT_NAME,
+        namespace: DnsLabel = "flux",
         create_namespace: bool = True,
         version: str = "1.4.4",
-        registry: str = "docker.io/fluxcd",
+        registry: Registry = "docker.io/fluxcd",
         replicas: int = 1,
-        args: Sequence[str] = _DEFAULT_ARGS,
+        args: Sequence[AnyText] = _DEFAULT_ARGS,
         resources: Resources | None = None,
-        labels: Mapping[str, str] | None = None,
+        labels: Labels | None = None,
         auth: GitAuth | None = None,
         manage_crds: bool = True,
         crds: ManifestSource | None = None,
@@ -84,18 +89,9 @@ class HelmOperator(Addon):
         )
         self.namespace = namespace
         with self._build() as owner:
-            name, namespace = owner.known("name", name), owner.known("namespace", namespace)
+            name, namespace = owner.known("name", name, ServiceName), owner.known("namespace", namespace, DnsLabel)
             labels = {"app": name} if labels is None else labels
             resources = Resources() if resources is None else resources
-            checks.matches("name", name, r"[a-z](?:[-a-z0-9]{0,61}[a-z0-9])?", "a lower-case name fit for a Service")
-            checks.dns_label("namespace", namespace)
-            checks.registry("registry", registry)
-            checks.integer("replicas", replicas, 0)
-            checks.sequence("args", args)
-            checks.instance("resources", resources, Resources)
-            checks.labels("labels", labels)
-            checks.flag("wait", wait)
-            checks.flag("adopt", adopt)
             if not labels:
                 checks.refuse("labels", labels, "at least one label, since they select the Pods")
             version = full_version(owner, version, prefix="")

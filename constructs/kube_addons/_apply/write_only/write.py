@@ -5,25 +5,28 @@ import, which leaves its data in the state for good. A ``helm_release`` has one,
 """
 
 import hashlib
-from dataclasses import replace
 from pathlib import Path
 from typing import cast
 
+from kube_addons_providers.arguments import Condition
 from kube_addons_providers.framework import TerraformAsset, TerraformStack
 from kube_addons_providers.helm_write_only import Release
 
 from ..._objects.identity import namespace_in
+from ..._objects.withheld import Withheld
 from ..._options.write_only import WriteOnly
-from ..._terraform.blocks import bare_reference, reference
-from ..._terraform.expressions import Expr, fn, literal
+from ..._terraform.blocks import reference
+from ..._terraform.expressions import Expr, fn, literal, matches
 from ..._terraform.memory import PLAN_TIME, remembered
-from ..._terraform.templates import Template, template
+from ..._terraform.templates import Template, condition, template
 from ..._terraform.versions import require_write_only
 from ..owner import Owner
 from ..resource import ObjectResource
-from .split import Withheld
 
 _CHART_ID = "kube-addons-write-only"
+_BASE64 = r"^(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$"
+# A Secret holds 1 MiB, and Helm's has the values twice: as it got them, and as it rendered them.
+_LARGEST_RELEASE = 1_020_000
 
 
 def write_secret(owner: Owner, secret: ObjectResource) -> None:
@@ -33,14 +36,12 @@ def write_secret(owner: Owner, secret: ObjectResource) -> None:
     require_write_only(owner.stack)
     name, namespace = secret.object["metadata"]["name"], namespace_in(secret.key) or "default"
     # The provider sends the values only with a higher revision. So the revision is the time of the last change.
-    written = replace(
-        remembered(PLAN_TIME, until_changed=[_inputs(owner, withheld), reference(secret.applier).attr("uid")]),
-        # Each apply of the Secret puts its placeholders back.
-        lifecycle={"ignore_changes": ["input"], "replace_triggered_by": [bare_reference(secret.applier)]},
-    )
-    record = secret.add_resource("written", written)
+    made = [reference(item).attr("uid") for item in (secret.applier, secret.seed) if item]
+    until_changed = [_inputs(owner, withheld), *made]
+    record = secret.add_resource("written", remembered(PLAN_TIME, until_changed=until_changed))
+    values = owner.local(f"write_only_{len(owner.objects)}", fn.sensitive(_values(owner, withheld)))
     # Base64 has none of the commas and backslashes that Helm would read as syntax.
-    data = fn.base64encode(fn.jsonencode(_values(owner, withheld)))
+    data = fn.base64encode(fn.jsonencode(values))
     release = Release(
         name=template("write-only-", hashlib.sha256(name.encode()).hexdigest()[:10]),
         namespace=template(namespace),
@@ -53,8 +54,23 @@ def write_secret(owner: Owner, secret: ObjectResource) -> None:
         upgrade_install=True,
         max_history=1,
         wait=False,
+        lifecycle={"precondition": _can_be_written(secret.key, withheld, values, data)},
     )
     secret.add_resource("writer", release, provider=owner.cluster.writer_provider(), after=[secret.applier])
+
+
+def _can_be_written(key: str, secret: Withheld, values: Expr, data: Expr) -> list[Condition]:
+    """Helm's own errors would quote the values, or name the Secret in which Helm keeps its release."""
+    conditions = [
+        condition(
+            matches(_BASE64, fn.replace(values.at(name), "/[\\r\\n]/", "")),
+            f"The WriteOnly for {name} of {key} is not base64. For plain text, put it under stringData.",
+        )
+        for name in secret.values
+    ]
+    size = fn.length(fn.base64gzip(data)) + fn.length(fn.base64gzip(fn.jsonencode(values)))
+    limit = f"The write-only values of {key} are past the limit of 300 KB, compressed. Split them over several Secrets."
+    return [*conditions, condition(size.at_most(_LARGEST_RELEASE), limit)]
 
 
 def _inputs(owner: Owner, secret: Withheld) -> Expr:

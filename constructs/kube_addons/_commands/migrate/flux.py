@@ -5,7 +5,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from ..._flux import files
-from ..._flux.sync import FluxSync
+from ..._flux.sources.sync import FluxSync
 from ..._git.url import DEFAULT_KNOWN_HOSTS
 from ..._objects.objects import DEFAULT_LABELS_PREFIX, Object
 from ..._objects.yaml.reader import read_documents

@@ -1,28 +1,25 @@
 """Options in, the objects of ``flux install --export`` out."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 from ..._objects.objects import Object, make, namespace_object
 from . import releases
 from .controllers import controller_objects
 from .policies import network_policies
 from .rbac import controller_access, reconciler_and_user_access
-
-if TYPE_CHECKING:
-    from .options import FluxInstall
+from .settings import InstallSettings, controllers_of, version_of
 
 # Flux binds all its accounts, installed or not, in this order.
 _ACCOUNTS = (releases.KUSTOMIZE, releases.HELM, releases.SOURCE, *releases.COMPONENTS[3:])
 
 
-def build_objects(install: "FluxInstall", tags: Mapping[str, str], *, standalone: bool = False) -> list[Object]:
+def build_objects(install: InstallSettings, tags: Mapping[str, str], *, standalone: bool = False) -> list[Object]:
     """``tags`` is by controller. ``standalone`` grants nothing to the accounts of those that are not installed."""
     namespace = install.namespace
     labels = {
         "app.kubernetes.io/instance": namespace,
         "app.kubernetes.io/part-of": "flux",
-        "app.kubernetes.io/version": releases.version_of(install),
+        "app.kubernetes.io/version": version_of(install),
     }
     pod_security = {
         "pod-security.kubernetes.io/warn": "restricted",
@@ -38,11 +35,7 @@ def build_objects(install: "FluxInstall", tags: Mapping[str, str], *, standalone
         namespace_object(namespace, {**labels, **pod_security}),
         *network_policies(install, labels),
         make("v1", "ResourceQuota", f"critical-pods-{namespace}", namespace, labels, spec=quota),
-        *controller_access(namespace, labels, releases.components_of(install) if standalone else _ACCOUNTS),
+        *controller_access(namespace, labels, controllers_of(install) if standalone else _ACCOUNTS),
         *([] if standalone else reconciler_and_user_access(namespace, labels)),
-        *(
-            item
-            for name in releases.components_of(install)
-            for item in controller_objects(install, name, tags[name], labels)
-        ),
+        *(item for name in controllers_of(install) for item in controller_objects(install, name, tags[name], labels)),
     ]

@@ -8,13 +8,14 @@ from ..._apply.sources import all_objects, leave_namespace, managed_objects, rea
 from ..._objects.objects import Object
 from ..._objects.selection import Selection
 from ..._objects.source import ManifestSource
-from ..._options import checks
 from ..._options.errors import ConfigError
-from ..sync import SyncApi
+from ..._options.kinds import DnsLabel
 from . import releases
 from .builder import build_objects
 from .options import FluxInstall, ManifestInstall
 from .policies import network_policies
+from .releases import SyncApi
+from .settings import controllers_of, version_of
 
 
 @dataclass(frozen=True)
@@ -26,18 +27,17 @@ class Components:
 
 
 def with_known_namespace(owner: Owner, install: FluxInstall) -> FluxInstall:
-    return replace(install, namespace=owner.known("namespace", install.namespace))
+    return replace(install, namespace=owner.known("namespace", install.namespace, DnsLabel))
 
 
 def components_of(
     owner: Owner, install: FluxInstall, *, create_namespace: bool, standalone: bool = False, manage_crds: bool = True
 ) -> Components:
-    checks.flag("create_namespace", create_namespace)
     if not create_namespace:
         leave_namespace(owner, install.namespace)
     if isinstance(install, ManifestInstall):
         return _from_manifests(owner, install, create_namespace)
-    version, names = releases.version_of(install), releases.components_of(install)
+    version, names = version_of(install), controllers_of(install)
     source = install.crds or ManifestSource.url(releases.release_url(version))
     selection = Selection(only_crds=True, components=names)
     crds = managed_objects(owner, "flux_crds", source, selection, manage=manage_crds, options=("manage_crds", "crds"))
@@ -58,7 +58,7 @@ def _from_manifests(owner: Owner, install: ManifestInstall, create_namespace: bo
 
 def _released_tags(owner: Owner, install: FluxInstall, source: ManifestSource) -> dict[str, str]:
     """For a patch release that the table lacks, from the file that its CRDs come from."""
-    version, names = releases.version_of(install), releases.components_of(install)
+    version, names = version_of(install), controllers_of(install)
     owner.warn(f"Flux {version} is newer than this library. Only its CRDs and image tags are the release's own.")
     if (objects := all_objects(owner, source)) is None:
         return dict.fromkeys(names, version)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..._objects.objects import Object, annotated, make
 from ..._objects.resources import requirements
@@ -11,10 +11,7 @@ from ..._options.errors import located
 from ..._options.mappings import present
 from . import releases
 from .policies import METRICS_PORT, WEBHOOK_PORT
-from .settings import ControllerSettings
-
-if TYPE_CHECKING:
-    from .options import FluxInstall
+from .settings import ControllerSettings, InstallSettings, controllers_of
 
 _NO_CROSS_NAMESPACE = "--no-cross-namespace-refs=true"
 _DEFAULT_ACCOUNT = "--default-service-account=default"
@@ -57,7 +54,7 @@ _SHAPES = {
 }
 
 
-def controller_objects(install: "FluxInstall", name: str, tag: str, common_labels: Mapping[str, str]) -> list[Object]:
+def controller_objects(install: InstallSettings, name: str, tag: str, common_labels: Mapping[str, str]) -> list[Object]:
     shape, namespace = _SHAPES[name], install.namespace
     settings = install.controllers.get(name, ControllerSettings())
     labels = {**common_labels, "app.kubernetes.io/component": name}
@@ -94,7 +91,7 @@ def controller_objects(install: "FluxInstall", name: str, tag: str, common_label
     return [account, *services, deployment]
 
 
-def _pod(install: "FluxInstall", name: str, tag: str, shape: _Shape, settings: ControllerSettings) -> dict[str, Any]:
+def _pod(install: InstallSettings, name: str, tag: str, shape: _Shape, settings: ControllerSettings) -> dict[str, Any]:
     tolerations = [*(Toleration(key=key) for key in install.toleration_keys), *settings.tolerations]
     return present(
         containers=[_container(install, name, tag, shape, settings)],
@@ -110,7 +107,7 @@ def _pod(install: "FluxInstall", name: str, tag: str, shape: _Shape, settings: C
 
 
 def _container(
-    install: "FluxInstall", name: str, tag: str, shape: _Shape, settings: ControllerSettings
+    install: InstallSettings, name: str, tag: str, shape: _Shape, settings: ControllerSettings
 ) -> dict[str, Any]:
     env: dict[str, dict[str, Any]] = {
         "RUNTIME_NAMESPACE": {"valueFrom": {"fieldRef": {"fieldPath": "metadata.namespace"}}},
@@ -145,8 +142,8 @@ def _container(
     }
 
 
-def _arguments(install: "FluxInstall", name: str, shape: _Shape) -> list[str]:
-    components = releases.components_of(install)
+def _arguments(install: InstallSettings, name: str, shape: _Shape) -> list[str]:
+    components = controllers_of(install)
     domain = f"$(RUNTIME_NAMESPACE).svc.{install.cluster_domain}."
     events = f"http://{releases.NOTIFICATION}.{domain}/" if releases.NOTIFICATION in components else ""
     arguments = [] if name == releases.NOTIFICATION else [f"--events-addr={events}"]

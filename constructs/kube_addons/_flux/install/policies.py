@@ -1,20 +1,18 @@
 """The network policies of Flux's namespace."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..._objects.objects import Object, network_policy, same_namespace_policy
 from ..._options.mappings import merged
 from . import releases
-
-if TYPE_CHECKING:
-    from .options import FluxInstall
+from .settings import InstallSettings, version_of
 
 METRICS_PORT = 8080
 WEBHOOK_PORT = 9292
 
 
-def network_policies(install: "FluxInstall", labels: Mapping[str, str]) -> list[Object]:
+def network_policies(install: InstallSettings, labels: Mapping[str, str]) -> list[Object]:
     namespace = install.namespace
 
     def webhooks(name: str, port: int | None) -> Object:
@@ -40,9 +38,7 @@ def network_policies(install: "FluxInstall", labels: Mapping[str, str]) -> list[
                 policyTypes=["Ingress", "Egress"],
             ),
             network_policy("allow-scraping", namespace, ingress=_from_namespaces({}, METRICS_PORT)),
-            webhooks(
-                "allow-webhooks", WEBHOOK_PORT if releases.limits_webhook_port(releases.version_of(install)) else None
-            ),
+            webhooks("allow-webhooks", WEBHOOK_PORT if releases.limits_webhook_port(version_of(install)) else None),
         ]
     else:
         policies = []

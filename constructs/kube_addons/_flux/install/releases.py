@@ -1,10 +1,8 @@
 """The Flux releases whose objects the library builds itself."""
 
 import re
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from .options import FluxInstall
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 DEFAULT_VERSION = "v2.8.8"
 
@@ -39,19 +37,19 @@ _TAGS = {
 IMAGE_TAGS = {version: dict(zip(COMPONENTS, tags.split(), strict=True)) for version, tags in _TAGS.items()}
 
 
-def version_of(install: "FluxInstall") -> str:
-    return "v" + install.version.removeprefix("v")
+@dataclass(frozen=True)
+class SyncApi:
+    """What the installed Flux serves."""
+
+    versions: Mapping[str, str] = field(default_factory=dict)
+    """By kind. Any other has v1."""
+    has_deletion_policy: bool = True
 
 
 def is_supported(version: str) -> bool:
     """A patch release differs from the others of its minor release in CRDs and image tags."""
     patch = re.fullmatch(r"(v\d+\.\d+)\.(?:0|[1-9]\d*)", version)
     return patch is not None and f"{patch[1]}.0" in IMAGE_TAGS
-
-
-def components_of(install: "FluxInstall") -> list[str]:
-    image = (IMAGE_REFLECTOR, IMAGE_AUTOMATION) if install.image_automation else ()
-    return list(dict.fromkeys((*install.components, *install.extra_components, *image)))
 
 
 def release_url(version: str) -> str:

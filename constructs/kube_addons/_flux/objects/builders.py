@@ -1,9 +1,8 @@
 """Typed builders of the objects that follow a bootstrap."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Literal
+from typing import Annotated, Literal
 
 from ..._git.auth import GitAuth
 from ..._objects.object_list import ObjectList, Parts
@@ -11,10 +10,12 @@ from ..._objects.objects import annotated
 from ..._objects.removal import REMOVAL_ANNOTATION, RemovalPolicy
 from ..._options import checks
 from ..._options.errors import located
+from ..._options.hints import checked
+from ..._options.kinds import DnsLabel, DnsName, Duration
 from ..._options.mappings import present
 from ..._options.write_only import SecretValue
 from ..sources.choice import AnyRepository
-from ..sync import FluxSync
+from ..sources.sync import FluxSync
 from . import specs
 from .specs import DEFAULT_NAMESPACE
 
@@ -32,46 +33,49 @@ class FluxObject(ObjectList):
     """Of a receiver whose token Terraform may read."""
 
     @staticmethod
+    @checked
     def source(
-        name: str,
+        name: DnsName,
         repository: AnyRepository,
         *,
         auth: GitAuth | None = None,
         sync: FluxSync | None = None,
-        namespace: str = DEFAULT_NAMESPACE,
+        namespace: DnsLabel = DEFAULT_NAMESPACE,
     ) -> "FluxObject":
         """A GitRepository, OCIRepository or Bucket. ``repository``, ``auth`` and ``sync`` are as for Flux."""
-        with _building("source", name, namespace):
+        with located(f"FluxObject.source({name!r})"):
             specs.refuse_unused(sync := sync or FluxSync(), by_source=True, by_kustomization=False)
             return FluxObject(specs.source(name, namespace, repository, auth, sync))
 
     @staticmethod
+    @checked
     def helm_repository(
-        name: str,
-        url: str,
+        name: DnsName,
+        url: Annotated[str, checks.url_with("https", "http", "oci")],
         *,
         username: str | None = None,
         password: SecretValue | None = None,
-        interval: str = "1h0m0s",
-        namespace: str = DEFAULT_NAMESPACE,
+        interval: Duration = "1h0m0s",
+        namespace: DnsLabel = DEFAULT_NAMESPACE,
     ) -> "FluxObject":
         """A source of charts, at an ``https://`` or ``oci://`` address."""
-        with _building("helm_repository", name, namespace):
+        with located(f"FluxObject.helm_repository({name!r})"):
             return FluxObject(specs.helm_repository(name, namespace, url, interval, username, password))
 
     @staticmethod
+    @checked
     def kustomization(
-        name: str,
+        name: DnsName,
         *,
         path: str,
         source: str = ROOT_SOURCE,
-        depends_on: Sequence[str] = (),
+        depends_on: Sequence[Annotated[str, r"[^A-Z]+", "a Kustomization's 'name' or 'namespace/name'"]] = (),
         wait: bool = False,
-        retry_interval: str | None = None,
-        target_namespace: str | None = None,
-        service_account: str | None = None,
+        retry_interval: Duration | None = None,
+        target_namespace: DnsLabel | None = None,
+        service_account: DnsName | None = None,
         sync: FluxSync | None = None,
-        namespace: str = DEFAULT_NAMESPACE,
+        namespace: DnsLabel = DEFAULT_NAMESPACE,
     ) -> "FluxObject":
         """Applies a folder of a source.
 
@@ -79,7 +83,7 @@ class FluxObject(ObjectList):
             depends_on: Kustomizations that must be ready first, as ``name`` or ``namespace/name``.
             wait: Be ready only once all that it applied is.
         """
-        with _building("kustomization", name, namespace):
+        with located(f"FluxObject.kustomization({name!r})"):
             specs.refuse_unused(sync := sync or FluxSync(), by_source=False, by_kustomization=True)
             kustomization = specs.kustomization(
                 name,
@@ -96,54 +100,57 @@ class FluxObject(ObjectList):
             return FluxObject(Parts([kustomization]))
 
     @staticmethod
+    @checked
     def tenant(
-        name: str,
+        name: DnsLabel,
         repository: AnyRepository,
         *,
         path: str = "./",
         auth: GitAuth | None = None,
         sync: FluxSync | None = None,
-        namespace: str | None = None,
+        namespace: DnsLabel | None = None,
         cluster_role: str = "cluster-admin",
     ) -> "FluxObject":
         """A namespace, an account with ``cluster_role`` in it alone, and a source that is applied as that account."""
         namespace = name if namespace is None else namespace
-        with _building("tenant", name, namespace):
+        with located(f"FluxObject.tenant({name!r})"):
             specs.refuse_unused(sync := sync or FluxSync(), by_source=True, by_kustomization=True)
             source = specs.source(name, namespace, repository, auth, sync)
             return FluxObject(specs.tenant(name, namespace, cluster_role, source, path, sync))
 
     @staticmethod
+    @checked
     def alert(
-        name: str,
+        name: DnsName,
         *,
         type: str,
         address: SecretValue | None = None,
         token: SecretValue | None = None,
-        existing_secret: str | None = None,
+        existing_secret: DnsName | None = None,
         channel: str | None = None,
         sources: Sequence[str] = ("GitRepository/*", "OCIRepository/*", "Bucket/*", "Kustomization/*"),
         severity: Literal["info", "error"] = "error",
-        namespace: str = DEFAULT_NAMESPACE,
+        namespace: DnsLabel = DEFAULT_NAMESPACE,
     ) -> "FluxObject":
         """An Alert and its Provider. The address is often a secret, so it goes into the Secret too."""
-        with _building("alert", name, namespace):
+        with located(f"FluxObject.alert({name!r})"):
             values = present(address=address, token=token)
             return FluxObject(specs.alert(name, namespace, type, values, existing_secret, channel, sources, severity))
 
     @staticmethod
+    @checked
     def receiver(
-        name: str,
+        name: DnsName,
         *,
         type: str,
         token: SecretValue | None = None,
-        existing_secret: str | None = None,
+        existing_secret: DnsName | None = None,
         events: Sequence[str] = (),
         resources: Sequence[str] = (ROOT_SOURCE,),
-        namespace: str = DEFAULT_NAMESPACE,
+        namespace: DnsLabel = DEFAULT_NAMESPACE,
     ) -> "FluxObject":
         """A webhook that has Flux fetch at once. Its path is the output ``<add-on>_<name>_webhook_path``."""
-        with _building("receiver", name, namespace):
+        with located(f"FluxObject.receiver({name!r})"):
             built = FluxObject(specs.receiver(name, namespace, type, token, existing_secret, events, resources))
             built.webhook_path = specs.webhook_path(name, namespace, token)
             return built
@@ -158,12 +165,3 @@ class FluxObject(ObjectList):
         copy = FluxObject(replace(self._parts, objects=objects, secrets=secrets))
         copy.webhook_path = self.webhook_path
         return copy
-
-
-@contextmanager
-def _building(builder: str, name: str, namespace: str) -> Iterator[None]:
-    with located(f"FluxObject.{builder}"):
-        checks.dns_name("name", name)
-    with located(f"FluxObject.{builder}({name!r})"):
-        checks.dns_label("namespace", namespace)
-        yield

@@ -5,7 +5,7 @@ import posixpath
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from ..._apply.owner import Owner
 from ..._objects.documents import objects_of
@@ -24,7 +24,7 @@ from ..files import KUSTOMIZATION_FILE, OBJECTS_FILE, normalize_path
 from .plain_secrets import refuse_generated_secret, refuse_plain_secret, refuse_private_key
 from .pruning import kept_by_policy, loss_if_pruned
 
-ExtraFiles = Mapping[str, "str | os.PathLike[str]"]
+ExtraFiles = Annotated[Mapping[str, str | os.PathLike[str]], checks.later]
 
 YAML_SUFFIXES = (".yaml", ".yml")
 _KUSTOMIZATION_NAMES = (KUSTOMIZATION_FILE, "kustomization.yml", "Kustomization")
@@ -45,7 +45,6 @@ class Folder:
 def folder_of(owner: Owner, objects: Sequence[Mapping[str, Any]], extra_files: ExtraFiles, own_folder: str) -> Folder:
     """``own_folder`` is that of Flux's own files."""
     folder = Folder()
-    checks.instance("objects", objects, list, tuple)
     with located("objects"):
         _add_objects(owner, folder, objects)
     checks.instance("extra_files", extra_files, Mapping)

@@ -13,12 +13,12 @@ from ..._options import checks
 from ..._options.errors import ConfigError
 from ..._options.mappings import present
 from ..._options.tokens import is_token
-from ..._options.write_only import SecretValue, WriteOnly, check_secret
+from ..._options.write_only import SecretValue, WriteOnly
 from ..._terraform.naming import terraform_name
 from ..files import normalize_path
 from ..sources.choice import AnyRepository, source_of
 from ..sources.source import GROUP, refuse_options
-from ..sync import SOURCE_OPTIONS, FluxSync, check_sync, kustomization_spec
+from ..sources.sync import SOURCE_OPTIONS, FluxSync, kustomization_spec
 
 DEFAULT_NAMESPACE = "flux-system"
 NOTIFICATION_GROUP = "notification.toolkit.fluxcd.io"
@@ -62,7 +62,6 @@ def source(name: str, namespace: str, repository: AnyRepository, auth: GitAuth |
 
 def refuse_unused(sync: FluxSync, *, by_source: bool, by_kustomization: bool) -> None:
     """A FluxSync describes a source and a Kustomization, and a builder may make only one of them."""
-    checks.instance("sync", sync, FluxSync)
     used, default = (*SOURCE_OPTIONS * by_source, *_KUSTOMIZATION_OPTIONS * by_kustomization), FluxSync()
     changed = [field.name for field in fields(sync) if getattr(sync, field.name) != getattr(default, field.name)]
     refuse_options("this object", [f"sync's {option}" for option in changed if option not in used])
@@ -71,10 +70,7 @@ def refuse_unused(sync: FluxSync, *, by_source: bool, by_kustomization: bool) ->
 def helm_repository(
     name: str, namespace: str, url: str, interval: str, username: str | None, password: SecretValue | None
 ) -> Parts:
-    checks.url("url", url, "https", "http", "oci")
-    checks.duration("interval", interval)
-    if (username is None) != (password is None):
-        raise ConfigError("username and password go together; pass both.")
+    checks.both_or_neither(username=username, password=password)
     secrets = _secret(f"{name}-helm", namespace, present(username=username, password=password))
     spec = present(
         url=url, interval=interval, type="oci" if url.startswith("oci://") else None, secretRef=_reference_to(secrets)
@@ -97,19 +93,8 @@ def kustomization(
     target_namespace: str | None = None,
     service_account: str | None = None,
 ) -> Object:
-    check_sync(sync)
-    checks.flag("wait", wait)
-    checks.sequence("depends_on", depends_on)
-    for item in depends_on:
-        checks.matches("an item of depends_on", item, r"[^A-Z]+", "a Kustomization's 'name' or 'namespace/name'")
     if name in depends_on:
         raise ConfigError("it depends on itself, and would never be applied; drop its name from depends_on.")
-    if retry_interval is not None:
-        checks.duration("retry_interval", retry_interval)
-    if target_namespace is not None:
-        checks.dns_label("target_namespace", target_namespace)
-    if service_account is not None:
-        checks.dns_name("service_account", service_account)
     own = present(
         dependsOn=[_named("an item of depends_on", item) for item in depends_on] or None,
         wait=wait or None,
@@ -122,8 +107,6 @@ def kustomization(
 
 
 def tenant(name: str, namespace: str, cluster_role: str, pulled: Parts, path: str, sync: FluxSync) -> Parts:
-    checks.dns_label("a tenant's name", name)
-    checks.text("cluster_role", cluster_role)
     labels, group = {"toolkit.fluxcd.io/tenant": name}, "rbac.authorization.k8s.io"
     subjects = [
         {"apiGroup": group, "kind": "User", "name": f"gotk:{namespace}:reconciler"},
@@ -154,9 +137,6 @@ def alert(
     checks.one_of("type", type, _PROVIDER_TYPES)
     if type == "slack" and values.keys() == {"token"}:
         raise ConfigError("a Slack bot's token needs address='https://slack.com/api/chat.postMessage' too.")
-    checks.one_of("severity", severity, ("info", "error"))
-    if channel is not None:
-        checks.text("channel", channel)
     secrets = _secret_unless_existing(f"{name}-alert", namespace, values, existing_secret, "address= or token=")
     provider = present(type=type, channel=channel, secretRef=_reference_to(secrets) or {"name": existing_secret})
     spec = {
@@ -183,7 +163,6 @@ def receiver(
     resources: Sequence[str],
 ) -> Parts:
     checks.one_of("type", type, _RECEIVER_TYPES)
-    checks.sequence("events", events)
     checks.known("name", name, "the output is named after it")
     secrets = _secret_unless_existing(f"{name}-receiver", namespace, present(token=token), existing_secret, "token=")
     spec = present(
@@ -212,8 +191,6 @@ def webhook_path(name: str, namespace: str, token: SecretValue | None) -> str | 
 
 
 def _secret(name: str, namespace: str, values: dict[str, SecretValue]) -> list[Object]:
-    for option, value in values.items():
-        check_secret(option, value)
     return [secret_object(name, namespace, values)] if values else []
 
 
@@ -222,8 +199,6 @@ def _secret_unless_existing(
 ) -> list[Object]:
     if bool(values) == (existing is not None):
         raise ConfigError(f"pass either {options}, or the existing_secret that holds the credentials.")
-    if existing is not None:
-        checks.dns_name("existing_secret", existing)
     return _secret(name, namespace, values)
 
 
@@ -232,7 +207,6 @@ def _reference_to(secrets: list[Object]) -> dict[str, str] | None:
 
 
 def _watched(option: str, items: Sequence[str], *, wildcard: bool = False) -> list[dict[str, str]]:
-    checks.sequence(option, items)
     if not items:
         checks.refuse(option, items, "at least one 'Kind/name'")
     return [_reference(f"an item of {option}", item, _WATCHED_KINDS, wildcard=wildcard) for item in items]

@@ -1,19 +1,20 @@
 """A bucket as a source."""
 
 from dataclasses import dataclass, field
+from typing import Annotated
 
 from ..._git.auth import Credentials, GitAuth
 from ..._objects.objects import secret_object
 from ..._options import checks
-from ..._options.errors import ConfigError
 from ..._options.mappings import present
 from ..._options.write_only import SecretValue
 from ..._terraform.expressions import Expr, string
-from ..sync import FluxSync
 from .cloud import CloudOptions, CloudSource
 from .source import Pull, refuse_options
+from .sync import FluxSync
 
 _ENDPOINTS = {"aws": "s3.amazonaws.com", "gcp": "storage.googleapis.com"}
+_NAME = r"[A-Za-z0-9][-\w.]{2,221}"
 _HOST = r"[A-Za-z0-9][-A-Za-z0-9.]*(?::\d+)?"
 
 # By option: the key that Flux reads, and the providers that read it. The first is the default.
@@ -29,7 +30,7 @@ _KEYS = {
 class Bucket(CloudOptions):
     """A bucket of S3 or its like, of Google Cloud Storage, or of Azure. See docs/flux-oci-and-buckets.md."""
 
-    name: str
+    name: Annotated[str, _NAME, "the bucket's name, of three or more characters, with no scheme or path"]
     endpoint: str | None = None
     region: str | None = None
     prefix: str | None = None
@@ -45,8 +46,6 @@ class BucketSource(CloudSource):
     def __init__(self, bucket: Bucket, auth: GitAuth | None, sync: FluxSync) -> None:
         super().__init__(bucket, auth, sync, present(**{option: getattr(bucket, option) for option in _KEYS}))
         refuse_options("a Bucket", tag=sync.tag, semver=sync.semver, digest=sync.digest, verify=sync.verify)
-        allowed = "the bucket's name, of three or more characters, with no scheme or path"
-        checks.matches("name", bucket.name, r"[A-Za-z0-9][-\w.]{2,221}", allowed)
         self.provider = self.provider or next((_KEYS[option][1][0] for option in self._keys), "generic")
         self._bucket, self._endpoint = bucket, bucket.endpoint or _ENDPOINTS.get(self.provider)
         self._check_provider()
@@ -55,8 +54,7 @@ class BucketSource(CloudSource):
     def _check_provider(self) -> None:
         bucket, place = self._bucket, f"a Bucket of the provider {self.provider}"
         refuse_options(place, [option for option in self._keys if self.provider not in _KEYS[option][1]])
-        if (bucket.access_key is None) != (bucket.secret_key is None):
-            raise ConfigError("access_key and secret_key go together; pass both.")
+        checks.both_or_neither(access_key=bucket.access_key, secret_key=bucket.secret_key)
         if self.provider != "generic":
             refuse_options(place, ca_certificate=self._sync.ca_certificate)
         if self.provider == "azure":

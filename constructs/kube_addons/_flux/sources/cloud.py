@@ -6,13 +6,14 @@ from typing import Literal, cast
 from ..._git.auth import Auth, ExistingSecret, GitAuth, Method, NoSecret
 from ..._objects.cloud_identity import CloudIdentity, Identity
 from ..._objects.objects import Object
-from ..._options import checks, hints
+from ..._options import checks
 from ..._options.errors import ConfigError
+from ..._options.kinds import DnsName
 from ..._options.mappings import present
-from ..._options.write_only import SecretValue, check_secret
-from ..sync import FluxSync
+from ..._options.write_only import SecretValue
 from .network import add_certificate, add_proxy
 from .source import Pull, refuse_options
+from .sync import FluxSync
 
 Provider = Literal["generic", "aws", "azure", "gcp"]
 
@@ -23,7 +24,7 @@ class CloudOptions:
     """Source-controller's, which also sets ``provider``."""
     provider: Provider | None = None
     """Alone, for an identity that source-controller has by other means, such as the node's."""
-    existing_secret: str | None = None
+    existing_secret: DnsName | None = None
     insecure: bool = False
     """Plain HTTP."""
 
@@ -40,9 +41,6 @@ class CloudSource:
         if auth is not None:
             raise ConfigError(f"auth is for Git; pass the credentials to the {place}.")
         refuse_options(f"the {place}", branch=sync.branch, recurse_submodules=sync.recurse_submodules)
-        for option, value in keys.items():
-            check_secret(option, value)
-        hints.check("repository", options, type(options))
         self._options, self._sync, self._keys = options, sync, keys
         self.identity = cast(Identity | None, options.identity)
         self.provider = options.provider or (self.identity.cloud if self.identity else None)
@@ -55,7 +53,6 @@ class CloudSource:
         if options.insecure:
             refuse_options("plain HTTP, which insecure asks for", ca_certificate=sync.ca_certificate)
         self.auth = ExistingSecret(Method.TOKEN, options.existing_secret) if options.existing_secret else NoSecret()
-        self.auth.credentials()
 
     def _pull(self, name: str, namespace: str, spec: Object, sign_in: Object) -> Pull:
         secret = self.auth.secret_name or (sign_in["metadata"]["name"] if sign_in["data"] else None)

@@ -12,10 +12,10 @@ from ..._options.mappings import present
 from ..._options.tokens import STRING_TOKEN, is_token
 from ..._options.write_only import SecretValue
 from ..._terraform.expressions import Expr, fn
-from ..sync import FluxSync
 from .network import add_proxy
 from .signature import OpenPgp
 from .source import Pull, refuse_options
+from .sync import FluxSync
 
 _AZURE_DEVOPS = r"ssh://[^@/]+@(?:ssh\.dev\.azure\.com|vs-ssh\.visualstudio\.com)[:/]"
 

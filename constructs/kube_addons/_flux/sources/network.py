@@ -1,13 +1,13 @@
 """The way to a source: through a proxy, and to a server with a private CA."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 from ..._options import checks
 from ..._options.errors import ConfigError
 from ..._options.mappings import present
 from ..._options.tokens import is_token
-from ..._options.write_only import SecretValue, check_secret
+from ..._options.write_only import SecretValue
 
 if TYPE_CHECKING:
     from .source import Pull
@@ -17,25 +17,20 @@ if TYPE_CHECKING:
 class Proxy:
     """An HTTP, HTTPS or SOCKS5 proxy. Git over SSH needs SOCKS5."""
 
-    address: str = field(repr=False)
+    address: Annotated[str, checks.url_with("http", "https", "socks5")] = field(repr=False)
     username: str | None = None
     password: SecretValue | None = field(default=None, repr=False)
 
-
-def check_proxy(proxy: Proxy) -> None:
-    checks.instance("proxy", proxy, Proxy)
-    checks.url("proxy's address", proxy.address, "http", "https", "socks5")
-    if (proxy.username is None) != (proxy.password is None):
-        raise ConfigError("proxy's username and password go together; pass both.")
-    if proxy.password is not None:
-        checks.text("proxy's username", proxy.username)
-        check_secret("proxy's password", proxy.password)
+    def _check_together(self) -> None:
+        checks.both_or_neither(username=self.username, password=self.password)
 
 
-def check_certificate(pem: str) -> None:
-    checks.instance("ca_certificate", pem, str)
-    if not is_token(pem) and ("-----BEGIN CERTIFICATE-----" not in pem or "PRIVATE KEY" in pem):
-        raise ConfigError("ca_certificate is not PEM certificates alone; decode it if it is base64, read it if a path.")
+def _check_certificate(option: str, pem: object) -> None:
+    if not is_token(pem) and ("-----BEGIN CERTIFICATE-----" not in str(pem) or "PRIVATE KEY" in str(pem)):
+        raise ConfigError(f"{option} is not PEM certificates alone; decode it if it is base64, read it if a path.")
+
+
+Certificate = Annotated[str, _check_certificate]
 
 
 def add_proxy(pull: "Pull", proxy: Proxy | None) -> None:

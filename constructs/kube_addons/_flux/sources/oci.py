@@ -1,6 +1,7 @@
 """An artifact in an OCI registry as a source."""
 
 from dataclasses import dataclass, field
+from typing import Annotated
 
 from ..._git.auth import Credentials, GitAuth
 from ..._objects.objects import Object, make
@@ -10,10 +11,10 @@ from ..._options.errors import ConfigError
 from ..._options.mappings import present
 from ..._options.write_only import SecretValue
 from ..._terraform.expressions import Expr, fn, string
-from ..sync import FluxSync
 from .cloud import CloudOptions, CloudSource
 from .signature import Cosign
 from .source import Pull
+from .sync import FluxSync
 
 _URL = r"oci://(?:[A-Za-z0-9][-A-Za-z0-9.]*|\[[0-9a-fA-F:]+\])(?::\d+)?(?:/[a-z0-9][-a-z0-9._]*)+"
 
@@ -22,7 +23,7 @@ _URL = r"oci://(?:[A-Za-z0-9][-A-Za-z0-9.]*|\[[0-9a-fA-F:]+\])(?::\d+)?(?:/[a-z0
 class OciRepository(CloudOptions):
     """An artifact as ``flux push artifact`` makes it. FluxSync has its tag. See docs/flux-oci-and-buckets.md."""
 
-    url: str = field(repr=False)
+    url: Annotated[str, _URL, "'oci://host/path' in lower case, and pass its tag to FluxSync"] = field(repr=False)
     username: str | None = None
     password: SecretValue | None = field(default=None, repr=False)
 
@@ -31,11 +32,9 @@ class OciSource(CloudSource):
     kind, plural = "OCIRepository", "ocirepositories"
 
     def __init__(self, repository: OciRepository, auth: GitAuth | None, sync: FluxSync) -> None:
-        checks.matches("url", repository.url, _URL, "'oci://host/path' in lower case, and pass its tag to FluxSync")
         super().__init__(repository, auth, sync, present(password=repository.password))
         self.url, self._repository = repository.url, repository
-        if (repository.username is None) != (repository.password is None):
-            raise ConfigError("username and password go together; pass both.")
+        checks.both_or_neither(username=repository.username, password=repository.password)
         if repository.password and self.provider not in (None, "generic"):
             raise ConfigError(f"provider {self.provider} signs in as an identity; drop it, or the password.")
         if not isinstance(sync.verify, Cosign | None):

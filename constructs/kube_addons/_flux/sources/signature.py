@@ -1,11 +1,10 @@
 """Who must have signed what Flux pulls."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, get_args
+from typing import TYPE_CHECKING, Literal
 
 from ..._objects.objects import Object
-from ..._options import checks
 from ..._options.errors import ConfigError
 from ..._options.tokens import is_token
 
@@ -36,35 +35,31 @@ class Signature:
 
 @dataclass(frozen=True)
 class OpenPgp(Signature):
-    keys: Sequence[str]
+    public_keys: Sequence[str]
     mode: Mode | None
 
     def spec(self, pull: "Pull", *, follows_tags: bool) -> Object:
         mode = self.mode or ("Tag" if follows_tags else "HEAD")
-        checks.one_of("verify's mode", mode, get_args(Mode))
         if mode in ("Tag", "TagAndHEAD") and not follows_tags:
             raise ConfigError(f"verify's mode is {mode}, but Flux follows a branch; pass tag or semver.")
-        return {"mode": mode, "secretRef": _key_secret(pull, self.keys, "PGP PUBLIC KEY BLOCK", "asc")}
+        return {"mode": mode, "secretRef": _key_secret(pull, self.public_keys, "PGP PUBLIC KEY BLOCK", "asc")}
 
 
 @dataclass(frozen=True)
 class Cosign(Signature):
-    keys: Sequence[str]
-    signer: dict[str, str] | None
+    public_keys: Sequence[str]
+    signer: Mapping[str, str] | None
 
     def spec(self, pull: "Pull") -> Object:
         if self.signer is None:
-            return {"provider": "cosign", "secretRef": _key_secret(pull, self.keys, "PUBLIC KEY", "pub")}
-        for option, pattern in self.signer.items():
-            checks.text(f"verify's {option}", pattern)
+            return {"provider": "cosign", "secretRef": _key_secret(pull, self.public_keys, "PUBLIC KEY", "pub")}
         return {"provider": "cosign", "matchOIDCIdentity": [self.signer]}
 
 
 def _key_secret(pull: "Pull", keys: Sequence[str], label: str, suffix: str) -> dict[str, str]:
     """Flux reads only the entries with that suffix."""
-    if isinstance(keys, str) or not keys:
+    if not keys:
         raise ConfigError("verify's public_keys is not a list of keys; pass at least one, in a list.")
-    checks.sequence("verify's public_keys", keys)
     if not all(is_token(key) or (f"-----BEGIN {label}-----" in key and "PRIVATE KEY" not in key) for key in keys):
         raise ConfigError(f"one of verify's public_keys is not a public key; pass text with '-----BEGIN {label}-----'.")
     return pull.add_secret("signers", {f"key-{number}.{suffix}": key for number, key in enumerate(keys, 1)})

@@ -1,10 +1,9 @@
 """Any Git host, to which Terraform never talks."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from ..._options import checks
-from ..url import DEFAULT_KNOWN_HOSTS, normalize_git_url
+from ..._options.kinds import GitRef
+from ..url import DEFAULT_KNOWN_HOSTS, KnownHosts, normalize_git_url
 from .host import EVERY_METHOD
 
 
@@ -13,8 +12,8 @@ class GitRepository:
     """A repository on any host. You add the public key and commit the files, which are outputs."""
 
     url: str = field(repr=False)
-    branch: str = "main"
-    known_hosts: str | Sequence[str] = field(default=DEFAULT_KNOWN_HOSTS, repr=False)
+    branch: GitRef = "main"
+    known_hosts: KnownHosts = field(default=DEFAULT_KNOWN_HOSTS, repr=False)
 
 
 class PlainHost:
@@ -24,7 +23,6 @@ class PlainHost:
 
     def __init__(self, repository: GitRepository) -> None:
         self._url = normalize_git_url(repository.url)
-        checks.git_ref("branch", repository.branch)
         self.branch, self.known_hosts = repository.branch, repository.known_hosts
 
     def url(self, *, over_ssh: bool) -> str:

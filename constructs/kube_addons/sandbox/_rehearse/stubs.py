@@ -12,6 +12,7 @@ from typing import Any
 from ..._stacks.references import ADDRESS, reached_from
 from ..._stacks.stack import blocks
 from ..._terraform.expressions import fn, string
+from ..._terraform.naming import LISTING
 from . import templates
 from .placeholders import is_secret, placeholder
 from .refusals import has_stand_in
@@ -19,6 +20,8 @@ from .report import Stub
 
 _LOCAL = "kube_addons_stub_"
 _STEP = re.compile(r"\.(?:[-\w]+|\*)|\[")
+# A local that only stands for other blocks in a depends_on reads nothing of them.
+_BARRIER = re.compile(r"\$\{length\(\[(?:(?:data\.)?[-\w]+\.[-\w]+(?:, |(?=\])))*\]\)\}")
 _LISTS_OF_ADDRESSES = ("depends_on", "replace_triggered_by")
 
 
@@ -45,6 +48,8 @@ class Stubs:
             configuration[key] = [item for item in configuration.get(key, []) if not self._is_about_a_stub(item)]
         for key in configuration.keys() & {"resource", "data", "locals", "output", "provider"}:
             configuration[key] = self._rewritten(configuration[key])
+        for addon in configuration.get("variable", {}).get(LISTING, {}).get("default", ()):
+            addon["expects"] = self._rewritten(addon["expects"])
         configuration["locals"] = {**configuration.get("locals", {}), **self._locals}
 
     @property
@@ -90,7 +95,7 @@ class Stubs:
     def _rewritten(self, value: Any, key: str = "") -> Any:
         if isinstance(value, dict):
             return {
-                self._rewritten(name): item if key == "//" and name != "expects" else self._rewritten(item, name)
+                self._rewritten(name): item if key == "//" else self._rewritten(item, name)
                 for name, item in value.items()
             }
         if isinstance(value, list) and key in _LISTS_OF_ADDRESSES:
@@ -102,6 +107,8 @@ class Stubs:
     def _in_template(self, template: str) -> str:
         if not any(address in template for address in self._bodies):
             return template
+        if _BARRIER.fullmatch(template):
+            return ADDRESS.sub(lambda match: "0" if match[0] in self._bodies else match[0], template)
         pieces, position = [], 0
         for start, end, address in self._references(template):
             pieces += [template[position:start], self._read(address, template[start:end])]

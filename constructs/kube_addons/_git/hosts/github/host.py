@@ -4,14 +4,13 @@ from urllib.parse import urlsplit
 
 from ...._apply.owner import Owner
 from ..host import EVERY_METHOD, Publisher
-from .options import GITHUB_COM, GitHubRepository, check_repository, server_of
+from .options import GITHUB_COM, GitHubRepository, server_of
 
 
 class GitHubHost:
     methods = EVERY_METHOD
 
     def __init__(self, repository: GitHubRepository) -> None:
-        check_repository(repository)
         self._repository = repository
         self.branch, self.known_hosts, self.commits = repository.branch, repository.known_hosts, repository.commit
         self._server = server_of(repository)

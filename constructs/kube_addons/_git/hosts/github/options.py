@@ -2,29 +2,25 @@
 
 import re
 from dataclasses import dataclass
+from typing import Annotated
 from urllib.parse import urlsplit
 
-from ...._options import checks
 from ...._options.errors import ConfigError
 from ...._options.tokens import is_token
-from ..hosted import HostedRepository, check_hosted
+from ..hosted import HostedRepository
 
 
 @dataclass(frozen=True, kw_only=True)
 class GitHubRepository(HostedRepository):
     """A repository on GitHub or GitHub Enterprise, which gets the deploy key and files. See docs/flux-git.md."""
 
-    owner: str
-    name: str
+    owner: Annotated[str, r"[A-Za-z0-9][-\w]{0,38}", "a GitHub user or organization"]
+    name: Annotated[str, r"(?!\.\.?$|.*\.git$)[-\w.]{1,100}", "the repository's name, without its owner or '.git'"]
 
-
-def check_repository(repository: GitHubRepository) -> None:
-    checks.matches("owner", repository.owner, r"[A-Za-z0-9][-\w]{0,38}", "a GitHub user or organization")
-    name = r"(?!\.\.?$|.*\.git$)[-\w.]{1,100}"
-    checks.matches("name", repository.name, name, "the repository's name, without its owner or '.git'")
-    check_hosted(repository, "github")
-    if repository.create_branch and (repository.create or repository.provider):
-        raise ConfigError("create_branch is for an existing repository with no provider=; drop it.")
+    def _check_together(self) -> None:
+        self._check_for("github")
+        if self.create_branch and (self.create or self.provider):
+            raise ConfigError("create_branch is for an existing repository with no provider=; drop it.")
 
 
 @dataclass(frozen=True)

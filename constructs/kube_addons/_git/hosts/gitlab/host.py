@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 from ...._apply.owner import Owner
 from ...auth import Method
 from ..host import Publisher
-from .options import GitLabRepository, check_repository, server_of
+from .options import GitLabRepository, server_of
 from .publisher import GitLabPublisher
 
 
@@ -14,7 +14,6 @@ class GitLabHost:
     app_api_url: str | None = None
 
     def __init__(self, repository: GitLabRepository) -> None:
-        check_repository(repository)
         self._repository = repository
         self.branch, self.known_hosts, self.commits = repository.branch, repository.known_hosts, repository.commit
 

@@ -3,22 +3,29 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from ..._objects.identity import SECRET_KEY, object_key
-from ..._objects.objects import Object, secret_data
-from ..._objects.yaml.writer import Computed
-from ..._options import checks
-from ..._options.errors import ConfigError
-from ..._options.write_only import WriteOnly, check_secret
+from .._options import checks
+from .._options.errors import ConfigError
+from .._options.write_only import WriteOnly, check_secret
+from .identity import SECRET_KEY, object_key
+from .objects import Object, make, secret_data
+from .yaml.writer import Computed
 
 _HELM_LABEL = "app.kubernetes.io/managed-by"
+_NEEDED_KEYS = {
+    "kubernetes.io/basic-auth": ("username", "password"),
+    "kubernetes.io/dockercfg": (".dockercfg",),
+    "kubernetes.io/dockerconfigjson": (".dockerconfigjson",),
+    "kubernetes.io/ssh-auth": ("ssh-privatekey",),
+    "kubernetes.io/tls": ("tls.crt", "tls.key"),
+}
 
 
 @dataclass(frozen=True)
 class Withheld:
     values: Mapping[str, Computed]
     """By key, how each is encoded. Its text is a WriteOnly."""
-    placeholders: list[str]
-    """The keys that have another value until theirs is written."""
+    seed: Object | None
+    """What the API server needs to make a Secret of its type, with a placeholder for each write-only value."""
     other_keys: list[str]
 
 
@@ -41,12 +48,11 @@ def withhold(kube_object: Object) -> tuple[Object, Withheld | None]:
         raise ConfigError("a WriteOnly is written once the Secret is there; drop immutable.")
     if _HELM_LABEL in (kube_object["metadata"].get("labels") or {}):
         raise ConfigError(f"Helm writes a WriteOnly, and sets the label {_HELM_LABEL}; drop it.")
-    # The API server refuses a Secret that lacks the keys of its type. This text passes for every type.
-    placeholders = [] if kube_object.get("type") in (None, "Opaque") else list(values)
-    kept = {key: item for key, item in data.items() if key not in values} | secret_data(
-        dict.fromkeys(placeholders, "{}")
-    )
+    kept = {key: item for key, item in data.items() if key not in values}
     rest = {name: field for name, field in kube_object.items() if name != "data"}
-    return ({**rest, "data": kept} if kept else rest), Withheld(
-        values, placeholders, sorted(data.keys() - values.keys())
-    )
+    needed = [key for key in _NEEDED_KEYS.get(str(rest.get("type")), ()) if key in data]
+    # This text passes for every type.
+    first = {key: kept.get(key) or secret_data({key: "{}"})[key] for key in needed}
+    name, namespace = rest["metadata"]["name"], rest["metadata"].get("namespace")
+    seed = make("v1", "Secret", name, namespace, type=rest["type"], data=first) if values.keys() & first else None
+    return ({**rest, "data": kept} if kept else rest), Withheld(values, seed, sorted(kept))

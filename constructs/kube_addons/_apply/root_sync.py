@@ -2,9 +2,9 @@
 
 from kube_addons_providers.arguments import Condition
 
-from ..._terraform.expressions import Expr, For, fn, variable
-from ..._terraform.templates import condition
-from ..owner import Owner
+from .._terraform.expressions import Expr, For, fn, variable
+from .._terraform.templates import condition
+from .owner import Owner
 
 
 def same_source(owner: Owner, what: str, *, is_ours: Expr, live: Expr, wanted: Expr) -> Condition:

@@ -1,0 +1,31 @@
+"""Refuses an object that two stacks of an app declare on one cluster. A destroy of either would delete it."""
+
+import json
+from weakref import WeakKeyDictionary
+
+from kube_addons_providers.values import to_json
+
+from ..._cluster.connection import Connection
+from ..._options.errors import ConfigError
+
+_ADDRESS_SETTINGS = ("host", "config_path", "config_paths", "config_context")
+_owners: WeakKeyDictionary[object, dict[str, dict[str, str]]] = WeakKeyDictionary()
+"""By app, by cluster and by key: the path of the add-on that would delete the object."""
+
+
+class OtherStacks:
+    def __init__(self, cluster: Connection) -> None:
+        settings = cluster.settings or {}
+        # A kubeconfig's current context may be another one for each stack's deploy.
+        is_named = settings.keys() & {"host", "config_context"} and not cluster.open_settings(*_ADDRESS_SETTINGS)
+        self._owners: dict[str, str] = {}
+        if is_named:
+            place = json.dumps([to_json(settings.get(name)) for name in _ADDRESS_SETTINGS])
+            self._owners = _owners.setdefault(cluster.blocks.node.root, {}).setdefault(place, {})
+
+    def claim(self, key: str, path: str) -> None:
+        if (first := self._owners.setdefault(key, path)) != path:
+            raise ConfigError(
+                f"{first} declares it on the same cluster, and either would delete it. Leave it to one of them, or "
+                "annotate it with kube-addons/removal: retain in both."
+            )

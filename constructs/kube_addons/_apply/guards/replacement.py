@@ -1,0 +1,37 @@
+"""Stops a plan that would delete an object which the app still declares, and make it again.
+
+Terraform does that to a tainted resource, and a Ctrl-C can leave one. A first record is replaced along with any such
+resource. A second keeps the first one's earlier value, and so notices.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from kube_addons_providers.arguments import Lifecycle
+from kube_addons_providers.builtin import TerraformData
+from kube_addons_providers.elements import Element
+from kube_addons_providers.values import Value
+
+from ..._terraform.blocks import Blocks, address_of, bare_reference, reference
+from ..._terraform.expressions import SELF
+from ..._terraform.memory import NONCE, remembered
+from ..._terraform.templates import condition, template
+
+
+class ReplacementGuard:
+    def __init__(self, blocks: Blocks, cluster_path: str) -> None:
+        self._last = blocks.declare("last_replacement", TerraformData())
+        check, last = blocks.declare("replacement_check", TerraformData()), reference(self._last).attr("input")
+        none_replaced = condition(
+            SELF.attr("input").equals(last),
+            f"This plan would delete an object of {cluster_path} and make it again. If the plan says that its ",
+            "resource is tainted, run `terraform untaint` on that address. To go ahead on purpose, add -replace=",
+            *(address_of(check), "."),
+        )
+        check.arguments = remembered(last, only_if=[none_replaced])
+
+    def write(self, deleters: Sequence[Element]) -> None:
+        """A resource keeps its id unless it is replaced."""
+        ids: list[Value] = [template(bare_reference(item), ".id") for item in deleters]
+        lifecycle: Lifecycle = {"ignore_changes": ["input"], "replace_triggered_by": ids}
+        self._last.arguments = replace(remembered(NONCE), lifecycle=lifecycle)

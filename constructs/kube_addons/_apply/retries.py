@@ -1,0 +1,21 @@
+"""Has the provider try again with an object whose kind may not be there yet, since an operator makes its CRD."""
+
+from collections.abc import Sequence
+
+from kube_addons_providers.elements import override_of
+
+from .._objects.identity import CRD_KEY
+from .resource import ObjectResource
+
+# The provider waits 3 seconds, and half as long again each time. That comes to about 40 seconds.
+RETRIES = {"apply_retry_count": 5}
+
+
+def retry_unknown_kinds(resources: Sequence[ObjectResource], provider: str) -> None:
+    """Only a provider can have retries, and they put off every error. So only these objects get that ``provider``."""
+    specs = [item.object.get("spec") for item in resources if item.key.startswith(CRD_KEY)]
+    names = ((spec.get("group"), spec.get("names")) for spec in specs if isinstance(spec, dict))
+    declared = tuple(f"{group}/{own.get('kind')}/" for group, own in names if isinstance(own, dict))
+    for item in resources:
+        if item.stage == "custom" and not item.key.startswith(declared) and not override_of(item.applier, "provider"):
+            item.applier.add_override("provider", provider)
