@@ -106,7 +106,7 @@ class TestOneDeploy(SideBySide):
         yield written(rig, way, "placed", samples.dump([samples.namespace(way), role, *objects]), namespace=way)
         places = {name: place for _, place, name in rig.uids("configmaps,deployments")}
         assert [places[f"{way}-{name}"] for name in ("none", "own", "web")] == [way, "default", way]
-        assert f'["rbac.authorization.k8s.io/ClusterRole/{way}-wide"]' in rig.workspace.run("state list")
+        assert f"cluster__ClusterRole__{way}-wide" in rig.workspace.run("state list")
 
     @from_each_source
     def case_what_kubectl_get_printed_is_applied(self, rig, way):
@@ -138,7 +138,7 @@ class TestOneDeploy(SideBySide):
 
     def case_scalars_become_what_kubectl_makes_of_them(self, rig):
         rig.apply_as("test", samples.crd("Widget", "example.com"))
-        rig.kubectl("wait", "--for=condition=Established", "crd/widgets.example.com")
+        rig.await_crds()
         rig.kubectl("apply", "-f", rig.file(TRICKY.replace("WAY", "kubectl")))
         yield together(*(written(rig, way, "scalars", TRICKY) for way in ("file", "url")))
         specs = {item["metadata"]["name"]: json.dumps(item["spec"], indent=1) for item in rig.items("widgets")}

@@ -143,7 +143,7 @@ def test_the_real_crd_accepts_the_typed_values(rig):
     samples.serve_upstream(rig.mirror)
     (text,) = (part for part in real_crds("v3.32.1").split("\n---\n") if "  kind: Installation\n" in part)
     rig.apply_as("test", *documents(text))
-    rig.kubectl("wait", "--for=condition=Established", "crds", "--all")
+    rig.await_crds()
     values = yaml.safe_load(release_of(synth(calico(**TYPED)))["values"][0])
     installation = samples.thing("operator.tigera.io/v1", "Installation", "overlay", spec=values["installation"])
     assert len(installation["spec"]["calicoNetwork"]["ipPools"]) == 2

@@ -27,7 +27,7 @@ def test_the_real_crds_take_every_custom_resource(rig):
         rig.mirror.add(url, content)
     for path in ("cert-manager-v1.21.1/crds", "external-secrets-2.9.0/crds.yaml"):
         rig.kubectl("create", "-f", samples.shared(f"upstream/charts/{path}"))
-    rig.kubectl("wait", "--for=condition=Established", "crds", "--all")
+    rig.await_crds()
     objects = [item for name in ("cert-manager", "external-secrets", "traefik") for item in declared(name)[1]]
     objects.sort(key=lambda item: item["kind"] != "Namespace")
     rig.kubectl("create", "--validate=strict", "-f", rig.file(samples.dump(objects)))

@@ -35,7 +35,7 @@ def build(rig, folder, name="flux-system"):
 
 def make_real_crds(rig):
     rig.apply_as("test", *real_crds())
-    rig.kubectl("wait", "--for=condition=Established", "crds", "--all")
+    rig.await_crds()
 
 
 def test_committed_objects_build_as_declared_with_terraforms_values(rig, host, tmp_path):

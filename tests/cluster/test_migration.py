@@ -223,7 +223,7 @@ def test_a_cluster_that_the_flux_cli_set_up_is_adopted_in_place(rig):
     objects = [item for item in documents(exported) if item["kind"] != "CustomResourceDefinition"]
     crds = real_crds("GitRepository", "Kustomization", "HelmRelease", "Alert", "ImagePolicy", "ImageUpdateAutomation")
     rig.apply_as("flux", *crds, *objects)
-    rig.kubectl("wait", "--for=condition=Established", "crds", "--all")
+    rig.await_crds()
     url = f"ssh://git@{rig.git.ssh_host}/acme/gitops.git"
     private_key, public_key = samples.ssh_key_pair()
     credentials = {"identity": private_key, "known_hosts": rig.git.known_hosts}

@@ -44,4 +44,4 @@ def failure(step, *arguments):
 
 def about(name, message):
     """Those errors of a message that name a resource with that namespace or name in its address."""
-    return " ".join(error for error in message.split("Error: ") if re.search(rf"[._]{name}_", error))
+    return " ".join(error for error in message.split("Error: ") if re.search(rf"[._]{name}[_,]", error))

@@ -83,6 +83,14 @@ class Rig(ClusterView):
     def kubectl(self, *arguments):
         return self.sandbox.run("kubectl", f"--kubeconfig={self.cluster.kubeconfig}", *arguments)
 
+    def await_crds(self):
+        """`kubectl wait` fails on a CRD that has no conditions yet."""
+
+        def is_established(crd):
+            return ("Established", "True") in {(c["type"], c["status"]) for c in crd["status"].get("conditions") or ()}
+
+        eventually(lambda: all(map(is_established, self.items("crds"))))
+
     def file(self, content):
         path = self.sandbox.new_folder("file") / "objects.yaml"
         path.write_text(content if isinstance(content, str) else json.dumps(content))

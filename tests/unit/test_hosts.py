@@ -53,7 +53,7 @@ def test_a_new_host_gets_the_key_then_the_guarded_files_then_the_controllers(mon
     monkeypatch.setitem(choice.HOSTS, GitLabRepository, Lab)
     configuration = synth(
         lambda stack, cluster: Flux(
-            stack, "flux", cluster=cluster, repository=GitLabRepository("acme/a"), install=samples.small_flux()
+            stack, "flux", cluster=cluster, repository=GitLabRepository(project="acme/a"), install=samples.small_flux()
         )
     )
     found = blocks(configuration)

@@ -102,7 +102,8 @@ class CrdGuard:
 
 
 def _text_of(resource: ObjectResource) -> Expr:
-    return cast(Expr, cast(Manifest, resource.applier.arguments).yaml_body)
+    """Like a document of a chart, it starts with a line break."""
+    return string("\n", cast(Expr, cast(Manifest, resource.applier.arguments).yaml_body))
 
 
 def _clash(other: _Chart) -> Expr:

@@ -13,7 +13,7 @@ from .plan import Change, Plan, is_marked
 
 _KIND = "Helm release"
 _SETTINGS = ("version", "chart", "repository")
-_LOCKED_CHART = re.compile(r"^assets/kube-addons-chart-(?P<checksum>\w{8}).*/(?P<file>.+)")
+_LOCKED_CHART = re.compile(r"^assets/kube-addons-chart-.*/(?P<name>.+?)-v?\d+\.\d+\.\d+.*\.tgz$")
 _SINGLE_VALUES = ("set", "set_list", "set_sensitive")
 
 
@@ -45,16 +45,18 @@ def _release(change: Change, keys: Collection[str]) -> Entry:
     entry = Entry("changed", _KIND, name)
     for attribute in _SETTINGS:
         if change.before.get(attribute) != change.after.get(attribute):
-            entry.fields.append(
-                Field(attribute, *(_shown(change, side, attribute) for side in (change.before, change.after)))
-            )
+            old, new = (_shown(change, side, attribute) for side in (change.before, change.after))
+            if old != new or change.is_sensitive(attribute):
+                entry.fields.append(Field(attribute, old, new))
+            elif not entry.fields:
+                entry.notes.append("the same version has other content")
     _add_values(entry, change, keys)
     entry.fields += [
         Field(attribute, HIDDEN, HIDDEN)
         for attribute in _SINGLE_VALUES
         if change.before.get(attribute) != change.after.get(attribute)
     ]
-    if not entry.fields and not entry.lines:
+    if not (entry.fields or entry.lines or entry.notes):
         entry.notes.append("moved" if change.actions == ["no-op"] else "upgraded with the same version and values")
     return entry
 
@@ -64,7 +66,7 @@ def _shown(change: Change, side: Mapping[str, Any], attribute: str) -> str:
         return HIDDEN
     if side is change.after and change.is_unknown(attribute):
         return UNKNOWN
-    return _LOCKED_CHART.sub(r"\g<file>@\g<checksum>", str(side.get(attribute) or "-"))
+    return _LOCKED_CHART.sub(r"\g<name>", str(side.get(attribute) or "-"))
 
 
 def _add_values(entry: Entry, change: Change, keys: Collection[str]) -> None:
