@@ -45,6 +45,8 @@ def bench_fleet(results: Results, runs: int) -> None:
 def _project(results: Results) -> Iterator[Callable[[str], None]]:
     with ExitStack() as cleanup:
         project = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
+        # The lock goes beside this file.
+        (project / "cdktf.json").write_text("{}")
         mirror = FileMirror(ensure_toolchain(), [], False, cleanup)
         version = upstream.DEFAULT_VERSION
         mirror.add(upstream.crds_url(version), CALICO_CRDS.read_bytes())

@@ -28,11 +28,15 @@ Element = TerraformResource | TerraformDataSource
 def address(element: Element) -> str:
     """Call it at synth and no sooner: CDKTF keeps the first name that it gives."""
     mode = "data." if isinstance(element, TerraformDataSource) else ""
+    if isinstance(element, _Small) and element.logical_id:
+        return f"{mode}{element.arguments.TYPE}.{element.logical_id}"
     return f"{mode}{element.terraform_resource_type}.{element.friendly_unique_id}"
 
 
 def override_of(element: Element, argument: str) -> Any:
     """What the user has set with ``add_override``, or None."""
+    if isinstance(element, _Small) and argument not in element.overridden:
+        return None
     return element._raw_overrides.get(argument)  # noqa: SLF001  (CDKTF has no public way to read one.)
 
 
@@ -97,7 +101,12 @@ class _JsonOnly:
 
 
 class _Small(_JsonOnly, Ordered):
+    """It keeps a copy of what the library asks for often, since each question to CDKTF is a call to Node."""
+
     arguments: Arguments
+    logical_id: str | None = None
+    overridden: frozenset[str] = frozenset()
+    """The arguments that an override has reached."""
     note: Mapping[str, object] | None = None
     """Goes into the block's comment, which Terraform ignores."""
     late_arguments: Callable[[], Mapping[str, Any]] = dict
@@ -107,7 +116,16 @@ class _Small(_JsonOnly, Ordered):
 
     def add_override(self, path: str, value: Any) -> None:
         if path not in self.fixed_arguments:
+            self.overridden |= {path.partition(".")[0]}
             super().add_override(path, value)  # type: ignore[misc]
+
+    def override_logical_id(self, new_logical_id: str) -> None:
+        self.logical_id = new_logical_id
+        super().override_logical_id(new_logical_id)  # type: ignore[misc]
+
+    def reset_override_logical_id(self) -> None:
+        self.logical_id = None
+        super().reset_override_logical_id()  # type: ignore[misc]
 
     def _synthesize_attributes(self) -> Mapping[str, Any]:
         note = {"//": to_json(self.note)} if self.note else {}

@@ -36,10 +36,10 @@ def revision_of(text: Expr) -> Expr:
 
 def body_of(blocks: Blocks, key: str, kube_object: Object, annotations: Sequence[str | Expr]) -> Body:
     """``annotations`` are the keys of further ones."""
+    if as_json := _fixed_crd(key, kube_object):
+        return Body(blocks.constant(_crd_text(as_json), key), _always_hidden(key))
     if holds_token(kube_object):
         return _with_tokens(blocks, key, kube_object, annotations)
-    if key.startswith(CRD_KEY):
-        return Body(blocks.constant(_crd_text(_as_json(kube_object)), key), _always_hidden(key))
     # Writing it first finds what is no data, which JSON would refuse with an error of its own.
     text = to_yaml(kube_object)
     applied = _annotated(kube_object, [_REVISION + _digest(text), *annotations])
@@ -51,8 +51,8 @@ def as_file(blocks: Blocks, objects: Sequence[Object]) -> Template:
     """The objects as one YAML file for people to read, with none of the engine's annotations."""
 
     def text_of(key: str, kube_object: Object) -> Value:
-        if key.startswith(CRD_KEY) and not holds_token(kube_object):
-            return blocks.constant(_readable_text(_as_json(kube_object)), key)
+        if as_json := _fixed_crd(key, kube_object):
+            return blocks.constant(_readable_text(as_json), key)
         return to_yaml_template(kube_object, blocks.hold)
 
     by_key = {object_key(item): normal(item) for item in objects}
@@ -90,11 +90,22 @@ def _annotated(kube_object: Object, keys: Sequence[str | Expr]) -> Object:
     return {**kube_object, "metadata": {**kube_object["metadata"], "annotations": own}}
 
 
-def _as_json(kube_object: Object) -> str:
-    return json.dumps(kube_object, sort_keys=True, default=to_yaml)
+def _fixed_crd(key: str, kube_object: Object) -> str | None:
+    """The JSON of a CRD that is plain data. A fleet's clusters have the same CRDs, so the rest is cached by it."""
+    if not key.startswith(CRD_KEY):
+        return None
+    try:
+        as_json = json.dumps(kube_object, sort_keys=True)
+    except TypeError:
+        return None
+    return None if _json_holds_token(as_json) else as_json
 
 
-# The clusters of a fleet have the same CRDs.
+@lru_cache(maxsize=128)
+def _json_holds_token(as_json: str) -> bool:
+    return holds_token(json.loads(as_json))
+
+
 @lru_cache(maxsize=128)
 def _crd_text(as_json: str) -> str:
     """Indentation is half of a CRD, and Terraform writes the whole state after each object."""

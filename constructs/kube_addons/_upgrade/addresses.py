@@ -8,6 +8,7 @@ An add-on had up to five sets of objects, and one resource for each stage of a s
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from kube_addons_providers.elements import address
 from kube_addons_providers.framework import TerraformResource
@@ -80,9 +81,9 @@ class Earlier:
             for role in sorted(item.helpers.keys() & {"written", "writer"}):
                 kind = item.helpers[role].terraform_resource_type
                 yield [f"{kind}.{name}_config_{role}{index}" for name in sets], address(item.helpers[role])
-        for id, (kind, destination) in self._others().items():
+        for id, (kind, destination) in self.other_resources.items():
             # An add-on that is still in the app keeps what it has itself.
-            keepers = {other.owner.name for other in others if id in other._others() and not other.former_paths}  # noqa: SLF001
+            keepers = {other.owner.name for other in others if id in other.other_resources and not other.former_paths}
             names = [name for name in formers if name not in keepers] or [owner.name]
             if kind == "helm_release":
                 # It may have been a bare resource, which is given by its name in Terraform.
@@ -104,14 +105,15 @@ class Earlier:
                     for id in ("apply", "install")
                 )
 
-    def _others(self) -> dict[str, tuple[str, str]]:
+    @cached_property
+    def other_resources(self) -> dict[str, tuple[str, str]]:
         """By id, the type and address of each resource that is no object's, and of each that Terraform lets go of."""
         owner = self.owner
         of_objects = {id(element) for item in owner.objects.values() for element in item.elements}
         found = {name: (kind, f"{kind}.{owner.resource_name(name)}") for name, kind in owner.forgotten.items()}
         for name, element in owner.elements.items():
             if isinstance(element, TerraformResource) and id(element) not in of_objects:
-                found[name] = element.terraform_resource_type, address(element)
+                found[name] = address(element).partition(".")[0], address(element)
         return {name: place for name, place in found.items() if name not in _NEW_IDS}
 
     def leftovers(self) -> Iterator[str]:

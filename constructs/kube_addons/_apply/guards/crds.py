@@ -11,9 +11,9 @@ from kube_addons_providers.arguments import Condition
 from kube_addons_providers.builtin import TerraformData
 from kube_addons_providers.elements import SmallDataSource, SmallResource
 from kube_addons_providers.kubectl import Manifest
+from kube_addons_providers.values import Value
 
 from ..._objects.identity import CRD_KEY
-from ..._objects.yaml.writer import holds_token
 from ..._terraform.blocks import Blocks
 from ..._terraform.expressions import (
     EACH_KEY,
@@ -78,8 +78,9 @@ class CrdGuard:
         blocks, crds = self._blocks, [item for item in resources if item.key.startswith(CRD_KEY)]
         if self._charts:
             # A text that holds a Terraform value may wait for the very release that would read it.
-            fixed = (item for item in crds if not holds_token(item.object))
-            blocks.local("declared_crds", {template(item.key): _text_of(item) for item in fixed})
+            fixed = {item.key: body for item in crds if isinstance(body := _body_of(item), Expr)}
+            # Like a document of a chart, each starts with a line break.
+            blocks.local("declared_crds", {template(key): string("\n", body) for key, body in fixed.items()})
             blocks.local("crds_of_charts", fn.flatten([fn.keys(chart.texts) for chart in self._charts]))
             every = For(_KEY, in_=fn.concat(self.of_charts, [item.key for item in crds])).to_groups(_KEY, _KEY)
             alike = variable("alike")
@@ -101,9 +102,9 @@ class CrdGuard:
         return remembered(EACH_VALUE, for_each=by_key, only_if=[stays])
 
 
-def _text_of(resource: ObjectResource) -> Expr:
-    """Like a document of a chart, it starts with a line break."""
-    return string("\n", cast(Expr, cast(Manifest, resource.applier.arguments).yaml_body))
+def _body_of(resource: ObjectResource) -> Value:
+    """That of a CRD with no token is a reference to its text."""
+    return cast(Manifest, resource.applier.arguments).yaml_body
 
 
 def _clash(other: _Chart) -> Expr:
