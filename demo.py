@@ -22,10 +22,14 @@ def run(*command: str | Path, cwd: Path, **environment: str) -> str:
     return result.stdout
 
 
+def flux_app() -> str:
+    """main.py without its other stacks, whose files a synth would have to download."""
+    return (PROJECT / "main.py").read_text().partition('stack, cluster = new_stack("calico")')[0] + "app.synth()\n"
+
+
 def deploy(folder: Path) -> None:
-    for name in ("main.py", "cdktf.json"):
-        shutil.copy(PROJECT / name, folder)
-    app = (folder / "main.py").read_text().replace("Flux, GitHub", "Flux, FluxInstall, GitHub")
+    shutil.copy(PROJECT / "cdktf.json", folder)
+    app = flux_app().replace("Flux, GitHub", "Flux, FluxInstall, GitHub")
     (folder / "main.py").write_text(app.replace("repository=repository", f"repository=repository, install={OLDER}"))
     print("[1/4] cdktf synth", flush=True)
     run("cdktf", "synth", cwd=folder)
@@ -54,7 +58,7 @@ def clone(folder: Path) -> tuple[str, Path]:
 
 def look_ahead(folder: Path) -> None:
     """The app goes back to the default version of Flux, which is a later one."""
-    shutil.copy(PROJECT / "main.py", folder)
+    (folder / "main.py").write_text(flux_app())
     print("\n$ kube-addons diff --stack flux    # after a change of Flux's version", flush=True)
     print(run("kube-addons", "diff", "--stack=flux", cwd=folder))
     print("$ kube-addons status --stack flux --wait 1m", flush=True)

@@ -8,7 +8,7 @@ from kube_addons.sandbox._toolchain import ensure_toolchain
 from .against_kubectl import bench_kubectl
 from .against_modules import CALICO_MODULE, FLUX_MODULE, bench_calico, bench_flux
 from .deploys import CALICO_CRDS
-from .growth import bench_diff, bench_input
+from .growth import bench_diff, bench_input, bench_objects
 from .measure import Results
 from .synth import bench_fleet, bench_synth
 
@@ -18,6 +18,7 @@ def main() -> None:
         "synth": bench_synth,
         "fleet": bench_fleet,
         "kubectl": bench_kubectl,
+        "objects": bench_objects,
         "input": bench_input,
         "flux": bench_flux,
         "calico": bench_calico,

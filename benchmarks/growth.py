@@ -25,10 +25,14 @@ def bench_input(results: Results, runs: int) -> None:
                 case.synthesize(make(scale))
                 case.terraform("first plan", "plan")
             _compare(results, shape, 10, "synth", "first plan")
-        _lifecycle(results, sandbox, runs, "objects, remote state", inputs.objects)
         _lifecycle(results, sandbox, runs, "lines, remote state", inputs.storable_lines)
         # Quadratic, so ten times would take minutes.
         _lifecycle(results, sandbox, runs, "objects, local state", inputs.objects, factor=3, remote=False)
+
+
+def bench_objects(results: Results, runs: int) -> None:
+    with running() as sandbox:
+        _lifecycle(results, sandbox, runs, "objects, remote state", inputs.objects)
 
 
 def bench_diff(results: Results, runs: int) -> None:
@@ -60,11 +64,13 @@ def _lifecycle(
         with state_in_memory(case.workspace) if remote else nullcontext():
             case.synthesize(make(scale))
             case.terraform("apply", "apply", "-auto-approve")
+            results.samples[f"{shape} {scale} state"].append(len(case.workspace.run("state pull").encode()) / 1e6)
             case.terraform("plan with no change", "plan", "-detailed-exitcode")
             case.synthesize(make(scale).replace("line 5 ", "added\n    line five "))
             case.terraform("plan of a change", "plan")
             case.terraform("destroy", "destroy", "-auto-approve")
     _compare(results, shape, factor, "apply", "plan with no change", "plan of a change", "destroy")
+    results.row("  state", f"{shape} {factor} state", f"{shape} 1 state", unit="MB")
 
 
 def _compare(results: Results, shape: str, factor: int, *steps: str) -> None:

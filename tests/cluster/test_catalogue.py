@@ -17,8 +17,7 @@ from kube_addons import (
 from kube_addons.sandbox import SandboxError, rehearse
 
 from ..support import samples
-from ..support.apps import PROJECT, run_app
-from ..support.catalogue import ISSUERS, STORES, declared, stand_ins
+from ..support.catalogue import ISSUERS, STORES, declared, stand_ins, synth_example
 from ..support.repeats import repeat
 
 
@@ -65,14 +64,10 @@ def test_each_add_on_deploys_beside_an_api_that_never_answers(rig):
 
 @repeat
 @pytest.mark.usefixtures("on_shared_control_plane")
-def test_the_platform_example_holds_with_a_line_for_each_add_on(tmp_path):
-    for url, content in stand_ins().items():
-        path = tmp_path / "mirror" / url.removeprefix("https://")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content)
-    assert sorted(run_app(PROJECT / "examples/platform.py", tmp_path / "out")) == ["dev", "prod"]
+def test_the_platform_example_holds_with_a_line_for_each_add_on(tmp_path, toolchain):
+    assert sorted(synth_example("platform.py", tmp_path, toolchain)) == ["dev", "prod"]
     variables = {"grafana_password": "password"}
-    (stack,) = rehearse(tmp_path / "out/stacks/prod", mirror=tmp_path / "mirror", variables=variables).stacks
+    (stack,) = rehearse(tmp_path / "out/stacks/prod", variables=variables).stacks
     assert stack.problems == []
     assert [addon.type for addon in stack.addons if set(addon.steps.values()) == {"ok"}] == [
         *("CertManager", "Flux", "GatewayApi", "Traefik", "KubePrometheusStack", "Cilium")

@@ -20,6 +20,8 @@ from ..support.edits import failure
 from ..support.flux import BareFlux
 from ..support.rig import eventually
 
+RETAIN = {"kube-addons/removal": "retain"}
+
 
 def kill_at(rig, reached):
     command = ["terraform", "apply", "-auto-approve"]
@@ -114,7 +116,10 @@ def test_a_plan_that_would_replace_a_tainted_object_stops_and_both_ways_out_work
     address = "kubectl_manifest.cluster__ConfigMap__settings"
     rig.apply(manifests([samples.config_map("settings")]))
     rig.workspace.run("taint", address)
-    message = failure(rig.workspace.plan)
+    # Terraform would delete it by the settings in the state, also if the app keeps it from now on.
+    kept = {**samples.config_map("settings"), "metadata": {"name": "settings", "annotations": RETAIN}}
+    assert "run `terraform untaint`" in failure(rig.load(manifests([kept])).plan)
+    message = failure(rig.load(manifests([samples.config_map("settings")])).plan)
     assert "run `terraform untaint`" in message
     rig.workspace.run("untaint", address)
     rig.assert_settled()

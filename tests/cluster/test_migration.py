@@ -117,7 +117,7 @@ def test_the_flux_module_is_taken_over_in_place(rig, tmp_path, real):
     for expected in ("flux2.version differs", "Not carried over: flux2.colour", "Not carried over: flux2.github_token"):
         assert expected in report
     assert re.search(
-        r"module.addons.tls_private_key.identity\[0\] +tls_private_key.cluster__Flux__flux-system___key +move", report
+        rf"module.addons.tls_private_key.identity\[0\] +tls_private_key.cluster__Flux__{namespace}___key +move", report
     )
     assert re.search(r"terraform_data.unrelated +- +stay", report)
     readable = report + "".join(

@@ -9,8 +9,8 @@ from kube_addons import Cluster, GitHubRepository, Manifests, ManifestSource
 from kube_addons.sandbox import rehearse
 
 from ..support import samples
-from ..support.apps import PROJECT, manifests, run_app, synth_to, variable
-from ..support.catalogue import stand_ins
+from ..support.apps import manifests, synth_to, variable
+from ..support.catalogue import synth_example
 from ..support.commands import in_process
 from ..support.docs import assert_shown
 from ..support.flux import BareFlux, real_crds
@@ -40,13 +40,9 @@ def unchecked_app(folder):
 
 
 @repeat
-def test_the_eks_example_reads_as_the_docs_show(tmp_path):
-    mirror = samples.write_mirror(tmp_path / "mirror")
-    for url, content in stand_ins().items():
-        (mirror / url.removeprefix("https://")).parent.mkdir(parents=True, exist_ok=True)
-        (mirror / url.removeprefix("https://")).write_bytes(content)
-    run_app(PROJECT / "examples/eks.py", tmp_path / "out")
-    result = in_process("rehearse", tmp_path / "out", "--mirror", mirror)
+def test_the_eks_example_reads_as_the_docs_show(tmp_path, toolchain):
+    synth_example("eks.py", tmp_path, toolchain)
+    result = in_process("rehearse", tmp_path / "out", "--offline")
     assert result.returncode == 0, result.stdout + result.stderr
     assert_shown("rehearse.md", "kube-addons rehearse", result.stdout)
 

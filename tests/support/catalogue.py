@@ -1,5 +1,7 @@
 """The catalogue's add-ons with every typed option, and small stand-ins for their charts."""
 
+from contextlib import ExitStack
+
 import yaml
 
 from kube_addons import (
@@ -19,9 +21,10 @@ from kube_addons import (
     Toleration,
     Traefik,
 )
+from kube_addons.sandbox._file_mirror import FileMirror
 
 from . import charts, samples
-from .apps import objects_of, release_of, synth
+from .apps import PROJECT, objects_of, release_of, run_app, synth
 
 UUID = "00000000-0000-0000-0000-000000000000"
 EKS = CloudIdentity.eks("arn:aws:iam::123456789012:role/platform")
@@ -129,3 +132,12 @@ def stand_ins():
         for kind, content in contents.items()
     }
     return {**files, GATEWAY_API_URL: samples.dump([samples.crd("Gateway", "gateway.example.com")]).encode()}
+
+
+def synth_example(name, folder, toolchain):
+    """With a stand-in for each upstream file. The stacks are in ``folder/out``."""
+    with ExitStack() as cleanup:
+        mirror = FileMirror(toolchain, [samples.write_mirror(folder / "mirror")], False, cleanup)
+        for url, content in stand_ins().items():
+            mirror.add(url, content)
+        return run_app(PROJECT / "examples" / name, folder / "out", **mirror.environment)

@@ -23,7 +23,7 @@ def content(url):
         entries = [
             {"version": version, "urls": [f"tigera-operator-{version}.tgz"]} for version in ("v3.31.7", "v3.32.1")
         ]
-        return json.dumps({"entries": {"tigera-operator": entries}}).encode()
+        return json.dumps({"entries": dict.fromkeys(("operator", "tigera-operator"), entries)}).encode()
     if chart := re.fullmatch(ARCHIVE, url):
         return charts.archive(*chart.groups(), {})
     if "/fluxcd/flux2/" in url:

@@ -1,5 +1,6 @@
 """One app with every mode: on CDK Terrain, on the oldest packages that pyproject.toml allows, and on each release."""
 
+import hashlib
 import json
 import shutil
 import subprocess
@@ -7,10 +8,21 @@ import sys
 
 import pytest
 
+from ..support import made_up
 from ..support.apps import APPS, run_app
 from ..support.frameworks import OLDEST, for_cdktn
 from ..support.releases import RELEASES, library_of
 from ..support.repeats import repeat
+
+READ_AT_SYNTH = {
+    "digest": hashlib.sha256(made_up.content("https://storage.googleapis.com/bucket/a.yaml")).hexdigest(),
+    "name": "named",
+    "password": "a password",
+    "reference": "oci://registry.example.com/calico/operator",
+    "repository": "https://charts.example.com",
+    "uri": "gs://bucket/a.yaml",
+    "version": "v3.32.1",
+}
 
 
 def without_comments(value):
@@ -24,6 +36,7 @@ def synthesized(folder, *, cdktn=False, **environment):
     app = folder / "fixtures/apps/every_mode.py"
     if cdktn:
         app.write_text(for_cdktn(app.read_text()))
+    environment |= {f"TF_VAR_given_{name}": value for name, value in READ_AT_SYNTH.items()}
     stacks = without_comments(run_app(app, folder / "out", **environment))
     return json.loads(json.dumps(stacks).replace(str(folder), "<folder>"))
 

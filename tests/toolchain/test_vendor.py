@@ -3,6 +3,7 @@
 import base64
 import json
 import os
+import shutil
 import subprocess
 import sys
 from contextlib import ExitStack
@@ -355,6 +356,23 @@ def test_a_variable_in_an_address_is_read_at_synth_and_a_sensitive_one_is_shown_
     stack = project.synth(TF_VAR_secret="marker")
     assert list(read_lock(project.vendored)) == [Upstream("https://example.com/v1/${var.secret}.yaml")]
     assert ("marker" in json.dumps(stack), project.synth()) == (False, stack)
+
+    # The lock cannot show that the variable now leads to another file.
+    project.mirror.add("https://example.com/v1/other.yaml", samples.dump([samples.config_map("other")]))
+    assert "now has the SHA-256 checksum" in project.synth(TF_VAR_secret="other")
+
+
+def test_a_token_in_a_query_is_in_no_lock_or_message_and_a_disabled_add_on_needs_no_download(project):
+    file, source = project.mirror.add(URL, MANIFEST), f"ManifestSource.url('{URL}?ref=v1&private_token=marker')"
+    project.write(f"Manifests(stack, 'm', cluster=cluster, source={source})")
+    assert list(objects_of(project.synth(), "m")) == ["apps/Deployment/web"]
+    (locked,) = read_lock(project.vendored)
+    assert locked.url.startswith(f"{URL}?ref=v1&private_token=sha256:")
+    file.unlink()
+    shutil.rmtree(project.cache)
+    assert ("HTTP 404" in (error := project.synth()), "marker" in error) == (True, False)
+    project.write(f"Manifests(stack, 'm', cluster=cluster, source={source}, enabled=False)")
+    assert objects_of(project.synth(), "m") == {}
 
 
 def test_an_address_that_only_terraform_can_work_out_is_refused(project):

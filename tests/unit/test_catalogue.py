@@ -101,7 +101,7 @@ def test_each_cluster_has_its_own_owner_id_whatever_the_add_on_is_called():
         (CertManager, {"identity": CloudIdentity.eks("dns")}, "identity.role_arn is 'dns'; use an ARN"),
         (CertManager, {"identity": "arn:aws:iam::123456789012:role/a"}, "pass a CloudIdentity"),
         (ExternalDns, {"provider": "aws"}, "provider is of type str; pass a DnsProvider"),
-        (ExternalDns, {"provider": ROUTE53, "domains": "example.com"}, "domains is 'example.com'; use a list"),
+        (ExternalDns, {"provider": ROUTE53, "domains": "example.com"}, "domains is of type str; use a list"),
         (ExternalDns, {"provider": ROUTE53, "policy": "upsert"}, "use one of create-only, upsert-only, sync"),
         (ExternalDns, {"provider": DnsProvider.cloudflare(api_token=b"x")}, "api_token is of type bytes; pass a str"),
         (ExternalSecrets, {"stores": [SecretStore.aws("a", region="Ireland")]}, "use a region"),

@@ -211,7 +211,7 @@ BUILDER_MISTAKES = {
     "use 'Kind/name'": lambda: FluxObject.kustomization("a", path="a", source="apps"),
     "did you mean 'OCIRepository'": lambda: FluxObject.kustomization("a", path="a", source="OciRepository/a"),
     "depends on itself": lambda: FluxObject.kustomization("a", path="a", depends_on=["a"]),
-    "depends_on is 'base'; use a list": lambda: FluxObject.kustomization("a", path="a", depends_on="base"),
+    "depends_on is of type str; use a list": lambda: FluxObject.kustomization("a", path="a", depends_on="base"),
     "pass either address= or token=": lambda: FluxObject.alert("a", type="slack"),
     "or the existing_secret": lambda: FluxObject.receiver("a", type="github", token="marker", existing_secret="a"),
     "at least one 'Kind/name'": lambda: FluxObject.receiver("a", type="github", token="marker", resources=[]),

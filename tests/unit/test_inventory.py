@@ -8,6 +8,7 @@ from kube_addons._apply.names import name_of_object
 
 from ..support import samples
 from ..support.apps import awaited, manifests, synth, together
+from ..support.charts import Chart
 
 
 def annotated(kube_object, policy):
@@ -60,15 +61,29 @@ def test_a_stateful_set_whose_claims_would_go_with_it_needs_the_users_word():
         assert "cluster__StatefulSet__db" in synth(agreed)["resource"]["kubectl_manifest"]
 
 
-def test_an_object_that_two_stacks_would_delete_on_one_cluster_is_refused(tmp_path):
-    app, settings = App(outdir=str(tmp_path)), samples.config_map("settings")
+SETTINGS, SHOP = samples.config_map("settings"), samples.namespace("shop")
+KEPT = manifests([annotated(SETTINGS, "retain"), SHOP])
 
-    def declare(name, context, kube_object):
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        (manifests([SETTINGS]), manifests([SETTINGS])),
+        (KEPT, manifests([SETTINGS])),
+        (KEPT, manifests([SHOP], removal=RemovalPolicy.DESTROY)),
+        (Chart().app("m"), Chart().app("m")),
+    ],
+)
+def test_what_one_of_two_stacks_would_take_from_the_other_on_one_cluster_is_refused(tmp_path, first, second):
+    app = App(outdir=str(tmp_path))
+
+    def declare(name, context, build):
         stack = TerraformStack(app, name)
-        manifests([kube_object, samples.namespace("shop")])(stack, Cluster.from_kubeconfig(stack, "c", context=context))
+        build(stack, Cluster.from_kubeconfig(stack, "c", context=context))
 
-    declare("first", "east", settings)
-    declare("elsewhere", "west", settings)
-    declare("patching", "east", annotated(settings, "retain"))
-    with pytest.raises(ConfigError, match=r"second/m: core/ConfigMap/settings: first/m declares it on the same"):
-        declare("second", "east", settings)
+    declare("first", "east", first)
+    declare("elsewhere", "west", second)
+    for name in ("keeping", "keeping-too"):
+        declare(name, "north", KEPT)
+    with pytest.raises(ConfigError, match=r"second/m: .*: first/m declares it on the same cluster"):
+        declare("second", "east", second)

@@ -21,6 +21,7 @@ from kube_addons import (
     HelmRelease,
     Manifests,
     ManifestSource,
+    checked,
 )
 from kube_addons._terraform.naming import terraform_name
 
@@ -218,6 +219,10 @@ class Pool:
     ("annotation", "good", "bad", "message"),
     [
         (int | None, None, True, "it is True"),
+        (Literal["auto"] | str, "other", "", "one of auto"),
+        (Literal[1, 2], 2, 3, "one of 1, 2"),
+        (list[float], [1, 1.5], ["1"], r"it\[0\] is of type str"),
+        (Annotated[bool, "a note"], True, 1, "True or False"),
         (str | int, 1, 1.5, "it is of type float"),
         (Annotated[str, r"\d+", "digits"], "12", "1a", "use digits"),
         (Annotated[str, float, "a number"], "1e3", "one", "use a number"),
@@ -234,3 +239,16 @@ def test_check_reads_an_annotation(annotation, good, bad, message):
 
     with pytest.raises(ConfigError, match=f"^test/a: .*{message}"):
         synth(app)
+
+
+def test_checked_holds_each_argument_to_its_annotation():
+    class Own(Addon):
+        @checked
+        def __init__(self, scope, id, *names: str, pool: Pool | None = None, **options):
+            super().__init__(scope, id, **options)
+
+    synth(lambda stack, cluster: Own(stack, "a", "b", "c", cluster=cluster, pool=Pool("small")))
+    with pytest.raises(ConfigError, match=r"^test/a: pool.size is 'huge'"):
+        synth(lambda stack, cluster: Own(stack, "a", cluster=cluster, pool=Pool("huge")))
+    with pytest.raises(TypeError, match="'clustr'"):
+        synth(lambda stack, cluster: Own(stack, "a", clustr=cluster))

@@ -90,8 +90,7 @@ def apply(
             owner.objects[key] = owner.inventory.objects[key] = resource
             if key.startswith(CRD_KEY) and not resource.is_retained:
                 owner.inventory.crds.expect_deletion()
-            if not resource.is_retained:
-                owner.inventory.other_stacks.claim(key, owner.path)
+            owner.inventory.other_stacks.claim(key, owner.path, deletes=not resource.is_retained)
             write_secret(owner, resource)
             await_rollout(owner, resource, wait)
             then(resource)

@@ -54,7 +54,10 @@ class Owner(Blocks):
         """Says what the add-on's other resources belong to, such as a release or a Flux. They are named after that."""
         if self._subject is not None:
             raise ConfigError("an add-on has one release at most; make a second one, with this one in depends_on.")
-        self.claim(f"{kind} {'/'.join(identity)}".strip())
+        self.claim(subject := f"{kind} {'/'.join(identity)}".strip())
+        if self.enabled:
+            with located(subject):
+                self.inventory.other_stacks.claim(subject, self.path, deletes=True)
         self._subject = self.inventory.name_of(joined(kind, *identity))
 
     def resource_name(self, id: str) -> str:

@@ -101,8 +101,14 @@ class ObjectResource:
 
     @property
     def deleter(self) -> Element | None:
-        """The resource that deletes the object when Terraform destroys or replaces it."""
-        return None if self.is_retained else self.helpers.get(DELETER, self.applier)
+        """The resource that would delete the object if Terraform replaced it.
+
+        That goes by the settings in the state, so it includes one that the app keeps only from this deploy on. A kept
+        CRD is left out, since a failed wait taints it.
+        """
+        if self.key.startswith(CRD_KEY) and self.is_retained:
+            return None
+        return self.helpers.get(DELETER) if may_change_version(self.key) else self.applier
 
     def add_resource(
         self, role: str, arguments: Resource, *, provider: TerraformProvider | None = None, after: Dependencies = ()

@@ -2,9 +2,12 @@
 
 import os
 from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from weakref import WeakKeyDictionary
 
 from .._objects.files.download import Access, download
-from .._objects.files.lock import Upstream, folder_in
+from .._objects.files.lock import Upstream, folder_in, read_lock, without_credentials
 from .._objects.files.store import CheckingStore, SandboxStore, Store, VendoringStore, Wanted
 from .._objects.files.vendoring import SANDBOX_MIRROR, vendoring
 from .._options import checks
@@ -15,6 +18,8 @@ from .survey import project_of, tell
 
 MIRROR_VARIABLE = "KUBE_ADDONS_MIRROR"
 MIRROR_CONTEXT = "kube-addons:mirror"
+_addresses: WeakKeyDictionary[object, dict[Upstream, str]] = WeakKeyDictionary()
+"""By app, what each entry of the lock with a sensitive variable stands for."""
 
 
 def full_version(owner: Owner, version: str, prefix: str = "v") -> str:
@@ -25,8 +30,11 @@ def full_version(owner: Owner, version: str, prefix: str = "v") -> str:
 
 
 def upstream_of(owner: Owner, url: str, version: str = "", *, provenance: bool = False) -> Upstream:
-    """As the lock has it, which is with no value of a sensitive variable."""
-    return Upstream(known_text(owner.stack, "the address to download", url, may_hide=True), version, provenance)
+    """As the lock has it, which is with no credential and no value of a sensitive variable."""
+    written = Upstream(known_text(owner.stack, "the address to download", url, may_hide=True), version, provenance)
+    hidden = replace(written, url=without_credentials(written.url))
+    # The lock of release 0.2.0 has each address as it was written.
+    return written if written != hidden and written in read_lock(folder_in(project_of(owner))) else hidden
 
 
 def read_upstream(
@@ -50,11 +58,21 @@ def read_upstream(
         address = secret_text(owner.stack, "the address to download", url)
         return download(upstream, Access(address, mirror if use_mirror or in_sandbox else None, headers()))
 
-    store, wanted = _store_of(owner, in_sandbox), Wanted(upstream, get, check)
+    store, wanted = _store_of(owner, in_sandbox), Wanted(upstream, get, check, _hidden_address(owner, url, upstream))
     content = store.read(wanted) if is_needed and owner.enabled else store.read_if_used_before(wanted)
     if content is not None or (is_needed and owner.enabled):
         tell(owner, "files", vars(upstream))
     return content
+
+
+def _hidden_address(owner: Owner, url: str, upstream: Upstream) -> str | None:
+    """The whole address, if the lock has only the name of a sensitive variable in it and that variable is set."""
+    address = None
+    with suppress(ConfigError):
+        address = secret_text(owner.stack, "the address to download", url) if "${var." in upstream.url else None
+    if address and _addresses.setdefault(owner.node.root, {}).setdefault(upstream, address) != address:
+        raise ConfigError(f"{upstream} is another address in another stack; give their variables different names.")
+    return address
 
 
 def _store_of(owner: Owner, in_sandbox: bool) -> Store:

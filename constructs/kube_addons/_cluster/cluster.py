@@ -26,12 +26,6 @@ def _check_pem(option: str, text: object) -> None:
         raise ConfigError(f"{option} is not PEM text; decode it if it is base64, read it if it is a path.")
 
 
-def _check_arguments(option: str, arguments: object) -> None:
-    # They may hold a secret, which the second check would show.
-    checks.instance(option, arguments, list, tuple)
-    checks.sequence(option, arguments)
-
-
 Pem = Annotated[str, _check_pem]
 
 
@@ -40,7 +34,7 @@ class ExecPlugin:
     """A program that prints a credential, such as ``aws eks get-token``. The providers run it."""
 
     command: str
-    args: Annotated[Sequence[str], _check_arguments] = field(default=(), repr=False)
+    args: Sequence[AnyText] = field(default=(), repr=False)
     env: Annotated[Mapping[str, str], checks.keyed_by(r"[A-Za-z_]\w*", "a variable name")] = field(
         default_factory=dict, repr=False
     )

@@ -24,6 +24,7 @@ def refuse(option: str, value: object, allowed: str) -> NoReturn:
 def _without_credentials(shown: str) -> str:
     if "PRIVATE KEY" in shown:
         return "a private key"
+    shown = re.sub(r"(Bearer|Basic) .*", r"\1 ***", shown)
     return re.sub(r"(://|^'(?=[^/@:]*:(?!//))).*@", r"\1***@", shown)[:200]
 
 
@@ -79,7 +80,8 @@ def known(option: str, value: object, reason: str) -> None:
 def sequence(option: str, value: object, kind: type = str) -> None:
     known(option, value, "its items are read at synth")
     if isinstance(value, str) or not isinstance(value, Sequence):
-        refuse(option, value, "a list")
+        # It may be an argument with a secret in it.
+        raise ConfigError(f"{option} is of type {type(value).__name__}; use a list.")
     for item in value:
         instance(f"an item of {option}", item, kind)
 

@@ -2,8 +2,9 @@
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import fields, is_dataclass
-from functools import cache, wraps
+from functools import cache, partial, wraps
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, ParamSpec, TypeVar, Union, get_args, get_origin, get_type_hints
 
@@ -18,15 +19,16 @@ Result = TypeVar("Result")
 def checked(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """Has an add-on's ``__init__`` check each argument against its annotation, as ``Addon.check`` does."""
     signature = inspect.signature(function)
-    named = [name for name, item in signature.parameters.items() if item.kind is not item.VAR_KEYWORD]
+    each_of_many = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
+    single = {name for name, item in signature.parameters.items() if item.kind not in each_of_many}
 
     @wraps(function)
     def checking(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
-        given, hints = signature.bind(*args, **kwargs).arguments, hints_of(function)
+        # A wrong name is left to the call, whose error says it best.
+        given, hints = dict(zip(signature.parameters, args, strict=False)) | kwargs, hints_of(function)
         try:
-            for name in named:
-                if name in given and name in hints:
-                    check(name, given[name], hints[name])
+            for name in (name for name in given if name in single and name in hints):
+                check(name, given[name], hints[name])
         except ConfigError as error:
             raise ConfigError(f"{_place(function, given)}: {error}") from None
         return function(*args, **kwargs)
@@ -36,9 +38,10 @@ def checked(function: Callable[Arguments, Result]) -> Callable[Arguments, Result
 
 def _place(function: Callable[..., object], given: Mapping[str, Any]) -> str:
     """The path of the construct that is being made or changed, or else the function's name."""
-    if hasattr(given.get("scope"), "node"):
+    if "id" in given and hasattr(given.get("scope"), "node"):
         return f"{given['scope'].node.path}/{given['id']}"
-    return str(given["self"].node.path) if "self" in given else function.__qualname__
+    is_made = "self" in given and function.__name__ != "__init__"
+    return str(given["self"].node.path) if is_made else function.__qualname__.removesuffix(".__init__")
 
 
 @cache
@@ -55,18 +58,19 @@ def check(option: str, value: Any, hint: Any) -> None:
     kind, arguments = get_origin(hint), get_args(hint)
     if kind in (Union, UnionType):
         if value is not None or NoneType not in arguments:
-            check(option, value, _alternative(option, value, [item for item in arguments if item is not NoneType]))
-    elif kind is Annotated and len(arguments) == 2:
-        arguments[1](option, value)
-    elif kind is Annotated:
+            _check_alternatives(option, value, [item for item in arguments if item is not NoneType])
+    elif kind is Annotated and len(arguments) > 2:
         _check_text(option, value, *arguments[1:])
+    elif kind is Annotated:
+        (arguments[1] if callable(arguments[1]) else partial(check, hint=arguments[0]))(option, value)
     elif kind is Literal:
-        checks.one_of(option, value, arguments)
-    elif kind is Sequence:
+        if value not in arguments:
+            checks.one_of(option, value, list(map(str, arguments)))
+    elif kind in (Sequence, list) and arguments:
         checks.sequence(option, value, object)
         for index, item in enumerate(value):
             check(f"{option}[{index}]", item, arguments[0])
-    elif kind is Mapping:
+    elif kind in (Mapping, dict) and arguments:
         checks.instance(option, value, Mapping)
         for key, item in () if is_token(value) else value.items():
             check(f"a key of {option}", key, arguments[0])
@@ -84,18 +88,22 @@ def _check_text(option: str, value: Any, test: str | Callable[[str], object], al
             checks.refuse(option, value, allowed)
 
 
-def _alternative(option: str, value: object, hints: Sequence[Any]) -> Any:
-    """The one of the value's class. A token passes for the first."""
+def _check_alternatives(option: str, value: object, hints: Sequence[Any]) -> None:
+    """The first that is of the value's class says what is wrong, if none fits."""
     if len(hints) > 1 and not is_token(value):
-        checks.instance(option, value, *map(_class_of, hints))
-    return next((hint for hint in hints if isinstance(value, _class_of(hint))), hints[0])
+        checks.instance(option, value, *dict.fromkeys(map(_class_of, hints)))
+    first, *others = [hint for hint in hints if isinstance(value, _class_of(hint))] or hints
+    for other in others:
+        with suppress(ConfigError):
+            return check(option, value, other)
+    return check(option, value, first)
 
 
 def _class_of(hint: Any) -> type:
     kind = get_origin(hint) or hint
     if kind is Annotated:
         return _class_of(get_args(hint)[0])
-    return str if kind is Literal else object if kind in (Any, Union, UnionType) else kind
+    return type(get_args(hint)[0]) if kind is Literal else object if kind in (Any, Union, UnionType) else kind
 
 
 def _check_plain(option: str, value: Any, kind: type) -> None:
@@ -108,7 +116,7 @@ def _check_plain(option: str, value: Any, kind: type) -> None:
     elif kind is int:
         checks.integer(option, value, 0)
     else:
-        checks.instance(option, value, kind)
+        checks.instance(option, value, *((float, int) if kind is float else (kind,)))
     if is_dataclass(value):
         for field in fields(value):
             check(f"{option}.{field.name}", getattr(value, field.name), hints_of(value.__class__)[field.name])

@@ -1,4 +1,4 @@
-"""Refuses an object that two stacks of an app declare on one cluster. A destroy of either would delete it."""
+"""Refuses what two stacks of an app declare on one cluster, if a destroy of either would delete it."""
 
 import json
 from weakref import WeakKeyDictionary
@@ -9,8 +9,8 @@ from ..._cluster.connection import Connection
 from ..._options.errors import ConfigError
 
 _ADDRESS_SETTINGS = ("host", "config_path", "config_paths", "config_context")
-_owners: WeakKeyDictionary[object, dict[str, dict[str, str]]] = WeakKeyDictionary()
-"""By app, by cluster and by key: the path of the add-on that would delete the object."""
+_owners: WeakKeyDictionary[object, dict[str, dict[str, tuple[str, bool]]]] = WeakKeyDictionary()
+"""By app, by cluster and by key: the path of the first add-on that declares it, and whether that would delete it."""
 
 
 class OtherStacks:
@@ -18,14 +18,15 @@ class OtherStacks:
         settings = cluster.settings or {}
         # A kubeconfig's current context may be another one for each stack's deploy.
         is_named = settings.keys() & {"host", "config_context"} and not cluster.open_settings(*_ADDRESS_SETTINGS)
-        self._owners: dict[str, str] = {}
+        self._owners: dict[str, tuple[str, bool]] = {}
         if is_named:
             place = json.dumps([to_json(settings.get(name)) for name in _ADDRESS_SETTINGS])
             self._owners = _owners.setdefault(cluster.blocks.node.root, {}).setdefault(place, {})
 
-    def claim(self, key: str, path: str) -> None:
-        if (first := self._owners.setdefault(key, path)) != path:
+    def claim(self, key: str, path: str, *, deletes: bool) -> None:
+        first, first_deletes = self._owners.setdefault(key, (path, deletes))
+        if first != path and (deletes or first_deletes):
             raise ConfigError(
-                f"{first} declares it on the same cluster, and either would delete it. Leave it to one of them, or "
-                "annotate it with kube-addons/removal: retain in both."
+                f"{first} declares it on the same cluster, and a destroy of one would take it from the other. Leave it "
+                "to one of them. An object may stay in both if each annotates it with kube-addons/removal: retain."
             )

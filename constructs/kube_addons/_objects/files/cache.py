@@ -18,11 +18,17 @@ def files_folder() -> Path:
     return folder
 
 
-def cached(sha256: str) -> bytes | None:
+def _name(sha256: str, hidden_address: str | None) -> str:
+    """A file from an address that the lock does not show is known to come from that one address alone."""
+    return sha256 if hidden_address is None else sha256_of(f"{sha256} {hidden_address}".encode())
+
+
+def cached(sha256: str, hidden_address: str | None = None) -> bytes | None:
     """A damaged file counts as missing."""
-    file = cache_folder() / "files" / sha256
+    file = cache_folder() / "files" / _name(sha256, hidden_address)
     return content if file.is_file() and sha256_of(content := file.read_bytes()) == sha256 else None
 
 
-def add_to_cache(content: bytes) -> None:
-    write_whole(files_folder() / sha256_of(content), content)
+def add_to_cache(content: bytes, hidden_address: str | None) -> None:
+    for address in {None, hidden_address}:
+        write_whole(files_folder() / _name(sha256_of(content), address), content)

@@ -13,6 +13,9 @@ from ..._options.mappings import present
 
 LOCK_FILE = "lock.json"
 COMMAND = "kube-addons vendor"
+_CREDENTIAL = re.compile(
+    r"(?i)([?&][^=&]*(?:auth|credential|key|passw|secret|sig|token)[^=&]*=)(?!\$\{|sha256:)([^&]+)"
+)
 
 
 @dataclass(frozen=True, order=True)
@@ -33,7 +36,12 @@ class Upstream:
         return PurePosixPath(*parts, sha256_of(f"{self.url} {self.version}".encode())[:8], name)
 
     def __str__(self) -> str:
-        return " ".join(filter(None, (self.url, self.version, "(provenance)" * self.provenance)))
+        return " ".join(filter(None, (without_credentials(self.url), self.version, "(provenance)" * self.provenance)))
+
+
+def without_credentials(url: str) -> str:
+    """With a digest in place of each value in the query that may be a credential."""
+    return _CREDENTIAL.sub(lambda found: f"{found[1]}sha256:{sha256_of(found[2].encode())[:12]}", url)
 
 
 def folder_in(project: Path) -> Path:

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from filelock import FileLock
@@ -20,6 +20,8 @@ class Wanted:
     download: Callable[[], bytes]
     check: Callable[[bytes], object]
     """It raises a ConfigError for content that cannot be used, which then is not kept."""
+    hidden_address: str | None = field(repr=False)
+    """The address with the values of its sensitive variables. With new values, a download must match the lock."""
 
 
 class Store:
@@ -30,17 +32,21 @@ class Store:
         self._locked = read_lock(folder)
 
     def read(self, wanted: Wanted) -> bytes | None:
-        if (content := self._at_hand(wanted.upstream)) is None:
+        if (content := self._at_hand(wanted)) is None:
             content = self._download(wanted, self._locked.get(wanted.upstream))
-            self._keep(wanted.upstream, content)
+            self._keep(wanted, content)
         return content
 
     def read_if_used_before(self, wanted: Wanted) -> bytes | None:
-        return self.read(wanted) if wanted.upstream in self._locked else None
+        """The app does not need the file, so it goes on if the file can no longer be had."""
+        with suppress(ConfigError):
+            return self.read(wanted) if wanted.upstream in self._locked else None
+        return None
 
-    def _at_hand(self, upstream: Upstream) -> bytes | None:
+    def _at_hand(self, wanted: Wanted) -> bytes | None:
+        upstream = wanted.upstream
         if not (copy := self._folder / upstream.path).is_file():
-            return cached(self._locked[upstream]) if upstream in self._locked else None
+            return cached(self._locked[upstream], wanted.hidden_address) if upstream in self._locked else None
         if upstream not in self._locked:
             raise ConfigError(f"{copy} is not in {LOCK_FILE}; restore that from Git, or run `{COMMAND}`.")
         if problem := problem_with(self._folder, self._locked, upstream):
@@ -55,13 +61,14 @@ class Store:
         _check_unchanged(wanted.upstream, content, locked)
         return content
 
-    def _keep(self, upstream: Upstream, content: bytes) -> None:
+    def _keep(self, wanted: Wanted, content: bytes) -> None:
+        upstream = wanted.upstream
         try:
             # Another synth may have added to the lock since it was read.
             with FileLock(files_folder() / "writing"):
                 sums = read_lock(self._folder)
                 _check_unchanged(upstream, content, sums.get(upstream))
-                add_to_cache(content)
+                add_to_cache(content, wanted.hidden_address)
                 if upstream not in sums:
                     write_lock(self._folder, {**sums, upstream: sha256_of(content)})
         except OSError as error:
@@ -75,11 +82,11 @@ class SandboxStore(Store):
     """The sandbox's mirror may serve a stand-in, so nothing from it is compared with the lock, locked or cached."""
 
     def read(self, wanted: Wanted) -> bytes | None:
-        return self._at_hand(wanted.upstream) or self._download(wanted, None)
+        return self._at_hand(wanted) or self._download(wanted, None)
 
     def read_if_used_before(self, wanted: Wanted) -> bytes | None:
         with suppress(ConfigError):
-            return self._at_hand(wanted.upstream) or wanted.download()
+            return self._at_hand(wanted) or wanted.download()
         return None
 
 
@@ -95,7 +102,11 @@ class VendoringStore(Store):
         if not (file := self._staging / upstream.path).exists():
             locked = None if self._update else self._locked.get(upstream)
             is_intact = locked and not problem_with(self._folder, self._locked, upstream)
-            content = (self._folder / upstream.path).read_bytes() if is_intact else locked and cached(locked)
+            content = (
+                (self._folder / upstream.path).read_bytes()
+                if is_intact
+                else locked and cached(locked, wanted.hidden_address)
+            )
             write_whole(file, content or self._download(wanted, locked))
         return file.read_bytes()
 
@@ -104,7 +115,7 @@ class CheckingStore(Store):
     """Downloads nothing. The app goes on without a file that is not vendored, so that the command can list them all."""
 
     def read(self, wanted: Wanted) -> bytes | None:
-        return None if problem_with(self._folder, self._locked, wanted.upstream) else self._at_hand(wanted.upstream)
+        return None if problem_with(self._folder, self._locked, wanted.upstream) else self._at_hand(wanted)
 
 
 def _check_unchanged(upstream: Upstream, content: bytes, locked: str | None) -> None:
