@@ -324,7 +324,7 @@ def test_synths_at_once_lose_no_entry_of_the_lock(project, tmp_path):
     urls = [f"https://example.com/{number}.yaml" for number in range(40)]
     script = (
         "import sys; from pathlib import Path; from kube_addons._objects.files.store import *\n"
-        "for url in sys.argv[2:]: Store(Path(sys.argv[1])).read(Wanted(Upstream(url), url.encode, len))"
+        "for url in sys.argv[2:]: Store(Path(sys.argv[1])).read(Wanted(Upstream(url), url.encode, len, None))"
     )
     synths = [
         subprocess.Popen([sys.executable, "-c", script, project.vendored, *share], env=project.environment)
