@@ -32,10 +32,14 @@ def kill_at(rig, reached):
         os.killpg(process.pid, signal.SIGKILL)
 
 
-def is_waiting(rig, workloads):
+def is_waiting(rig, workloads, *records):
     state = rig.state() if (rig.workspace.folder / "terraform.tfstate").exists() else ""
     resources = json.loads(state)["resources"] if state.endswith("\n}\n") else []
-    return sum("__Deployment__" in item["name"] and "___" not in item["name"] for item in resources) == workloads
+    has_records = all(f'___{name}"' in state for name in records)
+    return (
+        has_records
+        and sum("__Deployment__" in item["name"] and "___" not in item["name"] for item in resources) == workloads
+    )
 
 
 def allow_pods(rig, namespace, count):
@@ -100,7 +104,7 @@ def test_a_helm_operator_converges_after_a_kill_and_is_adopted_after_a_lost_stat
 
     allow_pods(rig, "flux", 0)
     rig.load(operator())
-    kill_at(rig, lambda: is_waiting(rig, 1))
+    kill_at(rig, lambda: is_waiting(rig, 1, "owner_check", "replacement_check", "upgrade"))
     allow_pods(rig, "flux", 10)
     before = rig.uids("deployments")
 

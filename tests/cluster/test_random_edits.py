@@ -72,8 +72,6 @@ def interrupt(rig, steps, how):
         for _ in zip(range(steps), begun, strict=False):
             pass
         process.send_signal(how)
-        if how == signal.SIGKILL:
-            os.killpg(process.pid, how)
         process.communicate()
     # The plan asks for this step.
     for resource in json.loads(rig.state() or "{}").get("resources", ()):

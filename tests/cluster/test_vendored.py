@@ -86,18 +86,16 @@ def test_the_stacks_folder_alone_is_enough(rig, tmp_path, engine):
     assert rig.mirror.requests[asked:] == []
 
 
-def test_a_diff_names_a_chart_by_its_file_and_checksum(rig, tmp_path):
-    for version in ("1.0.0", "1.1.0"):
-        charts.Chart(rig).publish({}, version)
+def test_a_diff_says_when_an_update_of_the_lock_gives_one_version_of_a_chart_other_content(rig, tmp_path):
+    charts.Chart(rig).publish({})
     project = app_folder(tmp_path, SHOP)
     vendor(rig, project)
     load(rig, project)
     rig.workspace.apply()
-    vendor(rig, app_folder(tmp_path, SHOP.replace("1.0.0", "1.1.0")))
+    charts.Chart(rig).publish({"templates/new.yaml": samples.config_map("new")})
+    vendor(rig, project, "--update")
     load(rig, project)
-    copies = sorted((project / "vendor").rglob("*.tgz"), key=lambda path: path.name)
-    old, new = (hashlib.sha256(path.read_bytes()).hexdigest()[:8] for path in copies)
-    assert f"chart: shop-1.0.0.tgz@{old} -> shop-1.1.0.tgz@{new}\n" in diff_text(planned_json(rig))
+    assert "Helm release shop/shop (the same version has other content)" in diff_text(planned_json(rig))
 
 
 def test_a_variable_that_synth_has_read_must_have_the_same_value_in_the_plan(rig, tmp_path, monkeypatch):
