@@ -38,9 +38,9 @@ def load(rig, project):
     rig.load_folder(synth_project(project, **rig.sandbox.environment) / "stacks/test")
 
 
-def vendor(rig, project):
+def vendor(rig, project, *flags):
     result = in_process(
-        "vendor", project, env=rig.workspace.environment | as_a_real_mirror(rig.mirror, project / "cache")
+        "vendor", project, *flags, env=rig.workspace.environment | as_a_real_mirror(rig.mirror, project / "cache")
     )
     assert result.returncode == 0, result.stderr
 
