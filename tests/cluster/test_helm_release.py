@@ -223,11 +223,11 @@ def test_a_bare_release_and_its_manifests_become_one_add_on_which_is_renamed_and
         Release(stack, "bare_release", chart=str(archive), **options)
 
     rig.apply(by_hand)
-    before = rig.uids("crds,configmaps,namespaces")
+    before = chart.lasting("configmaps")
     rig.apply(chart.app(objects=objects, moved_from="bare_release"))
     rig.load(chart.app("store", objects=objects))
     rig.assert_settled()
-    assert (rig.uids("crds,configmaps,namespaces"), rig.deleted()) == (before, [])
+    assert (chart.lasting("configmaps"), rig.deleted()) == (before, [])
 
     rig.apply(chart.app("store", objects=objects, enabled=False))
     assert rig.names("crds,configmaps", "shop") == ["kube-root-ca.crt", "widgets.shop.example.com"]

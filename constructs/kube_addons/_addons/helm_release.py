@@ -27,7 +27,7 @@ class HelmRelease(Addon):
         pod_security: The level that the namespace enforces.
         crd_switch: The dotted value that makes the chart template its CRDs, or a list of those.
         objects: Applied once the release is ready, in its namespace unless they name another.
-        take_over: Have the release adopt objects that exist already.
+        take_over: Take over a release that this state did not make, and objects that exist already.
     """
 
     namespace: str

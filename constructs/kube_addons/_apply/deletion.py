@@ -15,7 +15,7 @@ from .._terraform.expressions import Expr
 DELETER = "deletion"
 """The role of the helper that deletes an object of a kind with several versions."""
 # The kinds that have had one apiVersion since Kubernetes 1.25.
-_ONE_VERSION = (
+ONE_VERSION = (
     "core/|apps/|batch/|policy/|(?:apiextensions|apiregistration|rbac.authorization).k8s.io/"
     "|networking.k8s.io/(?:NetworkPolicy|Ingress|IngressClass)/|scheduling.k8s.io/PriorityClass/"
     "|storage.k8s.io/(?:StorageClass|CSIDriver)/"
@@ -59,7 +59,7 @@ def may_change_version(key: str) -> bool:
 
     So the resource that applies such a kind never deletes. A helper does, which keeps the version that it began with.
     """
-    return not re.match(_ONE_VERSION, key)
+    return not re.match(ONE_VERSION, key)
 
 
 def deleting(manifest: Manifest, stage: str, policy: RemovalPolicy, *, unless: bool | Expr) -> Manifest:

@@ -1,18 +1,21 @@
 """Reads what a cluster already holds. The kubectl provider cannot, so the kubernetes provider does."""
 
+from dataclasses import replace
+
 from kube_addons_providers.framework import TerraformProvider
 from kube_addons_providers.kubernetes_lookups import DataResources
 
-from .._terraform.blocks import Dependencies, reference
-from .._terraform.expressions import Expr, For, Operand, choose, fn, literal, string, variable
+from .._terraform.blocks import Blocks, Dependencies, reference
+from .._terraform.expressions import Expr, For, Operand, choose, fn, literal, string, unmarked, variable
 from .._terraform.memory import PLAN_TIME
+from .._terraform.templates import template
 from .owner import Owner
 
 _CRD_VERSION, _CRD_KIND = "apiextensions.k8s.io/v1", "CustomResourceDefinition"
 
 
 def can_look_up(owner: Owner, purpose: str) -> bool:
-    if owner.cluster.settings is None and "kubernetes" not in owner.cluster.providers:
+    if owner.cluster.settings is None and not owner.cluster.providers.keys() & {"kubernetes", "helm"}:
         owner.warn(f"Nothing checks {purpose}. For that, pass kubernetes= to Cluster.from_providers.")
         return False
     return True
@@ -22,9 +25,17 @@ def provider_of(owner: Owner) -> TerraformProvider:
     return owner.cluster.lookup_provider(owner.inventory.connection.empty_once_connected)
 
 
-def once_reachable(owner: Owner) -> Dependencies:
-    """Of the user's own provider nothing is known, so the first deploy reads only once the cluster is there."""
-    return [owner.inventory.connection.gate] if owner.cluster.settings is None else []
+def listing(blocks: Blocks, owner: Owner, id: str, lookup: DataResources, *, after: Dependencies = ()) -> Expr:
+    """The objects that the lookup finds, or a map of them if it has a ``for_each``. ``owner`` is of that cluster."""
+    # This empty string puts the read off until the apply if the cluster cannot be reached before.
+    api_version = template(lookup.api_version, owner.inventory.connection.empty_once_connected)
+    # What is read may hold a secret, and `terraform show` would print it. The mark of a null passes to the result.
+    arguments = replace(lookup, api_version=api_version, objects=fn.sensitive(None))
+    found = reference(blocks.declare(id, arguments, provider=provider_of(owner), depends_on=after))
+    key, one = variable("key"), variable("lookup")
+    if lookup.for_each is None:
+        return blocks.local(id, unmarked(found.attr("objects")))
+    return blocks.local(id, For(key, one, in_=found).to_map(key, unmarked(one.attr("objects"))))
 
 
 def look_up(owner: Owner, id: str, *, crd: str, name: Operand, namespace: Expr | None = None) -> Expr:
@@ -45,7 +56,8 @@ def look_up(owner: Owner, id: str, *, crd: str, name: Operand, namespace: Expr |
 
 
 def _list(owner: Owner, id: str, api_version: Expr, kind: Expr, name: Expr, namespace: Expr | None = None) -> Expr:
-    after = [*owner.depends_on, *once_reachable(owner)]
     selector = string("metadata.name=", name)
     lookup = DataResources(api_version=api_version, kind=kind, namespace=namespace, field_selector=selector)
-    return reference(owner.declare(id, lookup, provider=provider_of(owner), depends_on=after)).attr("objects")
+    return reference(owner.declare(id, lookup, provider=provider_of(owner), depends_on=owner.depends_on)).attr(
+        "objects"
+    )

@@ -20,7 +20,7 @@ from .resource import ObjectResource
 from .rollout import ENDED, SUCCEEDED
 
 # An index into a map leaves the provider's query at the root of the object.
-_WHOLE_OBJECT = "[0]"
+WHOLE_OBJECT = "[0]"
 _VERDICTS = {"apps/Deployment": "within_progress_deadline", "batch/Job": "has_not_failed"}
 
 
@@ -84,4 +84,4 @@ def _all_match(owner: Owner, id: str, patterns: Sequence[str]) -> Mapping[str, o
     """The patterns stand once for the cluster. They are marked as sensitive only so that plans do not print them."""
     listed = owner.inventory.blocks.local(id.rpartition("/")[2], [template(pattern) for pattern in patterns])
     values = [fn.sensitive(listed.at(index)) for index in range(len(patterns))]
-    return {"field": [{"key": _WHOLE_OBJECT, "value": value, "value_type": "regex"} for value in values]}
+    return {"field": [{"key": WHOLE_OBJECT, "value": value, "value_type": "regex"} for value in values]}

@@ -93,12 +93,13 @@ class Addon(Construct):
     ) -> None:
         """The namespace, the chart's CRDs and the objects that it ``needs``, then its release. See HelmRelease."""
         # The prebuilt helm package takes time to load.
-        from .._helm.install import Install, install
+        from .._helm.install import Install, install, needs_of
         from .._helm.release import release_of
 
         with self._build() as owner:
             release = release_of(owner, chart, namespace, version, release_name, values, helm, take_over)
-            install(owner, release, Install(create_namespace, pod_security, crd_switch, manage_crds, needs))
+            before = needs_of(owner, release, needs, create_namespace, pod_security)
+            install(owner, release, Install(needs=before, crd_switch=crd_switch, manage_crds=manage_crds))
 
     @checked
     def add_objects(

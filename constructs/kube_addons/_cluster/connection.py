@@ -17,6 +17,7 @@ from .._terraform.blocks import Blocks
 from .._terraform.templates import is_fixed, template
 
 Setting = Value | Sequence[Value] | Mapping[str, "Value | Sequence[Value] | Mapping[str, Value]"]
+ADDRESS_SETTINGS = ("host", "config_path", "config_context")
 
 
 @dataclass
@@ -39,7 +40,7 @@ class Connection:
 
     def lookup_provider(self, empty_once_known: Value) -> TerraformProvider:
         if self.settings is None:
-            return self.provider("kubernetes")
+            return self.providers.get("kubernetes") or self._lookups_as_helm()
         if self._lookups is None:
             # This provider fails the plan if it knows any of these and not yet the host.
             late = [
@@ -52,6 +53,24 @@ class Connection:
             provider = LookupProvider(self.blocks.construct, "lookups", alias=alias, settings=for_cdktf(settings))
             self._lookups = self.blocks.own(provider)
         return self._lookups
+
+    def _lookups_as_helm(self) -> TerraformProvider:
+        """The helm provider reaches a cluster by the same settings as the kubernetes provider."""
+        if self._lookups is None:
+            alias = self.blocks.name_of("lookups")
+            provider = LookupProvider(self.blocks.construct, "lookups", alias=alias, settings={})
+            provider.late_settings = lambda: self._users_settings("helm").get("kubernetes") or {}
+            self._lookups = self.blocks.own(provider)
+        return self._lookups
+
+    def users_address(self) -> list[object]:
+        """What the user's own provider for lookups says of the cluster's address. Call it at synth."""
+        has_own = "kubernetes" in self.providers
+        given = self._users_settings("kubernetes") if has_own else self._users_settings("helm").get("kubernetes")
+        return [given.get(name, "") for name in ADDRESS_SETTINGS] if isinstance(given, Mapping) else []
+
+    def _users_settings(self, name: str) -> Mapping[str, Any]:
+        return self.providers[name].to_terraform()["provider"][name][0] if name in self.providers else {}
 
     def writer_provider(self) -> TerraformProvider:
         """The helm provider that writes write-only values."""

@@ -33,7 +33,7 @@ class HelmChart:
 
     @staticmethod
     def local(path: str | os.PathLike[str]) -> "HelmChart":
-        """A folder or archive. The release is upgraded when one of the chart's files changes."""
+        """A folder or archive, which synth copies beside the stack. The release is upgraded when a file changes."""
         return LocalChart(os.fspath(path) if isinstance(path, os.PathLike) else path)
 
 

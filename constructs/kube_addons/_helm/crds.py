@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from kube_addons_providers.arguments import Condition
 from kube_addons_providers.builtin import TerraformData
 from kube_addons_providers.elements import Element
+from kube_addons_providers.values import Value
 
 from .._apply.body import APPLIED, revision_of
 from .._apply.deletion import deleting
@@ -15,15 +16,19 @@ from .._apply.resource import CRD_SCHEMAS, ESTABLISHED
 from .._objects.identity import CRD_KEY
 from .._objects.removal import REMOVAL_ANNOTATION, RemovalPolicy
 from .._options.tokens import STAND_IN
+from .._terraform.blocks import Dependencies
 from .._terraform.expressions import EACH_KEY, EACH_VALUE, Expr, For, Operand, fn, literal, string, variable
 from .._terraform.templates import condition, template
 from .documents import annotated, documents_of, from_head
 from .release import Release
-from .rendering import KEEP, KEEP_ANNOTATION, manifest_of
+from .rendering import KEEP, KEEP_ANNOTATION, manifest_of, render
 
 CRDS = "crds"
 """The id of the resource that applies them."""
 _DOCUMENT, _KEY, _TEXT = variable("document"), variable("key"), variable("text")
+# A controller puts the real CA in the place of this one, and an apply must not undo that.
+_PLACEHOLDER = r"""/\n *caBundle: +(?:[A-Za-z0-9+/=]{1,16}|"[A-Za-z0-9+/=]{0,16}"|'[A-Za-z0-9+/=]{0,16}') *(?m:$)/"""
+_CA = r"caBundle\W+[A-Za-z0-9+/=]{100,}"
 _WAY_OUT = "Or pass manage_crds=False, and apply the CRDs with Manifests."
 
 
@@ -34,30 +39,37 @@ class ChartCrds:
 
 
 def apply_crds(
-    owner: Owner, release: Release, rendering: Expr, switches: Sequence[str], *, left_to_helm: Expr
+    owner: Owner,
+    release: Release,
+    rendering: Expr,
+    layers: Sequence[Value],
+    switches: Sequence[str],
+    *,
+    left_to_helm: Expr,
+    after: Dependencies,
 ) -> ChartCrds:
-    """``rendering`` has the switches on. ``left_to_helm`` lists the keys of what the release holds all the same."""
+    """``layers`` has the switches on. ``left_to_helm`` lists the keys of what the release holds all the same."""
+    rendering = render(owner, "chart_with_crds", release, layers) if switches else rendering
     files = owner.local("chart_crd_files", documents_of(fn.join("\n---\n", fn.coalesce(rendering.attr("crds"), []))))
     documents = fn.concat(files, documents_of(manifest_of(rendering))) if switches else files
     key, alike = _DOCUMENT.attr("key"), variable("alike")
     ours = For(_DOCUMENT, in_=documents, where=fn.startswith(key, CRD_KEY) & ~fn.contains(left_to_helm, key))
     # Of two with one name, the first counts.
-    texts = owner.local(
-        "chart_crds", For(_KEY, alike, in_=ours.to_groups(key, _DOCUMENT.attr("body"))).to_map(_KEY, alike.at(0))
-    )
+    by_key = For(_KEY, alike, in_=ours.to_groups(key, _DOCUMENT.attr("body")))
+    texts = owner.local("chart_crds", by_key.to_map(_KEY, fn.replace(alike.at(0), _PLACEHOLDER, "")))
     conditions = [
         _all_are_read(owner, files),
         _need_no_late_value(owner, texts),
-        *_switch_works(owner, texts, switches),
+        *([_switch_works(owner, texts, switches), _no_generated_ca(owner, release, layers, texts)] if switches else []),
     ]
     if owner.enabled:
         name, deletes = f"{release.namespace}/{release.name}", owner.removal is RemovalPolicy.DESTROY
         conditions.append(owner.inventory.crds.add_chart(name, owner.inner_path, texts, deletes=deletes))
     check = owner.declare("crds_check", TerraformData(lifecycle={"precondition": conditions}))
-    return ChartCrds(fn.keys(texts), _declare(owner, texts, check))
+    return ChartCrds(fn.keys(texts), _declare(owner, texts, [check, *after]))
 
 
-def _declare(owner: Owner, texts: Expr, check: Element) -> list[Element]:
+def _declare(owner: Owner, texts: Expr, checks: Dependencies) -> list[Element]:
     """One instance for each CRD, by its name."""
     guard, key = owner.inventory.crds, string(CRD_KEY, EACH_KEY)
     chosen = For(_KEY, _TEXT, in_=texts).to_map(fn.trimprefix(_KEY, CRD_KEY), fn.lookup(guard.declared, _KEY, _TEXT))
@@ -77,7 +89,7 @@ def _declare(owner: Owner, texts: Expr, check: Element) -> list[Element]:
         wait_for=ESTABLISHED if owner.removal is RemovalPolicy.RETAIN else None,
         lifecycle={"ignore_changes": ["field_manager"]},
     )
-    provider, after = owner.cluster.provider("kubectl"), [*owner.start, check]
+    provider, after = owner.cluster.provider("kubectl"), [*owner.start, *checks]
     applied = owner.declare(
         CRDS, deleting(applier, "crds", owner.removal, unless=is_retained), provider=provider, depends_on=after
     )
@@ -113,8 +125,31 @@ def _need_no_late_value(owner: Owner, texts: Expr) -> Condition:
     )
 
 
-def _switch_works(owner: Owner, texts: Expr, switches: Sequence[str]) -> list[Condition]:
+def _switch_works(owner: Owner, texts: Expr, switches: Sequence[str]) -> Condition:
     problem = (
         f"The crd_switch of {owner.inner_path}, {', '.join(switches)}, turns no CRD on or off. Check its spelling."
     )
-    return [condition(owner.local("chart_has_crds", fn.length(texts).above(0)), problem)] if switches else []
+    return condition(owner.local("chart_has_crds", fn.length(texts).above(0)), problem)
+
+
+def _no_generated_ca(owner: Owner, release: Release, layers: Sequence[Value], texts: Expr) -> Condition:
+    """A chart whose CRDs hold a CA is rendered again. If the CA is another one then, so is the release's."""
+    found = For(_KEY, _TEXT, in_=texts).to_map(_KEY, fn.regexall(_CA, _TEXT))
+    bundles, bundle, again = owner.local("chart_crd_cas", found), variable("bundle"), variable("again")
+    renderings = render(
+        owner, "chart_again", release, layers, count=fn.min(1, fn.length(fn.flatten(fn.values(bundles))))
+    )
+    text = fn.join(
+        "",
+        For(again, in_=renderings).to_list(
+            fn.join("", fn.concat([manifest_of(again)], fn.coalesce(again.attr("crds"), [])))
+        ),
+    )
+    differs = fn.anytrue(For(bundle, in_=_TEXT).to_list(~fn.strcontains(text, bundle)))
+    keys = owner.local("chart_crds_with_generated_ca", For(_KEY, _TEXT, in_=bundles, where=differs).to_list(_KEY))
+    return condition(
+        fn.length(keys).equals(0),
+        *(f"The chart of {owner.inner_path} generates a CA for ", fn.join(", ", keys), ", and the release would get "),
+        "another one. Give the chart a certificate through its values. Or drop crd_switch, so that Helm makes both, ",
+        f"and have the values annotate the CRDs with {KEEP_ANNOTATION}: {KEEP}, or pass removal=RemovalPolicy.DESTROY.",
+    )

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from typing import Any, cast
 
 from kube_addons_providers.arguments import Condition
-from kube_addons_providers.builtin import TerraformData
-from kube_addons_providers.elements import Element
+from kube_addons_providers.helm import Release as ReleaseResource
 
 from .._apply.apply import apply, with_known_identity
 from .._apply.owner import Owner
@@ -16,31 +15,47 @@ from .._objects.identity import object_key
 from .._objects.objects import Object, annotated, namespace_object
 from .._objects.removal import RemovalPolicy
 from .._objects.source import ManifestSource
-from .._objects.yaml.writer import tokens_in
 from .._options import checks
 from .._options.errors import ConfigError
+from .._terraform.blocks import Dependencies
 from .._terraform.expressions import Expr, For, fn, literal, variable
-from .._terraform.resolving import may_wait
 from .._terraform.templates import Template, condition
+from .cluster import releases_of
 from .crds import CRDS, ChartCrds, apply_crds
-from .existing import nothing_lost
-from .inventory import record_objects
-from .losses import nothing_at_risk
-from .release import Release, declare_release
-from .rendering import KEEP, KEEP_ANNOTATION, lasting_objects, render
+from .deploy import Rendered, deploy
+from .guards.chart import nothing_at_risk
+from .guards.leaks import has_right_types
+from .release import Release
+from .rendering import KEEP, KEEP_ANNOTATION, keys_of, manifest_of, objects_in, render
 from .values import as_known_at_plan, as_yaml, nested
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Install:
-    create_namespace: bool
-    pod_security: PodSecurity | None
+    needs: Sequence[Object]
+    """The objects that come before the release."""
     crd_switch: str | Sequence[str]
     manage_crds: bool
-    needs: Sequence[Mapping[str, Any]]
+    helm_makes_crds: bool = False
+    """Whether the first install makes those of ``crds/``, where the add-on does not manage them."""
+    after: Dependencies = ()
 
 
-def install(owner: Owner, release: Release, options: Install) -> None:
+def needs_of(
+    owner: Owner,
+    release: Release,
+    objects: Sequence[Mapping[str, Any]],
+    create_namespace: bool,
+    pod_security: PodSecurity | None,
+) -> list[Object]:
+    """The release's namespace and these objects."""
+    namespace = _namespace(owner, release.namespace, create_namespace, pod_security)
+    needs = read_source(owner, ManifestSource.objects(objects), namespace=release.namespace)
+    # With this annotation Helm leaves an object in place that a release which is taken over holds.
+    return [annotated(with_known_identity(owner, item), {KEEP_ANNOTATION: KEEP}) for item in (*namespace, *needs)]
+
+
+def install(owner: Owner, release: Release, options: Install) -> ReleaseResource:
     switches = _switches(options.crd_switch)
     off, on = (
         [as_yaml(nested(dict.fromkeys(switches, state)), owner.hold)] if switches else [] for state in (False, True)
@@ -51,28 +66,28 @@ def install(owner: Owner, release: Release, options: Install) -> None:
         for layer, text in zip(release.layers, layers, strict=True)
     ]
     rendering = render(owner, "chart", release, [*planned, *off])
-    held = owner.local("chart_objects", lasting_objects(rendering, owner.expression(release.namespace)))
+    manifest = manifest_of(rendering)
+    objects = owner.local("chart_objects", objects_in(manifest, literal(release.namespace)))
 
-    namespace = _namespace(owner, release.namespace, options)
-    needs = read_source(owner, ManifestSource.objects(options.needs), namespace=release.namespace)
-    # With this annotation Helm leaves an object in place that a release which is taken over holds.
-    objects = [annotated(with_known_identity(owner, item), {KEEP_ANNOTATION: KEEP}) for item in (*namespace, *needs)]
     crds = ChartCrds(literal([]), [])
+    cluster = releases_of(owner)
     if options.manage_crds and release.options.skip_crds is not True:
-        with_crds = render(owner, "chart_with_crds", release, [*planned, *on]) if switches else rendering
-        crds = apply_crds(owner, release, with_crds, switches, left_to_helm=held.splat("key"))
+        crds = apply_crds(
+            owner, release, rendering, [*planned, *on], switches, left_to_helm=keys_of(objects), after=[cluster.check]
+        )
     if not crds.resources or (not owner.enabled and owner.removal is RemovalPolicy.RETAIN):
         owner.forget("kubectl_manifest", CRDS)
-    staying = fn.concat(held.splat("key"), list(map(object_key, objects)))
-    conditions = nothing_lost(owner, release, staying=staying, crds=crds.keys)
+    cluster.declare(owner, release, objects, crds.keys, list(map(object_key, options.needs)))
+
+    guards = [cluster.check]
     if owner.removal is RemovalPolicy.RETAIN:
-        conditions.append(nothing_at_risk(owner, "at_risk", held))
-    guards = _guard(owner, "check", conditions)
+        guards.append(owner.stop_unless("check", nothing_at_risk(owner, "at_risk", objects)))
     if any(layer.has_token for layer in layers):
-        guards += _guard(owner, "late_check", _with_every_value(owner, release, [*layers, *off], rendering))
-    applied = apply(owner, "install", objects, after=crds.resources)
-    declare_release(owner, release, [*layers, *off], after=[*applied, *guards], skip_crds=True)
-    record_objects(owner, release, rendering)
+        manifest, conditions = _with_every_value(owner, release, [*layers, *off], rendering)
+        guards.append(owner.stop_unless("late_check", conditions))
+    after = [*apply(owner, "install", options.needs, after=crds.resources), *guards, *options.after]
+    skip_crds = options.manage_crds or not options.helm_makes_crds
+    return deploy(owner, release, [*layers, *off], Rendered(objects, manifest), after=after, skip_crds=skip_crds)
 
 
 def _switches(crd_switch: str | Sequence[str]) -> Sequence[str]:
@@ -83,22 +98,24 @@ def _switches(crd_switch: str | Sequence[str]) -> Sequence[str]:
     return switches
 
 
-def _namespace(owner: Owner, name: str, options: Install) -> list[Object]:
-    create = options.create_namespace and name not in BUILT_IN_NAMESPACES
-    if options.pod_security is not None and not create:
+def _namespace(owner: Owner, name: str, create_namespace: bool, pod_security: PodSecurity | None) -> list[Object]:
+    create = create_namespace and name not in BUILT_IN_NAMESPACES
+    if pod_security is not None and not create:
         raise ConfigError(f"pod_security has no effect, since this add-on does not make the namespace {name}; drop it.")
-    labels = None if options.pod_security is None else enforcing(owner, name, options.pod_security)
+    labels = None if pod_security is None else enforcing(owner, name, pod_security)
     return own_namespace(owner, namespace_object(name, labels), create=create)
 
 
-def _with_every_value(owner: Owner, release: Release, layers: Sequence[Template], planned: Expr) -> list[Condition]:
-    """A second rendering, if the first had stand-ins. While a value is unknown, it is the apply that stops."""
-    has_stand_ins = Expr((lambda: str(int(any(may_wait(owner.stack, token) for token in tokens_in(release.layers)))),))
-    renderings, rendering = (
-        render(owner, "chart_as_released", release, layers, count=has_stand_ins, at_plan=False),
-        variable("it"),
-    )
-    each = For(rendering, in_=renderings)
+def _with_every_value(
+    owner: Owner, release: Release, layers: Sequence[Template], planned: Expr
+) -> tuple[Expr, list[Condition]]:
+    """The manifest of a second rendering, if the first had stand-ins, and what must hold of it.
+
+    While a value is unknown, it is the apply that stops.
+    """
+    has_stand_ins = Expr((lambda: str(int(release.has_late_values(owner))),))
+    renderings = render(owner, "chart_as_released", release, layers, count=has_stand_ins, at_plan=False)
+    each = For(rendering := variable("it"), in_=renderings)
     same = owner.local(
         "chart_has_same_crds", fn.alltrue(each.to_list(rendering.attr("crds").equals(planned.attr("crds"))))
     )
@@ -106,10 +123,10 @@ def _with_every_value(owner: Owner, release: Release, layers: Sequence[Template]
         f"A value of {owner.inner_path} that comes from a resource turns a sub-chart with CRDs on or off, but CRDs are "
         "read at plan time. Pass a plain value or a variable."
     )
-    held = fn.flatten(each.to_list(lasting_objects(rendering, owner.expression(release.namespace))))
-    at_risk = [nothing_at_risk(owner, "at_risk_as_released", held)] if owner.removal is RemovalPolicy.RETAIN else []
-    return [condition(same, problem), *at_risk]
-
-
-def _guard(owner: Owner, id: str, conditions: list[Condition]) -> list[Element]:
-    return [owner.declare(id, TerraformData(lifecycle={"precondition": conditions}))] if conditions else []
+    manifest = fn.concat(each.to_list(manifest_of(rendering)), [manifest_of(planned)]).at(0)
+    has_secret = fn.issensitive(fn.join("", list(map(owner.hold, layers))))
+    conditions = [condition(same, problem), has_right_types(owner, manifest, has_secret=has_secret)]
+    if owner.removal is RemovalPolicy.RETAIN:
+        objects = fn.flatten(each.to_list(objects_in(manifest_of(rendering), literal(release.namespace))))
+        conditions += nothing_at_risk(owner, "at_risk_as_released", owner.local("objects_as_released", objects))
+    return manifest, conditions

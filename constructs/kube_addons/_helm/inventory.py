@@ -1,26 +1,82 @@
-"""A record of the objects in a release. A plan has only the new rendering, so a diff needs it to tell what goes."""
+"""A release's inventory: a ConfigMap in which a deploy writes down what it tries, and then what it has done.
 
-from kube_addons_providers.builtin import TerraformData
+A plan cannot read its own state, nor unpack Helm's Secrets, but it can read this. So the guards know whose release it
+is, which objects Helm holds, and which revision was the last good one. All inventories lie in one namespace, where a
+plan also finds those of releases that have left the app.
+"""
 
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from kube_addons_providers.elements import Element, SmallDataSource, SmallResource
+from kube_addons_providers.kubectl import Manifest
+
+from .._apply.body import APPLIED, revision_of
+from .._apply.helpers import manifest
 from .._apply.owner import Owner
-from .._objects.identity import JOB_KEY
-from .._terraform.expressions import Expr, For, fn, literal, variable
-from .documents import bodies_in, from_head, key_of
+from .._objects.inventory import ATTEMPT, LABEL, RESULT, inventory_name
+from .._options import hints
+from .._options.kinds import DnsLabel
+from .._terraform.blocks import Dependencies
+from .._terraform.expressions import Expr, Operand, fn
 from .release import Release
-from .rendering import is_kept, manifest_of
+
+NAMESPACE_CONTEXT = "kube-addons:inventory-namespace"
 
 
-def record_objects(owner: Owner, release: Release, rendering: Expr) -> None:
-    """By each object's key, whether Helm leaves it in place. Call it once the release is declared."""
-    body, head, found, key, alike = map(variable, ("body", "head", "found", "key", "alike"))
-    is_hook = fn.can(head.attr("metadata.annotations").at("helm.sh/hook"))
-    described = literal(
-        [{"key": key_of(head, owner.expression(release.namespace)), "kept": is_kept(head), "hook": is_hook}]
-    )
-    documents = For(body, in_=bodies_in(manifest_of(rendering)))
-    every = fn.flatten(documents.to_list(from_head(body, head, described, [])))
-    # A hook or a Job may get a new name in each rendering, and no plan would then be empty.
-    lasting = For(found, in_=every, where=~found.attr("hook") & ~fn.startswith(found.attr("key"), JOB_KEY))
-    by_key = For(key, alike, in_=lasting.to_groups(found.attr("key"), found.attr("kept"))).to_map(key, alike.at(0))
-    owner.helpers.add("objects")
-    owner.declare("objects", TerraformData(input=by_key), depends_on=[owner.elements["release"]])
+@dataclass(frozen=True)
+class Written:
+    """The data of an inventory as the cluster has it, which is empty if this state has written none."""
+
+    data: Expr
+
+    def text(self, name: str) -> Expr:
+        return fn.lookup(self.data, name, "")
+
+    def number(self, name: str) -> Expr:
+        return fn.tonumber(fn.lookup(self.data, name, "0"))
+
+    def keys(self, *names: str) -> Expr:
+        return fn.distinct(fn.compact(fn.split("\n", fn.join("\n", [self.text(name) for name in names]))))
+
+    @property
+    def deletable(self) -> Expr:
+        """The keys of all that Helm may hold and would delete. After a failure that is more than the chart has."""
+        return self.keys("objects", "deployed_objects")
+
+
+def inventory_namespace(owner: Owner) -> str:
+    namespace = owner.node.try_get_context(NAMESPACE_CONTEXT) or "default"
+    hints.check(f"the context {NAMESPACE_CONTEXT}", namespace, DnsLabel)
+    return str(namespace)
+
+
+def write_attempt(
+    owner: Owner, release: Release, data: Mapping[str, Operand], after: Dependencies
+) -> SmallResource | SmallDataSource:
+    """It comes before the release, and deletes the ConfigMap after it. Its annotations tell the wrong cluster."""
+    guard, written = owner.inventory.ownership, {"release": release.id, "removal": owner.removal.value, **data}
+    arguments = replace(_part(owner, release, ATTEMPT, written, guard.annotations), apply_only=False)
+    element = owner.declare_helper(ATTEMPT, arguments, [*owner.start, *after])
+    guard.watch(element)
+    return element
+
+
+def write_result(owner: Owner, release: Release, data: Mapping[str, Operand], after: Dependencies) -> Element:
+    return owner.declare_helper(RESULT, _part(owner, release, RESULT, data, ()), after)
+
+
+def _part(
+    owner: Owner, release: Release, id: str, data: Mapping[str, Operand], annotations: Sequence[str | Expr]
+) -> Manifest:
+    """Each part has a field manager of its own, and so leaves the other's keys alone."""
+    held = owner.local(f"{id}_data", fn.tomap(data))
+    keys = [*annotations, revision_of(fn.jsonencode(held))]
+    metadata: Operand = {
+        "name": inventory_name(release.namespace, release.name),
+        "namespace": inventory_namespace(owner),
+        "labels": fn.zipmap([LABEL], ["release"]),
+        "annotations": fn.zipmap(keys, [APPLIED] * len(keys)),
+    }
+    body = fn.yamlencode({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": held})
+    return manifest(body, f"kube-addons/{id}")

@@ -26,6 +26,9 @@ class HelmOptions:
 
     timeout_seconds: Annotated[int, partial(checks.integer, minimum=1)] = 3600
     wait: Flag = True
+    wait_for_jobs: Flag = True
+    max_history: Annotated[int, partial(checks.integer, minimum=0)] = 10
+    """How many revisions Helm keeps. With 0 it keeps all."""
     atomic: Flag = False
     cleanup_on_fail: Flag = False
     dependency_update: Flag = False
@@ -37,6 +40,7 @@ class HelmOptions:
     render_subchart_notes: Flag = True
     replace: Flag = False
     reset_values: Flag = False
+    """An upgrade starts from the chart's defaults anyway, unless ``reuse_values`` is on."""
     reuse_values: Flag = False
     skip_crds: Flag = False
     verify: Flag = False

@@ -1,26 +1,23 @@
-"""The ``helm_release`` of any add-on that is a chart."""
+"""What the user has asked of a release."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import cast
 
-from kube_addons_providers.helm import Release as ReleaseResource
-from kube_addons_providers.values import Value
-
 from .._apply.owner import Owner
+from .._objects.yaml.writer import holds_token, tokens_in
 from .._options import checks
 from .._options.errors import ConfigError
 from .._options.kinds import DnsLabel
-from .._terraform.blocks import Dependencies, override
-from .._terraform.expressions import Expr, choose, fn, literal
-from .._terraform.templates import LONGEST_DIFF, Template, optional_template, template
-from .archive import ChartFile, chart_file
+from .._options.tokens import is_token
+from .._terraform.expressions import Expr, fn, literal
+from .._terraform.resolving import may_wait
+from .archive import ChartFile, chart_file, path_without_schemas
 from .chart import Chart, HelmChart
-from .options import HelmOptions, release_flags
-from .repair import last_repair
-from .survey import tell_of_release
-from .values import Layer, Values, read_layers
+from .dotted_keys import warnings_of_dotted_keys
+from .options import HelmOptions
+from .values import Values, read_layers, restated_default, with_tokens_apart
 
 _NAME = r"[a-z0-9](?:[-a-z0-9.]{0,51}[a-z0-9])?"
 
@@ -30,12 +27,26 @@ class Release:
     """What the user has asked for, checked."""
 
     chart: ChartFile
+    unchecked_chart: str
+    """The path of the chart without its schema, for values that hold a stand-in."""
     namespace: str
     name: str
     layers: Sequence[object]
     """The values, of which later ones win."""
     options: HelmOptions
     take_over: bool
+
+    @property
+    def id(self) -> str:
+        return f"{self.namespace}/{self.name}"
+
+    def flag(self, owner: Owner, name: str) -> Expr:
+        value = getattr(self.options, name)
+        return fn.tobool(owner.hold(value)) if is_token(value) else literal(value)
+
+    def has_late_values(self, owner: Owner) -> bool:
+        """Whether one may wait for a resource. Call it at synth."""
+        return any(may_wait(owner.stack, token) for token in tokens_in(self.layers))
 
 
 def release_of(
@@ -61,52 +72,12 @@ def release_of(
     if take_over and options.atomic is not False:
         raise ConfigError("with atomic, a failed install would delete what take_over has adopted; turn atomic off.")
     owner.name_after("Release", namespace, name)
-    file = chart_file(owner, chart, version, verify=options.verify is not False)
-    return Release(file, namespace, name, read_layers(values), options, take_over)
-
-
-def declare_release(
-    owner: Owner, release: Release, layers: Sequence[Layer], *, after: Dependencies, skip_crds: bool = False
-) -> ReleaseResource:
-    tell_of_release(owner, release.chart, release.name, release.options, layers)
-    resource = owner.add(
-        ReleaseResource,
-        "release",
-        provider=owner.cluster.provider("helm"),
-        depends_on=[*owner.start, *after],
-        name=template(release.name),
-        namespace=template(release.namespace),
-        # A rendering of the chart takes this too, and would wait for any resource that it named directly.
-        chart=owner.through_local(release.chart.path),
-        version=optional_template(release.chart.version),
-        values=[_hidden_if_long(owner, layer) for layer in layers],
-        description=_description(owner, release),
-        # Takes over a release that the state has lost.
-        upgrade_install=True,
-        take_ownership=release.take_over or None,
-        # Stops the provider copying the values, sensitive or not, into `metadata`, which plans print.
-        set_wo_revision=1,
-        **release_flags(release.options) | ({"skip_crds": True} if skip_crds else {}),
-    )
-    if with_tokens := [owner.hold(layer) for layer in layers if layer.has_token]:
-        override(resource, "metadata", _null_as_sensitive_as(fn.join("", with_tokens)))
-    return resource
-
-
-def _description(owner: Owner, release: Release) -> Value:
-    """A new description makes the provider upgrade: after an edit to a local chart, or a -replace of this record."""
-    since = last_repair(owner)
-    return template(f"From the files {release.chart.digest[:12]}, " if release.chart.digest else "Deployed ", since)
-
-
-def _null_as_sensitive_as(text: Expr) -> Expr:
-    """Plans print ``metadata``, and in it the chart's notes, which may repeat a value.
-
-    The provider refuses anything but null there. A null can be sensitive all the same, and a conditional is if either
-    of its sides is.
-    """
-    return choose(literal(True), None, choose(text.equals(""), None, None))
-
-
-def _hidden_if_long(owner: Owner, layer: Template) -> Value:
-    return fn.sensitive(owner.hold(layer)) if len(layer.to_json()) > LONGEST_DIFF else layer
+    file, given = chart_file(owner, chart, version, options), read_layers(values)
+    for warning in (warning for layer in given for warning in warnings_of_dotted_keys(layer, file)):
+        owner.warn(warning)
+    layers = [part for layer in given for part in with_tokens_apart(layer)]
+    # The provider ignores reset_values when it takes a release over.
+    if take_over and not any(layer and not is_token(layer) for layer in layers):
+        layers.insert(0, restated_default(file.defaults))
+    unchecked = path_without_schemas(owner, file) if holds_token(layers) else file.path
+    return Release(file, unchecked, namespace, name, layers, options, take_over)

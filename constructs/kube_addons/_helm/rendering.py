@@ -10,6 +10,7 @@ from kube_addons_providers.helm_template import DataTemplate
 from kube_addons_providers.values import Value
 
 from .._apply.owner import Owner
+from .._objects.identity import JOB_KEY
 from .._terraform.blocks import reference
 from .._terraform.expressions import Expr, For, choose, fn, matches, only_when, unmarked, variable
 from .._terraform.resolving import may_wait
@@ -19,21 +20,16 @@ from .options import USUAL_APIS
 from .release import Release
 
 KEEP_ANNOTATION, KEEP = "helm.sh/resource-policy", "keep"
-
-LASTING_KINDS = {
-    "CustomResourceDefinition": "apiextensions.k8s.io/v1",
-    "Namespace": "v1",
-    "PersistentVolume": "v1",
-    "PersistentVolumeClaim": "v1",
-}
-"""Those that take data with them when they go."""
+OBJECT = variable("object")
+"""Stands for one item of what ``objects_in`` gives."""
 
 _SINGLE_VALUES = ("set", "set_list", "set_sensitive")
-AS_THE_RELEASE = (
+_AS_THE_RELEASE = (
     *("name", "namespace", "chart", "repository", "version", "devel", "dependency_update", "disable_webhooks"),
-    *(f"repository_{name}" for name in ("username", "password", "ca_file", "cert_file", "key_file")),
-    *("pass_credentials", "keyring", "verify", *_SINGLE_VALUES),
+    *("keyring", "verify", *_SINGLE_VALUES),
 )
+# A Deployment may lack a quarter of its Pods by default, which from four replicas on is at least one.
+_MAY_LACK_PODS = r"""maxUnavailable"?: *["']?[1-9]|replicas"?: *(?:[4-9]|\d\d)"""
 
 
 def render(
@@ -45,7 +41,7 @@ def render(
     count: Expr | None = None,
     at_plan: bool = True,
 ) -> Expr:
-    """The data source follows what the user sets on the release, such as a repository's CA.
+    """The data source follows what the user sets on the release.
 
     It has no condition and no ``depends_on``. Either would put it off until the apply, and with ``at_plan`` the
     plan needs its result.
@@ -62,16 +58,19 @@ def render(
         notes=fn.sensitive(None),
     )
     rendering = owner.declare(id, arguments, provider=owner.cluster.provider("helm"))
-    rendering.late_arguments = partial(_as_the_release, owner, at_plan=at_plan)
+    rendering.late_arguments = partial(_as_the_release, owner, release, at_plan=at_plan)
     return reference(rendering)
 
 
-def _as_the_release(owner: Owner, *, at_plan: bool) -> dict[str, object]:
+def _as_the_release(owner: Owner, release: Release, *, at_plan: bool) -> dict[str, object]:
     given = arguments_of(cast(TerraformResource, owner.elements["release"]))
-    arguments = {name: value for name, value in given.items() if name in AS_THE_RELEASE}
+    arguments = {name: value for name, value in given.items() if name in _AS_THE_RELEASE}
     for name in arguments.keys() & _SINGLE_VALUES if at_plan else ():
         items = arguments[name] if isinstance(arguments[name], list) else []
         arguments[name] = [item for item in items if not may_wait(owner.stack, item)]
+    if at_plan and release.unchecked_chart != release.chart.path and release.has_late_values(owner):
+        # The chart's schema would refuse a stand-in.
+        arguments |= {"chart": release.unchecked_chart, "verify": False}
     return arguments
 
 
@@ -80,30 +79,45 @@ def manifest_of(rendering: Expr) -> Expr:
     return unmarked(rendering.attr("manifest"))
 
 
-def lasting_objects(rendering: Expr, namespace: Expr) -> Expr:
-    """The ``key`` of each object of those kinds, and whether Helm leaves it in place, as ``kept``."""
-    body, head, item, found = map(variable, ("body", "head", "item", "found"))
-    kinds = "|".join(LASTING_KINDS)
+def objects_in(manifest: Expr, namespace: Expr) -> Expr:
+    """A list with a few facts about each object."""
+    body, head, item = map(variable, ("body", "head", "item"))
+    kind = item.attr("kind")
     # An uninstall does not look at the annotations of a List's items.
     is_list = fn.endswith(head.attr("kind"), "List")
     # Helm deletes a hook before it makes it again, whatever its annotations say, unless that is a CRD.
     is_hook = fn.can(item.attr("metadata.annotations").at("helm.sh/hook"))
-    is_crd = item.attr("kind").equals("CustomResourceDefinition")
-    described = For(item, in_=only_when(is_list, head.attr("items"), [head])).to_list(
-        {"key": key_of(item, namespace), "kept": choose(is_hook, is_crd, ~is_list & is_kept(item))}
-    )
-    may_have_one = matches(rf"kind\W+(?:{kinds})\b", body)
-    objects = For(body, in_=bodies_in(manifest_of(rendering)), where=may_have_one)
-    is_lasting = matches(f"^(?:core|apiextensions.k8s.io)/(?:{kinds})/", found.attr("key"))
-    every = fn.flatten(objects.to_list(from_head(body, head, described, [])))
-    return For(found, in_=every, where=is_lasting).to_list(found)
+    facts = {
+        "key": key_of(item, namespace),
+        "api_version": item.attr("apiVersion"),
+        "is_hook": is_hook,
+        "is_kept": choose(is_hook, kind.equals("CustomResourceDefinition"), ~is_list & is_kept(item)),
+        "deletes_claims": only_when(kind.equals("StatefulSet"), matches(r"whenDeleted\W+Delete", body), False),
+        "is_aggregated": only_when(kind.equals("ClusterRole"), matches("clusterRoleSelectors", body), False),
+        "may_lack_pods": only_when(kind.equals("Deployment"), matches(_MAY_LACK_PODS, body), kind.equals("DaemonSet")),
+    }
+    described = For(item, in_=only_when(is_list, head.attr("items"), [head])).to_list(facts)
+    return fn.flatten(For(body, in_=bodies_in(manifest)).to_list(from_head(body, head, described, [])))
+
+
+def keys_of(objects: Expr, where: Expr | None = None) -> Expr:
+    return fn.sort(fn.distinct(For(OBJECT, in_=objects, where=where).to_list(OBJECT.attr("key"))))
+
+
+def versions_of(objects: Expr, where: Expr) -> Expr:
+    """By its key, the apiVersion of each of those objects."""
+    key, alike = variable("key"), variable("alike")
+    groups = For(OBJECT, in_=objects, where=where).to_groups(OBJECT.attr("key"), OBJECT.attr("api_version"))
+    return For(key, alike, in_=groups).to_map(key, alike.at(0))
+
+
+IS_STEADY = ~OBJECT.attr("is_hook") & ~fn.startswith(OBJECT.attr("key"), JOB_KEY)
+"""A hook or a Job may get a new name in each rendering, and no plan that lists it would be empty."""
 
 
 def is_kept(kube_object: Expr) -> Expr:
-    return fn.try_(kube_object.attr("metadata.annotations").at(KEEP_ANNOTATION).equals(KEEP), False)
+    return has_annotation(kube_object, KEEP_ANNOTATION, KEEP)
 
 
-def not_kept(objects: Expr) -> Expr:
-    """The keys of those that Helm would delete."""
-    found = variable("found")
-    return fn.distinct(For(found, in_=objects, where=~found.attr("kept")).to_list(found.attr("key")))
+def has_annotation(kube_object: Expr, name: str, value: str) -> Expr:
+    return fn.try_(kube_object.attr("metadata.annotations").at(name).equals(value), False)

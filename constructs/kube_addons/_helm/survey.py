@@ -1,5 +1,6 @@
 """Tells ``kube-addons vendor --images`` how to render a release."""
 
+import shutil
 from collections.abc import Mapping, Sequence
 
 from .._apply.owner import Owner
@@ -16,14 +17,16 @@ def tell_of_release(owner: Owner, chart: ChartFile, name: str, options: HelmOpti
     if (request := vendoring()) is None or chart.at_synth is None or not owner.enabled:
         return
     values = [_without_tokens(layer.data) for layer in layers]
-    # The archive of a remote chart is gone when the app has ended.
+    # The synth's own copy is gone when the app has ended.
     copy = request.staging / "charts" / chart.at_synth.parent.name / chart.at_synth.name
     if chart.at_synth.is_file():
         write_whole(copy, chart.at_synth.read_bytes())
+    else:
+        shutil.copytree(chart.at_synth, copy, dirs_exist_ok=True)
     facts = {
         "addon": owner.path,
         "name": name,
-        "chart": str(copy if chart.at_synth.is_file() else chart.at_synth),
+        "chart": str(copy),
         "values": [layer for layer in values if isinstance(layer, dict)],
         "lacks_a_layer": not all(isinstance(layer, dict) for layer in values),
         "kube_version": HelmOptions.kube_version if is_token(options.kube_version) else options.kube_version,

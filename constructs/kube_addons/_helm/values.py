@@ -42,10 +42,38 @@ def read_layers(values: Values | None) -> list[object]:
     documents = (
         read_documents(values, "values") if isinstance(values, str) else read_documents(read_file(values), str(values))
     )
+    # `helm get values` prints null for a release that has none.
+    documents = [document for document in documents if document.value is not None]
     for document in documents:
         if not isinstance(document.value, dict):
             raise ConfigError(f"{document.origin}: Helm values are a mapping; to name a file, pass a pathlib.Path.")
     return [document.value for document in documents]
+
+
+def with_tokens_apart(layer: object) -> list[object]:
+    """Layers that Helm merges into this one: first all that is plain, and then each value with a token in it.
+
+    A plan hides the whole of a layer that holds a sensitive or unknown value.
+    """
+    if not isinstance(layer, Mapping) or is_token(layer) or not holds_token(layer):
+        return [layer]
+    plain: dict[object, object] = {}
+    apart: list[object] = []
+    for key, value in layer.items():
+        for part in [value] if is_token(key) else with_tokens_apart(value):
+            if holds_token({key: part}):
+                apart.append({key: part})
+            else:
+                plain[key] = part
+    return [plain, *apart] if plain else apart
+
+
+def restated_default(defaults: Mapping[str, Any]) -> dict[str, Any]:
+    """A layer that changes nothing, and is not empty. Given no values at all, Helm would keep a release's old ones."""
+    for key, value in defaults.items():
+        if isinstance(value, dict | bool):
+            return {key: {} if isinstance(value, dict) else value}
+    return {"global": {}}
 
 
 def nested(values: Mapping[str, object]) -> dict[str, Any]:

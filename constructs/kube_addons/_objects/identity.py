@@ -20,7 +20,7 @@ CLUSTER_WIDE = (
 )
 _STRAY_NAMESPACE = f"{CLUSTER_WIDE}[^/]+/"
 
-_BUILT_IN_GROUPS = (
+BUILT_IN_GROUPS = (
     "core|apps|autoscaling|batch|extensions|policy|(?:admissionregistration|certificates|coordination|discovery"
     "|events|flowcontrol.apiserver|networking|node|rbac.authorization|resource|scheduling|storage).k8s.io"
 )
@@ -30,7 +30,7 @@ _STAGE_PATTERNS = {
     # A webhook that is registered before its server runs can block the objects that the server needs.
     "workloads": "apps/|batch/|core/Pod/|core/ReplicationController/|apiregistration.k8s.io/"
     "|admissionregistration.k8s.io/[A-Za-z]+WebhookConfiguration/",
-    "config": f"(?:{_BUILT_IN_GROUPS})/",
+    "config": f"(?:{BUILT_IN_GROUPS})/",
     "custom": ".",
 }
 STAGES = ("namespaces", "crds", "config", "workloads", "custom")

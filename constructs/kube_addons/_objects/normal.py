@@ -1,6 +1,7 @@
 """Rewrites an object where, applied as it is written, it would fail or never end up as it says."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from .._options.tokens import is_token
 from .._terraform.expressions import Expr, For, fn, variable
@@ -9,6 +10,9 @@ from .objects import SERVER_FIELDS, Object, secret_data
 from .yaml.writer import Computed, holds_token
 
 _POLICY_KEY = "networking.k8s.io/NetworkPolicy/"
+_WITH_A_CA = ("apiextensions.k8s.io/", "apiregistration.k8s.io/", "admissionregistration.k8s.io/")
+_STEPS_TO_A_CA = ("spec", "conversion", "webhook", "webhooks", "clientConfig")
+_LONGEST_PLACEHOLDER = 16
 _TTL_FIELD = "ttlSecondsAfterFinished"
 
 
@@ -54,6 +58,8 @@ def normal(kube_object: Object) -> Object:
     kube_object = {**kube_object, "metadata": metadata}
     if key.startswith(SECRET_KEY):
         return _without_string_data(kube_object)
+    if key.startswith(_WITH_A_CA):
+        return dict(_without_placeholder_ca(kube_object))
     if not isinstance(spec, Mapping) or is_token(spec):
         return kube_object
     if key.startswith(JOB_KEY):
@@ -62,6 +68,21 @@ def normal(kube_object: Object) -> Object:
     if key.startswith(_POLICY_KEY) and "podSelector" in spec:
         return {**kube_object, "spec": _with_empty_rules(spec)}
     return kube_object
+
+
+def _without_placeholder_ca(value: Any) -> Any:
+    """A controller puts the real CA in its place, and an apply must not undo that."""
+    if isinstance(value, list) and not is_token(value):
+        return [_without_placeholder_ca(item) for item in value]
+    if not isinstance(value, dict) or is_token(value):
+        return value
+    given = value.get("caBundle")
+    is_placeholder = isinstance(given, str) and len(given) <= _LONGEST_PLACEHOLDER and not is_token(given)
+    return {
+        name: _without_placeholder_ca(item) if name in _STEPS_TO_A_CA else item
+        for name, item in value.items()
+        if not (name == "caBundle" and is_placeholder)
+    }
 
 
 def _without_string_data(secret: Object) -> Object:

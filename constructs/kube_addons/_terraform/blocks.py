@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import TypeVar, cast
 
 from kube_addons_providers.arguments import Arguments, Condition, DataSource
+from kube_addons_providers.builtin import TerraformData
 from kube_addons_providers.elements import (
     Element,
     Group,
@@ -35,7 +36,7 @@ from .._options.mappings import present
 from .._options.tokens import is_token
 from .._options.write_only import SecretValue
 from .cross_stack import with_sensitivity
-from .expressions import Expr, fn, literal, variable
+from .expressions import Expr, choose, fn, literal, variable
 from .naming import terraform_name
 from .templates import Template, is_fixed, template
 from .versions import require
@@ -250,3 +251,18 @@ class Blocks:
 
     def warn(self, message: str) -> None:
         Annotations.of(self.construct).add_warning(message)
+
+    def stop_unless(
+        self, id: str, conditions: Sequence[Condition], *, also_a_destroy: Sequence[Condition] = ()
+    ) -> Element:
+        """Stops a plan unless all of both kinds hold. What is unknown stops the apply, ahead of what waits for this."""
+        check = self.declare(id, TerraformData(lifecycle={"precondition": [*conditions, *also_a_destroy]}))
+        # A destroy skips conditions, but still fails on an error in an expression. `tobool` prints what it is given.
+        stops = [
+            fn.tobool(choose(cast(Expr, item["condition"]), "false", self.hold(item["error_message"])))
+            for item in also_a_destroy
+        ]
+        # In a plan the check fails first, with a message that is easier to read.
+        if stops:
+            self.local(f"{id}_of_destroy", [fn.length([reference(check), *stops])])
+        return check

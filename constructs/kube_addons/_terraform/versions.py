@@ -17,7 +17,8 @@ RANGES = {
     # The three that are left out fail on a private repository that may not be forked. Releases after 6.13 refuse an
     # owner that does not exist, on which `github/branch.py` relies.
     "github": ">= 5.45.0, != 6.10.0, != 6.10.1, != 6.11.0, < 6.14.0",
-    "helm": ">= 3.1.1, < 4.0.0",
+    # The next two, 3.1.2 and 3.2.0, refuse any chart whose schema has a remote $ref.
+    "helm": ">= 3.1.1, < 3.1.2",
     "kubernetes": ">= 2.38.0, < 4.0.0",
     "tls": ">= 4.1.0, < 5.0.0",
 }

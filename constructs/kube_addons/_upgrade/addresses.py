@@ -29,16 +29,22 @@ _HELPERS = {
     "custom": ("deletion", "owner", "unused"),
 }
 _RECORDS = ("ready", "key_generations", "key_since", "root_name", "committed_records", "objects_records")
-_RELEASE_RECORDS = ("release_records", "release_policy", "release_check", "release_late_check")
+_RELEASE_RECORDS = ("release_records", "release_policy", "release_check", "release_late_check", "release_objects")
 # By today's id, the one that it had. The chart's CRDs are let go of and applied again, since their keys differ.
-_FORMER_IDS = {"repair": "release_repair", "objects": "release_objects"}
+_FORMER_IDS = {"repair": "release_repair"}
 _NEW_IDS = (
     "crds",
     "crds_check",
     "crds_watch",
     "check",
     "late_check",
-    "policy",
+    "inventory",
+    "deployed",
+    "has_inventory",
+    "history_check",
+    "cluster_check",
+    "marks",
+    "watch",
     "namespaces",
     "key_births",
     "first_key",

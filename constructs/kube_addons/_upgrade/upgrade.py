@@ -14,8 +14,8 @@ from .._apply.helpers import manifest
 from .._apply.inventory import Inventory
 from .._apply.owner import Owner
 from .._apply.resource import ObjectResource
-from .._helm.repair import REPAIR
 from .._objects.identity import namespace_in
+from .._objects.inventory import REPAIR
 from .._terraform.blocks import reference, removed_block
 from .._terraform.expressions import fn, literal, string
 from .._terraform.memory import remembered

@@ -1,10 +1,10 @@
 """The Calico add-on."""
 
 from collections.abc import Sequence
+from typing import cast
 
 from kube_addons_providers.framework import Construct
 
-from ..._apply.apply import apply
 from ..._apply.pod_security import enforcing
 from ..._apply.sources import managed_objects, own_namespace
 from ..._apply.upstream import full_version
@@ -12,12 +12,10 @@ from ..._apply.waits import await_report, has_condition
 from ..._base.addon import Addon
 from ..._cluster.cluster import Cluster
 from ..._helm.chart import HelmChart, LocalChart
-from ..._helm.inventory import record_objects
-from ..._helm.losses import warn_of_risk
+from ..._helm.install import Install, install
 from ..._helm.options import HelmOptions
-from ..._helm.release import declare_release, release_of
-from ..._helm.rendering import render
-from ..._helm.values import Values, as_yaml
+from ..._helm.release import release_of
+from ..._helm.values import Values, ValuesLayer, as_yaml, read_layers
 from ..._objects.objects import DEFAULT_LABELS_PREFIX, make, namespace_object, network_policy, same_namespace_policy
 from ..._objects.removal import RemovalPolicy
 from ..._objects.selection import Selection
@@ -39,7 +37,8 @@ class Calico(Addon):
         retired_ip_pools: The CIDRs of pools that the operator may delete.
         values: Raw Helm values, which win over the typed ones: a dict, YAML text, a Path, or a list of those.
         wait_for_network: Wait until the operator first reports Calico as available, for ten minutes or that duration.
-        take_over: Have the release adopt an operator that was installed from a manifest.
+        take_over: Take over a release that this state did not make, or an operator that a manifest installed.
+        crd_switch: As for HelmRelease, for a chart of your own that templates CRDs.
     """
 
     namespace: str
@@ -60,6 +59,7 @@ class Calico(Addon):
         labels_prefix: DnsName = DEFAULT_LABELS_PREFIX,
         manage_crds: bool = True,
         crds: ManifestSource | None = None,
+        crd_switch: str | Sequence[str] = (),
         kubernetes_provider: KubernetesProvider | None = None,
         cni: Cni | None = None,
         ip_pools: Sequence[IpPool] = (),
@@ -101,13 +101,11 @@ class Calico(Addon):
             chart = HelmChart.repository(CHART_REPOSITORY, CHART_NAME) if chart is None else chart
             # A local chart has a version of its own, and this one is then that of the CRDs alone.
             chart_version = None if isinstance(chart, LocalChart) else version
-            release = release_of(owner, chart, namespace, chart_version, release_name, values, helm, take_over)
-            layers = [as_yaml(layer, owner.hold) for layer in (typed, *release.layers)]
+            own = cast(list[ValuesLayer], read_layers(values))
+            release = release_of(owner, chart, namespace, chart_version, release_name, [typed, *own], helm, take_over)
+            layers = [as_yaml(layer, owner.hold) for layer in (typed, *own)]
             check_pool_names(version, ip_pools)
             check_network(kubernetes_provider, cni, ip_pools, raw_values=layers[1:])
-            rendering = render(owner, "chart", release, layers, at_plan=False)
-            if removal is RemovalPolicy.RETAIN:
-                warn_of_risk(owner, release, rendering)
             source, only_crds = crds or ManifestSource.url(crds_url(version)), Selection(only_crds=True)
             objects = [
                 *own_namespace(owner, namespace_object(namespace, labels), create=create_namespace),
@@ -116,9 +114,15 @@ class Calico(Addon):
                 ),
                 *(_policies(namespace) if network_policy else []),
             ]
-            after = [*apply(owner, "install", objects), *guard_pools(owner, layers, retired_ip_pools)]
-            self.release = declare_release(owner, release, layers, after=after)
-            record_objects(owner, release, rendering)
+            options = Install(
+                needs=objects,
+                crd_switch=crd_switch,
+                manage_crds=manage_crds,
+                # The operator then upgrades them, but the chart's Installation needs its CRD first.
+                helm_makes_crds=True,
+                after=guard_pools(owner, layers, retired_ip_pools),
+            )
+            self.release = install(owner, release, options)
             report = make("operator.tigera.io/v1", "TigeraStatus", "calico")
             await_report(
                 owner, "wait_for_network", wait_for_network, report, [has_condition("Available")], [self.release]

@@ -5,14 +5,12 @@ from functools import cached_property
 
 from kube_addons_providers.values import Value
 
-from ..._cluster.connection import Connection
+from ..._cluster.connection import ADDRESS_SETTINGS, Connection
 from ..._terraform.blocks import Blocks, address_of, reference
 from ..._terraform.expressions import SELF, Expr, fn, literal, unmarked
 from ..._terraform.memory import NONCE, remembered
-from ..._terraform.templates import condition, template
+from ..._terraform.templates import Template, condition, template
 from ..names import with_role
-
-_ADDRESS_SETTINGS = ("host", "config_path", "config_context")
 
 
 class ConnectionGuard:
@@ -20,11 +18,13 @@ class ConnectionGuard:
         self._blocks, self._cluster = blocks, cluster
         self._connection_locals: list[str] = []
         # Terraform replaces this record in a plan that does not know the address.
-        is_known = self._empty_once_known("address_is_known", cluster.open_settings(*_ADDRESS_SETTINGS))
+        is_known = self._empty_once_known("address_is_known", cluster.open_settings(*ADDRESS_SETTINGS))
         address = blocks.declare("address", remembered(NONCE, until_changed=[is_known]))
         # A rehearsal has the sandbox in place of what these locals read.
         address.note = {"connection": self._connection_locals}
         first_known = reference(address).attr("input")
+        self.was_reached = blocks.local("was_reached", first_known.differs_from(NONCE))
+        """Whether an earlier deploy has reached the cluster. Only then is it sure that a plan can read it."""
         self.gate = blocks.declare("gate", remembered(first_known))
         """Whatever changes the cluster comes after this."""
         # With no address the providers would look for the objects on localhost, and fail with no word of why.
@@ -58,7 +58,10 @@ class ConnectionGuard:
     @cached_property
     def empty_once_connected(self) -> Expr:
         """An empty string, which is unknown for as long as any setting of the connection is."""
-        return self._empty_once_known("connection_is_known", self._cluster.open_settings())
+        if self._cluster.settings is not None:
+            return self._empty_once_known("connection_is_known", self._cluster.open_settings())
+        address = Template((lambda: " ".join(map(str, self._cluster.users_address())),))
+        return self._empty_once_known("connection_is_known", [address])
 
     def _empty_once_known(self, id: str, settings: Sequence[Value]) -> Expr:
         if not settings:

@@ -28,6 +28,11 @@ class OwnerGuard:
         self._check = blocks.declare("owner_check", TerraformData())
         self._own_key = blocks.local("owner_annotation", string(_STATE, reference(self._record).attr("input")))
         self.annotations: Sequence[str | Expr] = (_MANAGED, self._own_key)
+        self._watched: list[Element] = []
+
+    def watch(self, applier: Element) -> None:
+        """For a resource with those annotations that applies none of the app's own objects."""
+        self._watched.append(applier)
 
     def is_ours_or_absent(self, live: Expr) -> Expr:
         """Whether this state has applied the live object, or there is none."""
@@ -36,7 +41,9 @@ class OwnerGuard:
     def write(self, appliers: Sequence[Element]) -> None:
         listed = variable("listed")
         # This is a list of field names and digests, and the provider marks it as sensitive.
-        fields = [fn.nonsensitive(reference(item).attr("live_manifest_incluster")) for item in appliers]
+        fields = [
+            fn.nonsensitive(reference(item).attr("live_manifest_incluster")) for item in (*appliers, *self._watched)
+        ]
         has_managed, has_state = (fn.strcontains(listed, f".annotations.{key}") for key in (f"{_MANAGED}=", _STATE))
         # One object that is known to be foreign is enough, though those that are to be made are unknown.
         is_foreign = fn.anytrue(For(listed, in_=fields).to_list(has_managed & ~has_state))

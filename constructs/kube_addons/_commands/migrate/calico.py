@@ -10,6 +10,7 @@ from .plan import ModulePlan
 from .state import Entry, Module
 
 _DEFAULT_NAME = "tigera-operator"
+_NOT_IN_THE_MODULE = ("wait_for_jobs", "max_history")
 _POLICIES = [f"kubernetes_network_policy.tigera-operator_{name}" for name in ("default_deny", "allow_namespace")]
 _DATA = [
     f"data.{kind}.{name}_crds" for kind in ("http", "kubectl_file_documents") for name in ("tigera-operator", "calico")
@@ -30,7 +31,7 @@ def migrate_calico(module: Module, variables: dict[str, Any]) -> ModulePlan | No
     plan.drop(module.all("kubectl_manifest.calico_crds", *_DATA))
     labels = namespace["metadata"][0]["labels"] if namespace else {}
     prefix = next((key.partition("/")[0] for key in labels if key.endswith("/component")), DEFAULT_LABELS_PREFIX)
-    applied = {name: release.get(name.removesuffix("_seconds")) for name in FLAGS}
+    applied = {name: release.get(name.removesuffix("_seconds")) for name in FLAGS if name not in _NOT_IN_THE_MODULE}
     options = Call("HelmOptions", **{name: unless(value, FLAGS[name]) for name, value in applied.items()})
     download = module.one("data.http.tigera-operator_crds")
     default_url = upstream.crds_url(release["version"]).removeprefix("https://")

@@ -1,6 +1,5 @@
 """Reads the name and version of a chart, which is a folder or an archive."""
 
-import hashlib
 import io
 import re
 import tarfile
@@ -28,18 +27,6 @@ def read_metadata(chart: Path | bytes) -> ChartMetadata:
             if isinstance(document.value, dict):
                 return ChartMetadata(*(str(document.value.get(key) or "") for key in ("apiVersion", "name", "version")))
     return ChartMetadata()
-
-
-def digest_of(chart: Path) -> str:
-    """Of an archive, or of a folder's files but the hidden ones. It is empty if the chart cannot be read."""
-    if not read_metadata(chart).name:
-        return ""
-    digest = hashlib.sha256()
-    for file in sorted(chart.rglob("*")) if chart.is_dir() else [chart]:
-        name = file.relative_to(chart).as_posix()
-        if file.is_file() and not re.search(r"(?:^|/)\.\w", name):
-            digest.update(name.encode() + hashlib.sha256(file.read_bytes()).digest())
-    return digest.hexdigest()
 
 
 def _chart_yaml(chart: Path | bytes) -> bytes:

@@ -1,0 +1,66 @@
+"""A release, between the two parts of its inventory: first what the deploy tries, and last what it has done."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from kube_addons_providers.helm import Release as ReleaseResource
+
+from .._apply.owner import Owner
+from .._terraform.blocks import Dependencies, reference
+from .._terraform.expressions import Expr, choose, fn, unmarked
+from .cluster import releases_of
+from .history import History, outline_of, short_digest
+from .inventory import write_attempt, write_result
+from .marks import mark_as_helms
+from .release import Release
+from .rendering import IS_STEADY, OBJECT, keys_of
+from .resource import declare_release
+from .values import Layer
+from .waits import await_workloads, helm_waits
+
+
+@dataclass(frozen=True)
+class Rendered:
+    objects: Expr
+    """As the plan knows them."""
+    manifest: Expr
+    """With every value, and so maybe unknown until the apply."""
+
+
+def deploy(
+    owner: Owner, release: Release, layers: Sequence[Layer], rendered: Rendered, *, after: Dependencies, skip_crds: bool
+) -> ReleaseResource:
+    history, objects = History(owner, release, releases_of(owner)), rendered.objects
+    given = [
+        owner.expression(release.chart.path),
+        owner.expression(release.chart.version or ""),
+        *map(owner.hold, layers),
+    ]
+    inputs = owner.local("inputs", unmarked(short_digest(fn.tolist(given))))
+    # A chart may generate text, so the same inputs keep their first outline.
+    is_unchanged = history.written.text("inputs").equals(inputs)
+    outline = owner.local(
+        "outline", choose(is_unchanged, history.written.text("outline"), outline_of(rendered.manifest))
+    )
+    check = owner.stop_unless("history_check", [history.is_not_locked(), history.leaves_nothing_behind(outline)])
+    deletable, kept = (
+        fn.join("\n", keys_of(objects, IS_STEADY & is_kept))
+        for is_kept in (~OBJECT.attr("is_kept"), OBJECT.attr("is_kept"))
+    )
+    tried = {"objects": deletable, "inputs": inputs, "outline": outline}
+    data = {**tried, "kept": kept, "own_install": history.is_own_install}
+    attempt = write_attempt(owner, release, data, [*after, check])
+    attempt.note = {"inputs": inputs}
+    on_its_cluster = owner.stop_unless("cluster_check", [], also_a_destroy=[history.is_on_its_cluster(attempt)])
+    marks = mark_as_helms(owner, release, objects, [attempt, on_its_cluster])
+    wait = helm_waits(owner, release, objects)
+    resource = declare_release(
+        owner, release, layers, history, after=[attempt, on_its_cluster, marks], wait=wait, skip_crds=skip_crds
+    )
+    done = {
+        **{f"deployed_{name}": value for name, value in {**tried, "removal": owner.removal.value}.items()},
+        "revision": unmarked(reference(resource).attr("metadata.revision")),
+        "overtaken": history.overtaken,
+    }
+    write_result(owner, release, done, [resource, await_workloads(owner, release, objects)])
+    return resource

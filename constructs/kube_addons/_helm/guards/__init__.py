@@ -1,0 +1,1 @@
+"""What stops a plan in which Helm would delete something, or print a secret."""

@@ -1,0 +1,197 @@
+"""Asks the cluster for data that would go with a release, and that no rendering shows.
+
+``declared`` has the facts of each release of the app, and ``written`` the data of each inventory. Both are by
+``namespace/name``. A release that only the second has is about to be uninstalled. ``manifests`` has the objects that
+Terraform applies itself, by their keys.
+"""
+
+from kube_addons_providers.arguments import Condition
+from kube_addons_providers.kubernetes_lookups import DataResources
+
+from ..._apply.lookups import listing
+from ..._apply.owner import Owner
+from ..._objects.identity import CRD_KEY
+from ..._objects.removal import REMOVAL_ANNOTATION, RemovalPolicy
+from ..._terraform.expressions import EACH_KEY, EACH_VALUE, Expr, For, Operand, choose, fn, literal, string, variable
+from ..._terraform.templates import condition, template
+from ..documents import key_of
+from ..inventory import Written
+from ..keys import for_kubectl, name_in, namespace_in, without_namespace
+from ..rendering import KEEP, KEEP_ANNOTATION, has_annotation, is_kept
+
+_ID, _RELEASE, _ITEM, _KEY = map(variable, ("id", "release", "item", "key"))
+_BY_HELM = "app.kubernetes.io/managed-by=Helm"
+_CRD = "CustomResourceDefinition"
+
+
+def nothing_lost(owner: Owner, declared: Expr, written: Expr, manifests: Expr) -> list[Condition]:
+    blocks = owner.inventory.blocks
+    ids = fn.distinct(fn.concat(fn.keys(declared), _if_reached(owner, fn.keys(written))))
+    releases = blocks.local("guarded_releases", For(_ID, in_=ids).to_map(_ID, _facts(declared, written)))
+    claims = _claims(owner, declared, written)
+    every = fn.concat(claims, _cluster_wide(owner, releases))
+    made = For(_ITEM, in_=every, where=fn.can(release_of(_ITEM)) & ~is_kept(_ITEM))
+    unkept = blocks.local("unkept", made.to_list({"key": key_of(_ITEM, literal("")), "release": release_of(_ITEM)}))
+    return [
+        *_none_unseen(owner, releases, unkept),
+        _no_foreign_crd(owner, releases, unkept),
+        _no_claim_owned(owner, releases, claims, manifests),
+    ]
+
+
+def release_of(live: Expr) -> Expr:
+    """As ``namespace/name``. It is an error for an object that Helm has not made."""
+    annotations = live.attr("metadata.annotations")
+    return string(annotations.at("meta.helm.sh/release-namespace"), "/", annotations.at("meta.helm.sh/release-name"))
+
+
+def _if_reached(owner: Owner, items: Expr) -> Expr:
+    """A lookup's instances must be known in the plan, also in a first one that cannot read the cluster."""
+    return choose(owner.inventory.connection.was_reached, items, [])
+
+
+def _facts(declared: Expr, written: Expr) -> Expr:
+    now, before = declared.at(_ID), Written(fn.try_(written.at(_ID), {}))
+    removal = fn.try_(now.attr("removal"), before.text("removal"))
+    deletable, kept, crds, deleting = (
+        fn.try_(now.attr(name), []) for name in ("deletable", "kept", "crds", "deleting_claims")
+    )
+    return literal(
+        {
+            "is_retained": removal.equals(RemovalPolicy.RETAIN.value),
+            # The release is new to this state, or to this policy.
+            "is_new": fn.can(now) & before.text("deployed_removal").differs_from(removal),
+            "seen": fn.concat(deletable, kept, crds, fn.try_(now.attr("needs"), [])),
+            "crds": crds,
+            "deletable": fn.setsubtract(fn.concat(deletable, before.deletable), kept),
+            # The upgrade has these let go of their claims.
+            "harmless": fn.setsubtract(
+                For(_KEY, in_=deletable, where=fn.startswith(_KEY, "apps/StatefulSet/")).to_list(_KEY), deleting
+            ),
+        }
+    )
+
+
+def _claims(owner: Owner, declared: Expr, written: Expr) -> Expr:
+    """Those of each namespace in which a release has an object. The provider cannot list those of all namespaces."""
+    now = For(_RELEASE, in_=declared).to_list(_RELEASE.attr("deletable"))
+    before = For(_RELEASE, in_=written).to_list(Written(_RELEASE).deletable)
+    keys = fn.concat(fn.flatten(now), _if_reached(owner, fn.flatten(before)))
+    ids = fn.concat(fn.keys(declared), _if_reached(owner, fn.keys(written)))
+    namespaces = fn.concat(
+        For(_ID, in_=ids).to_list(fn.split("/", _ID).at(0)), For(_KEY, in_=keys).to_list(namespace_in(_KEY))
+    )
+    lookup = DataResources(
+        for_each=fn.toset(namespaces),
+        api_version=template("v1"),
+        kind=template("PersistentVolumeClaim"),
+        namespace=EACH_KEY,
+    )
+    return fn.flatten(fn.values(listing(owner.inventory.blocks, owner, "claims", lookup)))
+
+
+def _cluster_wide(owner: Owner, releases: Expr) -> Expr:
+    """All that is read goes into the state, and CRDs are large. So only a new release has all of Helm's read."""
+    each = For(_ID, _RELEASE, in_=releases)
+    is_crd, has_new = EACH_KEY.equals(_CRD), fn.anytrue(each.to_list(_RELEASE.attr("is_new")))
+    known = For(_KEY, in_=fn.flatten(each.to_list(_RELEASE.attr("seen"))), where=fn.startswith(_KEY, CRD_KEY))
+    of_ours = string(f"{_BY_HELM},app.kubernetes.io/instance in (", fn.join(",", each.to_list(name_in(_ID))), ")")
+    lookup = DataResources(
+        for_each=literal({_CRD: "apiextensions.k8s.io/v1", "Namespace": "v1", "PersistentVolume": "v1"}),
+        api_version=EACH_VALUE,
+        kind=EACH_KEY,
+        label_selector=choose(is_crd & ~has_new, of_ours, _BY_HELM),
+        field_selector=choose(
+            is_crd & ~has_new, fn.join(",", known.to_list(string("metadata.name!=", name_in(_KEY)))), ""
+        ),
+    )
+    return fn.flatten(fn.values(listing(owner.inventory.blocks, owner, "made_by_helm", lookup)))
+
+
+def _none_unseen(owner: Owner, releases: Expr, unkept: Expr) -> list[Condition]:
+    blocks, release, key = owner.inventory.blocks, releases.at(_ITEM.attr("release")), _ITEM.attr("key")
+    is_unseen = ~fn.contains(release.attr("seen"), key)
+    is_new = release.attr("is_new")
+    dropped = For(_ITEM, in_=unkept, where=fn.try_(is_unseen & is_new, False))
+    command = string("  kubectl annotate ", for_kubectl(key), f" {KEEP_ANNOTATION}={KEEP} --overwrite")
+    commands = blocks.local("dropped", dropped.to_list(command))
+    hidden = For(_ITEM, in_=unkept, where=fn.try_(is_unseen & ~is_new & release.attr("is_retained"), False))
+    names = blocks.local("hidden", hidden.to_list(string(key, " of the release ", _ITEM.attr("release"))))
+    return [
+        condition(
+            fn.length(commands).equals(0),
+            "A release holds more than its chart does now, and Helm would delete that. To keep it, first run:\n",
+            fn.join("\n", commands),
+        ),
+        condition(
+            fn.length(names).equals(0),
+            *("Helm would delete ", fn.join(", ", names), ", with all that is in it, if the release went. The plan's "),
+            "rendering lacks it: name the API that the chart asks for in HelmOptions(api_versions=), and have the ",
+            f"chart's values annotate it with {KEEP_ANNOTATION}: {KEEP}. To let Helm delete it, deploy the release ",
+            "with removal=RemovalPolicy.DESTROY.",
+        ),
+    ]
+
+
+def _no_foreign_crd(owner: Owner, releases: Expr, unkept: Expr) -> Condition:
+    theirs = For(
+        _ITEM,
+        in_=unkept,
+        where=_ITEM.attr("release").differs_from(_ID) & fn.contains(_RELEASE.attr("crds"), _ITEM.attr("key")),
+    )
+    crds = owner.inventory.blocks.local(
+        "foreign_crds", fn.flatten(For(_ID, _RELEASE, in_=releases).to_list(theirs.to_list(_ITEM)))
+    )
+    return condition(
+        fn.length(crds).equals(0),
+        *("The CRDs ", fn.join(", ", For(_ITEM, in_=crds).to_list(name_in(_ITEM.attr("key"))))),
+        *(" belong to the release ", fn.join(", ", fn.distinct(crds.splat("release")))),
+        ", whose uninstall would delete them. If the add-on whose chart has them is to take that release over, give ",
+        "it that namespace and release_name. Otherwise pass manage_crds=False.",
+    )
+
+
+def _no_claim_owned(owner: Owner, releases: Expr, claims: Expr, manifests: Expr) -> Condition:
+    """Kubernetes deletes a claim with its owner. An operator may have put a StatefulSet between the two."""
+    blocks, key = owner.inventory.blocks, key_of(_ITEM, literal(""))
+    has_consent = has_annotation(_ITEM, REMOVAL_ANNOTATION, RemovalPolicy.DESTROY.value)
+    owned = blocks.local("owned_claims", For(_ITEM, in_=claims, where=~has_consent).to_map(key, _owners_of(_ITEM)))
+    between = For(_KEY, in_=fn.flatten(fn.values(owned)), where=fn.startswith(_KEY, "apps/StatefulSet/"))
+    lookup = DataResources(
+        for_each=fn.toset(_if_reached(owner, between.to_list(_KEY))),
+        api_version=template("apps/v1"),
+        kind=template("StatefulSet"),
+        namespace=namespace_in(EACH_KEY),
+        field_selector=string("metadata.name=", name_in(EACH_KEY)),
+    )
+    sets, claim, owners = listing(blocks, owner, "claim_owners", lookup), variable("claim"), variable("owners")
+    above = fn.flatten(For(_KEY, in_=owners).to_list([_KEY, fn.try_(_owners_of(sets.at(_KEY).at(0)), [])]))
+    # The chart's key of a cluster-wide custom resource has the release's namespace.
+    at_home = fn.replace(without_namespace(_KEY), "/^([^/]+/[^/]+/)/", string("${1}", fn.split("/", _ID).at(0), "/"))
+    deletable = fn.setsubtract(
+        _RELEASE.attr("deletable"), fn.concat(fn.tolist(_RELEASE.attr("harmless")), fn.keys(manifests))
+    )
+    goes = fn.contains(deletable, _KEY) | (~fn.startswith(_KEY, "apps/") & fn.contains(deletable, at_home))
+    lost = For(_KEY, in_=above, where=goes).to_list(string(claim, " with ", _KEY, " of the release ", _ID))
+    retained = For(_ID, _RELEASE, in_=releases, where=_RELEASE.attr("is_retained"))
+    found = blocks.local("claims_at_risk", fn.flatten(For(claim, owners, in_=owned).to_list(retained.to_list(lost))))
+    return condition(
+        fn.length(found).equals(0),
+        *("Kubernetes would delete ", fn.join(", ", found), ", since that owns the claim. Do one of these:\n"),
+        f"  - Have the chart's values annotate the owner with {KEEP_ANNOTATION}: {KEEP}, and deploy that.\n",
+        "  - Have the chart's values leave the owner out, and declare it in objects= or a Manifests.\n",
+        f"  - To let a claim go, annotate it with {REMOVAL_ANNOTATION}=destroy, or deploy the release with ",
+        "removal=RemovalPolicy.DESTROY.",
+    )
+
+
+def _owners_of(live: Expr) -> Expr:
+    """Their keys, as if each were in the namespace of the object."""
+    reference = variable("reference")
+    named: Operand = {
+        "apiVersion": reference.attr("apiVersion"),
+        "kind": reference.attr("kind"),
+        "metadata": {"name": reference.attr("name")},
+    }
+    key = key_of(literal(named), live.attr("metadata.namespace"))
+    return fn.try_(For(reference, in_=live.attr("metadata.ownerReferences")).to_list(key), [])

@@ -1,0 +1,134 @@
+"""Asks for the revisions that Helm has made since the last good deploy, and says what a plan has to do about them."""
+
+from kube_addons_providers.arguments import Condition
+from kube_addons_providers.elements import Element
+from kube_addons_providers.kubernetes_lookups import DataResources
+
+from .._apply.lookups import listing
+from .._apply.owner import Owner
+from .._objects.identity import BUILT_IN_GROUPS
+from .._objects.inventory import REPAIR, inventory_name
+from .._terraform.blocks import address_of, reference
+from .._terraform.expressions import Expr, For, choose, fn, matches, string, variable
+from .._terraform.memory import NONCE, remembered
+from .._terraform.templates import condition, template
+from .cluster import ClusterReleases
+from .documents import bodies_in
+from .release import Release
+from .repair import JUST_NOW, last_repair
+
+_IS_BUILT_IN = rf"\napiVersion: \W?(?:v1|(?:{BUILT_IN_GROUPS})/\w+)\W"
+# A plain value at the end of a line, but for those by which Kubernetes tells the items of a list apart.
+_PLAIN_VALUE = r"/(?m)^([ -]*(?:kind|name|namespace|\w*[pP]ort|\w+Path|ip|topologyKey): .*)$|: [^{\[\n]*$/"
+
+
+class History:
+    def __init__(self, owner: Owner, release: Release, cluster: ClusterReleases) -> None:
+        self._owner, self._release, self._cluster = owner, release, cluster
+        written = self.written = cluster.written(release.id)
+        self._last_good = written.number("revision")
+        selector = string(f"owner=helm,name={release.name},status!=superseded,version>", self._last_good)
+        lookup = DataResources(
+            api_version=template("v1"),
+            kind=template("Secret"),
+            namespace=template(release.namespace),
+            label_selector=selector,
+        )
+        secret = variable("secret")
+        labels = secret.attr("metadata.labels")
+        found = For(secret, in_=listing(owner, owner, "later_secrets", lookup))
+        self._statuses = owner.local("later_revisions", found.to_map(labels.attr("version"), labels.attr("status")))
+        self._has_later = fn.length(self._statuses).above(0)
+        self._latest = owner.local("latest_revision", _highest(fn.keys(self._statuses)))
+        self._repair = last_repair(owner)
+
+        # The provider cannot plan a description that is unknown, as all that is read may be in a first deploy.
+        was_reached = owner.inventory.connection.was_reached
+        overtaken = choose(self._has_later, self._latest, written.number("overtaken"))
+        self.overtaken = owner.local("overtaken", choose(was_reached, overtaken, 0))
+        """The last revision that no finished deploy of this state has made, or 0. It failed, or is someone else's."""
+        is_absent = ~self._has_later & self._last_good.equals(0)
+        self.is_own_install = owner.local("is_own_install", written.text("own_install").equals("true") | is_absent)
+        """Whether there was no such release when this state first tried to install it."""
+        self.was_deployed = self._last_good.above(0)
+        self.is_foreign = self._has_later & ~self.is_own_install & ~self.was_deployed
+        """Whether the release is someone else's, unless the state has it from before there were inventories."""
+        is_unfinished = self._has_later & self.is_own_install & ~self.was_deployed
+        self.is_unfinished_install = owner.local("is_unfinished_install", choose(was_reached, is_unfinished, False))
+
+    @property
+    def description(self) -> Expr:
+        """A new description makes the provider upgrade: after a repair, a failure, or an upgrade by someone else."""
+        after = choose(self.overtaken.above(0), string(", after revision ", self.overtaken), "")
+        return string("Deployed ", self._repair, after)
+
+    def is_not_locked(self) -> Condition:
+        name, namespace = self._release.name, self._release.namespace
+        status = fn.lookup(self._statuses, self._latest, "")
+        forget = string(f"kubectl delete secret sh.helm.release.v1.{name}.v", self._latest, f" -n {namespace}")
+        return condition(
+            ~fn.startswith(status, "pending-"),
+            *(f"Helm has the release {self._release.id} as ", status, ", so an operation is running or was killed. "),
+            *(
+                "If none is running, run this, and deploy again:\n  ",
+                choose(self._good.above(0), self._rollback, forget),
+            ),
+        )
+
+    def leaves_nothing_behind(self, outline: Expr) -> Condition:
+        """Helm compares an upgrade with the last good revision, so it does not see all that a failed one did."""
+        tried, has_failed = self.written.text("outline"), fn.lookup(self._statuses, self._latest, "").equals("failed")
+        is_harmless = tried.equals(outline) | tried.equals(self.written.text("deployed_outline"))
+        return condition(
+            ~(has_failed & self.was_deployed) | is_harmless | self._repair.equals(JUST_NOW),
+            f"The last upgrade of the release {self._release.id} failed. It added a field or an object, or changed a ",
+            *("custom resource, and this upgrade would leave that in place. Undo it, and deploy again:\n  ",),
+            *(self._rollback, "\nTo leave it in place, apply once with -replace="),
+            *(address_of(self._owner.elements[REPAIR]), "."),
+        )
+
+    def is_on_its_cluster(self, inventory: Element) -> Condition:
+        """The annotations of an inventory tell another state's release. This tells one that has no inventory."""
+        owner, release = self._owner, self._release
+        owner.helpers.add("has_inventory")
+        # It is made right after the inventory, so its first value tells a plan whether the state has had one.
+        witness = owner.declare("has_inventory", remembered(NONCE), depends_on=[inventory])
+        has_had_none = reference(witness).attr("input").equals(NONCE)
+        return condition(
+            fn.anytrue([has_had_none, self._cluster.has_inventory(release.id), ~self._has_later]),
+            f"{owner.cluster.blocks.path} has a release {release.id} without the ConfigMap ",
+            f"{inventory_name(release.namespace, release.name)} that this state made for it, so it is probably the ",
+            "wrong cluster. Check the kubeconfig, its context, and the backend. If someone has deleted the ConfigMap, ",
+            *("apply once with -replace=", address_of(witness), "."),
+        )
+
+    @property
+    def _good(self) -> Expr:
+        number, status = variable("number"), variable("status")
+        deployed = For(number, status, in_=self._statuses, where=status.equals("deployed")).to_list(number)
+        return fn.max(self._last_good, _highest(deployed))
+
+    @property
+    def _rollback(self) -> Expr:
+        return string(f"helm rollback {self._release.name} ", self._good, f" -n {self._release.namespace}")
+
+
+def outline_of(manifest: Expr) -> Expr:
+    """A digest of what an upgrade cannot take back from a failed one.
+
+    Helm puts each value of a built-in kind right, so this has only their fields, and the whole of a custom resource.
+    """
+    body = variable("body")
+    documents = For(body, in_=bodies_in(manifest), where=~matches(r"helm.sh/hook\W?:", body))
+    outlines = documents.to_list(choose(matches(_IS_BUILT_IN, body), fn.replace(body, _PLAIN_VALUE, "$1"), body))
+    return short_digest(outlines)
+
+
+def short_digest(value: Expr) -> Expr:
+    return fn.substr(fn.sha256(fn.jsonencode(value)), 0, 10)
+
+
+def _highest(numbers: Expr) -> Expr:
+    number = variable("number")
+    padded = For(number, in_=fn.concat(["0"], numbers)).to_list(fn.format("%09d", number))
+    return fn.tonumber(fn.reverse(fn.sort(padded)).at(0))

@@ -1,0 +1,11 @@
+"""The names by which the add-ons and the commands know a release's inventory. See ``_helm/inventory.py``."""
+
+LABEL = "kube-addons/inventory"
+ATTEMPT, RESULT = "inventory", "deployed"
+"""The ids of the resources that write it before and after the release."""
+REPAIR = "repair"
+"""The id of the record by which a user has a release upgraded, though nothing of it has changed."""
+
+
+def inventory_name(namespace: str, release: str) -> str:
+    return f"kube-addons.{namespace}.{release}"
