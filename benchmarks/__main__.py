@@ -7,6 +7,7 @@ from kube_addons.sandbox._toolchain import ensure_toolchain
 
 from .against_kubectl import bench_kubectl
 from .against_modules import CALICO_MODULE, FLUX_MODULE, bench_calico, bench_flux
+from .catalogue import MIRROR, bench_catalogue
 from .deploys import CALICO_CRDS
 from .growth import bench_diff, bench_input, bench_objects
 from .measure import Results
@@ -22,6 +23,7 @@ def main() -> None:
         "input": bench_input,
         "flux": bench_flux,
         "calico": bench_calico,
+        "catalogue": bench_catalogue,
         "diff": bench_diff,
     }
     parser = argparse.ArgumentParser(prog="make bench ARGS=", description=__doc__)
@@ -35,7 +37,7 @@ def main() -> None:
     for name in arguments.only or benches:
         benches[name](results, arguments.runs)
     print(f"\nMedians of {arguments.runs} runs on {os.cpu_count()} cores, with peak memory\n{results}")
-    for path in (FLUX_MODULE, CALICO_MODULE, CALICO_CRDS):
+    for path in (FLUX_MODULE, CALICO_MODULE, CALICO_CRDS, MIRROR):
         if not path.exists():
             print(f"Left out: whatever needs {path.name}, which is not at {path}")
 

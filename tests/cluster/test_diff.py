@@ -20,7 +20,16 @@ from kube_addons._commands.diff.model import DROPPED
 from ..support import charts, samples
 from ..support.apps import set_variables, together, variable
 from ..support.charts import Chart
-from ..support.commands import app_folder, diff_text, entries, in_process, kube_addons, planned_json
+from ..support.commands import (
+    app_folder,
+    diff_of_saved,
+    diff_text,
+    entries,
+    in_process,
+    kube_addons,
+    live_diff,
+    planned_json,
+)
 from ..support.docs import assert_shown
 from ..support.edits import several
 from ..support.flux import BareFlux
@@ -40,8 +49,13 @@ def test_an_upgrade_reads_as_the_docs_show(rig):
     rig.git.create("gitops")
     text, size = {"type": "string"}, {"type": "object", "properties": {"width": {"type": "integer"}}}
     shop = Chart(rig)
-    shop.publish({"templates/old.yaml": samples.config_map("legacy")})
-    shop.publish({"templates/new.yaml": samples.thing("v1", "ServiceAccount", "worker")}, "1.1.0")
+    shop.publish(
+        {"templates/old.yaml": samples.config_map("legacy"), "templates/received.yaml": samples.workload("api")}
+    )
+    api = samples.dump([samples.workload("api")]).replace("app:1", "app:2")
+    shop.publish(
+        {"templates/new.yaml": samples.thing("v1", "ServiceAccount", "worker"), "templates/received.yaml": api}, "1.1.0"
+    )
     set_variables(rig.workspace, password="first-marker")
 
     def app(new):
@@ -64,7 +78,8 @@ def test_an_upgrade_reads_as_the_docs_show(rig):
     rig.load(app(False)).apply()
     set_variables(rig.workspace, password="second-marker")
     rig.load(app(True))
-    assert_shown("diff.md", "kube-addons diff", diff_text(planned_json(rig)).replace("plan:", "production:", 1))
+    _, _, text = live_diff(rig).stdout.partition(":")
+    assert_shown("diff.md", "kube-addons diff", f"production:{text}")
 
 
 def test_a_first_deploy_of_flux_and_calico_fits_in_60_lines(rig):
@@ -129,8 +144,8 @@ def test_nothing_sensitive_is_printed_in_any_format(rig, engine):
     ):
         assert line in outputs[0]
     assert "~ terraform_data own (input" in outputs[0]
-    flags = ["--full", *["--tofu"] * (engine == "tofu")]
-    assert in_process("diff", rig.workspace.folder / "plan", *flags, env=rig.workspace.environment).stdout == outputs[0]
+    asked = diff_of_saved(rig, "--full").stdout
+    assert ("data.values: (hidden) -> (hidden)" in asked, "marker" in asked) == (True, False)
 
 
 HOSTILE = "```\n# <img src=x> @everyone \x1b[2J\n````"
@@ -190,7 +205,7 @@ def edit(new_rig):
             )
         )
         rig.kubectl("patch", "configmap", "drifting", "-p", '{"data": {"a": "2"}}')
-        rig.workspace.run("state rm", "terraform_data.cluster__Release__unseen__unseen___objects")
+        rig.workspace.run("state rm", "kubectl_manifest.cluster__Release__unseen__unseen___inventory")
         after = {
             "a": [shared],
             "team/b": [drifting, settings],
@@ -301,7 +316,13 @@ def test_it_plans_an_app_and_changes_nothing_and_its_exit_code_tells(rig, tmp_pa
     subprocess.run(["terraform", "plan", "-out=saved"], cwd=stack, env=environment, check=True, capture_output=True)
     shown = subprocess.check_output(["terraform", "show", "-json", "saved"], cwd=stack, env=environment, text=True)
     piped = kube_addons("diff", "-", "--format=json", input=shown)
-    assert json.loads(piped.stdout)["stacks"][0]["counts"] == {"deleted": 1, "kept": 0, "changed": 0, "created": 0}
+    assert json.loads(piped.stdout)["stacks"][0]["counts"] == {
+        "deleted": 1,
+        "kept": 0,
+        "changed": 0,
+        "created": 0,
+        "drifted": 0,
+    }
     assert in_process("diff", stack / "saved", env=environment).stdout.startswith("test: 1 deleted")
     assert rig.names("configmaps", "default") == ["a", "b", "kube-root-ca.crt"]
     assert [status(*wrong, *ci) for wrong in ([stack, "--stack=other"], [stack, "--var=a=b"])] == [1, 1]

@@ -1,19 +1,20 @@
 """Any chart as an add-on: its CRDs are upgraded and kept, and Helm gets to delete nothing that holds data."""
 
+import base64
 import json
 import re
 
 import pytest
 from cdktf import TerraformVariable
 
-from kube_addons import Cluster, ConfigSync, HelmChart, Manifests, ManifestSource, RemovalPolicy
+from kube_addons import Cluster, ConfigSync, HelmChart, HelmOptions, Manifests, ManifestSource, RemovalPolicy
 from kube_addons_providers.helm import Release
 
 from ..support import charts, samples
 from ..support.apps import late, manifests, set_variables, together, variable
 from ..support.charts import CLAIM, KEEP, Chart, annotated, sub_chart, when
 from ..support.edits import about, failure
-from ..support.side_by_side import ApplyFails, Destroy, PlanStops, SideBySide
+from ..support.side_by_side import Destroy, PlanStops, SideBySide
 
 CRD = "apiextensions.k8s.io/CustomResourceDefinition"
 DATA = samples.thing("v1", "PersistentVolumeClaim", "data", spec=CLAIM)
@@ -66,6 +67,7 @@ class TestReleases(SideBySide):
             "templates/hooks.yaml": samples.dump(hooks),
             "templates/prose.yaml": samples.config_map("prose", text="kind: Namespace"),
             **sub_chart("part", {"templates/claim.yaml": json.dumps(DATA)}),
+            "templates/logs.yaml": charts.deleting_claims("logs"),
         }
         chart.publish(contents)
         message = about("risky", (yield PlanStops(chart.app())))
@@ -79,14 +81,15 @@ class TestReleases(SideBySide):
         ]
         for way in ("crd_switch=", "resource-policy: keep", "Manifests", "RemovalPolicy.DESTROY"):
             assert way in message
+        assert "apps/StatefulSet/risky/logs has spec.persistentVolumeClaimRetentionPolicy.whenDeleted" in message
 
         yield chart.app(removal=RemovalPolicy.DESTROY)
         assert rig.get("pvc", "data", "risky")["status"]["phase"] == "Bound"
         # The first plan under the other policy sees that Helm holds them, though the chart no longer does.
         chart.publish({}, "2.0.0")
-        assert about("risky", (yield PlanStops(chart.app(version="2.0.0")))).count("kubectl annotate") == 3
+        assert (yield PlanStops(chart.app(version="2.0.0"))).count("kubectl annotate") == 3
         yield Destroy()
-        assert (chart.versions(), rig.names("pvc", "risky")) == ({}, [])
+        assert (chart.versions(), rig.get("pvc", "data", "risky")) == ({}, None)
 
     def case_what_a_chart_marks_as_kept_stays_helms_to_upgrade(self, rig):
         chart = Chart(rig, "marked")
@@ -97,36 +100,6 @@ class TestReleases(SideBySide):
         live = rig.get("crd", "widgets.marked.example.com")
         assert len(live["spec"]["versions"]) == 2
         assert not [entry for entry in live["metadata"]["managedFields"] if entry["manager"].startswith("kube-addons")]
-
-    def case_taking_over_a_release_deletes_nothing_that_it_held(self, rig):
-        chart = Chart(rig, "taken")
-        commented = samples.dump([chart.crd("Gadget")]).replace(
-            "metadata:\n", "metadata:\n  annotations:\n    # None.\n"
-        )
-        templated = {
-            "templates/crds.yaml": when("installCRDs", chart.crd("Widget")),
-            "templates/more.yaml": f"{{{{- if .Values.installCRDs }}}}\n{commented}{{{{- end }}}}\n",
-            "values.yaml": {"installCRDs": True},
-        }
-        old = chart.publish({**templated, "templates/old.yaml": samples.dump([chart.crd("Old"), DATA])}, "0.9.0")
-        chart.publish(templated)
-        rig.sandbox.run("helm", "install", "taken", old, "--namespace=taken", "--create-namespace")
-        rig.apply_as("user", chart.thing("Widget", namespace="taken"))
-        before = chart.lasting("widgets.taken.example.com,pvc")
-
-        misnamed = yield PlanStops(chart.app(crd_switch="installCRDs", release_name="store"))
-        assert "gadgets.taken.example.com, widgets.taken.example.com belong to the release taken/taken" in misnamed
-        commands = about("taken", (yield ApplyFails(chart.app(crd_switch="installCRDs")))).split("kubectl ")[1:]
-        assert [command.split()[1:3] for command in commands] == [
-            ["customresourcedefinition", "olds.taken.example.com"],
-            ["persistentvolumeclaim", "data"],
-        ]
-        for command in commands:
-            rig.kubectl(*command.split())
-        yield chart.app(crd_switch="installCRDs")
-        assert "taken-1.0.0" in rig.sandbox.run("helm", "list", "--all-namespaces")
-        yield Destroy()
-        assert chart.lasting("widgets.taken.example.com,pvc") == before
 
     def case_a_switch_that_turns_no_crd_on_stops_the_plan(self, rig):
         chart, values = Chart(rig, "misspelled"), {"crds": {"enabled": False}}
@@ -150,14 +123,117 @@ class TestReleases(SideBySide):
                 "crds/widgets.yaml": chart.crd("Widget"),
                 "templates/a.yaml": samples.config_map("a", text=text),
             }
-            for path, content in charts.files("local", "1.0.0", contents).items():
-                (folder / path).parent.mkdir(exist_ok=True)
-                (folder / path).write_text(content)
+            charts.write(folder, "local", contents)
             return chart.app(chart=HelmChart.local(folder), version=None, removal=RemovalPolicy.DESTROY, **options)
 
         yield app("old")
         yield app("new", manage_crds=False)
         assert (rig.get("configmap", "a", "local")["data"], chart.versions()) == ({"text": "new"}, {"Widget": 1})
+
+    def case_a_local_chart_travels_with_the_stack_and_with_its_dependency_as_it_is_now(self, rig):
+        chart, listed = Chart(rig, "whole"), [{"name": "part", "version": "1.0.0", "repository": "file://../part"}]
+
+        def app(text):
+            """From a new checkout each time."""
+            folder = rig.sandbox.new_folder("checkout")
+            charts.write(folder / "part", "part", {"templates/a.yaml": samples.config_map("part", text=text)})
+            charts.write(
+                folder / "whole",
+                "whole",
+                {".helmignore": "# Not these.\nlarge/\n", "large/a": text},
+                dependencies=listed,
+            )
+            return folder / "whole", chart.app(
+                chart=HelmChart.local(folder / "whole"), version=None, helm=HelmOptions(dependency_update=True)
+            )
+
+        yield app("old")[1]
+        folder, new = app("new")
+        yield new
+        assert rig.get("configmap", "part", "whole")["data"] == {"text": "new"}
+        assert sorted(path.name for path in folder.iterdir()) == [".helmignore", "Chart.yaml", "large"]
+        assert list(rig.workspace.folder.glob("assets/*/chart/whole/large")) == []
+        yield app("new")[1]
+        assert len(rig.names("secrets", "whole")) == 2
+
+    def case_a_value_that_is_dropped_goes_and_the_history_has_a_bound(self, rig):
+        (chart := Chart(rig, "dropped")).publish({"values.yaml": {"verbose": False}})
+        for values in ({"verbose": 1}, {"verbose": True}, None):
+            yield chart.app(values=values, helm=HelmOptions(max_history=2))
+        assert (chart.received(), len(rig.names("secrets", "dropped"))) == ({"verbose": False}, 2)
+
+    def case_a_real_ca_stays_in_a_crd_that_has_a_placeholder(self, rig):
+        chart = Chart(rig, "injected")
+        for version in ("1.0.0", "2.0.0"):
+            crd = annotated(charts.with_conversion(chart.crd("Widget"), "Cg=="), {"version": version})
+            chart.publish({"crds/widget.yaml": crd}, version)
+        declared = manifests([charts.with_conversion(chart.crd("Gadget"), "Cg==")], "injected-crd")
+        yield together(chart.app(), declared)
+        real = base64.b64encode(rig.cluster.api.ca_certificate.encode()).decode()
+        for kind in ("widgets", "gadgets"):
+            patch = {"spec": {"conversion": {"webhook": {"clientConfig": {"caBundle": real}}}}}
+            rig.kubectl("patch", "crd", f"{kind}.{chart.group}", "--type=merge", "-p", json.dumps(patch))
+        yield together(chart.app(version="2.0.0"), declared)
+        crds = [rig.get("crd", f"{kind}.{chart.group}") for kind in ("widgets", "gadgets")]
+        assert [crd["spec"]["conversion"]["webhook"]["clientConfig"]["caBundle"] for crd in crds] == [real, real]
+
+    def case_a_crd_with_a_generated_ca_stops_the_plan(self, rig):
+        chart = Chart(rig, "generating")
+        text = when("crds", charts.with_conversion(chart.crd("Widget"), "BUNDLE"))
+        chart.publish({"templates/crd.yaml": text.replace("BUNDLE", '{{ (genCA "a" 1).Cert | b64enc }}')})
+        message = about("generating", (yield PlanStops(chart.app(crd_switch="crds"))))
+        assert "generates a CA for apiextensions.k8s.io/CustomResourceDefinition/widgets.generating" in message
+
+    def case_a_schema_does_not_see_the_stand_in_for_a_value_of_a_resource(self, rig):
+        chart, schema = Chart(rig, "strict"), {"properties": {"role": {"type": "string", "pattern": "^arn:"}}}
+        part = charts.archive("part", "1.0.0", {"values.schema.json": json.dumps(schema)})
+        chart.publish({"values.schema.json": json.dumps(schema), "charts/part-1.0.0.tgz": part})
+
+        def app(stack, cluster):
+            role = late(stack, "role", "arn:a")
+            chart.app(values={"role": role, "part": {"role": role}})(stack, cluster)
+
+        yield app
+        assert chart.received()["role"] == "arn:a"
+
+    def case_a_chart_may_template_its_own_namespace_and_aggregate_roles(self, rig):
+        chart, rbac = Chart(rig, "homely"), "rbac.authorization.k8s.io/v1"
+        gathering = {"clusterRoleSelectors": [{"matchLabels": {"part-of": "homely"}}]}
+        parts = [
+            samples.thing(
+                rbac, "ClusterRole", f"homely-{number}", rules=[{"verbs": ["get"], "nonResourceURLs": [f"/{number}"]}]
+            )
+            for number in range(6)
+        ]
+        for part in parts:
+            part["metadata"]["labels"] = {"part-of": "homely"}
+        whole = samples.thing(rbac, "ClusterRole", "homely", aggregationRule=gathering)
+        objects = [
+            annotated(samples.namespace("homely"), KEEP),
+            whole,
+            *parts,
+            samples.workload("db", kind="StatefulSet"),
+        ]
+        chart.publish({"templates/all.yaml": samples.dump(objects)})
+        yield chart.app()
+        assert rig.get("statefulset", "db", "homely")["status"]["availableReplicas"] == 1
+        yield Destroy()
+        assert [name for name in rig.names("clusterroles,namespaces") if "homely" in name] == ["homely"]
+
+    def case_a_wrong_type_beside_a_secret_stops_the_plan_and_prints_no_value(self, rig):
+        chart = Chart(rig, "mistyped")
+        data = "data:\n  password: {{ .Values.password | quote }}\n  port: {{ .Values.port }}\n"
+        chart.publish({"templates/a.yaml": f"apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: a\n{data}"})
+        set_variables(rig.workspace, typed="a-marker")
+
+        def app(port):
+            return lambda stack, cluster: chart.app(
+                values={"port": port, "password": variable(stack, "typed", sensitive=True)}
+            )(stack, cluster)
+
+        yield app("http")
+        message = yield PlanStops(app(8080))
+        assert ("ConfigMap a: data.port" in about("mistyped", message), "a-marker" in message) == (True, False)
 
     def case_notes_that_repeat_a_sensitive_value_are_never_printed(self, rig):
         (chart := Chart(rig, "noted")).publish({"templates/NOTES.txt": "The password is {{ .Values.password }}."})

@@ -132,14 +132,13 @@ def test_it_follows_a_platform_through_what_goes_wrong_and_only_reads(rig, tmp_p
     )
     assert_shown("status.md", "kube-addons status", re.sub("sha1:[0-9a-f]{40}", "sha1:<commit>", f"{text}\n"))
 
-    # A plan sees neither the missing Deployment nor this.
     rig.sandbox.run("helm", "rollback", "shop", "1", "-n", "shop")
     repository.commit("main", "apps/kustomization.yaml", b"resources: [missing.yaml]\n", "Break the apps")
     rig.kubectl("annotate", "installation", "default", f"{HOLD_ANNOTATION}=true")
     eventually(lambda: "missing.yaml" in json.dumps(rig.get("kustomization", "apps")["status"]))
     eventually(lambda: "Held back" in json.dumps(rig.get("tigerastatus", "calico")["status"]))
     unready = unready_in(as_json(look()))
-    assert "Someone else has upgraded it or rolled it back" in unready["shop"]["Helm release shop/shop"]
+    assert "It is at revision 2, and the last deploy that finished made 1" in unready["shop"]["Helm release shop/shop"]
     assert "The build failed" in unready["flux"]["Kustomization flux-system/apps"]
     assert unready["calico"]["TigeraStatus calico"].startswith("Degraded: Held back")
 

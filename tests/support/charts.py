@@ -37,7 +37,10 @@ def when(value, *objects):
 def files(name, version, contents, **metadata):
     """``contents`` maps each path to text or to data."""
     every = {"Chart.yaml": {"apiVersion": "v2", "name": name, "version": version, **metadata}, **contents}
-    return {path: content if isinstance(content, str) else yaml.safe_dump(content) for path, content in every.items()}
+    return {
+        path: content if isinstance(content, str | bytes) else yaml.safe_dump(content)
+        for path, content in every.items()
+    }
 
 
 def archive(name, version, contents, **metadata):
@@ -45,9 +48,32 @@ def archive(name, version, contents, **metadata):
     with tarfile.open(fileobj=buffer, mode="w:gz") as tar:
         for path, text in files(name, version, contents, **metadata).items():
             member = tarfile.TarInfo(f"{name}/{path}")
-            member.size = len(text.encode())
-            tar.addfile(member, io.BytesIO(text.encode()))
+            content = text if isinstance(text, bytes) else text.encode()
+            member.size = len(content)
+            tar.addfile(member, io.BytesIO(content))
     return buffer.getvalue()
+
+
+def write(folder, name, contents, **metadata):
+    for path, content in files(name, "1.0.0", contents, **metadata).items():
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).write_text(content)
+
+
+def with_conversion(definition, ca):
+    client = {"caBundle": ca, "service": {"name": "none", "namespace": "default"}}
+    conversion = {"strategy": "Webhook", "webhook": {"conversionReviewVersions": ["v1"], "clientConfig": client}}
+    return {**definition, "spec": {**definition["spec"], "conversion": conversion}}
+
+
+def deleting_claims(name):
+    """A StatefulSet whose claims go when it does."""
+    return samples.workload(
+        name,
+        kind="StatefulSet",
+        persistentVolumeClaimRetentionPolicy={"whenDeleted": "Delete"},
+        volumeClaimTemplates=[{"metadata": {"name": "storage"}, "spec": CLAIM}],
+    )
 
 
 def sub_chart(name, contents):

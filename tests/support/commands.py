@@ -15,6 +15,7 @@ from cdktf import App
 import kube_addons as library
 from kube_addons._commands import _parser
 from kube_addons._commands.diff.diff import diff_of
+from kube_addons._commands.diff.plan import Plan
 from kube_addons._stacks.errors import StackError
 
 
@@ -94,5 +95,50 @@ def diff_text(plan, *flags):
 
 def entries(plan):
     """The notes of each entry of its diff, by add-on, action, kind and name."""
-    addons = diff_of("plan", json.loads(plan)).addons
+    addons = diff_of("plan", Plan(json.loads(plan))).addons
     return {(addon.name, item.action, item.kind, item.name): item.notes for addon in addons for item in addon.entries}
+
+
+def live_diff(rig, *flags):
+    """Saves a plan of what the rig has loaded, as ``plan``, and has `kube-addons diff` ask the cluster."""
+    rig.workspace.run("plan", "-out=plan")
+    return diff_of_saved(rig, *flags)
+
+
+def diff_of_saved(rig, *flags):
+    flags += ("--tofu",) * (rig.engine == "tofu")
+    result = in_process("diff", rig.workspace.folder / "plan", *flags, env=rig.workspace.environment)
+    assert result.returncode != 1, result.stderr
+    return result
+
+
+def entries_in(result):
+    """Of `diff --format=json`, by action, kind and name. It must have seen everything."""
+    (stack,) = json.loads(result.stdout)["stacks"]
+    assert stack["unseen"] == []
+    found = (entry for addon in stack["addons"] for entry in addon["entries"])
+    return {(entry["action"], entry["kind"], entry["name"]): entry for entry in found}
+
+
+def unready(rig):
+    """By its subject, the message of each finding of `kube-addons status` that is not ready."""
+    result = in_process("status", rig.workspace.folder, "--format=json", env=rig.workspace.environment)
+    assert result.stdout, result.stderr
+    findings = [finding for addon in json.loads(result.stdout)["addons"] for finding in addon["findings"]]
+    found = {}
+    for finding in (finding for finding in findings if not finding["ready"]):
+        found[finding["subject"]] = f"{found.get(finding['subject'], '')} {finding['message']}".strip()
+    assert result.returncode == bool(found)
+    return found
+
+
+def run_printed(rig, message):
+    """Runs each kubectl or helm command of a plan's message, as a user would, and says how many there were."""
+    commands = re.findall(
+        r"kubectl annotate .*? --overwrite|helm rollback \S+ \d+ -n [-\w]+"
+        r"|kubectl delete (?:secret -n \S+ -l \S+|configmap -n \S+ \S+|secret \S+ -n \S+)",
+        message,
+    )
+    for command in dict.fromkeys(commands):
+        rig.sandbox.run(*command.split())
+    return len(set(commands))

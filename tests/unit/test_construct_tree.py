@@ -79,7 +79,10 @@ def test_what_the_user_sets_is_merged_over_what_the_add_on_sets():
     found = blocks(synth(app))
     release, controller = found["helm_release.cluster__Release__tigera-operator__tigera-operator"], found[CONTROLLER]
     assert (release["timeout"], controller["force_conflicts"], controller["server_side_apply"]) == (5, False, True)
-    assert release["depends_on"][-2:] == ["terraform_data.cluster___ip_pools", "${terraform_data.own}"]
+    assert release["depends_on"][-2:] == [
+        "kubectl_manifest.cluster__Release__tigera-operator__tigera-operator___marks",
+        "${terraform_data.own}",
+    ]
     assert {"kubectl_manifest.cluster__Namespace__flux-system", "terraform_data.own"} < {*controller["depends_on"]}
     assert controller["lifecycle"].keys() == {"ignore_changes", "prevent_destroy"}
 

@@ -71,7 +71,7 @@ def test_synth_needs_only_python_and_node_and_gives_the_same_bytes(tmp_path):
     assert not re.search(rb'"(provisioner|null_resource|external|kubernetes_manifest)"', b"".join(outputs[0].values()))
     assert stacks["flux"]["terraform"]["required_providers"] == {
         "github": {"source": "integrations/github", "version": ">= 5.45.0, != 6.10.0, != 6.10.1, != 6.11.0, < 6.14.0"},
-        "helm": {"source": "hashicorp/helm", "version": ">= 3.1.1, < 4.0.0"},
+        "helm": {"source": "hashicorp/helm", "version": ">= 3.1.1, < 3.1.2"},
         "kubectl": {"source": "alekc/kubectl", "version": "~> 2.1.3"},
         "kubernetes": {"source": "hashicorp/kubernetes", "version": ">= 2.38.0, < 4.0.0"},
         "tls": {"source": "hashicorp/tls", "version": ">= 4.1.0, < 5.0.0"},

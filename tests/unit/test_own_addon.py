@@ -54,8 +54,10 @@ def test_it_gets_order_escaping_a_locked_chart_and_a_name_for_rehearsals():
     release = blocks(configuration)[RELEASE]
     assert re.fullmatch(r"assets/kube-addons-chart-\w+/chart/shop-1.0.0.tgz", release["chart"])
     assert release["values"] == ['a: "${"$"}{b}"\n']
+    inventory = "kubectl_manifest.cluster__Release__shop__shop___inventory"
+    assert inventory in awaited(configuration, RELEASE)
     assert {"terraform_data.cluster___gate", "kubectl_manifest.cluster__Namespace__shop"} < awaited(
-        configuration, RELEASE
+        configuration, inventory
     )
     assert RELEASE in awaited(configuration, "kubectl_manifest.cluster__ConfigMap__shop")
     assert listing(configuration, "shop")["type"] == "Shop"
@@ -71,11 +73,11 @@ def test_a_disabled_one_keeps_its_providers_and_the_users_own_resources():
 def test_a_rendering_follows_what_the_user_sets_on_the_release():
     def app(stack, cluster):
         release = charts.Chart().app(helm=HelmOptions(kube_version="1.35", api_versions=["a/v1"]))(stack, cluster)
-        release.resources["release"].repository_ca_file = "ca.pem"
-        release.resources["release"].add_override("pass_credentials", True)
+        release.resources["release"].keyring = "keys.gpg"
+        release.resources["release"].add_override("disable_webhooks", True)
 
     rendering = blocks(synth(app))["data.helm_template.shop_chart"]
-    assert (rendering["repository_ca_file"], rendering["pass_credentials"]) == ("ca.pem", True)
+    assert (rendering["keyring"], rendering["disable_webhooks"]) == ("keys.gpg", True)
     assert (rendering["kube_version"], rendering["api_versions"][-1]) == ("1.35", "a/v1")
 
 
@@ -119,7 +121,7 @@ def test_only_what_may_wait_for_a_resource_is_kept_from_a_plans_rendering():
         release.add_override("set", [{"name": "h", "value": name}, {"name": "i", "value": made}])
 
     configuration = synth(app)
-    lines = configuration["locals"]["shop_chart_values"][0].splitlines()
+    lines = configuration["locals"]["shop_chart_values"]
     assert [line[0] for line in lines if "kube-addons-unknown" in line] == list("defg")
     renderings = configuration["data"]["helm_template"]
     assert [len(renderings[name]["set"]) for name in ("shop_chart", "shop_chart_as_released")] == [1, 2]

@@ -2,26 +2,19 @@
 
 from pathlib import Path
 
-from kube_addons import Calico, HelmChart
 from kube_addons._stacks.stack import Stack
 from kube_addons.sandbox._rehearse.rehearse import _blind_spots
 from kube_addons.sandbox._rehearse.removals import removed_elsewhere, removed_from_cluster
 from kube_addons.sandbox._rehearse.report import Removal
 from kube_addons.sandbox._workspace import Change, Plan
 
-from ..support import samples
-from ..support.apps import synth
 
-
-def test_an_upgrade_says_that_it_cannot_see_a_change_to_a_local_chart():
-    def stack(**options):
-        chart = HelmChart.local(samples.CHART)
-        return Stack(
-            "test", Path(), synth(lambda s, cluster: Calico(s, "calico", cluster=cluster, chart=chart, **options))
-        )
-
-    (note,) = _blind_spots(stack(values={"a": 1}), stack())
-    assert note.startswith(f"Both versions install {samples.CHART} as it is now")
+def test_an_upgrade_says_that_it_cannot_see_a_change_to_the_local_chart_of_a_bare_release():
+    old, new = (
+        Stack("test", Path(), {"resource": {"helm_release": {"a": {"chart": "/a", "values": [text]}}}}) for text in "ab"
+    )
+    (note,) = _blind_spots(new, old)
+    assert note.startswith("Both versions install /a as it is now")
 
 
 def request(verb, resource, name, code=200):

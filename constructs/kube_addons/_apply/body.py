@@ -28,6 +28,8 @@ APPLIED = "applied"
 class Body:
     text: Value
     hidden_fields: Sequence[Value] | Value | None
+    revision: Value
+    """The key of the annotation by which a live object shows that it has this text."""
 
 
 def revision_of(text: Expr) -> Expr:
@@ -37,14 +39,16 @@ def revision_of(text: Expr) -> Expr:
 def body_of(blocks: Blocks, key: str, kube_object: Object, annotations: Sequence[str | Expr]) -> Body:
     """``annotations`` are the keys of further ones."""
     if as_json := _fixed_crd(key, kube_object):
-        return Body(blocks.constant(_crd_text(as_json), key), _always_hidden(key))
+        return Body(
+            blocks.constant(_crd_text(as_json), key), _always_hidden(key), template(_REVISION, _digest(as_json))
+        )
     if holds_token(kube_object):
         return _with_tokens(blocks, key, kube_object, annotations)
     # Writing it first finds what is no data, which JSON would refuse with an error of its own.
     text = to_yaml(kube_object)
     applied = _annotated(kube_object, [_REVISION + _digest(text), *annotations])
     hidden = _always_hidden(key) or (_fields(*kube_object) if len(text) > LONGEST_DIFF else None)
-    return Body(to_yaml_template(applied, blocks.hold), hidden)
+    return Body(to_yaml_template(applied, blocks.hold), hidden, template(_REVISION, _digest(text)))
 
 
 def as_file(blocks: Blocks, objects: Sequence[Object]) -> Template:
@@ -65,9 +69,8 @@ def _with_tokens(blocks: Blocks, key: str, kube_object: Object, annotations: Seq
     # The provider knows nothing of sensitive or long values.
     with_tokens = _fields("metadata", *(name for name, value in kube_object.items() if holds_token(value)))
     if_short = choose(fn.issensitive(own), with_tokens, None)
-    return Body(
-        text, _always_hidden(key) or choose(fn.length(own).above(LONGEST_DIFF), _fields(*kube_object), if_short)
-    )
+    hidden = _always_hidden(key) or choose(fn.length(own).above(LONGEST_DIFF), _fields(*kube_object), if_short)
+    return Body(text, hidden, revision_of(own))
 
 
 def _always_hidden(key: str) -> list[Expr] | None:
@@ -117,5 +120,6 @@ def _readable_text(as_json: str) -> str:
     return to_yaml(json.loads(as_json))
 
 
+@lru_cache(maxsize=128)
 def _digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:10]

@@ -20,6 +20,7 @@ from .._objects.yaml.writer import to_yaml_template
 from .._options.mappings import present
 from .._terraform.blocks import Blocks, Dependencies, bare_reference
 from .._terraform.expressions import Expr, fn
+from .._terraform.naming import DECLARED
 from .._terraform.templates import template
 from .body import body_of
 from .deletion import DELETER, deleting, is_retained, may_change_version, refuse_loss_of_claims
@@ -70,6 +71,7 @@ class ObjectResource:
         self.helpers: dict[str, SmallResource] = {}
         """By their roles."""
         self._starts = [settings.start]
+        self._note: dict[str, object] = {}
         self._lifecycle: Lifecycle = {
             # Only the field manager that set a field can drop it, so an object keeps its first one.
             "ignore_changes": _ALL_THAT_APPLIES if settings.only_creates else ["field_manager"]
@@ -86,6 +88,7 @@ class ObjectResource:
             depends_on=[self.seed] if self.seed else after,
         )
         self.applier = cast(SmallResource, applier)
+        self.applier.note = self._note
         if may_change_version(key) and not self.is_retained:
             self._add_deleter()
         if key.startswith(CRD_KEY) and not self.is_retained:
@@ -142,6 +145,8 @@ class ObjectResource:
         settings, is_crd = self.settings, self.key.startswith(CRD_KEY)
         annotations = settings.owner_annotations if self.has_owner_annotations else ()
         body = body_of(self._blocks, self.key, self.object, annotations)
+        if not settings.only_creates:
+            self._note[DECLARED] = body.revision
         arguments = replace(
             manifest(body.text, settings.field_manager),
             sensitive_fields=body.hidden_fields,

@@ -56,7 +56,13 @@ def read_upstream(
 
     def get() -> bytes:
         address = secret_text(owner.stack, "the address to download", url)
-        return download(upstream, Access(address, mirror if use_mirror or in_sandbox else None, headers()))
+        try:
+            return download(upstream, Access(address, mirror if use_mirror or in_sandbox else None, headers()))
+        except ConfigError as error:
+            if mirror is None or use_mirror or in_sandbox:
+                raise
+            advice = "The mirror was not asked, since it serves an OCI chart only with HelmChart.oci(..., mirror=True)."
+            raise ConfigError(f"{error} {advice}") from None
 
     store, wanted = _store_of(owner, in_sandbox), Wanted(upstream, get, check, _hidden_address(owner, url, upstream))
     content = store.read(wanted) if is_needed and owner.enabled else store.read_if_used_before(wanted)

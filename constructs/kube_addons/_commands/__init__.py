@@ -7,6 +7,7 @@ from importlib.metadata import version
 from types import FrameType
 
 from . import rehearse, sandbox
+from .adopt import command as adopt
 from .diff import command as diff
 from .migrate import command as migrate
 from .status import command as status
@@ -21,7 +22,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=version("cdktf-kube-addons"))
     commands = parser.add_subparsers(dest="name", required=True, metavar="COMMAND")
-    for command in (diff, rehearse, status, vendor, sandbox, migrate):
+    for command in (diff, rehearse, status, adopt, vendor, sandbox, migrate):
         own_parser = command.add_parser(commands.add_parser)
         own_parser.set_defaults(parser=own_parser, run=command.run)
     return parser

@@ -63,6 +63,9 @@ def chosen_stacks(source: Path, arguments: argparse.Namespace) -> list[Stack]:
 
 def terraform_for(arguments: argparse.Namespace, stack: Stack | None) -> Terraform:
     """Terraform refuses a variable that the stack does not declare."""
+    settings = stack.configuration.get("terraform", {}) if stack else {}
+    if stack and ("cloud" in settings or "remote" in settings.get("backend", {})):
+        say(f"{stack.name}: the plan runs on this machine, without the variables of its HCP Terraform workspace")
     declared = stack.configuration.get("variable", {}) if stack else {}
     variables = [f"-var-file={path.absolute()}" for path in arguments.var_file]
     variables += [f"-var={name}={value}" for name, value in arguments.var if name in declared]

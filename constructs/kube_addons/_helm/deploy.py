@@ -8,6 +8,7 @@ from kube_addons_providers.helm import Release as ReleaseResource
 from .._apply.owner import Owner
 from .._terraform.blocks import Dependencies, reference
 from .._terraform.expressions import Expr, choose, fn, unmarked
+from .._terraform.naming import DECLARED
 from .cluster import releases_of
 from .history import History, outline_of, short_digest
 from .inventory import write_attempt, write_result
@@ -50,7 +51,7 @@ def deploy(
     tried = {"objects": deletable, "inputs": inputs, "outline": outline}
     data = {**tried, "kept": kept, "own_install": history.is_own_install}
     attempt = write_attempt(owner, release, data, [*after, check])
-    attempt.note = {"inputs": inputs}
+    attempt.note = {DECLARED: inputs}
     on_its_cluster = owner.stop_unless("cluster_check", [], also_a_destroy=[history.is_on_its_cluster(attempt)])
     marks = mark_as_helms(owner, release, objects, [attempt, on_its_cluster])
     wait = helm_waits(owner, release, objects)

@@ -19,7 +19,8 @@ from .repair import JUST_NOW, last_repair
 
 _IS_BUILT_IN = rf"\napiVersion: \W?(?:v1|(?:{BUILT_IN_GROUPS})/\w+)\W"
 # A plain value at the end of a line, but for those by which Kubernetes tells the items of a list apart.
-_PLAIN_VALUE = r"/(?m)^([ -]*(?:kind|name|namespace|\w*[pP]ort|\w+Path|ip|topologyKey): .*)$|: [^{\[\n]*$/"
+_NAMING_LINE = r"[ -]*(?:kind|name|namespace|\w*[pP]ort|\w+Path|ip|topologyKey): .*"
+_PLAIN_VALUE = rf"""/(?m)^({_NAMING_LINE})$|: (?:[^{{\[\n]*|".*"|'.*')$/"""
 
 
 class History:

@@ -58,7 +58,8 @@ def write_attempt(
     guard, written = owner.inventory.ownership, {"release": release.id, "removal": owner.removal.value, **data}
     arguments = replace(_part(owner, release, ATTEMPT, written, guard.annotations), apply_only=False)
     element = owner.declare_helper(ATTEMPT, arguments, [*owner.start, *after])
-    guard.watch(element)
+    if owner.enabled:
+        guard.watch(element)
     return element
 
 

@@ -1,7 +1,10 @@
 """The ``helm_release`` itself."""
 
 from collections.abc import Sequence
+from typing import cast
 
+from kube_addons_providers.elements import for_cdktf
+from kube_addons_providers.framework import Token
 from kube_addons_providers.helm import Release as ReleaseResource
 from kube_addons_providers.values import Value
 
@@ -31,6 +34,9 @@ def declare_release(
 ) -> ReleaseResource:
     tell_of_release(owner, release.chart, release.name, release.options, layers)
     flags = release_flags(release.options) | ({"skip_crds": True} if skip_crds else {})
+    # Without reset_values, Helm keeps the old values of a release that is given none.
+    for name, flag in {"wait": wait, "reset_values": ~release.flag(owner, "reuse_values")}.items():
+        flags[name] = cast(bool, Token.as_any(for_cdktf(flag)))
     if release.chart.at_synth and not any(dependencies_of(release.chart.files).values()):
         # Synth has put them all in the chart.
         flags["dependency_update"] = False
@@ -52,9 +58,6 @@ def declare_release(
         set_wo_revision=1,
         **flags,
     )
-    override(resource, "wait", wait)
-    # Without this, Helm keeps the old values of a release that is given none.
-    override(resource, "reset_values", ~release.flag(owner, "reuse_values"))
     if with_tokens := [owner.hold(layer) for layer in layers if layer.has_token]:
         override(resource, "metadata", _null_as_sensitive_as(fn.join("", with_tokens)))
     _guard_creation(owner, release, resource, history)

@@ -13,7 +13,11 @@ from typing import Any
 
 from .errors import StackError, WrongCall
 
+# HCP Terraform would refuse to save a plan, or keep it as a run that someone could confirm.
+_LOCALLY = {"TF_FORCE_LOCAL_BACKEND": "1"}
 _HINTS = {
+    "No value for required variable": "Pass it with --var, --var-file or TF_VAR_*. The plan runs on this machine, so "
+    "it has none of the variables of a workspace in HCP Terraform.",
     "Provider configuration not present": "To remove an add-on, deploy it once with enabled=False, and then drop it. "
     "If you have renamed a Cluster, give it its former name with override_logical_id.",
     "Failed to load plugin schemas": "Terraform reads a saved plan only in its stack's folder, after `terraform init`. "
@@ -49,7 +53,7 @@ class Terraform:
         result = subprocess.run(
             [program, command, "-no-color", *arguments],
             cwd=folder,
-            env={**os.environ, "CHECKPOINT_DISABLE": "1", **self.environment},
+            env={**os.environ, "CHECKPOINT_DISABLE": "1", **_LOCALLY, **self.environment},
             stdin=subprocess.DEVNULL,
             capture_output=True,
             encoding="utf-8",

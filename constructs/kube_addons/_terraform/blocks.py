@@ -259,8 +259,10 @@ class Blocks:
         check = self.declare(id, TerraformData(lifecycle={"precondition": [*conditions, *also_a_destroy]}))
         # A destroy skips conditions, but still fails on an error in an expression. `tobool` prints what it is given.
         stops = [
-            fn.tobool(choose(cast(Expr, item["condition"]), "false", self.hold(item["error_message"])))
-            for item in also_a_destroy
+            fn.tobool(
+                choose(cast(Expr, item["condition"]), "false", self.local(f"{id}_{index}", item["error_message"]))
+            )
+            for index, item in enumerate(also_a_destroy)
         ]
         # In a plan the check fails first, with a message that is easier to read.
         if stops:

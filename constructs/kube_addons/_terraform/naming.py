@@ -15,3 +15,7 @@ def terraform_name(ids: Sequence[str]) -> str:
     readable = re.sub(r"[^-A-Za-z0-9]+", "_", "_".join(ids))[:63]
     digest = hashlib.sha256("/".join(ids).encode()).hexdigest()[:8]
     return f"{'' if readable[:1].isalpha() else '_'}{readable}_{digest}"
+
+
+DECLARED = "declared"
+"""In a resource's comment, an expression for what the app declares. ``status`` compares it with what is deployed."""

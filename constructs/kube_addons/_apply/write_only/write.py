@@ -18,6 +18,7 @@ from ..._options.write_only import WriteOnly
 from ..._terraform.blocks import reference
 from ..._terraform.expressions import Expr, fn, literal, matches
 from ..._terraform.memory import PLAN_TIME, remembered
+from ..._terraform.naming import DECLARED
 from ..._terraform.templates import Template, condition, template
 from ..._terraform.versions import require_write_only
 from ..owner import Owner
@@ -39,6 +40,7 @@ def write_secret(owner: Owner, secret: ObjectResource) -> None:
     made = [reference(item).attr("uid") for item in (secret.applier, secret.seed) if item]
     until_changed = [_inputs(owner, withheld), *made]
     record = secret.add_resource("written", remembered(PLAN_TIME, until_changed=until_changed))
+    record.note = {DECLARED: until_changed[0]}
     values = owner.local(f"write_only_{len(owner.objects)}", fn.sensitive(_values(owner, withheld)))
     # Base64 has none of the commas and backslashes that Helm would read as syntax.
     data = fn.base64encode(fn.jsonencode(values))

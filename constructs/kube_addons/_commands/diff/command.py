@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from ..._stacks.errors import StackError, WrongCall
+from ..._stacks.stack import CONFIGURATION_FILE, Stack, find_stacks
+from ..._stacks.terraform import Terraform
 from ..common import AddParser, add_stack_flags, chosen_stacks, fail, say, terraform_for
 
 if TYPE_CHECKING:
@@ -35,7 +37,7 @@ def add_parser(add: AddParser) -> argparse.ArgumentParser:
     add_stack_flags(parser)
     parser.add_argument("--format", choices=("text", "markdown", "json"), default="text")
     parser.add_argument("--full", action="store_true", help="shorten no list, value or diff")
-    parser.add_argument("--detailed-exitcode", action="store_true", help="exit with 2 if there are changes")
+    parser.add_argument("--detailed-exitcode", action="store_true", help="exit with 2 if there are changes or drift")
     parser.add_argument("--fail-on", choices=("delete",), help="exit with 3 if anything would be deleted")
     return parser
 
@@ -57,11 +59,18 @@ def run(arguments: argparse.Namespace) -> int:
         )
     if arguments.fail_on and any(stack.count("deleted") for stack in stacks):
         return _HAS_DELETIONS
-    return _HAS_CHANGES if arguments.detailed_exitcode and any(stack.has_changes for stack in stacks) else 0
+    differs = any(stack.has_changes or stack.count("drifted") for stack in stacks)
+    return _HAS_CHANGES if arguments.detailed_exitcode and differs else 0
 
 
 def _diffs(arguments: argparse.Namespace) -> list["StackDiff"]:
+    from .clusters import clusters_of
     from .diff import diff_of
+    from .plan import Plan
+
+    def asking(stack: Stack, terraform: Terraform, plan: Plan) -> "StackDiff":
+        with clusters_of(plan, stack, terraform) as clusters:
+            return diff_of(stack.name, plan, clusters)
 
     source = Path(arguments.source)
     if arguments.source != "-" and source.is_dir():
@@ -70,13 +79,15 @@ def _diffs(arguments: argparse.Namespace) -> list["StackDiff"]:
             say(f"{stack.name}: planning")
             terraform = terraform_for(arguments, stack)
             terraform.init(stack.folder)
-            diffs.append(diff_of(stack.name, terraform.plan(stack.folder)))
+            diffs.append(asking(stack, terraform, Plan(terraform.plan(stack.folder))))
         return diffs
     if arguments.stack or arguments.var or arguments.var_file:
         raise WrongCall("--stack, --var and --var-file are for a folder, and have no effect on a plan that is made.")
-    folder = source.absolute().parent
+    folder, plan = source.absolute().parent, Plan(_read_plan(arguments))
+    if arguments.source != "-" and source.suffix != ".json" and (folder / CONFIGURATION_FILE).is_file():
+        return [asking(find_stacks(folder)[0], terraform_for(arguments, None), plan)]
     name = folder.name if arguments.source != "-" and folder.parent.name == "stacks" else "plan"
-    return [diff_of(name, _read_plan(arguments))]
+    return [diff_of(name, plan)]
 
 
 def _read_plan(arguments: argparse.Namespace) -> Any:

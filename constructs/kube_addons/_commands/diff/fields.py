@@ -2,18 +2,13 @@
 
 import difflib
 import json
-import re
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from ..._objects.yaml.reader import read_documents
-from ..._options.errors import ConfigError
+from ..live.secrets import Hidden
+from ..live.values import ABSENT, Path, is_same, step_to
 from .model import HIDDEN, Entry, Field
-
-Path = tuple[str | int, ...]
-
-ABSENT: Any = object()
 
 
 @dataclass(frozen=True)
@@ -24,26 +19,22 @@ class Secrecy:
     """Those that are sensitive themselves."""
 
 
-def parsed(text: str | None) -> Any:
-    """The first YAML document, or None if there is none that can be read."""
-    try:
-        return next((document.value for document in read_documents(text or "", "")), None)
-    except ConfigError:
-        return None
-
-
 def text_diff(before: str, after: str) -> list[str]:
     return list(difflib.unified_diff(before.splitlines(), after.splitlines(), lineterm="", n=2))[2:]
 
 
 def add_fields(entry: Entry, before: Any, after: Any, secrecy: Secrecy) -> None:
     for path, label, old, new in _differences(before, after, (), "", secrecy):
-        if secrecy.hides(path):
-            entry.fields.append(Field(label, *(None if side is ABSENT else HIDDEN for side in (old, new))))
-        elif isinstance(old, str) and isinstance(new, str) and "\n" in (old + new).strip():
-            entry.lines += [f"@@ {label}", *text_diff(old, new)[1:]]
-        else:
-            entry.fields.append(Field(label, *(None if side is ABSENT else _json(side) for side in (old, new))))
+        add_field(entry, label, old, new, is_hidden=secrecy.hides(path) or Hidden in (type(old), type(new)))
+
+
+def add_field(entry: Entry, label: str, old: Any, new: Any, *, is_hidden: bool) -> None:
+    if is_hidden:
+        entry.fields.append(Field(label, *(None if side is ABSENT else HIDDEN for side in (old, new))))
+    elif isinstance(old, str) and isinstance(new, str) and "\n" in (old + new).strip():
+        entry.lines += [f"@@ {label}", *text_diff(old, new)[1:]]
+    else:
+        entry.fields.append(Field(label, *(None if side is ABSENT else _json(side) for side in (old, new))))
 
 
 def _json(value: Any) -> str:
@@ -52,7 +43,7 @@ def _json(value: Any) -> str:
 
 def _differences(old: Any, new: Any, path: Path, label: str, secrecy: Secrecy) -> Iterator[tuple[Path, str, Any, Any]]:
     """It goes down to single values, so that none is printed as a part of one that is not hidden."""
-    if old == new and type(old) is type(new):
+    if is_same(old, new):
         return
     kinds = {type(side) for side in (old, new) if side is not ABSENT}
     if kinds in ({dict}, {list}) and _any_items(old, new):
@@ -74,10 +65,9 @@ def _any_items(old: Any, new: Any) -> bool:
 
 def _entries(old: Any, new: Any, path: Path, secrecy: Secrecy) -> Iterator[tuple[str | int, str, Any, Any]]:
     for key in {**old, **new}:
-        step = f".{key}" if re.fullmatch(r"[-\w]+", str(key)) else f"[{_json(key)}]"
         # A plan does not have the former values of variables, so a key that goes may have been in one.
-        is_hidden = key in secrecy.keys or (key not in new and secrecy.hides((*path, key)))
-        yield key, f".{HIDDEN}" if is_hidden else step, old.get(key, ABSENT), new.get(key, ABSENT)
+        is_hidden = isinstance(key, Hidden) or key in secrecy.keys or (key not in new and secrecy.hides((*path, key)))
+        yield key, f".{HIDDEN}" if is_hidden else step_to(key), old.get(key, ABSENT), new.get(key, ABSENT)
 
 
 def _items(old: Any, new: Any, path: Path, secrecy: Secrecy) -> Iterator[tuple[str | int, str, Any, Any]]:
@@ -89,7 +79,7 @@ def _items(old: Any, new: Any, path: Path, secrecy: Secrecy) -> Iterator[tuple[s
             second = new[new_start + offset] if new_start + offset < new_end else ABSENT
             index, item = (start + offset, first) if second is ABSENT else (new_start + offset, second)
             name = item.get("name") if isinstance(item, dict) and not secrecy.hides(path) else None
-            yield index, f"[{name if isinstance(name, str) else index}]", first, second
+            yield index, f"[{name if type(name) is str else index}]", first, second
 
 
 def _identity(item: Any) -> str:

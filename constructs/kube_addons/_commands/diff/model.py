@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-Action = Literal["deleted", "kept", "changed", "created"]
-ACTIONS: tuple[Action, ...] = ("deleted", "kept", "changed", "created")
+Action = Literal["deleted", "kept", "changed", "created", "drifted"]
+ACTIONS: tuple[Action, ...] = ("deleted", "kept", "changed", "created", "drifted")
 
 DROPPED = "no longer in the app"
 """Stands for an add-on. No address names one, so a plan cannot tell which has had such a thing."""
@@ -45,6 +45,8 @@ class StackDiff:
     addons: list[AddonDiff]
     has_changes: bool
     """As Terraform counts them, so records, waits and outputs count too."""
+    unseen: list[str] = field(default_factory=list)
+    """What it could not look at, and why."""
 
     def count(self, action: Action) -> int:
         return sum(entry.action == action for addon in self.addons for entry in addon.entries)

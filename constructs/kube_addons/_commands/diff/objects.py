@@ -4,16 +4,17 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any, Literal
 
+from ..live.values import is_same, parsed
 from .crds import describe_crd
-from .fields import Secrecy, add_fields, parsed
+from .fields import Secrecy, add_fields
 from .model import UNKNOWN, Entry
-from .plan import Change, Plan
+from .plan import Change, Plan, is_bookkeeping
 
 _ENGINE_ANNOTATION = re.compile(r"kube-addons/(?:managed|revision-\w+|state-\w+)")
 
 
 def object_entries(plan: Plan) -> Iterator[tuple[Change, Entry]]:
-    manifests = [change for change in plan.changes if change.type == "kubectl_manifest"]
+    manifests = [change for change in plan.changes if change.type == "kubectl_manifest" and not is_bookkeeping(change)]
     deleted = {_uid(change): change for change in manifests if _deletes(change)}
     appliers = [change for change in manifests if change.role in ("", "crds")]
     staying = {_uid(change) for change in appliers if not change.leaves}
@@ -59,6 +60,10 @@ def warn_of_cascades(plan: Plan, entries: Sequence[Entry]) -> None:
             entry.warnings.append("It is lost all the same, since its namespace is deleted.")
         elif entry.action == "kept" and entry.kind in kinds:
             entry.warnings.append("It is lost all the same, since its CRD is deleted.")
+
+
+def deleted_uids(plan: Plan) -> Iterator[tuple[Change, str]]:
+    return ((change, _uid(change)) for change in plan.changes if change.type == "kubectl_manifest" and _deletes(change))
 
 
 def split_key(key: str) -> tuple[str, str]:
@@ -114,7 +119,7 @@ def _update(plan: Plan, change: Change, keys: Collection[str]) -> Entry:
             entry.notes.append("its text changes, and cannot be read as one object with no key twice")
         elif entry.kind != "CustomResourceDefinition":
             add_fields(entry, before, after, _secrecy(change, keys))
-        elif before != after:
+        elif not is_same(before, after):
             describe_crd(entry, before, after)
     return entry
 

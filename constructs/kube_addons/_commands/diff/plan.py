@@ -5,8 +5,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from ..._objects.inventory import ATTEMPT
 from ..._stacks.addons import listed_addons
 from ..._stacks.errors import WrongCall
+from ..live.values import is_marked
 
 # What the library has made has one of these, also when it has left the app: a field manager, or else a name.
 _OWN_MANAGER = re.compile(r"(?:kubectl-)?kube-addons(?:[:/]|$)")
@@ -86,13 +88,6 @@ class Change:
         return any(is_marked(self.marks(side, attribute)) for side in ("before_sensitive", "after_sensitive"))
 
 
-def is_marked(marks: Any) -> bool:
-    """Whether any part is."""
-    if isinstance(marks, Mapping | list):
-        return any(map(is_marked, marks.values() if isinstance(marks, Mapping) else marks))
-    return bool(marks)
-
-
 class Plan:
     def __init__(self, content: Any) -> None:
         if not isinstance(content, dict) or "planned_values" not in content:
@@ -108,6 +103,12 @@ class Plan:
         self.changes = [
             Change(item, paths.get(address := item["address"].partition("[")[0]), keys.get(address)) for item in managed
         ]
+
+    @property
+    def variables(self) -> dict[str, Any]:
+        """The values with which it was made, but for ephemeral ones, which it does not hold."""
+        given = (self._content.get("variables") or {}).items()
+        return {name: item["value"] for name, item in given if item.get("value") is not None}
 
     @property
     def has_changes(self) -> bool:
@@ -129,8 +130,9 @@ class Plan:
 
 
 def is_bookkeeping(change: Change) -> bool:
-    """The records and guards of the library, which stand for nothing outside the state."""
-    return change.type == "terraform_data" and (change.is_own or change.actions == ["forget"])
+    """The library's records and guards, and a release's inventory and marks. None is an object of the app's."""
+    is_record = change.type == "terraform_data" and (change.is_own or change.actions == ["forget"])
+    return is_record or change.role in (ATTEMPT, "marks")
 
 
 def _texts(value: Any) -> Iterator[str]:

@@ -1,64 +1,159 @@
-"""Helm releases: the chart's version, the values, and the objects that come and go."""
+"""Helm releases: the chart's version, the values, and the objects that come, change and go."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping
-from functools import reduce
+from collections.abc import Iterator, Mapping
+from functools import cached_property, reduce
 from typing import Any
 
+from ..._objects.inventory import ATTEMPT, REPAIR, RESULT
 from ..._options.mappings import merged
-from .fields import Path, Secrecy, add_fields, parsed
+from ..live.kubectl import ReadError
+from ..live.releases import LiveRelease, read_release
+from ..live.repairs import why_stuck
+from ..live.secrets import Secrets, layers_of, secrets_of
+from ..live.values import parsed
+from .clusters import Clusters
+from .fields import Secrecy, add_fields
 from .model import HIDDEN, UNKNOWN, Action, Entry, Field
 from .objects import split_key
-from .plan import Change, Plan, is_marked
+from .plan import Change, Plan
+from .release_objects import OF_THE_RELEASE, ReleaseObjects
+from .upgrade import render
 
 _KIND = "Helm release"
-_SETTINGS = ("version", "chart", "repository")
-_LOCKED_CHART = re.compile(r"^assets/kube-addons-chart-.*/(?P<name>.+?)-v?\d+\.\d+\.\d+.*\.tgz$")
+_COPY_OF_A_CHART = re.compile(r"^assets/kube-addons-chart-.*/(?P<name>.+?)(?:-v?\d+\.\d+\.\d+.*\.tgz)?$")
 _SINGLE_VALUES = ("set", "set_list", "set_sensitive")
+_ONLY_A_PLAN = "A plan's JSON does not say how to reach the cluster. Pass the app's folder, or the saved plan in it."
 
 
-def release_entries(plan: Plan) -> Iterator[tuple[Change, Entry]]:
-    inventories = {change.subject: change for change in plan.changes if change.role == "objects"}
-    for change in plan.changes:
-        if change.type != "helm_release" or change.is_no_op or change.role == "writer":
-            continue
-        release, inventory = _release(change, plan.sensitive_keys), inventories.get(change.subject)
-        yield change, release
+class Releases:
+    def __init__(self, plan: Plan, clusters: Clusters | None) -> None:
+        self._plan, self._clusters = plan, clusters
+        self._helpers = {(change.subject, change.role): change for change in plan.changes}
+        self.unseen: dict[str, list[str]] = {}
+        """By the reason, the releases that the cluster was not asked about."""
+        self.deleted_uids: list[tuple[Change, str]] = []
+
+    def entries(self) -> Iterator[tuple[Change, Entry]]:
+        for change in self._plan.changes:
+            if change.type == "helm_release" and change.role != "writer":
+                yield from ((change, entry) for entry in self._of_release(change))
+
+    def _of_release(self, change: Change) -> list[Entry]:
         if change.actions == ["forget"]:
-            continue
-        if inventory and not inventory.is_unknown("input") and (inventory.before or not change.before):
-            yield from ((change, entry) for entry in _objects(change, inventory))
-        elif change.before and change.actions != ["no-op"]:
-            release.warnings.append("This plan does not show which of its objects Helm deletes.")
+            return [Entry("kept", _KIND, _name(change))]
+        try:
+            if self._clusters is None:
+                raise ReadError(_ONLY_A_PLAN)
+            return self._asked(change, self._clusters)
+        except ReadError as error:
+            # Without take_over, a plan that makes a release has found that there is none.
+            if change.before or change.after.get("take_ownership"):
+                self.unseen.setdefault(str(error), []).append(_name(change))
+        if change.is_no_op:
+            return []
+        entry = self._release(change, None, secrets_of(_sides(change), None))
+        return [entry, *self._from_inventory(change, entry)]
 
+    def _asked(self, change: Change, clusters: Clusters) -> list[Entry]:
+        kubectl, known = clusters.of(change), change.before or change.after
+        live = read_release(kubectl, known["namespace"], known["name"])
+        secrets, repair = secrets_of(_sides(change), live), f"terraform_data.{change.subject}___{REPAIR}"
+        objects = ReleaseObjects(kubectl, live, secrets, clusters.repair(repair))
+        entries = [] if change.is_no_op else [self._release(change, live, secrets)]
+        if live and entries and (problem := why_stuck(live)):
+            entries[0].notes.append(problem.partition(".")[0].lower())
+        if "delete" in change.actions:
+            entries += objects.uninstall(live.latest) if live else ()
+        elif change.actions == ["no-op"]:
+            entries += objects.drift(live.latest) if live else ()
+        else:
+            rendering = render(change, live, kubectl, self._new_apis, clusters.scratch)
+            entries += objects.upgrade(rendering.objects)
+            names = ", ".join(" ".join(split_key(key)) for key in rendering.with_generated)
+            entries[0].notes += [f"the chart generates values anew in {names}"] * bool(names)
+        self.deleted_uids += [(change, uid) for uid in objects.deleted_uids]
+        return entries
 
-def _release(change: Change, keys: Collection[str]) -> Entry:
-    known = change.before or change.after
-    name = "/".join(_shown(change, known, attribute) for attribute in ("namespace", "name"))
-    if change.leaves or "delete" in change.actions:
-        action: Action = "kept" if change.actions == ["forget"] else "deleted"
-        return Entry(action, _KIND, name, ["and installed again"] * (not change.leaves))
-    if not change.before:
-        return Entry(
-            "created", _KIND, name, [" ".join(_shown(change, known, attribute) for attribute in ("chart", "version"))]
+    @cached_property
+    def _new_apis(self) -> set[str]:
+        """Those of the CRDs that the plan makes, as a chart asks for them."""
+        made = (change.after for change in self._plan.changes if change.actions == ["create"])
+        crds = (parsed(after["yaml_body"]) for after in made if after.get("kind") == "CustomResourceDefinition")
+        return {
+            f"{spec['group']}/{version['name']}{kind}"
+            for crd in crds
+            if crd and (spec := crd.get("spec"))
+            for version in spec["versions"]
+            for kind in ("", f"/{spec['names']['kind']}")
+        }
+
+    def _release(self, change: Change, live: LiveRelease | None, secrets: Secrets) -> Entry:
+        if "delete" in change.actions:
+            return Entry("deleted", _KIND, _name(change), ["and installed again"] * (not change.leaves))
+        chart, version = (_shown(change, change.after, attribute) for attribute in ("chart", "version"))
+        if not (change.before or live):
+            return Entry("created", _KIND, _name(change), [f"{chart} {version}"])
+        entry = Entry("changed", _KIND, _name(change), ["taken over"] * (not change.before))
+        was = live.base.chart["version"] if live else _shown(change, change.before, "version")
+        if was.removeprefix("v") != version.removeprefix("v"):
+            entry.fields.append(Field("version", was, version))
+        old_chart = live.base.chart["name"] if live and not change.before else _shown(change, change.before, "chart")
+        if old_chart != chart:
+            entry.fields.append(Field("chart", old_chart, chart))
+        elif change.before.get("chart") not in (None, change.after.get("chart")) and not entry.fields:
+            entry.notes.append("the same version has other content")
+        self._add_values(entry, change, live, secrets)
+        if not (entry.fields or entry.lines or entry.notes):
+            entry.notes.append("moved" if change.actions == ["no-op"] else "upgraded with the same version and values")
+        return entry
+
+    def _add_values(self, entry: Entry, change: Change, live: LiveRelease | None, secrets: Secrets) -> None:
+        """The live values count, since someone may have upgraded the release by hand."""
+        before, after = (
+            reduce(merged, (layer for layer, _ in layers_of(*side)), dict[str, Any]()) for side in _sides(change)
         )
-    entry = Entry("changed", _KIND, name)
-    for attribute in _SETTINGS:
-        if change.before.get(attribute) != change.after.get(attribute):
-            old, new = (_shown(change, side, attribute) for side in (change.before, change.after))
-            if old != new or change.is_sensitive(attribute):
-                entry.fields.append(Field(attribute, old, new))
-            elif not entry.fields:
-                entry.notes.append("the same version has other content")
-    _add_values(entry, change, keys)
-    entry.fields += [
-        Field(attribute, HIDDEN, HIDDEN)
-        for attribute in _SINGLE_VALUES
-        if change.before.get(attribute) != change.after.get(attribute)
-    ]
-    if not (entry.fields or entry.lines or entry.notes):
-        entry.notes.append("moved" if change.actions == ["no-op"] else "upgraded with the same version and values")
-    return entry
+        if change.is_unknown("values"):
+            entry.fields.append(Field("values", None, UNKNOWN))
+        else:
+            sides = (secrets.hidden_in(side) for side in (live.base.values if live else before, after))
+            old, new = ({"values": side} if side else {} for side in sides)
+            add_fields(entry, old, new, Secrecy(lambda path: False, self._plan.sensitive_keys))
+        differing = (name for name in _SINGLE_VALUES if change.before.get(name) != change.after.get(name))
+        entry.fields += [Field(name, HIDDEN, HIDDEN) for name in differing]
+
+    def _from_inventory(self, change: Change, release: Entry) -> Iterator[Entry]:
+        """Without the cluster, the objects that come and go are those of the plan's rendering."""
+        attempt, result = (self._helpers.get((change.subject, role)) for role in (ATTEMPT, RESULT))
+        before = _data(attempt.before) if attempt else {}
+        after = {} if attempt is None or change.leaves else _data(attempt.after)
+        if (change.before and not before) or not (after or change.leaves):
+            if change.before and change.actions != ["no-op"]:
+                release.warnings.append("This plan does not show which of its objects Helm deletes.")
+            return
+        deployed = _data(result.before).get("deployed_objects", "") if result else ""
+        old: dict[str, Action] = dict.fromkeys(f"{deployed} {before.get('objects', '')}".split(), "deleted")
+        old |= dict.fromkeys(before.get("kept", "").split(), "kept")
+        new = f"{after.get('objects', '')} {after.get('kept', '')}".split()
+        is_uninstalled = "delete" in change.actions
+        for key, action in old.items():
+            if key not in new or (is_uninstalled and action == "deleted"):
+                yield Entry(action, *split_key(key), [OF_THE_RELEASE, *["and made again"] * (key in new)])
+        yield from (Entry("created", *split_key(key), [OF_THE_RELEASE]) for key in new if key not in old)
+
+
+def _data(attributes: Mapping[str, Any]) -> Mapping[str, str]:
+    """Of an inventory. It is empty while that is unknown."""
+    return dict((parsed(attributes.get("yaml_body")) or {}).get("data", {}))
+
+
+def _sides(change: Change) -> list[tuple[Mapping[str, Any], Any]]:
+    marks = change.given["change"]
+    return [(change.before, marks.get("before_sensitive")), (change.after, marks.get("after_sensitive"))]
+
+
+def _name(change: Change) -> str:
+    return "/".join(_shown(change, change.before or change.after, name) for name in ("namespace", "name"))
 
 
 def _shown(change: Change, side: Mapping[str, Any], attribute: str) -> str:
@@ -66,48 +161,4 @@ def _shown(change: Change, side: Mapping[str, Any], attribute: str) -> str:
         return HIDDEN
     if side is change.after and change.is_unknown(attribute):
         return UNKNOWN
-    return _LOCKED_CHART.sub(r"\g<name>", str(side.get(attribute) or "-"))
-
-
-def _add_values(entry: Entry, change: Change, keys: Collection[str]) -> None:
-    if change.is_unknown("values"):
-        entry.fields.append(Field("values", None, UNKNOWN))
-        return
-    sides: list[dict[str, Any]] = []
-    sensitive: list[dict[str, Any]] = []
-    for side, kind in ((change.before, "before_sensitive"), (change.after, "after_sensitive")):
-        layers = [
-            {"values": layer} if isinstance(layer := parsed(text), dict) else {} for text in side.get("values") or []
-        ]
-        marks = change.marks(kind, "values")
-        sensitive += [
-            layer for index, layer in enumerate(layers) if is_marked(marks[index] if isinstance(marks, list) else marks)
-        ]
-        sides.append(reduce(merged, layers, dict[str, Any]()))
-    add_fields(entry, sides[0], sides[1], Secrecy(lambda path: any(_sets(layer, path) for layer in sensitive), keys))
-
-
-def _sets(layer: Any, path: Path) -> bool:
-    """Whether the layer has a value at the path or above it. Helm merges only maps."""
-    for key in path:
-        if not isinstance(layer, dict):
-            return True
-        if key not in layer:
-            return False
-        layer = layer[key]
-    return True
-
-
-def _objects(release: Change, inventory: Change) -> Iterator[Entry]:
-    """The inventory says by each object's key whether Helm leaves it in place."""
-    old, new = (side.get("input") or {} for side in (inventory.before, inventory.after))
-    is_uninstalled = "delete" in release.actions
-    for key in old if is_uninstalled else (key for key in old if key not in new):
-        if not (old[key] and key in new):
-            yield Entry(
-                "kept" if old[key] else "deleted",
-                *split_key(key),
-                ["of the release", *["and made again"] * (key in new)],
-            )
-    for key in (key for key in new if key not in old):
-        yield Entry("created", *split_key(key), ["of the release"])
+    return _COPY_OF_A_CHART.sub(r"\g<name>", str(side.get(attribute) or "-"))

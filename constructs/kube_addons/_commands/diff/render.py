@@ -8,8 +8,8 @@ from dataclasses import asdict
 from ..._table import printable
 from .model import ACTIONS, DROPPED, AddonDiff, Entry, Field, StackDiff
 
-_SIGNS = {"deleted": "-", "kept": "=", "changed": "~", "created": "+"}
-_COLOURS = {"-": "31", "+": "32", "~": "33", "!": "1;31", "=": "36", "#": "1"}
+_SIGNS = {"deleted": "-", "kept": "=", "changed": "~", "created": "+", "drifted": "!"}
+_COLOURS = {"-": "31", "+": "32", "~": "33", "!": "1;31", "=": "36", "#": "1", "?": "35"}
 _MOST_DETAILS, _LONGEST_VALUE, _LONGEST_LIST = 30, 100, 90
 
 Line = tuple[str, str]
@@ -69,6 +69,8 @@ def _lines(stack: StackDiff, full: bool) -> Iterator[Line]:
         if rest := [entry for entry in addon.entries if entry.action != "deleted"]:
             yield from (("#", ""), ("#", f"{addon.name} (new)" if addon.is_new else addon.name))
             yield from _addon(addon, rest, full)
+    if stack.unseen:
+        yield from (("#", ""), ("#", "not seen"), *(("?", text) for text in stack.unseen))
 
 
 def _addon(addon: AddonDiff, entries: Sequence[Entry], full: bool) -> Iterator[Line]:

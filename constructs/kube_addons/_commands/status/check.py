@@ -1,16 +1,15 @@
 """Looks at each add-on of one cluster."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
-from ..._objects.identity import is_cluster_wide, object_key
-from ..._objects.objects import Object, make
+from ..._objects.identity import object_key
+from ..._objects.objects import Object
+from ..live.kubectl import Kubectl, ReadError
+from .declared import check_objects, check_release
 from .deployed import Deployed, DeployedCluster
-from .judge import judge_all, subject_of
-from .kubectl import Kubectl, ReadError
+from .judge import judge_all
 from .model import AddonStatus, Finding
-from .releases import read_release
 
 _FLUX_KINDS = r"(?:(?:git|oci|helm)repositories|buckets)\.source\.|kustomizations\.kustomize\.|helmreleases\.helm\."
 _WORKLOADS = ("Deployment ", "StatefulSet ", "DaemonSet ")
@@ -43,49 +42,18 @@ def _why_unreachable(kubectl: Kubectl | None) -> str:
 
 
 def _check_addon(addon: Deployed, kubectl: Kubectl, status: AddonStatus) -> None:
-    expected = list(_applied_objects(addon))
-    for item in addon.resources:
-        if item["type"] == "helm_release" and _id_of(addon, item) == "release":
-            finding, objects = read_release(kubectl, item["values"])
-            status.findings.append(finding)
-            expected += [_name_of(kube_object, item["values"]["namespace"]) for kube_object in objects]
-    wanted = {_key(item): item for item in expected}
-    live = {_key(item): item for item in kubectl.existing(list(wanted.values()))}
-    # The API server drops the namespace of a kind that has none.
-    missing = [item for key, item in wanted.items() if key not in live and (*key[:2], "") not in live]
-    status.findings += [Finding(subject_of(item), False, "It is missing.") for item in missing if item["kind"] != "Job"]
-    reporters = {_key(item): item for item in _reporters(addon, list(live.values()), kubectl, status)}
-    status.findings += judge_all(list((live | reporters).values()))
-    rollouts = [finding.ready for finding in status.findings if finding.subject.startswith(_WORKLOADS)]
-    counts = [
-        f"{len(wanted) - len(missing)}/{len(wanted)} objects",
-        *[f"{sum(rollouts)}/{len(rollouts)} rolled out"] * bool(rollouts),
-    ]
+    wanted, live = 0, list[Object]()
+    for check in (check_objects, check_release):
+        findings, count, found = check(addon, kubectl)
+        status.findings += findings
+        wanted, live = wanted + count, [*live, *found]
+    judged = judge_all(
+        list({object_key(item): item for item in (*live, *_reporters(addon, live, kubectl, status))}.values())
+    )
+    status.findings += judged
+    rollouts = [finding.ready for finding in judged if finding.subject.startswith(_WORKLOADS)]
+    counts = [f"{len(live)}/{wanted} objects", *[f"{sum(rollouts)}/{len(rollouts)} rolled out"] * bool(rollouts)]
     status.summary = ", ".join(counts)
-
-
-def _applied_objects(addon: Deployed) -> Iterator[Object]:
-    """A helper names its object too, but maybe by an API version that is no longer served."""
-    for item in addon.resources:
-        if f"{item['type']}.{item['name']}" in addon.listed.objects or _id_of(addon, item) == "crds":
-            values = item["values"]
-            yield _name_of(
-                make(values["api_version"], values["kind"], values["name"], values.get("namespace")), "default"
-            )
-
-
-def _id_of(addon: Deployed, resource: Mapping[str, Any]) -> str | None:
-    return addon.listed.resources.get(f"{resource['type']}.{resource['name']}")
-
-
-def _name_of(item: Object, default_namespace: str) -> Object:
-    namespace = None if is_cluster_wide(object_key(item)) else item["metadata"].get("namespace") or default_namespace
-    return make(item["apiVersion"], item["kind"], item["metadata"]["name"], namespace)
-
-
-def _key(item: Mapping[str, Any]) -> tuple[str, str, str]:
-    kind = f"{item['apiVersion'].rpartition('/')[0]}/{item['kind']}"
-    return kind, item["metadata"]["name"], item["metadata"].get("namespace", "")
 
 
 def _reporters(addon: Deployed, live: Sequence[Object], kubectl: Kubectl, status: AddonStatus) -> list[Object]:

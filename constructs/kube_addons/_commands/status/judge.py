@@ -34,7 +34,7 @@ def _judge(item: Mapping[str, Any]) -> Finding | None:
     status, group = _mapping(item.get("status")), item["apiVersion"].partition("/")[0]
     if item["metadata"].get("deletionTimestamp"):
         return Finding(subject_of(item), False, "It is being deleted.")
-    rule = _flux if group.endswith(".toolkit.fluxcd.io") else _RULES.get((group, item["kind"]), _by_ready_condition)
+    rule = _flux if group.endswith(".toolkit.fluxcd.io") else _RULES.get((group, item["kind"]), _by_conditions)
     if (verdict := rule(item, status)) is None:
         return None
     revisions = (
@@ -111,8 +111,44 @@ def _daemon_set(item: Any, status: Any) -> Verdict:
     )
 
 
-def _job(item: Any, status: Any) -> Verdict | None:
-    return (False, _reason(status, "Failed")) if _holds(status, "Failed") else None
+def _job(item: Any, status: Any) -> Verdict:
+    if _holds(status, "Failed"):
+        return False, _reason(status, "Failed")
+    is_done = _holds(status, "Complete") or bool(item["spec"].get("suspend"))
+    return is_done, "" if is_done else "It has not finished."
+
+
+def _pod(item: Any, status: Any) -> Verdict:
+    is_ready = status.get("phase") == "Succeeded" or _holds(status, "Ready")
+    return is_ready, "" if is_ready else f"It is {status.get('phase')}. {_reason(status, 'Ready')}".strip()
+
+
+def _claim(item: Any, status: Any) -> Verdict:
+    is_bound = status.get("phase") == "Bound"
+    return is_bound, "" if is_bound else f"It is {status.get('phase', 'Pending')}, and has no volume."
+
+
+def _service(item: Any, status: Any) -> Verdict | None:
+    if item["spec"].get("type") != "LoadBalancer" or item["spec"].get("externalIPs"):
+        return None
+    has_address = bool(status.get("loadBalancer", {}).get("ingress"))
+    return has_address, "" if has_address else "Its load balancer has no address."
+
+
+def _application(item: Any, status: Any) -> Verdict:
+    health, sync = (_mapping(status.get(name)) for name in ("health", "sync"))
+    if not health.get("status"):
+        return False, "Argo CD has not reported on it yet."
+    errors = (one.get("message") for one in status.get("conditions") or () if one.get("type", "").endswith("Error"))
+    reason = health.get("message") or next(errors, "")
+    is_ready = health["status"] in ("Healthy", "Suspended") and sync.get("status") == "Synced"
+    return is_ready, f"It is {health['status']} and {sync.get('status', 'Unknown')}. {reason}".strip()
+
+
+def _route(item: Any, status: Any) -> Verdict:
+    """Each Gateway that it names reports for itself."""
+    verdicts = [_by_conditions(item, parent) for parent in status.get("parents") or ()]
+    return min(filter(None, verdicts), default=(False, "No Gateway has reported on it yet."))
 
 
 def _flux(item: Any, status: Any) -> Verdict | None:
@@ -160,16 +196,39 @@ def _api_service(item: Any, status: Any) -> Verdict:
     return _holds(status, "Available"), _reason(status, "Available")
 
 
-def _by_ready_condition(item: Any, status: Any) -> Verdict | None:
-    return (_holds(status, "Ready"), _reason(status, "Ready")) if _condition(status, "Ready") else None
+def _by_conditions(item: Any, status: Any) -> Verdict | None:
+    """The rules of kstatus for any kind, and the conditions that operators use in place of ``Ready``."""
+    reported = [kind for kind in _GOOD_CONDITIONS if _condition(status, kind)]
+    wrong = [kind for kind in _BAD_CONDITIONS if _holds(status, kind)]
+    if kind := next(iter(wrong + [kind for kind in reported if not _holds(status, kind)]), None):
+        return False, f"{kind} is {_condition(status, kind).get('status')}. {_reason(status, kind)}".strip()
+    seen = [part.get("observedGeneration") for part in (status, *(_condition(status, kind) for kind in reported))]
+    if any(isinstance(number, int) and number < item["metadata"].get("generation", 0) for number in seen):
+        return False, "Its controller has not seen this version yet."
+    if not reported and (item["apiVersion"].partition("/")[0], item["kind"]) in _ALWAYS_REPORTED:
+        return False, "Its controller has not reported on it yet."
+    return (True, _reason(status, reported[0])) if reported else None
 
 
+_GOOD_CONDITIONS = ("Ready", "Available", "Established", "Accepted", "Programmed", "ResolvedRefs", "Reconciled")
+_BAD_CONDITIONS = ("Stalled", "Reconciling", "Degraded")
+_ALWAYS_REPORTED = {
+    *(("cert-manager.io", kind) for kind in ("Certificate", "ClusterIssuer", "Issuer")),
+    *(("external-secrets.io", kind) for kind in ("ClusterSecretStore", "ExternalSecret", "SecretStore")),
+    *(("gateway.networking.k8s.io", kind) for kind in ("Gateway", "GatewayClass")),
+    *(("monitoring.coreos.com", kind) for kind in ("Alertmanager", "Prometheus", "ThanosRuler")),
+}
 _RULES: dict[tuple[str, str], Callable[[Any, Any], Verdict | None]] = {
     ("apps", "Deployment"): _deployment,
     ("apps", "StatefulSet"): _stateful_set,
     ("apps", "DaemonSet"): _daemon_set,
     ("apiregistration.k8s.io", "APIService"): _api_service,
     ("batch", "Job"): _job,
+    ("v1", "Pod"): _pod,
+    ("v1", "PersistentVolumeClaim"): _claim,
+    ("v1", "Service"): _service,
+    ("argoproj.io", "Application"): _application,
+    **{("gateway.networking.k8s.io", f"{kind}Route"): _route for kind in ("GRPC", "HTTP", "TCP", "TLS", "UDP")},
     ("operator.tigera.io", "TigeraStatus"): _tigera_status,
     ("configsync.gke.io", "RootSync"): _root_sync,
     ("configmanagement.gke.io", "ConfigManagement"): _config_management,

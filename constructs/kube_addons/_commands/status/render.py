@@ -35,6 +35,6 @@ def _line(finding: Finding) -> str:
     verdict = (
         f"ready{revision}{', but suspended' * (finding.message == SUSPENDED)}"
         if finding.ready
-        else f"NOT READY{revision}. {' '.join(finding.message.split())}"
+        else f"NOT READY{revision}. {' '.join(map(str.strip, finding.message.splitlines()))}"
     )
     return f"{finding.subject}: {verdict}"

@@ -10,9 +10,9 @@ from pathlib import Path
 from ..._stacks.errors import StackError
 from ..._stacks.stack import Stack
 from ..._stacks.terraform import Terraform
+from ..live.kubectl import Kubectl
 from .check import check_cluster
 from .deployed import deployed_clusters
-from .kubectl import Kubectl
 from .model import AddonStatus, Finding
 
 _PAUSE_SECONDS, _CLUSTERS_AT_ONCE = 3, 8

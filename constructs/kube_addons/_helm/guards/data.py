@@ -59,8 +59,9 @@ def _facts(declared: Expr, written: Expr) -> Expr:
     return literal(
         {
             "is_retained": removal.equals(RemovalPolicy.RETAIN.value),
-            # The release is new to this state, or to this policy.
-            "is_new": fn.can(now) & before.text("deployed_removal").differs_from(removal),
+            # The release is new to this state, or no longer under the policy DESTROY.
+            "is_new": fn.can(now)
+            & ~fn.contains([removal, RemovalPolicy.RETAIN.value], before.text("deployed_removal")),
             "seen": fn.concat(deletable, kept, crds, fn.try_(now.attr("needs"), [])),
             "crds": crds,
             "deletable": fn.setsubtract(fn.concat(deletable, before.deletable), kept),

@@ -57,15 +57,18 @@ def decode(content: bytes, name: str) -> str:
         raise ConfigError(f"{name}:{line}: this is not {error.encoding.upper()}; save the file as UTF-8.") from None
 
 
-def read_documents(text: str, name: str) -> list[Document]:
-    """Every document that is not empty. Messages quote no value, since a file may hold a Secret."""
+def read_documents(text: str, name: str, *, last_key_wins: bool = False) -> list[Document]:
+    """Every document that is not empty. Messages quote no value, since a file may hold a Secret.
+
+    A key that stands twice is a mistake, unless ``last_key_wins`` reads it as Helm does.
+    """
     if len(text) > MAX_BYTES:
         raise ConfigError(f"{name} {_TOO_LARGE}.")
     # Files joined with `cat` keep their byte order marks, next to the document markers.
     text = re.sub(r"(?m)^\ufeff(?=---|#|apiVersion:|kind:)|(?<=---\n)\ufeff", "", text.removeprefix("\ufeff"))
     documents = _read_json(text, name) if text.lstrip().startswith(("{", "[")) else None
     if documents is None:
-        documents = _read_yaml(text, name)
+        documents = _read_yaml(text, name, last_key_wins)
     return [document for document in documents if document.value is not None]
 
 
@@ -105,9 +108,9 @@ def _depth(value: Any) -> int:
     return 1 + max(map(_depth, value.values() if isinstance(value, dict) else value), default=0)
 
 
-def _read_yaml(text: str, name: str) -> list[Document]:
+def _read_yaml(text: str, name: str, last_key_wins: bool) -> list[Document]:
     try:
-        return list(_Composer(yaml.parse(text, yaml.CSafeLoader), name).documents())
+        return list(_Composer(yaml.parse(text, yaml.CSafeLoader), name, last_key_wins).documents())
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         if "nesting depth" in str(error.problem):
@@ -139,8 +142,8 @@ class _Node:
 class _Composer:
     """Builds data from parser events, so that a limit stops the parser before the damage is done."""
 
-    def __init__(self, events: Iterator[yaml.Event], name: str) -> None:
-        self._events = events
+    def __init__(self, events: Iterator[yaml.Event], name: str, last_key_wins: bool) -> None:
+        self._events, self._last_key_wins = events, last_key_wins
         self._name = name
         self._anchors: dict[str, _Node] = {}
         self._aliased = _Node(None, count=0)
@@ -225,7 +228,7 @@ class _Composer:
         if value is None or isinstance(value, dict | list):
             self._refuse(event, "a key is empty or not text; is this a template that was never rendered?")
         key = value if isinstance(value, str) else json.dumps(value)
-        if key in written:
+        if key in written and not self._last_key_wins:
             self._refuse(event, f"the key {key!r} appears twice; remove one, or put '---' between two objects")
         written.add(key)
         return key

@@ -30,6 +30,8 @@ _CREDENTIAL_ARGUMENTS = {
     **dict.fromkeys(HELM_TYPES, _HELM_CREDENTIALS),
 }
 _LONGEST_WAIT = "45s"
+# In seconds. The sandbox answers at once or never, and Terraform does not say what Helm is waiting for.
+_LONGEST_HELM_WAIT = 180
 _SCHEME = r"/^\s*[A-Za-z][-+.A-Za-z0-9]*:///"
 
 
@@ -66,6 +68,8 @@ def disconnected(stack: Stack, stubs: Stubs) -> dict[str, Any]:
             configuration["locals"][name] = ""
         if block.note.get("awaits_report"):
             block.body["timeouts"] = {"create": _LONGEST_WAIT}
+        if block.type == "helm_release" and isinstance(seconds := block.body.get("timeout"), int):
+            block.body["timeout"] = min(seconds, _LONGEST_HELM_WAIT)
     stubs.put_into(configuration)
     required = {name: {"source": SOURCES[name]} for name in configuration["provider"]}
     configuration["terraform"] = {"required_providers": required}

@@ -14,7 +14,7 @@ from .._errors import TerraformError, UsageError
 from .._services import Services
 from .._state_server import state_in_memory
 from .._workspace import Plan
-from .causes import failed_syncs, refused_pods
+from .causes import awaited_by_helm, failed_syncs, refused_pods
 from .order import origins
 from .prerequisites import Prerequisites
 from .redirect import Redirector
@@ -164,12 +164,19 @@ class Rehearsal:
         reason = without_stub_values(reason)
         self._blame_the_call(reason)
         if step is not None:
-            self._record(
-                "apply" if step == "plan" else step,
-                re.findall(r"(?m)(?:^\s+with |, in (?:resource\.)?)((?:data\.)?\w+\.[-\w]+)", message),
-                "not run",
-            )
+            failed = re.findall(r"(?m)(?:^\s+with |, in (?:resource\.)?)((?:data\.)?\w+\.[-\w]+)", message)
+            # The error of an uninstall has the release's name, and no address.
+            names = re.findall(r"Unable to uninstall Helm release\s+([-.\w]+):", message)
+            failed += [
+                block.address
+                for block in blocks(self._configuration)
+                if block.type == "helm_release" and block.body.get("name") in names
+            ]
+            self._record("apply" if step == "plan" else step, failed, "not run")
         self.result.problems.append(f"{'The old version' if step is None else f'The {step} step'} failed.\n{reason}")
+        for cluster in self._redirector.clusters if re.search("deadline exceeded|timed out", message) else ():
+            self.result.problems += refused_pods(cluster.api)
+            self.result.problems += awaited_by_helm(cluster.api, is_destroy=step == "destroy")
         if "_wait_for_" in message:
             self.result.problems += [
                 item for cluster in self._redirector.clusters for item in failed_syncs(cluster.api)

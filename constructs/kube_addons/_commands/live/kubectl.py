@@ -3,11 +3,14 @@
 import base64
 import json
 import os
+import shutil
 import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from ..._objects.identity import is_cluster_wide, object_key
+from ..._objects.objects import Object, make
 from ..._options.mappings import present
 
 _REQUEST_TIMEOUT = "10s"
@@ -32,31 +35,62 @@ class ReadError(RuntimeError):
 class Kubectl:
     def __init__(self, settings: Mapping[str, Any], stack_folder: Path, scratch: Path) -> None:
         """``scratch`` is a private folder, for a kubeconfig with the credentials."""
-        self._folder, self._flags = stack_folder, [f"--request-timeout={_REQUEST_TIMEOUT}", f"--cache-dir={scratch}"]
+        self.folder, self.context = stack_folder, None
+        self._flags = [f"--request-timeout={_REQUEST_TIMEOUT}", f"--cache-dir={scratch}"]
         settings = {name: os.environ.get(variable) for name, variable in _VARIABLES.items()} | present(**settings)
-        files = settings.get("config_paths") or [settings.get("config_path") or _default_kubeconfig()]
+        files = settings.get("config_paths") or (settings.get("config_path") or _default_kubeconfig()).split(os.pathsep)
         if settings.get("host"):
-            files = [scratch / "kubeconfig"]
-            files[0].write_text(json.dumps(_kubeconfig(settings)))
+            (scratch / "kubeconfig").write_text(json.dumps(_kubeconfig(settings)))
+            files = [str(scratch / "kubeconfig")]
         else:
+            self.context = settings.get("config_context")
             self._flags += [f"--{flag}={settings[name]}" for name, flag in _FLAGS.items() if settings.get(name)]
         self._files = [stack_folder / os.path.expanduser(file) for file in files]
 
+    @property
+    def environment(self) -> dict[str, str]:
+        """In it, Helm finds the same kubeconfig."""
+        return {**os.environ, "KUBECONFIG": os.pathsep.join(map(str, self._files))}
+
     def check_reachable(self) -> None:
+        if not shutil.which("kubectl"):
+            raise ReadError("kubectl is not on PATH.")
         # With no kubeconfig, kubectl would ask whatever listens on localhost.
         if not any(file.is_file() for file in self._files):
             raise ReadError(f"The kubeconfig {self._files[0]} does not exist.")
-        self._get("--raw=/api")
+        self._run("get", "--raw=/api")
+
+    def version(self) -> str:
+        return str(json.loads(self._run("get", "--raw=/version"))["gitVersion"])
+
+    def apis(self) -> set[str]:
+        """As a chart finds them in its Capabilities: ``apps/v1``, and also ``apps/v1/Deployment``."""
+        # An aggregated API that is down leaves the others to be listed.
+        listed = self._run("api-resources", "--no-headers", harmless=("complete list of server APIs", "memcache.go"))
+        kinds = {f"{row[-3]}/{row[-1]}" for row in map(str.split, listed.splitlines())}
+        return kinds.union(self._run("api-versions").split())
 
     def items(self, *arguments: str) -> list[Any]:
-        return list(json.loads(self._get(*arguments, "--output=json"))["items"])
+        return list(json.loads(self._run("get", *arguments, "--output=json"))["items"])
 
-    def existing(self, objects: Sequence[Mapping[str, Any]]) -> list[Any]:
-        """Those of these that the cluster has, as it has them."""
+    def existing(self, objects: Mapping[str, Object]) -> dict[str, Object]:
+        """Those of these that the cluster has, as it has them, under the same keys."""
+        wanted = {key: _only_the_name(item) for key, item in objects.items()}
+        live = {object_key(item): item for item in self._find(list(wanted.values()))}
+        # The API server drops the namespace of a kind that has none.
+        found = {
+            key: live.get(object_key(item)) or _if_cluster_wide(live.get(object_key(_only_the_name(item, False))))
+            for key, item in wanted.items()
+        }
+        return {key: item for key, item in found.items() if item}
+
+    def _find(self, objects: Sequence[Object]) -> list[Object]:
         if not objects:
             return []
         listed = json.dumps({"apiVersion": "v1", "kind": "List", "items": objects})
-        found = self._get(
+        found = self._run(
+            "get",
+            "--show-managed-fields",
             "--filename=-",
             "--ignore-not-found",
             "--output=json",
@@ -66,12 +100,12 @@ class Kubectl:
         content = json.loads(found or '{"kind": "List", "items": []}')
         return list(content["items"]) if content["kind"] == "List" else [content]
 
-    def _get(self, *arguments: str, stdin: str = "", harmless: Sequence[str] = ()) -> str:
+    def _run(self, command: str, *arguments: str, stdin: str = "", harmless: Sequence[str] = ()) -> str:
         result = subprocess.run(
-            ["kubectl", "get", *self._flags, *arguments],
+            ["kubectl", command, *self._flags, *arguments],
             input=stdin,
-            cwd=self._folder,
-            env={**os.environ, "KUBECONFIG": os.pathsep.join(map(str, self._files))},
+            cwd=self.folder,
+            env=self.environment,
             capture_output=True,
             encoding="utf-8",
         )
@@ -81,6 +115,16 @@ class Kubectl:
         if result.returncode and (lines or not harmless):
             raise ReadError(lines[-1] if lines else f"kubectl exited with {result.returncode}.")
         return result.stdout
+
+
+def _only_the_name(item: Object, with_namespace: bool = True) -> Object:
+    has_one = with_namespace and not is_cluster_wide(object_key(item))
+    namespace = (item["metadata"].get("namespace") or "default") if has_one else None
+    return make(item["apiVersion"], item["kind"], item["metadata"]["name"], namespace)
+
+
+def _if_cluster_wide(live: Object | None) -> Object | None:
+    return None if live is None or "namespace" in live["metadata"] else live
 
 
 def _default_kubeconfig() -> str:

@@ -1,0 +1,1 @@
+"""Writes the add-on that takes a running Helm release over."""

@@ -1,0 +1,34 @@
+"""The volume claims that Kubernetes deletes along with their owners."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+
+from ..._objects.objects import Object
+from ..live.kubectl import Kubectl, ReadError
+from .clusters import Clusters
+from .model import Entry
+from .plan import Change
+
+
+def claim_entries(clusters: Clusters, deleted: Iterable[tuple[Change, str]]) -> Iterator[tuple[Change, Entry]]:
+    """``deleted`` has the UID of each object that goes, with the change that deletes it."""
+    by_cluster: dict[Kubectl, dict[str, Change]] = {}
+    for change, uid in deleted:
+        # A release says by itself that its cluster cannot be read, and a manifest's claims are guarded at synth.
+        with suppress(ReadError):
+            by_cluster.setdefault(clusters.of(change), {})[uid] = change
+    for kubectl, causes in by_cluster.items():
+        with suppress(ReadError):
+            # An operator may have put a StatefulSet between its resource and the claims.
+            for item in kubectl.items("statefulsets,persistentvolumeclaims", "--all-namespaces"):
+                yield from _if_lost(item, causes)
+
+
+def _if_lost(item: Object, causes: dict[str, Change]) -> Iterator[tuple[Change, Entry]]:
+    metadata = item["metadata"]
+    owners = metadata.get("ownerReferences", ())
+    if owners and metadata["uid"] not in causes and all(owner["uid"] in causes for owner in owners):
+        cause = causes[metadata["uid"]] = causes[owners[0]["uid"]]
+        if item["kind"] == "PersistentVolumeClaim":
+            note = f"with its owner, the {owners[0]['kind']} {owners[0]['name']}"
+            yield cause, Entry("deleted", item["kind"], f"{metadata['namespace']}/{metadata['name']}", [note])

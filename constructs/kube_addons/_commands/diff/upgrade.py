@@ -1,0 +1,85 @@
+"""Has Helm render a release as the upgrade will: with the cluster's version, its APIs and what ``lookup`` finds."""
+
+import shutil
+import subprocess
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import mkdtemp
+from typing import Any
+
+import yaml
+
+from ..._objects.objects import Object
+from ..live.kubectl import Kubectl, ReadError
+from ..live.releases import LiveRelease, objects_of
+from ..live.values import ABSENT, is_same
+from .plan import Change
+
+GENERATED = "(generated)"
+_NOT_PASSED_ON = ("set", "set_list", "set_sensitive", "postrender")
+
+
+@dataclass(frozen=True, repr=False)
+class Rendering:
+    objects: dict[str, Object]
+    """By their keys. A value that each rendering generates anew is the live release's, so that it shows no change."""
+    with_generated: list[str]
+    """The keys of the live objects that get such a value."""
+
+
+def render(
+    change: Change, live: LiveRelease | None, kubectl: Kubectl, new_apis: Collection[str], scratch: Path
+) -> Rendering:
+    """It is a ReadError if that cannot be done."""
+    if not shutil.which("helm"):
+        raise ReadError("helm is not on PATH.")
+    if any(map(change.is_unknown, ("values", "chart", *_NOT_PASSED_ON))):
+        raise ReadError("Some of its values are known only after the apply.")
+    if given := [name for name in _NOT_PASSED_ON if change.after.get(name)]:
+        raise ReadError(f"It has {given[0]}=, which only the provider can apply.")
+    after = change.after
+    layers = [yaml.safe_dump(live.base.values)] if live and after.get("reuse_values") else []
+    folder, files = Path(mkdtemp(dir=scratch)), []
+    for index, text in enumerate([*layers, *(after.get("values") or ())]):
+        files.append(folder / f"{index}.yaml")
+        files[-1].write_text(text or "", "utf-8")
+    command = [
+        *("helm", "template", after["name"], after["chart"], f"--namespace={after['namespace']}"),
+        *("--dry-run=server", "--no-hooks", f"--kube-version={kubectl.version()}"),
+        *(f"--api-versions={api}" for api in sorted(kubectl.apis().union(new_apis))),
+        *(f"--values={file}" for file in files),
+        *["--is-upgrade"] * bool(live),
+        *[f"--kube-context={kubectl.context}"] * bool(kubectl.context),
+    ]
+    first, again = (objects_of(_run(command, kubectl), after["namespace"]) for _ in range(2))
+    old = live.base.objects if live else {}
+    objects = {key: _steady(item, again.get(key, item), old.get(key, ABSENT)) for key, item in first.items()}
+    return Rendering(objects, [key for key in first if key in old and not is_same(first[key], objects[key])])
+
+
+def _run(command: list[str], kubectl: Kubectl) -> str:
+    result = subprocess.run(
+        command,
+        cwd=kubectl.folder,
+        env=kubectl.environment,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        encoding="utf-8",
+    )
+    if result.returncode:
+        # Helm's message may quote a value.
+        raise ReadError("`helm template --dry-run=server` fails on it, which takes Helm 3.13 or later.")
+    return result.stdout
+
+
+def _steady(first: Any, again: Any, old: Any) -> Any:
+    if isinstance(first, dict) and isinstance(again, dict):
+        before = old if isinstance(old, dict) else {}
+        return {key: _steady(item, again.get(key), before.get(key, ABSENT)) for key, item in first.items()}
+    if isinstance(first, list) and isinstance(again, list) and len(first) == len(again):
+        earlier = [*(old if isinstance(old, list) else ()), *[ABSENT] * len(first)]
+        return list(map(_steady, first, again, earlier))
+    if is_same(first, again):
+        return first
+    return GENERATED if old is ABSENT else old

@@ -1,0 +1,1 @@
+"""Reads a real cluster, for ``diff``, ``status`` and ``adopt``. Nothing here changes it."""

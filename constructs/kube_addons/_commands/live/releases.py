@@ -1,0 +1,110 @@
+"""Reads a release from the Secrets in which Helm keeps it."""
+
+import base64
+import gzip
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from ..._objects.identity import object_key
+from ..._objects.normal import in_namespace
+from ..._objects.objects import Object
+from ..._objects.yaml.reader import read_documents
+from ..._options.errors import ConfigError
+from .kubectl import Kubectl, ReadError
+
+
+@dataclass(frozen=True)
+class Revision:
+    record: Mapping[str, Any] = field(repr=False)
+
+    @property
+    def number(self) -> int:
+        return int(self.record["version"])
+
+    @property
+    def status(self) -> str:
+        return str(self.record["info"]["status"])
+
+    @property
+    def chart(self) -> Mapping[str, Any]:
+        """Its Chart.yaml."""
+        return dict(self.record["chart"]["metadata"])
+
+    @property
+    def defaults(self) -> dict[str, Any]:
+        return dict(self.record["chart"].get("values") or {})
+
+    @property
+    def values(self) -> dict[str, Any]:
+        return dict(self.record.get("config") or {})
+
+    @cached_property
+    def _documents(self) -> list[Object]:
+        return _documents_in(self.record.get("manifest", ""))
+
+    @cached_property
+    def objects(self) -> dict[str, Object]:
+        return _by_key(self._documents, self.record["namespace"])
+
+    @cached_property
+    def kept_by_an_uninstall(self) -> set[str]:
+        """It reads the annotations of each document, so those of a List and not of its items."""
+        return set(_by_key([item for item in self._documents if is_kept(item)], self.record["namespace"]))
+
+
+@dataclass(frozen=True)
+class LiveRelease:
+    namespace: str
+    name: str
+    latest: Revision
+    """An uninstall deletes the objects of this one."""
+    good: Revision | None
+    """The last one that succeeded."""
+
+    @property
+    def base(self) -> Revision:
+        """An upgrade starts from this one."""
+        return self.good or self.latest
+
+
+def read_release(kubectl: Kubectl, namespace: str, name: str) -> LiveRelease | None:
+    selector = f"--selector=owner=helm,name={name},status!=superseded"
+    secrets = kubectl.items("secrets", f"--namespace={namespace}", selector)
+    texts = (gzip.decompress(base64.b64decode(base64.b64decode(item["data"]["release"]))) for item in secrets)
+    revisions = sorted((Revision(json.loads(text)) for text in texts), key=lambda item: item.number, reverse=True)
+    good = next((item for item in revisions if item.status == "deployed"), None)
+    return LiveRelease(namespace, name, revisions[0], good) if revisions else None
+
+
+def objects_of(manifest: str, namespace: str) -> dict[str, Object]:
+    """By their keys."""
+    return _by_key(_documents_in(manifest), namespace)
+
+
+def annotations_of(item: Object) -> Mapping[str, Any]:
+    return (item.get("metadata") or {}).get("annotations") or {}
+
+
+def is_kept(item: Object) -> bool:
+    return annotations_of(item).get("helm.sh/resource-policy") == "keep"
+
+
+def _documents_in(manifest: str) -> list[Object]:
+    try:
+        documents = read_documents(manifest, "A release's manifest", last_key_wins=True)
+    except ConfigError as error:
+        raise ReadError(str(error)) from None
+    return [document.value for document in documents if isinstance(document.value, dict)]
+
+
+def _by_key(documents: list[Object], namespace: str) -> dict[str, Object]:
+    items = (item for one in documents for item in (one.get("items") or () if _is_list(one) else [one]))
+    named = (item for item in items if "apiVersion" in item and (item.get("metadata") or {}).get("name"))
+    return {object_key(placed := in_namespace(item, namespace)): placed for item in named}
+
+
+def _is_list(document: Object) -> bool:
+    return str(document.get("kind")).endswith("List") and "items" in document

@@ -1,0 +1,59 @@
+"""What is wrong with a live release or its objects, and the command that mends it."""
+
+import json
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from ..._objects.identity import is_cluster_wide, object_key, stage_of
+from ..._objects.objects import Object
+from .edits import Edit
+from .releases import LiveRelease
+from .secrets import Secrets
+
+
+def repair_command(folder: Path, program: str, record: str) -> str:
+    """It has Helm upgrade the release to what it is."""
+    return shlex.join([program, f"-chdir={folder}", "apply", f"-replace={record}"])
+
+
+def how_to_undo(declared: Object, edits: Sequence[Edit], repair: str, secrets: Secrets) -> str:
+    """An upgrade puts back the fields of a built-in kind. Of a custom one it sends only what the chart changes."""
+    key = object_key(declared)
+    if stage_of(key) not in ("custom", "crds") and not any(edit.is_default for edit in edits):
+        return f"To put it back, run: {repair}"
+    group, metadata = declared["apiVersion"].rpartition("/")[0], declared["metadata"]
+    target = [".".join(filter(None, (declared["kind"].lower(), group))), metadata["name"]]
+    target += [] if is_cluster_wide(key) else ["-n", metadata["namespace"]]
+    patch: dict[str, Any] = {}
+    for edit in edits:
+        _add(patch, declared, edit)
+    if secrets.is_in(patch):
+        return f"Put back what `helm get manifest` shows, with: {shlex.join(['kubectl', 'edit', *target])}"
+    return f"To put it back, run: {shlex.join(['kubectl', 'patch', *target, '--type=merge', '-p', json.dumps(patch)])}"
+
+
+def why_stuck(release: LiveRelease) -> str:
+    """It is empty if the last revision is deployed. Helm's own description may quote a value, so it is not shown."""
+    latest, place = release.latest, f"-n {release.namespace}"
+    state = f"Revision {latest.number} is {latest.status}."
+    rollback = release.good and f"helm rollback {release.name} {release.good.number} {place}"
+    if latest.status.startswith("pending-"):
+        command = rollback or f"kubectl delete secret sh.helm.release.v1.{release.name}.v{latest.number} {place}"
+        return f"{state} If no operation is running, deploy again after: {command}"
+    if latest.status.startswith("uninstall"):
+        return f"{state} To finish that, run: helm uninstall {release.name} {place}"
+    if latest.status == "failed":
+        return f"{state} Mend the cause and deploy again" + (f", or go back with: {rollback}" if rollback else ".")
+    return ""
+
+
+def _add(patch: dict[str, Any], declared: Any, edit: Edit) -> None:
+    """A merge patch replaces a list as a whole."""
+    for step, following in zip(edit.path, (*edit.path[1:], None), strict=True):
+        declared = declared.get(step, {})
+        if not isinstance(following, str):
+            patch[str(step)] = edit.declared if following is None else declared
+            return
+        patch = patch.setdefault(str(step), {})

@@ -1,0 +1,91 @@
+"""Hides secrets in what a chart has made of them, where no mark of Terraform's follows."""
+
+import base64
+import binascii
+import hashlib
+import json
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+from urllib.parse import quote, quote_plus
+
+from .releases import LiveRelease
+from .values import is_marked, leaves_of, parsed
+
+# Nothing says which values of someone else's release are secret. Texts under these keys never are.
+_HARMLESS_KEY = re.compile(
+    "tag|digest|image|repository|registry|pullPolicy|host(?:name)?s?|(?:ingress|storage)?[cC]lass(?:Name)?"
+    "|cpu|memory|size|type|(?:log)?[lL]evel|pathType|(?:full)?nameOverride"
+)
+
+
+class Hidden(str):
+    """Stands for a value, and differs when that does."""
+
+
+class Secrets:
+    def __init__(self, sensitive: Sequence[Any], plain: Sequence[Any], foreign: Sequence[Any]) -> None:
+        """Each lists layers of values: those that Terraform marks, those that it does not, and the live ones."""
+        known = {value for layer in plain for _, value in leaves_of(layer)}
+        texts = [value for layer in sensitive for _, value in leaves_of(layer) if not isinstance(value, bool)]
+        for path, value in (leaf for layer in foreign for leaf in leaves_of(layer)):
+            key = next(step for step in reversed(path) if isinstance(step, str))
+            is_text = isinstance(value, str) or re.search("(?i)pass|secret|token|key|pin", key)
+            if is_text and not isinstance(value, bool) and value not in known and not _HARMLESS_KEY.fullmatch(key):
+                texts.append(value)
+        self._forms = {form.casefold() for text in texts if text is not None for form in _forms_of(str(text)) if form}
+
+    def is_in(self, value: Any) -> bool:
+        leaves = (leaf for _, leaf in leaves_of(value) if not isinstance(leaf, bool | None))
+        return bool(self._forms) and any(self._is_in_text(str(leaf)) for leaf in leaves)
+
+    def hidden_in(self, value: Any) -> Any:
+        """A copy, with a ``Hidden`` for each value or key that holds one."""
+        if isinstance(value, dict):
+            return {self._hidden_key(key): self.hidden_in(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return list(map(self.hidden_in, value))
+        return hidden(value) if self.is_in(value) else value
+
+    def _hidden_key(self, key: str) -> str:
+        return hidden(key) if key.casefold() in self._forms else key
+
+    def _is_in_text(self, text: str) -> bool:
+        texts = [text.casefold()]
+        with suppress(binascii.Error, ValueError):
+            texts.append(base64.b64decode(text, validate=True).decode().casefold())
+        return any(form in one for one in texts for form in self._forms)
+
+
+def layers_of(attributes: Mapping[str, Any], marks: Any) -> list[tuple[dict[str, Any], bool]]:
+    """Each layer of the values of a ``helm_release``, and whether Terraform marks it as sensitive."""
+    marks = marks.get("values") if isinstance(marks, Mapping) else marks
+    layers = (parsed(text) for text in attributes.get("values") or ())
+    return [
+        (layer, is_marked(marks[index] if isinstance(marks, list) else marks))
+        for index, layer in enumerate(layers)
+        if isinstance(layer, dict)
+    ]
+
+
+def secrets_of(resources: Sequence[tuple[Mapping[str, Any], Any]], live: LiveRelease | None) -> Secrets:
+    """``resources`` has the attributes and marks of a ``helm_release``, before or after a change."""
+    layers = [layer for attributes, marks in resources for layer in layers_of(attributes, marks)]
+    single = [item["value"] for attributes, _ in resources for item in attributes.get("set_sensitive") or ()]
+    return Secrets(
+        [*(layer for layer, is_sensitive in layers if is_sensitive), single],
+        [layer for layer, is_sensitive in layers if not is_sensitive],
+        [live.base.values, live.latest.values] if live else [],
+    )
+
+
+def hidden(value: Any) -> Hidden:
+    return Hidden(hashlib.sha256(json.dumps(value).encode()).hexdigest())
+
+
+def _forms_of(secret: str) -> Iterable[str]:
+    """As templates write a value: indented line by line, quoted, escaped or encoded."""
+    yield from (line.strip() for line in secret.splitlines())
+    yield from (json.dumps(secret)[1:-1], secret.replace("'", "''"), quote(secret, safe=""), quote_plus(secret))
+    yield base64.b64encode(secret.encode()).decode().rstrip("=")

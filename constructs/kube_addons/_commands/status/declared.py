@@ -1,0 +1,124 @@
+"""Says where a cluster lacks what the app declares: after a deploy that was refused, or an edit by hand."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from ..._objects.identity import JOB_KEY, object_key
+from ..._objects.inventory import ATTEMPT
+from ..._objects.objects import Object, make
+from ..live.edits import Edit, edits_of
+from ..live.kubectl import Kubectl
+from ..live.releases import LiveRelease, annotations_of, read_release
+from ..live.repairs import how_to_undo, why_stuck
+from ..live.secrets import secrets_of
+from ..live.values import parsed
+from .deployed import Deployed, Instance
+from .judge import subject_of
+from .model import Finding
+
+_NOT_DEPLOYED = "The cluster lacks what the app declares for it. Deploy, and mend what that reports."
+_REVISION = re.compile(r"kube-addons/revision-\w+")
+_MOST_FIELDS = 3
+
+Found = tuple[list[Finding], int, list[Object]]
+"""What is wrong, how many objects there should be, and those that there are."""
+
+
+def check_objects(addon: Deployed, kubectl: Kubectl) -> Found:
+    """Those that Terraform applies. A helper names its object too, but maybe by a version that is no longer served."""
+    instances = [item for item in addon.instances if item.address in addon.listed.objects or item.id == "crds"]
+    by_key = {object_key(_name_of(item)): item for item in instances}
+    names = {key: _name_of(item) for key, item in by_key.items()}
+    live = kubectl.existing(names)
+    problems = {key: _problem(item, live.get(key)) for key, item in by_key.items()}
+    findings = [Finding(subject_of(names[key]), False, problem) for key, problem in problems.items() if problem]
+    return [*findings, *_unwritten(addon)], len(names), list(live.values())
+
+
+def check_release(addon: Deployed, kubectl: Kubectl) -> Found:
+    """The inventory names the release also after a first install that failed, which the state then lacks."""
+    resource, attempt = next(addon.with_id("release"), None), next(addon.with_id(ATTEMPT), None)
+    if resource:
+        namespace, name = resource.values["namespace"], resource.values["name"]
+    elif attempt:
+        namespace, name = parsed(attempt.values["yaml_body"])["data"]["release"].split("/")
+    else:
+        return [], 0, []
+    subject = f"Helm release {namespace}/{name}"
+    if not (release := read_release(kubectl, namespace, name)):
+        return [Finding(subject, False, "It is missing. A deploy installs it.")], 0, []
+    problem = why_stuck(release) or _why_not_the_apps(release, resource, attempt, kubectl)
+    findings = [Finding(subject, not problem, problem, release.latest.chart["version"])]
+    declared = release.latest.objects
+    live = kubectl.existing(declared)
+    secrets = secrets_of([(resource.values, resource.marks)] if resource else [], release)
+    # A failed revision may not have reached every object.
+    for key, item in declared.items() if release.latest.status == "deployed" else ():
+        if key not in live and not key.startswith(JOB_KEY):
+            findings.append(Finding(subject_of(item), False, f"It is missing. To make it again, run: {addon.repair}"))
+        elif key in live and (edits := edits_of(item, live[key])):
+            message = f"{_edited(edits)} {how_to_undo(item, edits, addon.repair, secrets)}"
+            findings.append(Finding(subject_of(live[key]), False, message))
+    # A Job may delete itself once it is done.
+    return findings, sum(key in live or not key.startswith(JOB_KEY) for key in declared), list(live.values())
+
+
+def _name_of(instance: Instance) -> Object:
+    values = instance.values
+    return make(values["api_version"], values["kind"], values["name"], values.get("namespace") or None)
+
+
+def _problem(instance: Instance, live: Object | None) -> str:
+    if live is None:
+        return "It is missing. A deploy makes it again."
+    if not (instance.is_watched or instance.id == "crds"):
+        return ""
+    # The provider saves an update in the state even if it was refused.
+    text = instance.values["yaml_body"]
+    revisions = [instance.declared] if instance.declared else _REVISION.findall(text)[-1:]
+    if not all(revision in annotations_of(live) for revision in revisions):
+        return _NOT_DEPLOYED
+    if instance.values["kind"] == "CustomResourceDefinition" or not (body := parsed(text)):
+        return ""
+    edits = edits_of(body, live, instance.values.get("ignore_fields") or ())
+    return f"{_edited(edits)} A deploy puts it back." if edits else ""
+
+
+def _unwritten(addon: Deployed) -> Iterator[Finding]:
+    """A record is replaced when write-only values change, and their writer then takes its time as a revision."""
+    by_name = {item.address.partition(".")[2]: item for item in addon.instances}
+    for name, record in by_name.items():
+        secret, _, role = name.rpartition("___")
+        if role == "written" and secret in by_name and (writer := by_name.get(f"{secret}___writer")):
+            is_written = re.sub(r"\D", "", record.values["input"]) == str(writer.values["set_wo_revision"])
+            if not is_written or record.declared not in (None, record.values["triggers_replace"][0]):
+                yield Finding(
+                    subject_of(_name_of(by_name[secret])),
+                    False,
+                    f"Its write-only values are not written. {_NOT_DEPLOYED}",
+                )
+
+
+def _why_not_the_apps(
+    release: LiveRelease, resource: Instance | None, attempt: Instance | None, kubectl: Kubectl
+) -> str:
+    inventory = kubectl.existing({ATTEMPT: _name_of(attempt)}).get(ATTEMPT, {}) if attempt else {}
+    written: Mapping[str, str] = inventory.get("data", {})
+    if (
+        attempt is None
+        or resource is None
+        or written.get("deployed_inputs") != (attempt.declared or written.get("inputs", ""))
+    ):
+        return _NOT_DEPLOYED
+    if written["revision"] != str(release.latest.number):
+        return (
+            f"It is at revision {release.latest.number}, and the last deploy that finished made {written['revision']}. "
+            "A deploy puts the app's version and values back."
+        )
+    return ""
+
+
+def _edited(edits: Sequence[Edit]) -> str:
+    """It names the fields, and never their values."""
+    more = f" and {len(edits) - _MOST_FIELDS} more" * (len(edits) > _MOST_FIELDS)
+    return f"Someone has changed {', '.join(edit.label for edit in edits[:_MOST_FIELDS])}{more}."

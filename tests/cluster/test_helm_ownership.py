@@ -1,0 +1,223 @@
+"""Whose release it is and whose its objects are, as only the cluster can tell."""
+
+import json
+import re
+
+import pytest
+from cdktf import TerraformHclModule
+
+from kube_addons import Cluster, RemovalPolicy
+from kube_addons_providers.helm import HelmProvider
+from kube_addons_providers.kubectl import KubectlProvider
+
+from ..support import charts, samples
+from ..support.apps import manifests, together
+from ..support.charts import CLAIM, KEEP, Chart, annotated, when
+from ..support.commands import entries_in, in_process, live_diff, run_printed
+from ..support.edits import failure
+from ..support.rig import eventually
+
+DATA = samples.thing("v1", "PersistentVolumeClaim", "data", spec=CLAIM)
+RETAIN = {"kube-addons/removal": "retain"}
+BACKEND = {"service": {"name": "web", "port": {"number": 80}}}
+SHOP = {
+    "values.yaml": {"replicas": 1, "installCRDs": True},
+    "templates/web.yaml": samples.dump([samples.workload("web", replicas=7)]).replace("7", "{{ .Values.replicas }}"),
+    "templates/ingress.yaml": when(
+        "ingress", samples.thing("networking.k8s.io/v1", "Ingress", "web", spec={"defaultBackend": BACKEND})
+    ),
+}
+MODULE = """
+variable "repository" {}
+resource "helm_release" "this" {
+  count            = 1
+  name             = "moduled"
+  namespace        = "moduled"
+  create_namespace = true
+  repository       = var.repository
+  chart            = "moduled"
+  version          = "1.0.0"
+  set              = [{ name = "replicas", value = "2" }]
+}
+"""
+
+
+def adopted(rig, folder, *arguments):
+    """The app that `kube-addons adopt` prints, and its steps."""
+    result = in_process("adopt", *arguments, "--out", folder, env=rig.workspace.environment)
+    assert result.returncode == 0, result.stderr
+    return (lambda stack, cluster: exec(result.stdout, {"stack": stack, "cluster": cluster})), result.stderr
+
+
+def test_a_release_of_the_helm_cli_or_of_a_module_is_taken_over_only_when_asked_and_then_nothing_changes(rig, tmp_path):
+    shop, moduled = Chart(rig), Chart(rig, "moduled")
+    contents = {**SHOP, "templates/crds.yaml": when("installCRDs", shop.crd("Widget"))}
+    shop.publish(contents)
+    newer = shop.publish({**contents, "templates/old.yaml": when("store", DATA)}, "2.0.0")
+    moduled.publish(SHOP)
+    settings = "--set=replicas=3,ingress=true,store=true,password=a-marker"
+    rig.sandbox.run("helm", "install", "shop", newer, "--namespace=shop", "--create-namespace", settings, "--wait")
+    rig.apply_as("user", shop.thing("Widget", namespace="shop"))
+    (tmp_path / "module").mkdir()
+    (tmp_path / "module/main.tf").write_text(MODULE)
+
+    def with_module(stack, _):
+        HelmProvider(stack, "helm", kubernetes={"config_path": str(rig.cluster.kubeconfig)})
+        variables = {"repository": f"{rig.mirror.url}/charts.example.com"}
+        TerraformHclModule(stack, "addons", source=str(tmp_path / "module"), variables=variables)
+
+    rig.apply(with_module)
+    old = rig.workspace
+    (tmp_path / "old.tfstate").write_text(rig.state())
+    kinds = "crds,widgets,deployments,pods,pvc,ingresses"
+    before, deleted = rig.uids(kinds), rig.deleted()
+    rig.start_over()
+
+    misnamed = failure(rig.load(shop.app(crd_switch="installCRDs", release_name="store")).plan)
+    assert "widgets.shop.example.com belong to the release shop/shop" in misnamed
+    older = shop.app(crd_switch="installCRDs")
+    assert run_printed(rig, failure(rig.load(older).plan)) == 1
+
+    def with_own_providers(stack, _):
+        path = str(rig.cluster.kubeconfig)
+        own = {
+            "kubectl": KubectlProvider(stack, "k", config_path=path),
+            "helm": HelmProvider(stack, "h", kubernetes={"config_path": path}),
+        }
+        older(stack, Cluster.from_providers(stack, "own", **own))
+
+    assert "a release shop/shop that this state did not make" in failure(rig.load(with_own_providers).plan)
+
+    rig.load(shop.app(crd_switch="installCRDs", take_over=True))
+    result = live_diff(rig, "--fail-on=delete", "--full")
+    assert (result.returncode, "a-marker" in result.stdout) == (3, False)
+    for line in ("- Ingress shop/web", "version: 2.0.0 -> 1.0.0", "values.replicas: 3", "spec.replicas: 3 -> 1"):
+        assert line in result.stdout
+
+    from_cli, _ = adopted(rig, tmp_path, "shop/shop", "--chart", charts.REPOSITORY)
+    from_state, steps = adopted(rig, tmp_path, "--state", tmp_path / "old.tfstate")
+    assert "terraform state rm 'module.addons.helm_release.this[0]'" in steps
+    old.run("state rm", "module.addons.helm_release.this[0]")
+    old.destroy()
+    assert "holds core/PersistentVolumeClaim/shop/data" in failure(rig.load(from_cli).plan)
+    (values := tmp_path / "shop.shop.yaml").write_text(values.read_text().replace("store: true", "store: false"))
+    rig.deploy(together(from_cli, from_state))
+    assert (rig.uids(kinds), rig.deleted()) == (before, deleted)
+    assert (shop.received()["password"], moduled.received()["replicas"]) == ("a-marker", 2)
+
+
+@pytest.mark.usefixtures("engine")
+def test_a_stack_of_releases_alone_stops_at_the_wrong_cluster_and_can_hand_a_release_to_another_state(rig, tmp_path):
+    (shop := Chart(rig)).publish({"values.yaml": {"tier": "none", "verbose": False}})
+    rig.apply(shop.app(values={"tier": "staging"}))
+    staging, state = rig.workspace, rig.state()
+    rig.start_over()
+    # To the first state, this is now production's cluster.
+    rig.deploy(shop.app(take_over=True))
+    assert shop.received()["tier"] == "none"
+    for step in (staging.plan, staging.destroy):
+        assert "probably the wrong cluster" in failure(step)
+
+    # The same, where the Helm CLI has made the release.
+    rig.kubectl("delete", "configmap", "kube-addons.shop.shop")
+    for step in (staging.plan, staging.destroy):
+        assert "without the ConfigMap kube-addons.shop.shop" in failure(step)
+
+    (tmp_path / "old.tfstate").write_text(state)
+    _, steps = adopted(rig, tmp_path, "--state", tmp_path / "old.tfstate", "--chart", charts.REPOSITORY)
+    staging.run("state rm", *re.search("terraform state rm (.*)", steps)[1].split())
+    assert "helm_release" not in staging.run("state list")
+    assert shop.received()["tier"] == "none"
+
+
+def secret(name, namespace=None):
+    return samples.thing("v1", "Secret", name, namespace, stringData={"a": "b"})
+
+
+def test_an_object_that_changes_its_owner_keeps_its_uid_by_the_steps_that_the_plan_prints(rig):
+    first, second, named = (Chart(rig, name) for name in ("first", "second", "named"))
+    names = ("to-manifest", "to-chart", "to-release")
+    for chart in (first, second):
+        chart.publish({f"templates/{name}.yaml": when(name.replace("-", "_"), secret(name, "first")) for name in names})
+    named.publish({"templates/claim.yaml": annotated(DATA, KEEP)})
+    start = first.app(values={"to_manifest": True, "to_release": True})
+    rig.apply(together(start, named.app(), manifests([samples.namespace("first"), secret("to-chart", "first")])))
+
+    def uids():
+        return {key: uid for key, uid in rig.uids("secrets,pvc").items() if not key[2].startswith("sh.helm")}
+
+    def moved(**options):
+        return together(
+            first.app(values={"to_chart": True}, **options),
+            second.app(values={"to_release": True}, **options),
+            named.app(release_name="renamed", **options),
+            manifests([samples.namespace("first"), secret("to-manifest", "first")]),
+        )
+
+    before, message = uids(), failure(rig.load(moved()).plan)
+    for finding in (
+        "core/Secret/first/to-manifest goes from the release first/first",
+        "core/Secret/first/to-release goes from the release first/first",
+        "core/Secret/first/to-chart goes from a manifest to the release first/first",
+        "The uninstall of named/named would delete core/ConfigMap/named/received",
+        "core/PersistentVolumeClaim/named/data exists, and does not belong to the release named/renamed",
+    ):
+        assert finding in message
+    retained = annotated(secret("to-chart", "first"), RETAIN)
+    rig.apply(together(start, named.app(), manifests([samples.namespace("first"), retained])))
+    assert run_printed(rig, message) == 4
+    rig.deploy(moved(take_over=True))
+    assert uids() == before
+
+    twice = manifests([secret("to-chart", "first")], "twice")
+    assert "has a second owner" in failure(rig.load(together(moved(take_over=True), twice)).plan)
+
+
+def own(rig, kind, name, owner):
+    """As an operator would."""
+    reference = {key: owner[key] for key in ("apiVersion", "kind")} | {
+        key: owner["metadata"][key] for key in ("name", "uid")
+    }
+    patch = json.dumps({"metadata": {"ownerReferences": [reference]}})
+    rig.kubectl("patch", kind, name, "-n", owner["metadata"]["namespace"], "--type=merge", "-p", patch)
+
+
+def test_claims_that_no_rendering_shows_stop_a_plan_a_removal_and_a_destroy(rig):
+    owning, hiding = Chart(rig, "owning"), Chart(rig, "hiding")
+    database = samples.dump([annotated(owning.thing("Database"), {"POLICY": "keep"})])
+    database = database.replace("POLICY", '{{ .Values.policy | default "none" }}')
+    owning.publish({"crds/a.yaml": owning.crd("Database"), "templates/a.yaml": database})
+    hidden = '{{- if .Capabilities.APIVersions.Has "apps/v1/Deployment" }}\n' + samples.dump([DATA]) + "{{- end }}\n"
+    hiding.publish({"templates/a.yaml": hidden})
+    rig.apply(together(owning.app(), hiding.app()))
+    rig.apply_as("operator", {**DATA, "metadata": {"name": "data", "namespace": "owning"}})
+    rig.apply_as(
+        "operator",
+        {**(logs := charts.deleting_claims("logs")), "metadata": {**logs["metadata"], "namespace": "owning"}},
+    )
+    for kind, name in (("pvc", "data"), ("statefulset", "logs")):
+        own(rig, kind, name, rig.get("database", "first", "owning"))
+    eventually(
+        lambda: (rig.get("pvc", "storage-logs-0", "owning") or {"metadata": {}})["metadata"].get("ownerReferences")
+    )
+
+    messages = [failure(rig.workspace.destroy), failure(rig.load(hiding.app(enabled=False)).plan)]
+    for message in messages:
+        assert "Helm would delete core/PersistentVolumeClaim/hiding/data of the release hiding/hiding" in message
+        for claim in ("data", "storage-logs-0"):
+            assert f"PersistentVolumeClaim/owning/{claim} with owning.example.com/Database/owning/first" in message
+
+    agreed = {"removal": RemovalPolicy.DESTROY}
+    rig.apply(together(owning.app(**agreed), hiding.app(**agreed)))
+    rig.load(hiding.app(enabled=False, **agreed))
+    deleted = {
+        name
+        for action, kind, name in entries_in(live_diff(rig, "--format=json"))
+        if (action, kind) == ("deleted", "PersistentVolumeClaim")
+    }
+    assert deleted == {"hiding/data", "owning/data", "owning/storage-logs-0"}
+
+    kept = owning.app(values={"policy": "helm.sh/resource-policy"})
+    rig.apply(together(kept, hiding.app(**agreed)))
+    rig.workspace.destroy()
+    assert rig.names("pvc", "owning") == ["data", "storage-logs-0"]
