@@ -1,11 +1,30 @@
-"""The apps whose deploy is measured: ``flux``, ``calico``, and ``file`` or ``small`` for ``input.yaml``."""
+"""The measured apps: ``flux``, ``calico``, ``catalogue``, and ``file`` or ``small`` for ``input.yaml``."""
 
 import sys
 from pathlib import Path
+from typing import Any
 
 from cdktf import App, TerraformStack
 
-from kube_addons import Calico, Cluster, Flux, FluxInstall, GitRepository, HelmChart, Manifests, ManifestSource
+from kube_addons import (
+    Calico,
+    CertManager,
+    Cilium,
+    Cluster,
+    DnsProvider,
+    ExternalDns,
+    ExternalSecrets,
+    Flux,
+    FluxInstall,
+    GatewayApi,
+    GitRepository,
+    HelmChart,
+    KubePrometheusStack,
+    Manifests,
+    ManifestSource,
+    MetricsServer,
+    Traefik,
+)
 
 app = App()
 stack = TerraformStack(app, "bench")
@@ -18,9 +37,16 @@ elif "calico" in sys.argv:
     chart = Path("chart").absolute()
     chart.mkdir(exist_ok=True)
     (chart / "Chart.yaml").write_text("{apiVersion: v2, name: empty, version: 1.0.0}")
-    calico = Calico(stack, "calico", cluster=cluster, chart=HelmChart.local(chart))
-    # No baseline installs the release either.
-    calico.release.add_override("count", 0)
+    # No baseline installs a release, so this one is empty.
+    Calico(stack, "calico", cluster=cluster, chart=HelmChart.local(chart))
+elif "catalogue" in sys.argv:
+    after: dict[str, Any] = {"cluster": cluster, "depends_on": [Cilium(stack, "network", cluster=cluster)]}
+    needed = [GatewayApi(stack, "gateways", **after), CertManager(stack, "certificates", **after)]
+    Traefik(stack, "ingress", cluster=cluster, depends_on=needed)
+    ExternalDns(stack, "dns", provider=DnsProvider.route53(), **after)
+    ExternalSecrets(stack, "secrets", **after)
+    KubePrometheusStack(stack, "monitoring", **after)
+    MetricsServer(stack, "metrics", **after)
 else:
     Manifests(stack, "input", cluster=cluster, source=ManifestSource.file("input.yaml"), wait="small" not in sys.argv)
 app.synth()

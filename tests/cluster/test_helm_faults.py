@@ -108,14 +108,14 @@ def test_an_apply_fails_until_pods_are_ready_and_jobs_are_done_and_a_custom_reso
         impatient = {"helm": IMPATIENT} if type == "LoadBalancer" else {}
         return together(
             tolerant.app(values=values, **options),
-            job.app(values=values),
+            job.app(values=values, **options),
             custom.app(values={"type": type}, **impatient),
         )
 
     for type in ("ClusterIP", "LoadBalancer"):
         message = failure(rig.load(app(True, type)).apply)
         assert '___watch["apps/Deployment/tolerant/web"]' in message
-        assert "job is failed" in about("job", message)
+        assert "deadline exceeded" in about("job", message)
     assert rig.get("widget", "first", "custom")["spec"] == {"type": "LoadBalancer"}
     assert run_printed(rig, failure(rig.load(app(False, "ClusterIP")).plan)) == 1
     rig.deploy(app(False, "ClusterIP"))

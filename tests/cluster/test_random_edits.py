@@ -1,7 +1,6 @@
 """Random edits of an app, each applied to the cluster. RANDOM_EDITS=<seeds>x<steps> sets the run of `make test-all`."""
 
 import json
-import os
 import re
 import signal
 import subprocess
@@ -15,10 +14,8 @@ from kube_addons.sandbox._processes import spawned
 from ..support import random_edits
 from ..support.commands import entries, planned_json
 from ..support.edits import several
-from ..support.random_edits import EDITS, KINDS, PROTECTED, SPELLINGS, WIDGETS, App, Options
+from ..support.random_edits import EDITS, KINDS, PROTECTED, SEEDS, SPELLINGS, STEPS, WIDGETS, App, Options
 from ..support.repeats import repeated
-
-SEEDS, STEPS = map(int, os.environ.get("RANDOM_EDITS", "2x10").split("x"))
 
 
 class Watch:

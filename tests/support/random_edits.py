@@ -1,11 +1,13 @@
 """An app of several Manifests, and the edits that a user makes to one."""
 
+import os
 from dataclasses import dataclass, field, replace
 
 from kube_addons import RemovalPolicy
 
 from . import samples
 
+SEEDS, STEPS = map(int, os.environ.get("RANDOM_EDITS", "2x10").split("x"))
 RBAC = "rbac.authorization.k8s.io/v1"
 CLAIM = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
 SCALING = {"scaleTargetRef": {"apiVersion": "apps/v1", "kind": "Deployment", "name": "none"}, "maxReplicas": 3}

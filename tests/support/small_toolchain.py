@@ -1,4 +1,4 @@
-"""Node and Terraform alone, at the sandbox's versions: all that the tests of `make check` need."""
+"""Programs for the tests alone. Those of `make check` need only Node and Terraform, at the sandbox's versions."""
 
 import fcntl
 import shutil
@@ -11,17 +11,21 @@ PACKAGES = tuple(package for package in _PACKAGES if package.startswith(("nodejs
 
 
 def ensure_node_and_terraform():
-    """Installs them into the virtual environment, once, and returns the folder of the two programs."""
-    root = Path(sys.prefix, "-".join(PACKAGES).replace("=", "-"))
+    return ensure_programs(PACKAGES, "node", "terraform")
+
+
+def ensure_programs(packages, *programs):
+    """Installs them into the virtual environment, once, and returns the folder of the programs."""
+    root = Path(sys.prefix, "-".join(packages).replace("=", "-"))
     with Path(sys.prefix, "tools.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         # Linked last, so an install that was cut short starts over.
-        if not (root / "bin/terraform").exists():
-            print(f"Installing Node and Terraform into {root}", file=sys.stderr)
+        if not (root / "bin" / programs[-1]).exists():
+            print(f"Installing {' and '.join(programs)} into {root}", file=sys.stderr)
             shutil.rmtree(root, ignore_errors=True)
-            _install_conda(PACKAGES, root / "conda", root / "packages")
+            _install_conda(packages, root / "conda", root / "packages")
             shutil.rmtree(root / "packages")
             (root / "bin").mkdir()
-            for program in ("node", "terraform"):
+            for program in programs:
                 (root / "bin" / program).symlink_to(root / "conda/bin" / program)
     return root / "bin"

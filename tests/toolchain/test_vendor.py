@@ -220,6 +220,12 @@ def test_an_oci_chart_comes_from_its_registry_or_the_mirror(project):
     assert [path.read_bytes() for path in project.vendored.rglob("*.tgz")] == [CHART, CHART]
 
 
+def test_an_oci_chart_that_a_mirror_was_not_asked_for_says_so(project):
+    with serving(lambda request: Response(500)) as url:
+        project.write(release(f"HelmChart.oci('{url.replace('http', 'oci')}/charts/shop')"))
+        assert "The mirror was not asked, since it serves an OCI chart only with" in project.synth()
+
+
 def test_a_proxy_is_used(project):
     asked = []
     with serving(lambda request: asked.append(request.path) or Response(200, MANIFEST.encode())) as proxy:

@@ -44,3 +44,69 @@ def test_a_variable_is_needed_through_locals_data_sources_and_modules():
         "module.net",
         "var.project",
     }
+
+
+def conditions(**states):
+    return {"conditions": [{"type": kind, "status": state, "message": "Why."} for kind, state in states.items()]}
+
+
+GATEWAYS, ARGO = "gateway.networking.k8s.io/v1", "argoproj.io/v1alpha1"
+SYNCED = {"sync": {"status": "Synced"}}
+
+
+@pytest.mark.parametrize(
+    ("api_version", "kind", "bad", "reason", "good"),
+    [
+        ("v1", "PersistentVolumeClaim", {"phase": "Pending"}, "It is Pending, and has no volume.", {"phase": "Bound"}),
+        (
+            "v1",
+            "Service",
+            {"loadBalancer": {}},
+            "Its load balancer has no address.",
+            {"loadBalancer": {"ingress": [{}]}},
+        ),
+        ("v1", "Pod", {"phase": "Pending", **conditions(Ready="False")}, "It is Pending. Why.", {"phase": "Succeeded"}),
+        ("batch/v1", "Job", {"active": 1}, "It has not finished.", conditions(Complete="True")),
+        (
+            "monitoring.coreos.com/v1",
+            "Prometheus",
+            conditions(Available="Degraded", Reconciled="True"),
+            "Available is Degraded. Why.",
+            conditions(Available="True"),
+        ),
+        ("cert-manager.io/v1", "ClusterIssuer", {}, "Its controller has not reported on it yet.", READY),
+        (
+            GATEWAYS,
+            "Gateway",
+            conditions(Accepted="True", Programmed="False"),
+            "Programmed is False. Why.",
+            conditions(Programmed="True"),
+        ),
+        (
+            GATEWAYS,
+            "HTTPRoute",
+            {"parents": [conditions(Accepted="True"), conditions(ResolvedRefs="False")]},
+            "ResolvedRefs is False. Why.",
+            {"parents": [conditions(Accepted="True")]},
+        ),
+        (
+            ARGO,
+            "Application",
+            {"health": {"status": "Degraded"}, **SYNCED},
+            "It is Degraded and Synced.",
+            {"health": {"status": "Healthy"}, **SYNCED},
+        ),
+        ("example.com/v1", "Widget", conditions(Ready="True", Stalled="True"), "Stalled is True. Why.", READY),
+        (
+            "example.com/v1",
+            "Widget",
+            {**READY, "observedGeneration": 1},
+            "Its controller has not seen this version yet.",
+            {**READY, "observedGeneration": 2},
+        ),
+    ],
+)
+def test_each_kind_is_judged_by_what_it_reports(api_version, kind, bad, reason, good):
+    item = {**thing(api_version, kind, "a", spec={"type": "LoadBalancer"}), "metadata": {"name": "a", "generation": 2}}
+    first, second = judge_all([{**item, "status": status} for status in (bad, good)])
+    assert (first.ready, first.message, second.ready) == (False, reason, True)

@@ -14,6 +14,7 @@ from .._terraform.memory import NONCE, remembered
 from .._terraform.templates import condition, template
 from .cluster import ClusterReleases
 from .documents import bodies_in
+from .keys import command_to_keep
 from .release import Release
 from .repair import JUST_NOW, last_repair
 
@@ -72,7 +73,7 @@ class History:
             *(f"Helm has the release {self._release.id} as ", status, ", so an operation is running or was killed. "),
             *(
                 "If none is running, run this, and deploy again:\n  ",
-                choose(self._good.above(0), self._rollback, forget),
+                choose(self._good.above(0), self._undo, forget),
             ),
         )
 
@@ -84,7 +85,7 @@ class History:
             ~(has_failed & self.was_deployed) | is_harmless | self._repair.equals(JUST_NOW),
             f"The last upgrade of the release {self._release.id} failed. It added a field or an object, or changed a ",
             *("custom resource, and this upgrade would leave that in place. Undo it, and deploy again:\n  ",),
-            *(self._rollback, "\nTo leave it in place, apply once with -replace="),
+            *(self._undo, "\nTo leave it in place, apply once with -replace="),
             *(address_of(self._owner.elements[REPAIR]), "."),
         )
 
@@ -110,8 +111,14 @@ class History:
         return fn.max(self._last_good, _highest(deployed))
 
     @property
-    def _rollback(self) -> Expr:
-        return string(f"helm rollback {self._release.name} ", self._good, f" -n {self._release.namespace}")
+    def _undo(self) -> Expr:
+        """A rollback deletes the objects that the upgrade has added, which with take_over may be adopted ones."""
+        rollback = string(f"helm rollback {self._release.name} ", self._good, f" -n {self._release.namespace}")
+        if not self._release.take_over:
+            return rollback
+        key = variable("key")
+        added = For(key, in_=fn.setsubtract(self.written.keys("objects"), self.written.keys("deployed_objects")))
+        return fn.join("\n  ", fn.concat(added.to_list(command_to_keep(key)), [rollback]))
 
 
 def outline_of(manifest: Expr) -> Expr:

@@ -16,7 +16,7 @@ from ..._terraform.expressions import EACH_KEY, EACH_VALUE, Expr, For, Operand, 
 from ..._terraform.templates import condition, template
 from ..documents import key_of
 from ..inventory import Written
-from ..keys import for_kubectl, name_in, namespace_in, without_namespace
+from ..keys import command_to_keep, name_in, namespace_in, without_namespace
 from ..rendering import KEEP, KEEP_ANNOTATION, has_annotation, is_kept
 
 _ID, _RELEASE, _ITEM, _KEY = map(variable, ("id", "release", "item", "key"))
@@ -114,8 +114,7 @@ def _none_unseen(owner: Owner, releases: Expr, unkept: Expr) -> list[Condition]:
     is_unseen = ~fn.contains(release.attr("seen"), key)
     is_new = release.attr("is_new")
     dropped = For(_ITEM, in_=unkept, where=fn.try_(is_unseen & is_new, False))
-    command = string("  kubectl annotate ", for_kubectl(key), f" {KEEP_ANNOTATION}={KEEP} --overwrite")
-    commands = blocks.local("dropped", dropped.to_list(command))
+    commands = blocks.local("dropped", dropped.to_list(string("  ", command_to_keep(key))))
     hidden = For(_ITEM, in_=unkept, where=fn.try_(is_unseen & ~is_new & release.attr("is_retained"), False))
     names = blocks.local("hidden", hidden.to_list(string(key, " of the release ", _ITEM.attr("release"))))
     return [

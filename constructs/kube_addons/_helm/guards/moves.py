@@ -14,8 +14,8 @@ from ..._objects.removal import REMOVAL_ANNOTATION, RemovalPolicy
 from ..._terraform.expressions import EACH_KEY, EACH_VALUE, Expr, For, choose, fn, matches, string, variable
 from ..._terraform.templates import condition
 from ..inventory import Written, inventory_namespace
-from ..keys import for_kubectl, kind_in, name_in, namespace_in, without_namespace
-from ..rendering import KEEP, KEEP_ANNOTATION, has_annotation, is_kept
+from ..keys import command_to_keep, kind_in, name_in, namespace_in, without_namespace
+from ..rendering import has_annotation, is_kept
 from .data import release_of
 
 _ID, _RELEASE, _KEY, _VERSION, _MOVE = map(variable, ("id", "release", "key", "version", "move"))
@@ -99,7 +99,6 @@ def _all_may_leave(owner: Owner, declared: Expr, leaving: Expr, live: Expr) -> l
     key, id = _MOVE.attr("key"), _MOVE.attr("release")
     is_upgraded = fn.can(declared.at(id))
     unkept = For(_MOVE, in_=leaving, where=fn.can(live) & is_upgraded & ~is_kept(live))
-    keep = string("kubectl annotate ", for_kubectl(key), f" {KEEP_ANNOTATION}={KEEP} --overwrite")
     # An uninstall goes by the annotations in the chart, and not by those in the cluster.
     uninstalled = For(_MOVE, in_=leaving, where=fn.can(live) & ~is_upgraded)
     namespace, name = (fn.split("/", id).at(index) for index in range(2))
@@ -111,7 +110,9 @@ def _all_may_leave(owner: Owner, declared: Expr, leaving: Expr, live: Expr) -> l
         _none(
             owner,
             "leaving_an_upgrade",
-            unkept.to_list(string(key, " goes from the release ", id, " to another owner. Run:\n  ", keep)),
+            unkept.to_list(
+                string(key, " goes from the release ", id, " to another owner. Run:\n  ", command_to_keep(key))
+            ),
             "Helm would otherwise delete it. Then deploy again.",
         ),
         _none(
