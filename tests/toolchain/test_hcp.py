@@ -34,7 +34,7 @@ def test_it_plans_on_this_machine_and_starts_no_run(offline_workspace, tmp_path,
     stack = {"terraform": settings, "resource": {"terraform_data": {"a": {}}}}
     (offline_workspace.folder / "cdk.tf.json").write_text(json.dumps(stack))
     with serving(handle) as url:
-        services = f'"tfe.v2" = "{url}/api/v2/", "tfe.v2.1" = "{url}/api/v2/"'
+        services = ", ".join(f'"{name}" = "{url}/api/v2/"' for name in ("tfe.v2", "tfe.v2.1", "state.v2"))
         (tmp_path / "terraform.rc").write_text(f'host "{PLACE["hostname"]}" {{\n  services = {{ {services} }}\n}}\n')
         environment = {**offline_workspace.environment, "TF_CLI_CONFIG_FILE": str(tmp_path / "terraform.rc")}
         result = in_process("diff", offline_workspace.folder, env=environment)

@@ -74,9 +74,9 @@ def _walk(want: Any, have: Any, owners: _Owners, path: Path, label: str, ignored
 
 
 def _is_no_edit(want: Any, have: Any, owners: _Owners) -> bool:
-    # The API server stores no empty value.
-    if have is ABSENT:
-        return not want
+    # The API server stores no empty value. A field that it drops for a feature that is off still has its manager.
+    if have is ABSENT and not want:
+        return True
     return any(_APPLIERS.match(name.rpartition(" ")[0]) or _CONTROLLERS.match(name) for name in owners)
 
 

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from ..._objects.identity import JOB_KEY, object_key
+from ..._objects.identity import JOB_KEY, object_key, stage_of
 from ..._objects.inventory import ATTEMPT
+from ..._objects.normal import in_namespace
 from ..._objects.objects import Object, make
 from ..live.edits import Edit, edits_of
 from ..live.kubectl import Kubectl
@@ -65,7 +66,8 @@ def check_release(addon: Deployed, kubectl: Kubectl) -> Found:
 
 def _name_of(instance: Instance) -> Object:
     values = instance.values
-    return make(values["api_version"], values["kind"], values["name"], values.get("namespace") or None)
+    named = make(values["api_version"], values["kind"], values["name"], values.get("namespace") or None)
+    return in_namespace(named, "default" if stage_of(object_key(named)) != "custom" else None)
 
 
 def _problem(instance: Instance, live: Object | None) -> str:
