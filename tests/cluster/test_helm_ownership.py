@@ -13,7 +13,7 @@ from kube_addons_providers.kubectl import KubectlProvider
 from ..support import charts, samples
 from ..support.apps import manifests, together
 from ..support.charts import CLAIM, KEEP, Chart, annotated, when
-from ..support.commands import entries_in, in_process, live_diff, run_printed
+from ..support.commands import entries_in, in_process, live_diff, run_printed, unready
 from ..support.edits import failure
 from ..support.rig import eventually
 
@@ -40,6 +40,18 @@ resource "helm_release" "this" {
   set              = [{ name = "replicas", value = "2" }]
 }
 """
+
+
+def on_own_providers(rig, build):
+    def app(stack, _):
+        settings = {"config_path": str(rig.cluster.kubeconfig)}
+        own = {
+            "kubectl": KubectlProvider(stack, "k", **settings),
+            "helm": HelmProvider(stack, "h", kubernetes=settings),
+        }
+        build(stack, Cluster.from_providers(stack, "own", **own))
+
+    return app
 
 
 def adopted(rig, folder, *arguments):
@@ -77,18 +89,18 @@ def test_a_release_of_the_helm_cli_or_of_a_module_is_taken_over_only_when_asked_
     assert "widgets.shop.example.com belong to the release shop/shop" in misnamed
     older = shop.app(crd_switch="installCRDs")
     assert run_printed(rig, failure(rig.load(older).plan)) == 1
+    assert "a release shop/shop that this state did not make" in failure(rig.load(on_own_providers(rig, older)).plan)
 
-    def with_own_providers(stack, _):
-        path = str(rig.cluster.kubeconfig)
-        own = {
-            "kubectl": KubectlProvider(stack, "k", config_path=path),
-            "helm": HelmProvider(stack, "h", kubernetes={"config_path": path}),
-        }
-        older(stack, Cluster.from_providers(stack, "own", **own))
+    # The new chart has neither the Ingress, which goes to a manifest, nor the owner of a claim.
+    taking = shop.app(crd_switch="installCRDs", take_over=True)
+    own(rig, "pvc", "data", rig.get("ingress", "web", "shop"))
+    ingress = samples.thing("networking.k8s.io/v1", "Ingress", "web", "shop", spec={"defaultBackend": BACKEND})
+    message = failure(rig.load(together(taking, manifests([ingress]))).plan)
+    assert "networking.k8s.io/Ingress/shop/web goes from the release shop/shop" in message
+    assert "core/PersistentVolumeClaim/shop/data belongs to networking.k8s.io/Ingress/shop/web" in message
+    rig.kubectl("patch", "pvc", "data", "-n", "shop", "--type=merge", "-p", '{"metadata": {"ownerReferences": null}}')
 
-    assert "a release shop/shop that this state did not make" in failure(rig.load(with_own_providers).plan)
-
-    rig.load(shop.app(crd_switch="installCRDs", take_over=True))
+    rig.load(taking)
     result = live_diff(rig, "--fail-on=delete", "--full")
     assert (result.returncode, "a-marker" in result.stdout) == (3, False)
     for line in ("- Ingress shop/web", "version: 2.0.0 -> 1.0.0", "values.replicas: 3", "spec.replicas: 3 -> 1"):
@@ -117,6 +129,11 @@ def test_a_stack_of_releases_alone_stops_at_the_wrong_cluster_and_can_hand_a_rel
     assert shop.received()["tier"] == "none"
     for step in (staging.plan, staging.destroy):
         assert "probably the wrong cluster" in failure(step)
+
+    loaded, rig.workspace = rig.workspace, staging
+    assert "which this state has had, so it is probably" in failure(rig.load(shop.app(enabled=False)).plan)
+    rig.load(shop.app(values={"tier": "staging"}))
+    rig.workspace = loaded
 
     # The same, where the Helm CLI has made the release.
     rig.kubectl("delete", "configmap", "kube-addons.shop.shop")
@@ -171,6 +188,23 @@ def test_an_object_that_changes_its_owner_keeps_its_uid_by_the_steps_that_the_pl
 
     twice = manifests([secret("to-chart", "first")], "twice")
     assert "has a second owner" in failure(rig.load(together(moved(take_over=True), twice)).plan)
+
+
+def test_the_last_release_is_guarded_as_it_leaves_and_one_that_is_installed_anew_by_hand_is_put_back(rig):
+    archive = (shop := Chart(rig)).publish({})
+    rig.apply(app := on_own_providers(rig, shop.app(values={"by": "the app"})))
+    in_a_manifest = on_own_providers(rig, manifests([samples.config_map("received", "shop")]))
+    assert "The uninstall of shop/shop would delete core/ConfigMap/shop/received" in failure(
+        rig.load(in_a_manifest).plan
+    )
+
+    rig.sandbox.run("helm", "uninstall", "shop", "--namespace=shop")
+    rig.sandbox.run("helm", "install", "shop", archive, "--namespace=shop", "--set=by=hand")
+    rig.load(app)
+    assert "Someone has installed it anew" in unready(rig)["Helm release shop/shop"]
+    rig.workspace.apply(re.search(r"-replace=\S+_repair", failure(rig.workspace.plan))[0])
+    rig.assert_settled()
+    assert shop.received() == {"by": "the app"}
 
 
 def own(rig, kind, name, owner):

@@ -34,6 +34,7 @@ def with_every_kind_of_crd(chart, *versions, more=()):
     }
 
 
+@pytest.mark.long
 @pytest.mark.usefixtures("engine")
 class TestReleases(SideBySide):
     def case_crds_of_every_kind_come_first_are_upgraded_and_outlast_a_destroy(self, rig):
@@ -81,7 +82,7 @@ class TestReleases(SideBySide):
         ]
         for way in ("crd_switch=", "resource-policy: keep", "Manifests", "RemovalPolicy.DESTROY"):
             assert way in message
-        assert "apps/StatefulSet/risky/logs has spec.persistentVolumeClaimRetentionPolicy.whenDeleted" in message
+        assert "apps/StatefulSet/risky/logs has Delete in its persistentVolumeClaimRetentionPolicy" in message
 
         yield chart.app(removal=RemovalPolicy.DESTROY)
         assert rig.get("pvc", "data", "risky")["status"]["phase"] == "Bound"
@@ -219,6 +220,15 @@ class TestReleases(SideBySide):
         assert rig.get("statefulset", "db", "homely")["status"]["availableReplicas"] == 1
         yield Destroy()
         assert [name for name in rig.names("clusterroles,namespaces") if "homely" in name] == ["homely"]
+
+    def case_a_chart_may_delete_its_own_namespace_if_no_other_add_on_keeps_that(self, rig):
+        (chart := Chart(rig, "homeless")).publish({"templates/namespace.yaml": samples.namespace("homeless")})
+        release = chart.app(removal=RemovalPolicy.DESTROY)
+        message = yield PlanStops(together(release, manifests([samples.namespace("homeless")], "keeper")))
+        assert "core/Namespace/homeless would go with the release homeless/homeless" in message
+        yield release
+        yield Destroy()
+        assert rig.get("namespace", "homeless") is None
 
     def case_a_wrong_type_beside_a_secret_stops_the_plan_and_prints_no_value(self, rig):
         chart = Chart(rig, "mistyped")

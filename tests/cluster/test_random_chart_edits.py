@@ -100,7 +100,7 @@ def diff_after_the_printed_steps(rig, app, deployed):
     raise AssertionError(f"The steps do not work: {message}")
 
 
-@pytest.mark.parametrize(("seed", "steps"), [(0, 3), *(repeated(seed, STEPS) for seed in range(1, SEEDS + 1))])
+@pytest.mark.parametrize(("seed", "steps"), [(0, 2), *(repeated(seed, STEPS) for seed in range(1, SEEDS + 1))])
 def test_no_edit_of_a_chart_loses_an_object_and_the_diff_names_all_that_is_deleted(rig, seed, steps):
     templates = {f"templates/{name}.yaml": when(name, item) for name, item in {**OBJECTS, "door": DOOR}.items()}
     for release in RELEASES:

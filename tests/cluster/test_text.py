@@ -106,7 +106,8 @@ def test_any_text_option_survives_alone_and_beside_a_token(rig, batch):
     assert body("__Kustomization_")["spec"]["postBuild"]["substitute"] == by_name
     assert by_name.items() <= body("__RootSync_configsync")["spec"].items()
     assert base64.b64decode(body("root-sync-creds")["data"]["password"]).decode() == line
-    assert parse(resources["helm_release.cluster__Release__tigera-operator__tigera-operator"]["values"][1]) == by_name
+    _, *layers = resources["helm_release.cluster__Release__tigera-operator__tigera-operator"]["values"]
+    assert {name: value for layer in layers for name, value in parse(layer).items()} == by_name
     assert resources["github_repository_file.cluster__Flux__flux-system___sync_file"]["commit_message"] == line
     assert resources["github_repository_deploy_key.cluster__Flux__flux-system___deploy_key"]["title"] == line
     pod = body("Deployment__flux__helm-operator")["spec"]["template"]["spec"]

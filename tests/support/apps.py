@@ -77,7 +77,9 @@ def set_variables(workspace, **values):
 
 def planned(workspace, build, resource_type):
     """The arguments that Terraform plans for each resource of a type, by address."""
-    workspace.load(synth(build))
+    with tempfile.TemporaryDirectory() as folder:
+        stack = synth_to(Path(folder), build)
+        workspace.load(json.loads((stack / "cdk.tf.json").read_text()), assets=stack / "assets")
     return {
         change.address: change.after for change in workspace.plan().changes if change.address.startswith(resource_type)
     }

@@ -4,6 +4,7 @@ import io
 import json
 import os
 import re
+import shlex
 import subprocess
 import sys
 from contextlib import chdir, redirect_stderr, redirect_stdout
@@ -122,7 +123,9 @@ def entries_in(result):
 
 def unready(rig):
     """By its subject, the message of each finding of `kube-addons status` that is not ready."""
-    result = in_process("status", rig.workspace.folder, "--format=json", env=rig.workspace.environment)
+    # The rig has run the init, and another would have each later command hash the providers.
+    with mock.patch("kube_addons._stacks.terraform.Terraform.init"):
+        result = in_process("status", rig.workspace.folder, "--format=json", env=rig.workspace.environment)
     assert result.stdout, result.stderr
     findings = [finding for addon in json.loads(result.stdout)["addons"] for finding in addon["findings"]]
     found = {}
@@ -135,10 +138,10 @@ def unready(rig):
 def run_printed(rig, message):
     """Runs each kubectl or helm command of a plan's message, as a user would, and says how many there were."""
     commands = re.findall(
-        r"kubectl annotate .*? --overwrite|helm rollback \S+ \d+ -n [-\w]+"
+        r"kubectl annotate .*? --overwrite|helm (?:--\S+ )?(?:rollback \S+ \d+|uninstall \S+) -n [-\w]+"
         r"|kubectl delete (?:secret -n \S+ -l \S+|configmap -n \S+ \S+|secret \S+ -n \S+)",
         message,
     )
     for command in dict.fromkeys(commands):
-        rig.sandbox.run(*command.split())
+        rig.sandbox.run(*shlex.split(command))
     return len(set(commands))

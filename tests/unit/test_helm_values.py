@@ -1,11 +1,13 @@
 """Helm values on their way into a stack, and secrets on their way out of a diff."""
 
 import base64
+import json
+import re
 from functools import reduce
 
 import pytest
 
-from kube_addons import ConfigError, HelmChart, HelmOptions
+from kube_addons import Cluster, ConfigError, HelmChart, HelmOptions
 from kube_addons._commands.live.secrets import Secrets
 from kube_addons._helm.values import with_tokens_apart
 from kube_addons._options.mappings import merged
@@ -65,3 +67,14 @@ def test_a_secret_is_found_in_what_a_template_makes_of_it(text):
     live = {"token": "live-token", "image": {"tag": "v1.2"}, "replicas": 3, "name": "plain", "pin": 1234}
     secrets = Secrets([{"password": "p@ss word", "key": "line one\nline two"}], [{"name": "plain"}], [live])
     assert (secrets.is_in(text), secrets.is_in(["app:v1.2", 3, "plain", True])) == (True, False)
+
+
+def test_a_printed_command_names_the_context_of_its_cluster():
+    def build(stack, _):
+        charts.Chart().app()(stack, Cluster.from_kubeconfig(stack, "named", context="prod"))
+
+    text = json.dumps(synth(build))
+    assert (
+        "helm --kube-context=" in text,
+        re.findall(r'"(?:helm rollback|kubectl delete|kubectl annotate) ', text),
+    ) == (True, [])

@@ -52,10 +52,11 @@ def test_two_add_ons_that_disagree_on_a_field_of_a_namespace_are_refused():
         synth(together(labelled("a"), labelled("b")))
 
 
-def test_a_stateful_set_whose_claims_would_go_with_it_needs_the_users_word():
-    policy = {"whenDeleted": "Delete"}
+@pytest.mark.parametrize("field", ["whenDeleted", "whenScaled"])
+def test_a_stateful_set_whose_claims_would_go_with_it_needs_the_users_word(field):
+    policy = {field: "Delete"}
     database = samples.workload("db", kind="StatefulSet", persistentVolumeClaimRetentionPolicy=policy)
-    with pytest.raises(ConfigError, match=r"StatefulSet/db: spec.persistentVolumeClaimRetentionPolicy.whenDeleted"):
+    with pytest.raises(ConfigError, match=f"StatefulSet/db: spec.persistentVolumeClaimRetentionPolicy.{field}"):
         synth(manifests([database]))
     for agreed in (manifests([annotated(database, "destroy")]), manifests([database], removal=RemovalPolicy.DESTROY)):
         assert "cluster__StatefulSet__db" in synth(agreed)["resource"]["kubectl_manifest"]

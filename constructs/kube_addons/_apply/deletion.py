@@ -46,12 +46,14 @@ def refuse_loss_of_claims(kube_object: Object, policy: RemovalPolicy) -> None:
     """Kubernetes itself would delete them with their StatefulSet, and no plan would show that."""
     spec = kube_object.get("spec")
     retention = spec.get("persistentVolumeClaimRetentionPolicy") if isinstance(spec, Mapping) else None
-    goes_with_it = isinstance(retention, Mapping) and retention.get("whenDeleted") == "Delete"
-    if goes_with_it and policy is RemovalPolicy.RETAIN and own_policy(kube_object) is None:
-        raise ConfigError(
-            "spec.persistentVolumeClaimRetentionPolicy.whenDeleted is Delete, so its volume claims would go when it "
-            f"leaves the app. Set that to Retain, or agree with the annotation {REMOVAL_ANNOTATION}: destroy."
-        )
+    if not isinstance(retention, Mapping) or policy is RemovalPolicy.DESTROY or own_policy(kube_object) is not None:
+        return
+    for field, when in (("whenDeleted", "leaves the app"), ("whenScaled", "is scaled down")):
+        if retention.get(field) == "Delete":
+            raise ConfigError(
+                f"spec.persistentVolumeClaimRetentionPolicy.{field} is Delete, so its volume claims would go when it "
+                f"{when}. Set that to Retain, or agree with the annotation {REMOVAL_ANNOTATION}: destroy."
+            )
 
 
 def may_change_version(key: str) -> bool:

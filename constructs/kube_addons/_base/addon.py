@@ -20,6 +20,7 @@ from .._apply.sources import read_source
 from .._apply.survey import announce
 from .._cluster.cluster import Cluster
 from .._helm.chart import HelmChart
+from .._helm.cluster import releases_of
 from .._helm.options import HelmOptions
 from .._helm.values import Values
 from .._objects.removal import RemovalPolicy
@@ -69,6 +70,9 @@ class Addon(Construct):
             owner.depends_on = dependencies(owner, depends_on)
             follow_earlier_releases(owner, moved_from)
             announce(owner)
+            if "helm" in owner.cluster.providers:
+                # With that provider, Terraform can uninstall a release that has left the app.
+                releases_of(owner)
         self._place = order.place(owner, depends_on)
         self._made: list[Element] = []
         ends[self] = End(self._declare_end(), self._STANDS_ALONE)

@@ -14,6 +14,7 @@ from .._terraform.expressions import Expr, For, Operand, fn, literal, string, va
 from .._terraform.templates import template
 from .guards.data import nothing_lost
 from .guards.moves import nothing_lost_on_its_way
+from .guards.removal import LastRemoval, none_abandoned
 from .inventory import Written, inventory_namespace
 from .release import Release
 from .rendering import IS_STEADY, OBJECT, keys_of, versions_of
@@ -22,7 +23,7 @@ _clusters: WeakKeyDictionary[Inventory, "ClusterReleases"] = WeakKeyDictionary()
 
 
 def releases_of(owner: Owner) -> "ClusterReleases":
-    """Call it for a disabled add-on too, whose uninstall has to be guarded."""
+    """Call it wherever a release may have left the app, since its uninstall has to be guarded."""
     if owner.inventory not in _clusters:
         _clusters[owner.inventory] = ClusterReleases(owner)
     return _clusters[owner.inventory]
@@ -39,7 +40,8 @@ class ClusterReleases:
             label_selector=template(LABEL),
         )
         item, every = variable("item"), listing(blocks, owner, "inventories", lookup)
-        self._listed = For(item, in_=every).to_list(fn.try_(item.attr("data.release"), ""))
+        listed = self._listed = For(item, in_=every).to_list(fn.try_(item.attr("data.release"), ""))
+        self._removal = LastRemoval(blocks)
         own = For(item, in_=every, where=inventory.ownership.is_ours_or_absent(item))
         self._written = blocks.local("own_inventories", own.to_map(item.attr("data.release"), item.attr("data")))
         self._declared: dict[Any, Expr] = {}
@@ -47,8 +49,14 @@ class ClusterReleases:
         manifests = blocks.local("manifests", Expr((lambda: _manifests(inventory).code,)))
         self.check = blocks.stop_unless(
             "releases_check",
-            nothing_lost_on_its_way(owner, declared, self._written, manifests),
-            also_a_destroy=nothing_lost(owner, declared, self._written, manifests),
+            [
+                *nothing_lost_on_its_way(owner, declared, self._written, manifests),
+                none_abandoned(owner, declared, self._written),
+            ],
+            also_a_destroy=[
+                *nothing_lost(owner, declared, self._written, manifests),
+                self._removal.is_on_its_cluster(owner, listed, self._written),
+            ],
         )
         """Each release comes after this."""
 
@@ -63,6 +71,7 @@ class ClusterReleases:
         """``crds`` has the keys of those that the add-on takes out of the chart, and ``needs`` of its own objects."""
         if not owner.enabled:
             return
+        self._removal.add(release.id)
         is_kept = OBJECT.attr("is_kept")
         facts: dict[str, Operand] = {
             "removal": owner.removal.value,
@@ -82,7 +91,11 @@ def _manifests(inventory: Inventory) -> Expr:
     """Call it at synth, when every add-on is known."""
     return literal(
         {
-            string(key).code: {"version": item.written["apiVersion"], "is_retained": item.is_retained}
+            string(key).code: {
+                "version": item.written["apiVersion"],
+                "is_retained": item.is_retained,
+                "is_write_only": item.withheld is not None,
+            }
             for key, item in inventory.objects.items()
         }
     )

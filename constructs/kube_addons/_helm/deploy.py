@@ -58,10 +58,13 @@ def deploy(
     resource = declare_release(
         owner, release, layers, history, after=[attempt, on_its_cluster, marks], wait=wait, skip_crds=skip_crds
     )
+    deployed_at = unmarked(reference(resource).attr("metadata.last_deployed"))
     done = {
         **{f"deployed_{name}": value for name, value in {**tried, "removal": owner.removal.value}.items()},
         "revision": unmarked(reference(resource).attr("metadata.revision")),
+        "deployed_at": deployed_at,
         "overtaken": history.overtaken,
     }
-    write_result(owner, release, done, [resource, await_workloads(owner, release, objects)])
+    waits = await_workloads(owner, release, objects)
+    write_result(owner, release, done, [resource, waits], only_if=history.is_not_installed_anew(deployed_at))
     return resource

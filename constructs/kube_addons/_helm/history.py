@@ -10,11 +10,11 @@ from .._objects.identity import BUILT_IN_GROUPS
 from .._objects.inventory import REPAIR, inventory_name
 from .._terraform.blocks import address_of, reference
 from .._terraform.expressions import Expr, For, choose, fn, matches, string, variable
-from .._terraform.memory import NONCE, remembered
+from .._terraform.memory import NONCE, PLAN_TIME, remembered
 from .._terraform.templates import condition, template
 from .cluster import ClusterReleases
+from .commands import command_to_keep, helm, kubectl
 from .documents import bodies_in
-from .keys import command_to_keep
 from .release import Release
 from .repair import JUST_NOW, last_repair
 
@@ -67,7 +67,7 @@ class History:
     def is_not_locked(self) -> Condition:
         name, namespace = self._release.name, self._release.namespace
         status = fn.lookup(self._statuses, self._latest, "")
-        forget = string(f"kubectl delete secret sh.helm.release.v1.{name}.v", self._latest, f" -n {namespace}")
+        forget = kubectl(self._owner, f"delete secret sh.helm.release.v1.{name}.v", self._latest, f" -n {namespace}")
         return condition(
             ~fn.startswith(status, "pending-"),
             *(f"Helm has the release {self._release.id} as ", status, ", so an operation is running or was killed. "),
@@ -104,6 +104,16 @@ class History:
             *("apply once with -replace=", address_of(witness), "."),
         )
 
+    def is_not_installed_anew(self, deployed_at: Expr) -> Condition:
+        """After an uninstall the revisions start again, so no later one tells of an install by hand. Its time does."""
+        is_recorded = fn.contains(["", fn.tostring(deployed_at)], self.written.text("deployed_at"))
+        is_of_this_run = fn.timecmp(fn.timeadd("1970-01-01T00:00:00Z", string(deployed_at, "s")), PLAN_TIME).above(-1)
+        return condition(
+            is_recorded | is_of_this_run,
+            f"Someone has installed the release {self._release.id} anew, so it may have other values than the app. To ",
+            *("put the app's back, apply once with -replace=", address_of(self._owner.elements[REPAIR]), "."),
+        )
+
     @property
     def _good(self) -> Expr:
         number, status = variable("number"), variable("status")
@@ -113,12 +123,12 @@ class History:
     @property
     def _undo(self) -> Expr:
         """A rollback deletes the objects that the upgrade has added, which with take_over may be adopted ones."""
-        rollback = string(f"helm rollback {self._release.name} ", self._good, f" -n {self._release.namespace}")
+        rollback = helm(self._owner, f"rollback {self._release.name} ", self._good, f" -n {self._release.namespace}")
         if not self._release.take_over:
             return rollback
         key = variable("key")
         added = For(key, in_=fn.setsubtract(self.written.keys("objects"), self.written.keys("deployed_objects")))
-        return fn.join("\n  ", fn.concat(added.to_list(command_to_keep(key)), [rollback]))
+        return fn.join("\n  ", fn.concat(added.to_list(command_to_keep(self._owner, key)), [rollback]))
 
 
 def outline_of(manifest: Expr) -> Expr:

@@ -8,6 +8,7 @@ plan also finds those of releases that have left the app.
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from kube_addons_providers.arguments import Condition
 from kube_addons_providers.elements import Element, SmallDataSource, SmallResource
 from kube_addons_providers.kubectl import Manifest
 
@@ -63,8 +64,11 @@ def write_attempt(
     return element
 
 
-def write_result(owner: Owner, release: Release, data: Mapping[str, Operand], after: Dependencies) -> Element:
-    return owner.declare_helper(RESULT, _part(owner, release, RESULT, data, ()), after)
+def write_result(
+    owner: Owner, release: Release, data: Mapping[str, Operand], after: Dependencies, *, only_if: Condition
+) -> Element:
+    arguments = replace(_part(owner, release, RESULT, data, ()), lifecycle={"precondition": [only_if]})
+    return owner.declare_helper(RESULT, arguments, after)
 
 
 def _part(

@@ -24,7 +24,7 @@ OBJECT = variable("object")
 """Stands for one item of what ``objects_in`` gives."""
 
 _SINGLE_VALUES = ("set", "set_list", "set_sensitive")
-_AS_THE_RELEASE = (
+AS_THE_RELEASE = (
     *("name", "namespace", "chart", "repository", "version", "devel", "dependency_update", "disable_webhooks"),
     *("keyring", "verify", *_SINGLE_VALUES),
 )
@@ -64,7 +64,7 @@ def render(
 
 def _as_the_release(owner: Owner, release: Release, *, at_plan: bool) -> dict[str, object]:
     given = arguments_of(cast(TerraformResource, owner.elements["release"]))
-    arguments = {name: value for name, value in given.items() if name in _AS_THE_RELEASE}
+    arguments = {name: value for name, value in given.items() if name in AS_THE_RELEASE}
     for name in arguments.keys() & _SINGLE_VALUES if at_plan else ():
         items = arguments[name] if isinstance(arguments[name], list) else []
         arguments[name] = [item for item in items if not may_wait(owner.stack, item)]
@@ -92,7 +92,9 @@ def objects_in(manifest: Expr, namespace: Expr) -> Expr:
         "api_version": item.attr("apiVersion"),
         "is_hook": is_hook,
         "is_kept": choose(is_hook, kind.equals("CustomResourceDefinition"), ~is_list & is_kept(item)),
-        "deletes_claims": only_when(kind.equals("StatefulSet"), matches(r"whenDeleted\W+Delete", body), False),
+        "deletes_claims": only_when(
+            kind.equals("StatefulSet"), matches(r"when(?:Deleted|Scaled)\W+Delete", body), False
+        ),
         "is_aggregated": only_when(kind.equals("ClusterRole"), matches("clusterRoleSelectors", body), False),
         "may_lack_pods": only_when(kind.equals("Deployment"), matches(_MAY_LACK_PODS, body), kind.equals("DaemonSet")),
     }

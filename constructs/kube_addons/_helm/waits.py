@@ -10,6 +10,7 @@ from .._apply.lookups import listing
 from .._apply.owner import Owner
 from .._apply.rollout import ENDED, SUCCEEDED
 from .._apply.waits import WHOLE_OBJECT
+from .._objects.identity import NAMESPACE_KEY
 from .._objects.inventory import inventory_name
 from .._options.tokens import STAND_IN
 from .._terraform.blocks import reference
@@ -36,8 +37,12 @@ _KINDS = f"^(?:{'|'.join(ENDED)})/"
 
 
 def helm_waits(owner: Owner, release: Release, objects: Expr) -> Expr:
-    """The provider has one flag for the install and the uninstall, which would wait for a role that has come back."""
-    return release.flag(owner, "wait") & fn.length(keys_of(objects, COMES_BACK)).equals(0)
+    """The provider has one flag for the install and the uninstall.
+
+    The uninstall would wait for a role that has come back, or lose its own record with the release's namespace.
+    """
+    takes_its_record = OBJECT.attr("key").equals(NAMESPACE_KEY + release.namespace) & ~OBJECT.attr("is_kept")
+    return release.flag(owner, "wait") & fn.length(keys_of(objects, COMES_BACK | takes_its_record)).equals(0)
 
 
 def await_workloads(owner: Owner, release: Release, objects: Expr) -> Element:

@@ -124,6 +124,11 @@ def matches(pattern: str, text: Operand) -> Expr:
     return fn.can(fn.regex(pattern, text))
 
 
+def spread(items: Expr) -> Expr:
+    """The items of a list as the last arguments of a function."""
+    return _code(items, "...")
+
+
 def unmarked(value: Expr) -> Expr:
     """The value, no longer sensitive. It need not have been."""
     return fn.nonsensitive(fn.sensitive(value))

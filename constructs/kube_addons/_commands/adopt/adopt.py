@@ -144,7 +144,9 @@ def _addresses_of(release: Entry, state: Sequence[Entry]) -> list[str]:
 
 
 def _steps(folder: Path | None, leaving: Sequence[str]) -> list[str]:
-    secrets = f"Look for secrets in {folder} before you commit it. Pass each as a sensitive variable in `values`."
+    secrets = (
+        f"Look for secrets in the folder {folder} before you commit it. Pass each as a sensitive variable in `values`."
+    )
     let_go = (
         "Take the releases out of the old configuration. Its next apply would uninstall them, so first run there:\n"
         f"   {shlex.join(['terraform', 'state', 'rm', *leaving])}"

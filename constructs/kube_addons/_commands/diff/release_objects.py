@@ -69,7 +69,7 @@ class ReleaseObjects:
 
     def _drifted(self, key: str, declared: Object, live: Object, edits: list[Edit]) -> Entry:
         entry = _entry("drifted", key, live, [OF_THE_RELEASE, "edited in the cluster, which the deploy leaves"])
-        entry.warnings.append(how_to_undo(declared, edits, self._repair, self._secrets))
+        entry.warnings.append(how_to_undo(declared, edits, self._repair, self._secrets, self._kubectl))
         self._add_edits(entry, key, edits)
         return entry
 

@@ -9,7 +9,6 @@ from ..._objects.inventory import ATTEMPT, REPAIR, RESULT
 from ..._options.mappings import merged
 from ..live.kubectl import ReadError
 from ..live.releases import LiveRelease, read_release
-from ..live.repairs import why_stuck
 from ..live.secrets import Secrets, layers_of, secrets_of
 from ..live.values import parsed
 from .clusters import Clusters
@@ -61,8 +60,8 @@ class Releases:
         secrets, repair = secrets_of(_sides(change), live), f"terraform_data.{change.subject}___{REPAIR}"
         objects = ReleaseObjects(kubectl, live, secrets, clusters.repair(repair))
         entries = [] if change.is_no_op else [self._release(change, live, secrets)]
-        if live and entries and (problem := why_stuck(live)):
-            entries[0].notes.append(problem.partition(".")[0].lower())
+        if live and entries and live.latest.status != "deployed":
+            entries[0].notes.append(f"revision {live.latest.number} is {live.latest.status}")
         if "delete" in change.actions:
             entries += objects.uninstall(live.latest) if live else ()
         elif change.actions == ["no-op"]:

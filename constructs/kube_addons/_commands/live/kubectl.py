@@ -3,11 +3,12 @@
 import base64
 import json
 import os
+import shlex
 import shutil
 import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from ..._objects.identity import is_cluster_wide, object_key
 from ..._objects.objects import Object, make
@@ -51,6 +52,11 @@ class Kubectl:
     def environment(self) -> dict[str, str]:
         """In it, Helm finds the same kubeconfig."""
         return {**os.environ, "KUBECONFIG": os.pathsep.join(map(str, self._files))}
+
+    def command(self, program: Literal["kubectl", "helm"], *arguments: str) -> str:
+        """For the user to run, on this cluster and not on the shell's current one."""
+        flag = "--kube-context" if program == "helm" else "--context"
+        return shlex.join([program, *[f"{flag}={self.context}"] * bool(self.context), *arguments])
 
     def check_reachable(self) -> None:
         if not shutil.which("kubectl"):

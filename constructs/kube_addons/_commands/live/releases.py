@@ -5,6 +5,7 @@ import gzip
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import cached_property
 from typing import Any
 
@@ -27,6 +28,11 @@ class Revision:
     @property
     def status(self) -> str:
         return str(self.record["info"]["status"])
+
+    @property
+    def deployed_at(self) -> int:
+        """In seconds since 1970, as the provider gives it."""
+        return int(datetime.fromisoformat(self.record["info"]["last_deployed"]).timestamp())
 
     @property
     def chart(self) -> Mapping[str, Any]:

@@ -9,16 +9,18 @@ from typing import Any
 from ..._objects.identity import is_cluster_wide, object_key, stage_of
 from ..._objects.objects import Object
 from .edits import Edit
+from .kubectl import Kubectl
 from .releases import LiveRelease
 from .secrets import Secrets
 
 
 def repair_command(folder: Path, program: str, record: str) -> str:
     """It has Helm upgrade the release to what it is."""
-    return shlex.join([program, f"-chdir={folder}", "apply", f"-replace={record}"])
+    place = folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder
+    return shlex.join([program, f"-chdir={place}", "apply", f"-replace={record}"])
 
 
-def how_to_undo(declared: Object, edits: Sequence[Edit], repair: str, secrets: Secrets) -> str:
+def how_to_undo(declared: Object, edits: Sequence[Edit], repair: str, secrets: Secrets, kubectl: Kubectl) -> str:
     """An upgrade puts back the fields of a built-in kind. Of a custom one it sends only what the chart changes."""
     key = object_key(declared)
     if stage_of(key) not in ("custom", "crds") and not any(edit.is_default for edit in edits):
@@ -30,20 +32,23 @@ def how_to_undo(declared: Object, edits: Sequence[Edit], repair: str, secrets: S
     for edit in edits:
         _add(patch, declared, edit)
     if secrets.is_in(patch):
-        return f"Put back what `helm get manifest` shows, with: {shlex.join(['kubectl', 'edit', *target])}"
-    return f"To put it back, run: {shlex.join(['kubectl', 'patch', *target, '--type=merge', '-p', json.dumps(patch)])}"
+        return f"Put back what `helm get manifest` shows, with: {kubectl.command('kubectl', 'edit', *target)}"
+    return (
+        f"To put it back, run: {kubectl.command('kubectl', 'patch', *target, '--type=merge', '-p', json.dumps(patch))}"
+    )
 
 
-def why_stuck(release: LiveRelease) -> str:
+def why_stuck(release: LiveRelease, kubectl: Kubectl) -> str:
     """It is empty if the last revision is deployed. Helm's own description may quote a value, so it is not shown."""
-    latest, place = release.latest, f"-n {release.namespace}"
+    latest, place = release.latest, ("-n", release.namespace)
     state = f"Revision {latest.number} is {latest.status}."
-    rollback = release.good and f"helm rollback {release.name} {release.good.number} {place}"
+    rollback = release.good and kubectl.command("helm", "rollback", release.name, str(release.good.number), *place)
     if latest.status.startswith("pending-"):
-        command = rollback or f"kubectl delete secret sh.helm.release.v1.{release.name}.v{latest.number} {place}"
+        record = f"sh.helm.release.v1.{release.name}.v{latest.number}"
+        command = rollback or kubectl.command("kubectl", "delete", "secret", record, *place)
         return f"{state} If no operation is running, deploy again after: {command}"
     if latest.status.startswith("uninstall"):
-        return f"{state} To finish that, run: helm uninstall {release.name} {place}"
+        return f"{state} To finish that, run: {kubectl.command('helm', 'uninstall', release.name, *place)}"
     if latest.status == "failed":
         return f"{state} Mend the cause and deploy again" + (f", or go back with: {rollback}" if rollback else ".")
     return ""

@@ -48,7 +48,7 @@ def check_release(addon: Deployed, kubectl: Kubectl) -> Found:
     subject = f"Helm release {namespace}/{name}"
     if not (release := read_release(kubectl, namespace, name)):
         return [Finding(subject, False, "It is missing. A deploy installs it.")], 0, []
-    problem = why_stuck(release) or _why_not_the_apps(release, resource, attempt, kubectl)
+    problem = why_stuck(release, kubectl) or _why_not_the_apps(release, resource, attempt, kubectl, addon.repair)
     findings = [Finding(subject, not problem, problem, release.latest.chart["version"])]
     declared = release.latest.objects
     live = kubectl.existing(declared)
@@ -58,7 +58,7 @@ def check_release(addon: Deployed, kubectl: Kubectl) -> Found:
         if key not in live and not key.startswith(JOB_KEY):
             findings.append(Finding(subject_of(item), False, f"It is missing. To make it again, run: {addon.repair}"))
         elif key in live and (edits := edits_of(item, live[key])):
-            message = f"{_edited(edits)} {how_to_undo(item, edits, addon.repair, secrets)}"
+            message = f"{_edited(edits)} {how_to_undo(item, edits, addon.repair, secrets, kubectl)}"
             findings.append(Finding(subject_of(live[key]), False, message))
     # A Job may delete itself once it is done.
     return findings, sum(key in live or not key.startswith(JOB_KEY) for key in declared), list(live.values())
@@ -102,7 +102,7 @@ def _unwritten(addon: Deployed) -> Iterator[Finding]:
 
 
 def _why_not_the_apps(
-    release: LiveRelease, resource: Instance | None, attempt: Instance | None, kubectl: Kubectl
+    release: LiveRelease, resource: Instance | None, attempt: Instance | None, kubectl: Kubectl, repair: str
 ) -> str:
     inventory = kubectl.existing({ATTEMPT: _name_of(attempt)}).get(ATTEMPT, {}) if attempt else {}
     written: Mapping[str, str] = inventory.get("data", {})
@@ -112,11 +112,13 @@ def _why_not_the_apps(
         or written.get("deployed_inputs") != (attempt.declared or written.get("inputs", ""))
     ):
         return _NOT_DEPLOYED
-    if written["revision"] != str(release.latest.number):
+    if release.latest.number > int(written["revision"]):
         return (
             f"It is at revision {release.latest.number}, and the last deploy that finished made {written['revision']}. "
             "A deploy puts the app's version and values back."
         )
+    if written["deployed_at"] != str(release.latest.deployed_at):
+        return f"Someone has installed it anew. To put the app's version and values back, run: {repair}"
     return ""
 
 

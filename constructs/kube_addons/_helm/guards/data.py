@@ -14,9 +14,10 @@ from ..._objects.identity import CRD_KEY
 from ..._objects.removal import REMOVAL_ANNOTATION, RemovalPolicy
 from ..._terraform.expressions import EACH_KEY, EACH_VALUE, Expr, For, Operand, choose, fn, literal, string, variable
 from ..._terraform.templates import condition, template
+from ..commands import command_to_keep
 from ..documents import key_of
 from ..inventory import Written
-from ..keys import command_to_keep, name_in, namespace_in, without_namespace
+from ..keys import name_in, namespace_in, without_namespace
 from ..rendering import KEEP, KEEP_ANNOTATION, has_annotation, is_kept
 
 _ID, _RELEASE, _ITEM, _KEY = map(variable, ("id", "release", "item", "key"))
@@ -36,6 +37,7 @@ def nothing_lost(owner: Owner, declared: Expr, written: Expr, manifests: Expr) -
         *_none_unseen(owner, releases, unkept),
         _no_foreign_crd(owner, releases, unkept),
         _no_claim_owned(owner, releases, claims, manifests),
+        _no_owner_unknown(owner, releases, claims),
     ]
 
 
@@ -63,6 +65,7 @@ def _facts(declared: Expr, written: Expr) -> Expr:
             "is_new": fn.can(now)
             & ~fn.contains([removal, RemovalPolicy.RETAIN.value], before.text("deployed_removal")),
             "seen": fn.concat(deletable, kept, crds, fn.try_(now.attr("needs"), [])),
+            "is_taken_over": fn.try_(now.attr("takes_over"), False) & before.number("revision").equals(0),
             "crds": crds,
             "deletable": fn.setsubtract(fn.concat(deletable, before.deletable), kept),
             # The upgrade has these let go of their claims.
@@ -114,7 +117,7 @@ def _none_unseen(owner: Owner, releases: Expr, unkept: Expr) -> list[Condition]:
     is_unseen = ~fn.contains(release.attr("seen"), key)
     is_new = release.attr("is_new")
     dropped = For(_ITEM, in_=unkept, where=fn.try_(is_unseen & is_new, False))
-    commands = blocks.local("dropped", dropped.to_list(string("  ", command_to_keep(key))))
+    commands = blocks.local("dropped", dropped.to_list(string("  ", command_to_keep(owner, key))))
     hidden = For(_ITEM, in_=unkept, where=fn.try_(is_unseen & ~is_new & release.attr("is_retained"), False))
     names = blocks.local("hidden", hidden.to_list(string(key, " of the release ", _ITEM.attr("release"))))
     return [
@@ -182,6 +185,27 @@ def _no_claim_owned(owner: Owner, releases: Expr, claims: Expr, manifests: Expr)
         "  - Have the chart's values leave the owner out, and declare it in objects= or a Manifests.\n",
         f"  - To let a claim go, annotate it with {REMOVAL_ANNOTATION}=destroy, or deploy the release with ",
         "removal=RemovalPolicy.DESTROY.",
+    )
+
+
+def _no_owner_unknown(owner: Owner, releases: Expr, claims: Expr) -> Condition:
+    """A release that is taken over has no inventory yet, so an owner that its new chart lacks may be one that goes."""
+    is_unknown = ~fn.startswith(_KEY, "core/Pod/") & ~fn.contains(_RELEASE.attr("seen"), _KEY)
+    unknown = For(_KEY, in_=_owners_of(_ITEM), where=is_unknown)
+    is_decided = fn.can(_ITEM.attr("metadata.annotations").at(REMOVAL_ANNOTATION))
+    beside = For(
+        _ITEM, in_=claims, where=_ITEM.attr("metadata.namespace").equals(fn.split("/", _ID).at(0)) & ~is_decided
+    )
+    lines = beside.to_list(
+        unknown.to_list(string(key_of(_ITEM, literal("")), " belongs to ", _KEY, ", which ", _ID, " may hold."))
+    )
+    taken = For(_ID, _RELEASE, in_=releases, where=_RELEASE.attr("is_taken_over") & _RELEASE.attr("is_retained"))
+    found = owner.inventory.blocks.local("claims_of_unknown_owners", fn.flatten(taken.to_list(lines)))
+    return condition(
+        fn.length(found).equals(0),
+        *(fn.join("\n", found), "\nThe take-over would then delete the owner, and Kubernetes the claim. If the owner "),
+        f"is in `helm get manifest`, annotate it {KEEP_ANNOTATION}={KEEP}, or keep it in the chart. Then, or if it is ",
+        f"not, annotate the claim {REMOVAL_ANNOTATION}=retain to say that you have checked.",
     )
 
 

@@ -9,18 +9,21 @@ from kube_addons_providers.kubernetes_lookups import DataResources
 from ..._apply.deletion import ONE_VERSION
 from ..._apply.lookups import listing
 from ..._apply.owner import Owner
-from ..._objects.identity import BUILT_IN_GROUPS, CRD_KEY, NAMESPACE_KEY
+from ..._objects.identity import BUILT_IN_GROUPS, CLUSTER_WIDE, CRD_KEY, NAMESPACE_KEY
 from ..._objects.removal import REMOVAL_ANNOTATION, RemovalPolicy
-from ..._terraform.expressions import EACH_KEY, EACH_VALUE, Expr, For, choose, fn, matches, string, variable
+from ..._terraform.expressions import EACH_KEY, EACH_VALUE, Expr, For, choose, fn, matches, spread, string, variable
 from ..._terraform.templates import condition
+from ..commands import command_to_keep, kubectl
 from ..inventory import Written, inventory_namespace
-from ..keys import command_to_keep, kind_in, name_in, namespace_in, without_namespace
-from ..rendering import has_annotation, is_kept
+from ..keys import kind_in, name_in, namespace_in, without_namespace
+from ..rendering import KEEP, KEEP_ANNOTATION, has_annotation, is_kept
 from .data import release_of
 
 _ID, _RELEASE, _KEY, _VERSION, _MOVE = map(variable, ("id", "release", "key", "version", "move"))
 # These have guards of their own, and may have several owners.
 _IS_SHAREABLE = matches(f"^(?:{NAMESPACE_KEY}|{CRD_KEY})", _KEY)
+# The provider fails on a kind that the cluster lacks.
+_CAN_BE_READ = matches(f"^(?:{ONE_VERSION}|autoscaling/)", _KEY) & ~_IS_SHAREABLE
 
 
 def nothing_lost_on_its_way(owner: Owner, declared: Expr, written: Expr, manifests: Expr) -> list[Condition]:
@@ -28,9 +31,10 @@ def nothing_lost_on_its_way(owner: Owner, declared: Expr, written: Expr, manifes
     leaving = blocks.local(
         "leaving", choose(owner.inventory.connection.was_reached, _leaving(declared, written, manifests), [])
     )
+    may_leave = blocks.local("may_leave", _may_leave(owner, declared, written, manifests))
     arriving = blocks.local("arriving", _arriving(owner, declared, written))
     alike = variable("alike")
-    groups = For(_MOVE, in_=fn.concat(leaving, arriving)).to_groups(_MOVE.attr("key"), _MOVE.attr("version"))
+    groups = For(_MOVE, in_=fn.concat(leaving, may_leave, arriving)).to_groups(_MOVE.attr("key"), _MOVE.attr("version"))
     lookup = DataResources(
         for_each=For(_KEY, alike, in_=groups).to_map(_KEY, alike.at(0)),
         api_version=EACH_VALUE,
@@ -39,9 +43,12 @@ def nothing_lost_on_its_way(owner: Owner, declared: Expr, written: Expr, manifes
         field_selector=string("metadata.name=", name_in(EACH_KEY)),
     )
     live = listing(blocks, owner, "moving", lookup).at(_MOVE.attr("key")).at(0)
+    is_the_releases = fn.try_(release_of(live), "").equals(_MOVE.attr("release"))
+    found_to_leave = For(_MOVE, in_=may_leave, where=is_the_releases).to_list(_MOVE)
     return [
         _each_has_one_owner(owner, declared, manifests),
-        *_all_may_leave(owner, declared, leaving, live),
+        _nothing_kept_is_deletable(owner, declared, manifests),
+        *_all_may_leave(owner, declared, fn.concat(leaving, found_to_leave), live),
         *_all_may_arrive(owner, declared, arriving, live),
     ]
 
@@ -63,17 +70,33 @@ def _leaving(declared: Expr, written: Expr, manifests: Expr) -> Expr:
     return For(_MOVE, in_=fn.flatten(moves), where=_MOVE.attr("version").differs_from("")).to_list(_MOVE)
 
 
+def _may_leave(owner: Owner, declared: Expr, written: Expr, manifests: Expr) -> Expr:
+    """A release that is taken over has no inventory yet. It may hold any object that others are to get."""
+    other, item = variable("other"), variable("item")
+    # A lookup would put a write-only value in the state.
+    applied = For(_KEY, item, in_=manifests, where=~item.attr("is_write_only")).to_map(_KEY, item.attr("version"))
+    everyones = fn.merge(applied, spread(For(other, in_=declared).to_list(other.attr("versions"))))
+    is_beside = matches(CLUSTER_WIDE, _KEY) | namespace_in(_KEY).equals(fn.split("/", _ID).at(0))
+    others = For(
+        _KEY, _VERSION, in_=everyones, where=_CAN_BE_READ & is_beside & ~fn.can(_RELEASE.attr("versions").at(_KEY))
+    )
+    is_new = choose(
+        owner.inventory.connection.was_reached, Written(fn.try_(written.at(_ID), {})).number("revision").equals(0), True
+    )
+    taken = For(_ID, _RELEASE, in_=declared, where=_RELEASE.attr("takes_over") & is_new)
+    return fn.flatten(taken.to_list(others.to_list({"key": _KEY, "version": _VERSION, "release": _ID})))
+
+
 def _arriving(owner: Owner, declared: Expr, written: Expr) -> Expr:
-    """Each object that is new to a release. The provider can ask only for a kind that the cluster surely has."""
+    """Each object that is new to a release."""
     known = Written(fn.try_(written.at(_ID), {})).keys("objects", "kept")
-    can_be_read = matches(f"^(?:{ONE_VERSION}|autoscaling/)", _KEY) & ~_IS_SHAREABLE
     # A first deploy moves nothing. But it marks aggregated roles as Helm's, so it has to know whose they are.
     is_new = choose(
         owner.inventory.connection.was_reached,
         ~fn.contains(known, _KEY),
         fn.contains(_RELEASE.attr("aggregated"), _KEY),
     )
-    new = For(_KEY, _VERSION, in_=_RELEASE.attr("versions"), where=can_be_read & is_new)
+    new = For(_KEY, _VERSION, in_=_RELEASE.attr("versions"), where=_CAN_BE_READ & is_new)
     moves = new.to_list({"key": _KEY, "version": _VERSION, "release": _ID})
     return fn.flatten(For(_ID, _RELEASE, in_=declared).to_list(moves))
 
@@ -95,6 +118,23 @@ def _each_has_one_owner(owner: Owner, declared: Expr, manifests: Expr) -> Condit
     )
 
 
+def _nothing_kept_is_deletable(owner: Owner, declared: Expr, manifests: Expr) -> Condition:
+    """Under the policy DESTROY, a chart may hold a namespace or CRD that another add-on keeps."""
+    is_kept_by_another = _IS_SHAREABLE & fn.try_(manifests.at(_KEY).attr("is_retained"), False)
+    keys = For(_KEY, in_=_RELEASE.attr("deletable"), where=is_kept_by_another)
+    destroying = For(_ID, _RELEASE, in_=declared, where=_RELEASE.attr("removal").equals(RemovalPolicy.DESTROY.value))
+    return _none(
+        owner,
+        "kept_and_deletable",
+        fn.flatten(
+            destroying.to_list(
+                keys.to_list(string(_KEY, " would go with the release ", _ID, ", and another add-on keeps it."))
+            )
+        ),
+        f"Have the chart's values leave it out, or annotate it with {KEEP_ANNOTATION}: {KEEP}.",
+    )
+
+
 def _all_may_leave(owner: Owner, declared: Expr, leaving: Expr, live: Expr) -> list[Condition]:
     key, id = _MOVE.attr("key"), _MOVE.attr("release")
     is_upgraded = fn.can(declared.at(id))
@@ -103,15 +143,16 @@ def _all_may_leave(owner: Owner, declared: Expr, leaving: Expr, live: Expr) -> l
     uninstalled = For(_MOVE, in_=leaving, where=fn.can(live) & ~is_upgraded)
     namespace, name = (fn.split("/", id).at(index) for index in range(2))
     forget = string(
-        *("kubectl delete secret -n ", namespace, " -l owner=helm,name=", name),
-        *("\n  kubectl delete configmap -n ", inventory_namespace(owner), " kube-addons.", namespace, ".", name),
+        kubectl(owner, "delete secret -n ", namespace, " -l owner=helm,name=", name),
+        "\n  ",
+        kubectl(owner, "delete configmap -n ", inventory_namespace(owner), " kube-addons.", namespace, ".", name),
     )
     return [
         _none(
             owner,
             "leaving_an_upgrade",
             unkept.to_list(
-                string(key, " goes from the release ", id, " to another owner. Run:\n  ", command_to_keep(key))
+                string(key, " goes from the release ", id, " to another owner. Run:\n  ", command_to_keep(owner, key))
             ),
             "Helm would otherwise delete it. Then deploy again.",
         ),

@@ -1,0 +1,64 @@
+"""Guards the releases that leave the app. The arguments are as for ``data.py``."""
+
+from kube_addons_providers.arguments import Condition
+from kube_addons_providers.builtin import TerraformData
+from kube_addons_providers.kubernetes_lookups import DataResources
+
+from ..._apply.lookups import listing
+from ..._apply.owner import Owner
+from ..._terraform.blocks import Blocks, address_of, reference
+from ..._terraform.expressions import EACH_KEY, Expr, For, choose, fn, literal, string, variable
+from ..._terraform.memory import remembered
+from ..._terraform.templates import condition, template
+from ..commands import helm
+from ..inventory import Written
+from ..keys import name_in
+
+_ID, _ITEM = variable("id"), variable("item")
+
+
+class LastRemoval:
+    """While the app has a release, its inventory tells the wrong cluster. This tells it when the last one goes."""
+
+    def __init__(self, blocks: Blocks) -> None:
+        self._ids: list[str] = []
+        # The record stands still from the moment that the app has no release.
+        self._record = blocks.declare("last_releases", remembered(literal([])))
+
+    def add(self, id: str) -> None:
+        self._ids.append(id)
+        self._record.arguments = TerraformData(input=literal(sorted(self._ids)))
+
+    def is_on_its_cluster(self, owner: Owner, listed: Expr, written: Expr) -> Condition:
+        """``listed`` has each release with an inventory, of any state."""
+        gone = For(_ID, in_=reference(self._record).attr("input"), where=Expr((lambda: str(not self._ids).lower(),)))
+        foreign = fn.setintersection(gone.to_list(_ID), fn.setsubtract(listed, fn.keys(written)))
+        ids = owner.inventory.blocks.local("foreign_releases", fn.sort(foreign))
+        return condition(
+            fn.length(ids).equals(0),
+            *(f"On {owner.cluster.blocks.path}, another Terraform state has deployed ", fn.join(", ", ids)),
+            ", which this state has had, so it is probably the wrong cluster. Check the kubeconfig, its context, and ",
+            *("the backend. If this state has let go of it, apply once with -replace=", address_of(self._record), "."),
+        )
+
+
+def none_abandoned(owner: Owner, declared: Expr, written: Expr) -> Condition:
+    """The state lacks a release whose first install has failed, so Terraform would not uninstall it."""
+    blocks, inventory = owner.inventory.blocks, Written(_ITEM)
+    is_unfinished = inventory.text("own_install").equals("true") & inventory.number("revision").equals(0)
+    gone = For(_ID, _ITEM, in_=written, where=is_unfinished & ~fn.can(declared.at(_ID))).to_list(_ID)
+    lookup = DataResources(
+        for_each=fn.toset(choose(owner.inventory.connection.was_reached, gone, [])),
+        api_version=template("v1"),
+        kind=template("Secret"),
+        namespace=fn.split("/", EACH_KEY).at(0),
+        label_selector=string("owner=helm,status in (failed,pending-install,pending-upgrade),name=", name_in(EACH_KEY)),
+    )
+    left = For(_ID, _ITEM, in_=listing(blocks, owner, "unfinished", lookup), where=fn.length(_ITEM).above(0))
+    uninstall = helm(owner, "uninstall ", name_in(_ID), " -n ", fn.split("/", _ID).at(0))
+    commands = blocks.local("abandoned", left.to_list(uninstall))
+    return condition(
+        fn.length(commands).equals(0),
+        "A release leaves the app after its first install has failed, and Terraform cannot uninstall that. Run this, ",
+        *("and deploy again:\n  ", fn.join("\n  ", commands)),
+    )
