@@ -106,6 +106,12 @@ def test_a_release_of_the_helm_cli_or_of_a_module_is_taken_over_only_when_asked_
     for line in ("- Ingress shop/web", "version: 2.0.0 -> 1.0.0", "values.replicas: 3", "spec.replicas: 3 -> 1"):
         assert line in result.stdout
 
+    for arguments, problem in (
+        (["shop/typo", "--chart", charts.REPOSITORY], "The cluster has no release shop/typo"),
+        (["shop/shop"], "Nothing says where the chart shop of shop/shop is from"),
+    ):
+        refused = in_process("adopt", *arguments, "--out", tmp_path / "none", env=rig.workspace.environment)
+        assert (problem in refused.stderr, (tmp_path / "none").exists()) == (True, False)
     from_cli, _ = adopted(rig, tmp_path, "shop/shop", "--chart", charts.REPOSITORY)
     from_state, steps = adopted(rig, tmp_path, "--state", tmp_path / "old.tfstate")
     assert "terraform state rm 'module.addons.helm_release.this[0]'" in steps

@@ -7,7 +7,7 @@ from kube_addons_providers.values import Value
 
 from ..._cluster.connection import ADDRESS_SETTINGS, Connection
 from ..._terraform.blocks import Blocks, address_of, reference
-from ..._terraform.expressions import SELF, Expr, fn, literal, unmarked
+from ..._terraform.expressions import SELF, Expr, choose, fn, literal, unmarked
 from ..._terraform.memory import NONCE, remembered
 from ..._terraform.templates import Template, condition, template
 from ..names import with_role
@@ -37,6 +37,10 @@ class ConnectionGuard:
         self.gate.arguments = remembered(first_known, only_if=[is_reachable])
         if cluster.settings is None:
             self._pin_name()
+
+    def if_reached(self, items: Expr) -> Expr:
+        """The list, or none in a first plan. That may not reach the cluster, and must know each lookup."""
+        return choose(self.was_reached, items, [])
 
     def _pin_name(self) -> None:
         """Under a new name each object would get a new address, and be deleted at its old one.

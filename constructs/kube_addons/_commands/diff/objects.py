@@ -10,6 +10,7 @@ from .fields import Secrecy, add_fields
 from .model import UNKNOWN, Entry
 from .plan import Change, Plan, is_bookkeeping
 
+TAKES_ALONG = {"Namespace": ["with all that is in it"], "CustomResourceDefinition": ["with every object of its kind"]}
 _ENGINE_ANNOTATION = re.compile(r"kube-addons/(?:managed|revision-\w+|state-\w+)")
 
 
@@ -95,8 +96,7 @@ def _deletes(change: Change) -> bool:
 
 
 def _consequences(change: Change, *, is_made_again: bool) -> list[str]:
-    along = {"Namespace": ["with all that is in it"], "CustomResourceDefinition": ["with every object of its kind"]}
-    return [*along.get(_names(change)[0], []), *["and made again"] * is_made_again]
+    return [*TAKES_ALONG.get(_names(change)[0], []), *["and made again"] * is_made_again]
 
 
 def _update(plan: Plan, change: Change, keys: Collection[str]) -> Entry:

@@ -14,7 +14,7 @@ from ..live.values import ABSENT, is_same
 from .crds import describe_crd
 from .fields import Secrecy, add_field, add_fields
 from .model import Action, Entry
-from .objects import split_key
+from .objects import TAKES_ALONG, split_key
 
 OF_THE_RELEASE = "of the release"
 
@@ -63,9 +63,10 @@ class ReleaseObjects:
                 yield self._drifted(key, item, live[key], edits)
 
     def _leaving(self, key: str, live: Object, *, is_kept: bool) -> Entry:
-        if not is_kept:
-            self.deleted_uids.add(live["metadata"]["uid"])
-        return _entry("kept" if is_kept else "deleted", key, live, [OF_THE_RELEASE])
+        if is_kept:
+            return _entry("kept", key, live, [OF_THE_RELEASE])
+        self.deleted_uids.add(live["metadata"]["uid"])
+        return _entry("deleted", key, live, [OF_THE_RELEASE, *TAKES_ALONG.get(live["kind"], [])])
 
     def _drifted(self, key: str, declared: Object, live: Object, edits: list[Edit]) -> Entry:
         entry = _entry("drifted", key, live, [OF_THE_RELEASE, "edited in the cluster, which the deploy leaves"])

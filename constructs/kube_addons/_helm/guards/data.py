@@ -11,14 +11,15 @@ from kube_addons_providers.kubernetes_lookups import DataResources
 from ..._apply.lookups import listing
 from ..._apply.owner import Owner
 from ..._objects.identity import CRD_KEY
-from ..._objects.removal import REMOVAL_ANNOTATION, RemovalPolicy
-from ..._terraform.expressions import EACH_KEY, EACH_VALUE, Expr, For, Operand, choose, fn, literal, string, variable
+from ..._objects.removal import RemovalPolicy
+from ..._terraform.expressions import EACH_KEY, EACH_VALUE, Expr, For, choose, fn, literal, string, variable
 from ..._terraform.templates import condition, template
 from ..commands import command_to_keep
 from ..documents import key_of
 from ..inventory import Written
-from ..keys import name_in, namespace_in, without_namespace
-from ..rendering import KEEP, KEEP_ANNOTATION, has_annotation, is_kept
+from ..keys import name_in, namespace_in
+from ..rendering import KEEP, KEEP_ANNOTATION, is_kept
+from .owned_claims import no_claim_owned, no_owner_unknown
 
 _ID, _RELEASE, _ITEM, _KEY = map(variable, ("id", "release", "item", "key"))
 _BY_HELM = "app.kubernetes.io/managed-by=Helm"
@@ -27,7 +28,7 @@ _CRD = "CustomResourceDefinition"
 
 def nothing_lost(owner: Owner, declared: Expr, written: Expr, manifests: Expr) -> list[Condition]:
     blocks = owner.inventory.blocks
-    ids = fn.distinct(fn.concat(fn.keys(declared), _if_reached(owner, fn.keys(written))))
+    ids = fn.distinct(fn.concat(fn.keys(declared), owner.inventory.connection.if_reached(fn.keys(written))))
     releases = blocks.local("guarded_releases", For(_ID, in_=ids).to_map(_ID, _facts(declared, written)))
     claims = _claims(owner, declared, written)
     every = fn.concat(claims, _cluster_wide(owner, releases))
@@ -36,8 +37,8 @@ def nothing_lost(owner: Owner, declared: Expr, written: Expr, manifests: Expr) -
     return [
         *_none_unseen(owner, releases, unkept),
         _no_foreign_crd(owner, releases, unkept),
-        _no_claim_owned(owner, releases, claims, manifests),
-        _no_owner_unknown(owner, releases, claims),
+        no_claim_owned(owner, releases, claims, manifests),
+        no_owner_unknown(owner, releases, claims),
     ]
 
 
@@ -45,11 +46,6 @@ def release_of(live: Expr) -> Expr:
     """As ``namespace/name``. It is an error for an object that Helm has not made."""
     annotations = live.attr("metadata.annotations")
     return string(annotations.at("meta.helm.sh/release-namespace"), "/", annotations.at("meta.helm.sh/release-name"))
-
-
-def _if_reached(owner: Owner, items: Expr) -> Expr:
-    """A lookup's instances must be known in the plan, also in a first one that cannot read the cluster."""
-    return choose(owner.inventory.connection.was_reached, items, [])
 
 
 def _facts(declared: Expr, written: Expr) -> Expr:
@@ -80,8 +76,8 @@ def _claims(owner: Owner, declared: Expr, written: Expr) -> Expr:
     """Those of each namespace in which a release has an object. The provider cannot list those of all namespaces."""
     now = For(_RELEASE, in_=declared).to_list(_RELEASE.attr("deletable"))
     before = For(_RELEASE, in_=written).to_list(Written(_RELEASE).deletable)
-    keys = fn.concat(fn.flatten(now), _if_reached(owner, fn.flatten(before)))
-    ids = fn.concat(fn.keys(declared), _if_reached(owner, fn.keys(written)))
+    keys = fn.concat(fn.flatten(now), owner.inventory.connection.if_reached(fn.flatten(before)))
+    ids = fn.concat(fn.keys(declared), owner.inventory.connection.if_reached(fn.keys(written)))
     namespaces = fn.concat(
         For(_ID, in_=ids).to_list(fn.split("/", _ID).at(0)), For(_KEY, in_=keys).to_list(namespace_in(_KEY))
     )
@@ -130,8 +126,8 @@ def _none_unseen(owner: Owner, releases: Expr, unkept: Expr) -> list[Condition]:
             fn.length(names).equals(0),
             *("Helm would delete ", fn.join(", ", names), ", with all that is in it, if the release went. The plan's "),
             "rendering lacks it: name the API that the chart asks for in HelmOptions(api_versions=), and have the ",
-            f"chart's values annotate it with {KEEP_ANNOTATION}: {KEEP}. To let Helm delete it, deploy the release ",
-            "with removal=RemovalPolicy.DESTROY.",
+            f"chart's values annotate it with {KEEP_ANNOTATION}: {KEEP}. If no API has the rendering show it, annotate ",
+            "it so in the cluster too. To let Helm delete it, deploy the release with removal=RemovalPolicy.DESTROY.",
         ),
     ]
 
@@ -152,70 +148,3 @@ def _no_foreign_crd(owner: Owner, releases: Expr, unkept: Expr) -> Condition:
         ", whose uninstall would delete them. If the add-on whose chart has them is to take that release over, give ",
         "it that namespace and release_name. Otherwise pass manage_crds=False.",
     )
-
-
-def _no_claim_owned(owner: Owner, releases: Expr, claims: Expr, manifests: Expr) -> Condition:
-    """Kubernetes deletes a claim with its owner. An operator may have put a StatefulSet between the two."""
-    blocks, key = owner.inventory.blocks, key_of(_ITEM, literal(""))
-    has_consent = has_annotation(_ITEM, REMOVAL_ANNOTATION, RemovalPolicy.DESTROY.value)
-    owned = blocks.local("owned_claims", For(_ITEM, in_=claims, where=~has_consent).to_map(key, _owners_of(_ITEM)))
-    between = For(_KEY, in_=fn.flatten(fn.values(owned)), where=fn.startswith(_KEY, "apps/StatefulSet/"))
-    lookup = DataResources(
-        for_each=fn.toset(_if_reached(owner, between.to_list(_KEY))),
-        api_version=template("apps/v1"),
-        kind=template("StatefulSet"),
-        namespace=namespace_in(EACH_KEY),
-        field_selector=string("metadata.name=", name_in(EACH_KEY)),
-    )
-    sets, claim, owners = listing(blocks, owner, "claim_owners", lookup), variable("claim"), variable("owners")
-    above = fn.flatten(For(_KEY, in_=owners).to_list([_KEY, fn.try_(_owners_of(sets.at(_KEY).at(0)), [])]))
-    # The chart's key of a cluster-wide custom resource has the release's namespace.
-    at_home = fn.replace(without_namespace(_KEY), "/^([^/]+/[^/]+/)/", string("${1}", fn.split("/", _ID).at(0), "/"))
-    deletable = fn.setsubtract(
-        _RELEASE.attr("deletable"), fn.concat(fn.tolist(_RELEASE.attr("harmless")), fn.keys(manifests))
-    )
-    goes = fn.contains(deletable, _KEY) | (~fn.startswith(_KEY, "apps/") & fn.contains(deletable, at_home))
-    lost = For(_KEY, in_=above, where=goes).to_list(string(claim, " with ", _KEY, " of the release ", _ID))
-    retained = For(_ID, _RELEASE, in_=releases, where=_RELEASE.attr("is_retained"))
-    found = blocks.local("claims_at_risk", fn.flatten(For(claim, owners, in_=owned).to_list(retained.to_list(lost))))
-    return condition(
-        fn.length(found).equals(0),
-        *("Kubernetes would delete ", fn.join(", ", found), ", since that owns the claim. Do one of these:\n"),
-        f"  - Have the chart's values annotate the owner with {KEEP_ANNOTATION}: {KEEP}, and deploy that.\n",
-        "  - Have the chart's values leave the owner out, and declare it in objects= or a Manifests.\n",
-        f"  - To let a claim go, annotate it with {REMOVAL_ANNOTATION}=destroy, or deploy the release with ",
-        "removal=RemovalPolicy.DESTROY.",
-    )
-
-
-def _no_owner_unknown(owner: Owner, releases: Expr, claims: Expr) -> Condition:
-    """A release that is taken over has no inventory yet, so an owner that its new chart lacks may be one that goes."""
-    is_unknown = ~fn.startswith(_KEY, "core/Pod/") & ~fn.contains(_RELEASE.attr("seen"), _KEY)
-    unknown = For(_KEY, in_=_owners_of(_ITEM), where=is_unknown)
-    is_decided = fn.can(_ITEM.attr("metadata.annotations").at(REMOVAL_ANNOTATION))
-    beside = For(
-        _ITEM, in_=claims, where=_ITEM.attr("metadata.namespace").equals(fn.split("/", _ID).at(0)) & ~is_decided
-    )
-    lines = beside.to_list(
-        unknown.to_list(string(key_of(_ITEM, literal("")), " belongs to ", _KEY, ", which ", _ID, " may hold."))
-    )
-    taken = For(_ID, _RELEASE, in_=releases, where=_RELEASE.attr("is_taken_over") & _RELEASE.attr("is_retained"))
-    found = owner.inventory.blocks.local("claims_of_unknown_owners", fn.flatten(taken.to_list(lines)))
-    return condition(
-        fn.length(found).equals(0),
-        *(fn.join("\n", found), "\nThe take-over would then delete the owner, and Kubernetes the claim. If the owner "),
-        f"is in `helm get manifest`, annotate it {KEEP_ANNOTATION}={KEEP}, or keep it in the chart. Then, or if it is ",
-        f"not, annotate the claim {REMOVAL_ANNOTATION}=retain to say that you have checked.",
-    )
-
-
-def _owners_of(live: Expr) -> Expr:
-    """Their keys, as if each were in the namespace of the object."""
-    reference = variable("reference")
-    named: Operand = {
-        "apiVersion": reference.attr("apiVersion"),
-        "kind": reference.attr("kind"),
-        "metadata": {"name": reference.attr("name")},
-    }
-    key = key_of(literal(named), live.attr("metadata.namespace"))
-    return fn.try_(For(reference, in_=live.attr("metadata.ownerReferences")).to_list(key), [])

@@ -28,9 +28,7 @@ _CAN_BE_READ = matches(f"^(?:{ONE_VERSION}|autoscaling/)", _KEY) & ~_IS_SHAREABL
 
 def nothing_lost_on_its_way(owner: Owner, declared: Expr, written: Expr, manifests: Expr) -> list[Condition]:
     blocks = owner.inventory.blocks
-    leaving = blocks.local(
-        "leaving", choose(owner.inventory.connection.was_reached, _leaving(declared, written, manifests), [])
-    )
+    leaving = blocks.local("leaving", owner.inventory.connection.if_reached(_leaving(declared, written, manifests)))
     may_leave = blocks.local("may_leave", _may_leave(owner, declared, written, manifests))
     arriving = blocks.local("arriving", _arriving(owner, declared, written))
     alike = variable("alike")

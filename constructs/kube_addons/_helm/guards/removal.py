@@ -7,7 +7,7 @@ from kube_addons_providers.kubernetes_lookups import DataResources
 from ..._apply.lookups import listing
 from ..._apply.owner import Owner
 from ..._terraform.blocks import Blocks, address_of, reference
-from ..._terraform.expressions import EACH_KEY, Expr, For, choose, fn, literal, string, variable
+from ..._terraform.expressions import EACH_KEY, Expr, For, fn, literal, string, variable
 from ..._terraform.memory import remembered
 from ..._terraform.templates import condition, template
 from ..commands import helm
@@ -48,7 +48,7 @@ def none_abandoned(owner: Owner, declared: Expr, written: Expr) -> Condition:
     is_unfinished = inventory.text("own_install").equals("true") & inventory.number("revision").equals(0)
     gone = For(_ID, _ITEM, in_=written, where=is_unfinished & ~fn.can(declared.at(_ID))).to_list(_ID)
     lookup = DataResources(
-        for_each=fn.toset(choose(owner.inventory.connection.was_reached, gone, [])),
+        for_each=fn.toset(owner.inventory.connection.if_reached(gone)),
         api_version=template("v1"),
         kind=template("Secret"),
         namespace=fn.split("/", EACH_KEY).at(0),
