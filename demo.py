@@ -58,11 +58,11 @@ def clone(folder: Path) -> tuple[str, Path]:
 
 def look_ahead(folder: Path) -> None:
     """The app goes back to the default version of Flux, which is a later one."""
+    print("\n$ kube-addons status --stack flux --wait 1m", flush=True)
+    print(run("kube-addons", "status", "cdktf.out", "--stack=flux", "--wait=1m", cwd=folder), end="")
     (folder / "main.py").write_text(flux_app())
     print("\n$ kube-addons diff --stack flux    # after a change of Flux's version", flush=True)
-    print(run("kube-addons", "diff", "--stack=flux", cwd=folder))
-    print("$ kube-addons status --stack flux --wait 1m", flush=True)
-    print(run("kube-addons", "status", "cdktf.out", "--stack=flux", "--wait=1m", cwd=folder), end="")
+    print(run("kube-addons", "diff", "--stack=flux", cwd=folder), end="")
 
 
 def main() -> None:

@@ -62,7 +62,9 @@ def test_a_failed_install_upgrade_or_take_over_and_a_rollback_are_mended_and_uni
     assert "deadline exceeded" in about("failed", message)
     assert "invalid ownership metadata" in about("taken", message)
     before = rig.uids("deployments,namespaces")
-    assert "helm uninstall failed -n failed" in failure(rig.load(together(addon(failed, enabled=False), old)).plan)
+    assert "helm uninstall failed -n failed" in failure(
+        rig.load(together(addon(failed, enabled=False), old, addon(taken))).plan
+    )
     rig.apply(together(mended, new, adopted))
     assert "type" not in failed.received()
 

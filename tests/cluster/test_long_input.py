@@ -71,7 +71,7 @@ def test_a_change_to_long_helm_values_is_planned_without_a_diff(rig):
 
     rig.load(app("old")).apply()
     text = capped_plan(rig.load(app("new")))
-    assert ("1 to change" in text, "short: new" in text, "echo line" in text) == (True, True, False)
+    assert (" 0 to destroy" in text, "short: new" in text, "echo line" in text) == (True, True, False)
     rig.workspace.run("apply", "plan")
     values = json.loads(rig.sandbox.run("helm", "get", "values", "tigera-operator", "-n=tigera-operator", "-o=json"))
     assert values["script"] == "new" + LINES
