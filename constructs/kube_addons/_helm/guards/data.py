@@ -126,8 +126,9 @@ def _none_unseen(owner: Owner, releases: Expr, unkept: Expr) -> list[Condition]:
             fn.length(names).equals(0),
             *("Helm would delete ", fn.join(", ", names), ", with all that is in it, if the release went. The plan's "),
             "rendering lacks it: name the API that the chart asks for in HelmOptions(api_versions=), and have the ",
-            f"chart's values annotate it with {KEEP_ANNOTATION}: {KEEP}. If no API has the rendering show it, annotate ",
-            "it so in the cluster too. To let Helm delete it, deploy the release with removal=RemovalPolicy.DESTROY.",
+            f"chart's values annotate it with {KEEP_ANNOTATION}: {KEEP}. If no API has the rendering show it, ",
+            "annotate it so in the cluster too. To let Helm delete it, deploy the release with ",
+            "removal=RemovalPolicy.DESTROY.",
         ),
     ]
 
