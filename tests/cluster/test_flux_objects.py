@@ -131,7 +131,11 @@ class TestTwoDeploys(SideBySide):
         flux, played, tenant = SmallFlux(rig, name), PlayedFlux(rig, name), f"{name}-shop"
         kept = FluxObject.source("kept", SHOP, namespace=name).with_removal(RemovalPolicy.RETAIN)
         settings = samples.config_map(name, "default")
-        yield flux.app(objects=[FluxObject.tenant(tenant, SHOP), kept, settings], removal=removal, take_over=True)
+        rig.apply_as("operator", samples.crd("Database", f"{name}.example.com"))
+        database = samples.thing(f"{name}.example.com/v1", "Database", "orders", "default")
+        yield flux.app(
+            objects=[FluxObject.tenant(tenant, SHOP), kept, settings, database], removal=removal, take_over=True
+        )
         played.commit()
         played.reconcile()
         policy = rig.get(ROOT, tenant, tenant)["spec"].get("deletionPolicy")
@@ -139,6 +143,7 @@ class TestTwoDeploys(SideBySide):
         yield flux.app(objects=[settings], removal=removal, take_over=True)
         played.commit()
         played.reconcile()
+        assert rig.names(f"databases.{name}.example.com") == ["orders"] * (removal is RemovalPolicy.RETAIN)
         assert (set(flux.names("gitrepositories")), rig.names(f"gitrepositories,{ROOT}", tenant)) == (
             {name, "kept"},
             [],

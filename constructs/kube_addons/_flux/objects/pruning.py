@@ -2,7 +2,7 @@
 
 import re
 
-from ..._objects.identity import object_key
+from ..._objects.identity import object_key, stage_of
 from ..._objects.objects import Object, annotated, annotations_of
 from ..._objects.removal import REMOVAL_ANNOTATION, RemovalPolicy
 from ..._options.tokens import is_token
@@ -21,7 +21,7 @@ def kept_by_policy(item: Object, removal: RemovalPolicy) -> Object:
         return item
     if _takes_workloads_along(item):
         item = {**item, "spec": {"deletionPolicy": "Orphan", **item["spec"]}}
-    return annotated(item, {PRUNE_ANNOTATION: "disabled"}) if own or re.match(_HOLDS_DATA, object_key(item)) else item
+    return annotated(item, {PRUNE_ANNOTATION: "disabled"}) if own or _holds_data(item) else item
 
 
 def loss_if_pruned(item: Object) -> str | None:
@@ -30,9 +30,15 @@ def loss_if_pruned(item: Object) -> str | None:
         return None
     if _takes_workloads_along(item):
         return "Flux deletes all that it applied. To keep that, set its deletionPolicy to Orphan."
-    if re.match(_HOLDS_DATA, object_key(item)):
+    if _holds_data(item):
         return f"Flux deletes it. To keep it, annotate it with {PRUNE_ANNOTATION}: disabled."
     return None
+
+
+def _holds_data(item: Object) -> bool:
+    """A custom resource may own anything, as a database's does its claims. Those of Flux itself are known."""
+    key = object_key(item)
+    return bool(re.match(_HOLDS_DATA, key)) or (stage_of(key) == "custom" and ".toolkit.fluxcd.io/" not in key)
 
 
 def _takes_workloads_along(item: Object) -> bool:
