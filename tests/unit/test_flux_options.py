@@ -141,6 +141,12 @@ FLUX_MISTAKES = {
     "objects is of type FluxObject": hub(objects=FluxObject.source("a", SHOP)),
     "password would be committed in the clear": hub(objects=[secret(stringData={"password": "marker"})]),
     "a would be committed in the clear": hub(extra_files={"s.yaml": samples.dump([secret(data={"a": "marker"})])}),
+    "c would be committed in the clear": hub(
+        objects=[secret(data={"a": "ENC[x]", "c": "marker"}, sops={"version": "3"})]
+    ),
+    "have key committed in the clear": hub(
+        extra_files={"a/kustomization.yaml": "{secretGenerator: [{name: a, literals: [key=marker]}], sops: {}}"}
+    ),
     "data.a is a WriteOnly": hub(objects=[samples.config_map("a", "default", a=HIDDEN)]),
     "it holds a private key": hub(extra_files={"key.txt": "AGE-SECRET-KEY-1marker"}),
     "is already defined": hub(objects=[FluxObject.source("a", SHOP), FluxObject.source("a", SHOP)]),

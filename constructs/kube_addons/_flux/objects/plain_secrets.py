@@ -10,6 +10,7 @@ from ..._objects.yaml.reader import read_documents
 from ..._options.errors import ConfigError
 
 _VARIABLE = r"\$\{\w+\}"
+_ENCRYPTED = r"^ENC\[.*\]$"
 
 
 def refuse_private_key(text: str) -> None:
@@ -19,11 +20,13 @@ def refuse_private_key(text: str) -> None:
 
 
 def refuse_plain_secret(item: Object) -> None:
-    if not object_key(item).startswith(SECRET_KEY) or "sops" in item:
+    if not object_key(item).startswith(SECRET_KEY):
         return
+    # SOPS may be told to leave some values alone, so each one has to show that it is encrypted.
+    is_safe = f"{_VARIABLE}|{_ENCRYPTED}" if "sops" in item else _VARIABLE
     for values in (item.get("data") or {}, item.get("stringData") or {}):
         for key, value in values.items() if isinstance(values, Mapping) else [("its data", None)]:
-            if value != "" and not (isinstance(value, str) and re.search(_VARIABLE, value)):
+            if value != "" and not (isinstance(value, str) and re.search(is_safe, value)):
                 raise ConfigError(
                     f"{key} would be committed in the clear. Encrypt the Secret with SOPS, write '${{NAME}}' and pass "
                     "the value in secret_variables, or apply it with Manifests."
@@ -33,11 +36,12 @@ def refuse_plain_secret(item: Object) -> None:
 def refuse_generated_secret(kustomization: str, texts: Mapping[str, str]) -> None:
     """Kustomize makes a Secret from literals and from other files. ``texts`` has each committed file by its path."""
     content = next((document.value for document in read_documents(texts[kustomization], kustomization)), None)
-    if not isinstance(content, Mapping) or "sops" in content:
+    if not isinstance(content, Mapping):
         return
     for generator in _listed(content, "secretGenerator"):
         # Kustomize encodes these before Flux substitutes, so a variable is of no use in them.
-        clear = [str(literal).partition("=")[0] for literal in _listed(generator, "literals")]
+        literals = map(str, _listed(generator, "literals"))
+        clear = [literal.partition("=")[0] for literal in literals if not re.search(_ENCRYPTED, literal)]
         for source in (*_listed(generator, "envs"), *_listed(generator, "files")):
             path = posixpath.normpath(posixpath.join(posixpath.dirname(kustomization), str(source).rpartition("=")[2]))
             clear += [path] * ("ENC[" not in texts.get(path, "ENC["))
