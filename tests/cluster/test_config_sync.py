@@ -29,7 +29,7 @@ def test_each_auth_type_gets_exactly_its_secret_keys(rig, real):
             samples.CONFIG_SYNC_URL, samples.dump(samples.operator_manifest("reconciler-manager", definition))
         )
     key, _ = samples.ssh_key_pair()
-    account = GitAuth.gcp_service_account("sync@acme.iam.gserviceaccount.com")
+    account = GitAuth.gcp_service_account("config-sync@acme.iam.gserviceaccount.com")
     app_keys = ["github-app-installation-id", "github-app-private-key"]
     cases = {
         "ssh": ({"repository": SSH, "auth": GitAuth.ssh_key(key)}, "ssh", ["ssh"]),

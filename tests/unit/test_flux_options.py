@@ -196,6 +196,14 @@ FLUX_MISTAKES = {
 }
 MISTAKES = [
     *((Flux, options, message) for message, options in FLUX_MISTAKES.items()),
+    (
+        ConfigSync,
+        {
+            "repository": "https://example.com/a",
+            "auth": GitAuth.gcp_service_account("123-compute@developer.gserviceaccount.com"),
+        },
+        "use '<name>@<project>.iam.gserviceaccount.com'",
+    ),
     (Manifests, objects(samples.config_map("a", a=HIDDEN)), "data.a is a WriteOnly, which only a value of a Secret"),
     (Manifests, objects(secret(stringData={"a": HIDDEN}, immutable=True)), "drop immutable"),
     (Manifests, objects(secret(stringData={"a b": HIDDEN})), "the key of a WriteOnly is 'a b'"),

@@ -220,7 +220,12 @@ class ExistingSecret(Auth):
 @dataclass(frozen=True, repr=False)
 class GoogleAccountAuth(Auth):
     method = Method.GCP_SERVICE_ACCOUNT
-    email: Annotated[str, r"[^@\s]+@[^@\s]+", "the service account's email address"]
+    # Config Sync refuses any other, such as that of the default account of Compute Engine.
+    email: Annotated[
+        str,
+        r"[^@\s]{6,30}@[^@\s]+\.iam\.gserviceaccount\.com",
+        "'<name>@<project>.iam.gserviceaccount.com', with a name of 6 to 30 characters",
+    ]
 
     def credentials(self) -> Credentials:
         return Credentials(google_account=self.email)
