@@ -210,16 +210,17 @@ class TestEdits(SideBySide):
 
     def case_a_registrys_secret_follows_its_address_and_user(self, rig):
         set_value(rig, "registry", "a password")
-        for name in ("old", "new"):
+        # The controller knows Docker Hub by its full name.
+        for name, host, known_as in (("old", "example.com", "example.com"), ("new", "docker.io", "index.docker.io")):
 
-            def objects(stack, name=name):
+            def objects(stack, name=name, host=host):
                 password = WriteOnly.variable(stack, "registry_value")
-                repository = OciRepository(url=f"oci://{name}.example.com/a", username=name, password=password)
+                repository = OciRepository(url=f"oci://{host}/acme/a", username=name, password=password)
                 return FluxObject.source("apps", repository, namespace="default")["items"][1:]
 
             yield app_of(objects, "registry")
             logins = json.loads(rig.secret("apps-registry", "default")[".dockerconfigjson"])["auths"]
-            assert {host: login["username"] for host, login in logins.items()} == {f"{name}.example.com": name}
+            assert {key: login["username"] for key, login in logins.items()} == {known_as: name}
 
     def case_only_the_making_of_a_typed_secret_has_placeholders(self, rig):
         def app(label, certificate):

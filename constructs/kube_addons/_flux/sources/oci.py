@@ -63,4 +63,6 @@ class OciSource(CloudSource):
 
 def _docker_config(password: Expr, url: Expr, username: Expr) -> Expr:
     entry = {"username": username, "password": password, "auth": fn.base64encode(string(username, ":", password))}
-    return fn.base64encode(fn.jsonencode({"auths": fn.zipmap([fn.split("/", url).at(2)], [entry])}))
+    # The controller looks for Docker Hub's credentials under this name.
+    host = fn.replace(fn.split("/", url).at(2), "/^docker[.]io$/", "index.docker.io")
+    return fn.base64encode(fn.jsonencode({"auths": fn.zipmap([host], [entry])}))
