@@ -228,6 +228,7 @@ BUILDER_MISTAKES = {
     "depends_on is of type str; use a list": lambda: FluxObject.kustomization("a", path="a", depends_on="base"),
     "pass either address= or token=": lambda: FluxObject.alert("a", type="slack"),
     "or the existing_secret": lambda: FluxObject.receiver("a", type="github", token="marker", existing_secret="a"),
+    "the email and audience of the Pub/Sub": lambda: FluxObject.receiver("a", type="gcr", token="marker"),
     "at least one 'Kind/name'": lambda: FluxObject.receiver("a", type="github", token="marker", resources=[]),
     r"resources is '\*'": lambda: FluxObject.receiver("a", type="github", token="marker", resources=["Bucket/*"]),
     "did you mean 'slack'": lambda: FluxObject.alert("a", type="slak", address="marker"),

@@ -164,6 +164,11 @@ def receiver(
 ) -> Parts:
     checks.one_of("type", type, _RECEIVER_TYPES)
     checks.known("name", name, "the output is named after it")
+    if type == "gcr" and existing_secret is None:
+        raise ConfigError(
+            "a token alone lets any Google account call it, and Flux 2.9 refuses that; pass the existing_secret that "
+            "has its token, and the email and audience of the Pub/Sub subscription."
+        )
     secrets = _secret_unless_existing(f"{name}-receiver", namespace, present(token=token), existing_secret, "token=")
     spec = present(
         type=type,
