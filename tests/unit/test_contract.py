@@ -70,7 +70,11 @@ def test_synth_needs_only_python_and_node_and_gives_the_same_bytes(tmp_path):
     assert sorted(stacks) == ["calico", "config-sync", "flux", "helm-operator"]
     assert not re.search(rb'"(provisioner|null_resource|external|kubernetes_manifest)"', b"".join(outputs[0].values()))
     assert stacks["flux"]["terraform"]["required_providers"] == {
-        "github": {"source": "integrations/github", "version": ">= 5.45.0, != 6.10.0, != 6.10.1, != 6.11.0, < 6.14.0"},
+        "github": {
+            "source": "integrations/github",
+            "version": ">= 5.45.0, != 6.7.0, != 6.7.1, != 6.7.2, != 6.7.3, != 6.7.4, != 6.7.5, != 6.8.0, != 6.8.1, "
+            "!= 6.8.2, != 6.8.3, != 6.9.0, != 6.9.1, != 6.10.0, != 6.10.1, != 6.10.2, != 6.11.0, < 6.14.0",
+        },
         "helm": {"source": "hashicorp/helm", "version": ">= 3.1.1, < 3.1.2"},
         "kubectl": {"source": "alekc/kubectl", "version": "~> 2.1.3"},
         "kubernetes": {"source": "hashicorp/kubernetes", "version": ">= 2.38.0, < 4.0.0"},

@@ -13,10 +13,17 @@ from kube_addons_providers.framework import TerraformProvider, TerraformStack
 TERRAFORM = ">= 1.8.0"
 WITH_WRITE_ONLY = ">= 1.11.0"
 
+# By minor release, how many patch releases it had. These turn a new repository's vulnerability alerts off.
+_GITHUB_WITHOUT_ALERTS = {"6.7": 6, "6.8": 4, "6.9": 2, "6.10": 3}
+_GITHUB_LEFT_OUT = [
+    *(f"{minor}.{patch}" for minor, count in _GITHUB_WITHOUT_ALERTS.items() for patch in range(count)),
+    # It fails on a private repository that may not be forked.
+    "6.11.0",
+]
+
 RANGES = {
-    # The three that are left out fail on a private repository that may not be forked. Releases after 6.13 refuse an
-    # owner that does not exist, on which `github/branch.py` relies.
-    "github": ">= 5.45.0, != 6.10.0, != 6.10.1, != 6.11.0, < 6.14.0",
+    # Releases after 6.13 refuse an owner that does not exist, on which `github/branch.py` relies.
+    "github": ", ".join([">= 5.45.0", *(f"!= {version}" for version in _GITHUB_LEFT_OUT), "< 6.14.0"]),
     # The next two, 3.1.2 and 3.2.0, refuse any chart whose schema has a remote $ref.
     "helm": ">= 3.1.1, < 3.1.2",
     "kubernetes": ">= 2.38.0, < 4.0.0",
