@@ -150,7 +150,6 @@ class LooseBlocks(_JsonOnly, TerraformElement):
         self.variables: dict[str, object] = {}
         self.removed: list[Mapping[str, object]] = []
         self.imports: list[Mapping[str, object]] = []
-        self.checks: dict[str, object] = {}
 
     def to_terraform(self) -> Any:
         values = {name: self._finish_local(value) for name, value in self.locals.items()}
@@ -159,7 +158,6 @@ class LooseBlocks(_JsonOnly, TerraformElement):
             "variable": self.variables,
             "removed": self.removed,
             "import": self.imports,
-            "check": self.checks,
         }
         return {name: to_json(content) for name, content in blocks.items() if content}
 

@@ -32,7 +32,7 @@ def releases_of(owner: Owner) -> "ClusterReleases":
 class ClusterReleases:
     def __init__(self, owner: Owner) -> None:
         inventory = owner.inventory
-        blocks = self._blocks = inventory.blocks
+        blocks = inventory.blocks
         lookup = DataResources(
             api_version=template("v1"),
             kind=template("ConfigMap"),

@@ -218,16 +218,11 @@ class Blocks:
         block = present(to=bare_reference(resource), id=id, provider=provider.fqn, for_each=for_each)
         self._blocks.imports.append(block)
 
-    def warn_unless(self, id: str, holds: Condition) -> None:
-        """A warning in each plan and apply. The comment tells a rehearsal that the block runs nothing."""
-        self._blocks.checks[self.name_of(id)] = {"//": {"warning": True}, "assert": [holds]}
-
     def clear(self, *, keep: Collection[str]) -> None:
         """Takes out all but the providers, which Terraform needs to destroy the rest, and what it is to let go of."""
         self._blocks.locals.clear()
         self._blocks.variables.clear()
         self._blocks.imports.clear()
-        self._blocks.checks.clear()
         self._held.clear()
         self.elements = {id: element for id, element in self.elements.items() if id in keep}
         for child in self.node.children:

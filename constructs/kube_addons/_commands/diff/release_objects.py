@@ -32,7 +32,7 @@ class ReleaseObjects:
         old = self._release.base.objects if self._release else {}
         live = self._kubectl.existing({**old, **new})
         yield from (
-            self._leaving(key, live[key], is_kept=is_kept(live[key])) for key in old if key in live.keys() - new
+            self._leaving(key, live[key], is_kept=is_kept(live[key])) for key in old if key in live and key not in new
         )
         for key, item in new.items():
             if key not in live:
