@@ -20,10 +20,14 @@ from kube_addons_providers.kubectl import KubectlProvider
 
 from ..support import samples
 from ..support.apps import documents, manifests, together, warnings_of
+from ..support.charts import annotated
+from ..support.cluster_view import STATE_INVENTORY
+from ..support.commands import run_printed
 from ..support.edits import about, failure
 from ..support.flux import BareFlux, SmallFlux
 from ..support.repeats import on_real_and_own_files
 
+RETAIN = {"kube-addons/removal": "retain"}
 URL = "https://example.com/gitops.git"
 OCI = {"repository": OciRepository(url="oci://r.example.com/apps")}
 
@@ -56,16 +60,46 @@ def test_one_stacks_state_neither_changes_nor_destroys_anothers_cluster(rig, eng
     rig.start_over()
     rig.apply(app("production"))
 
-    before = rig.writes()
+    production, rig.workspace, before = rig.workspace, staging, rig.writes()
     stopped = failure(staging.plan)
-    assert "test/cluster holds objects of this stack that another Terraform state deployed" in stopped
-    assert "probably the wrong cluster" in failure(staging.destroy)
+    assert "Another Terraform state, that of test/cluster, holds 1 of them, such as core/ConfigMap/settings" in stopped
+    assert "right cluster" in failure(staging.destroy)
+    # Neither of these declares an object that the cluster has, and each would delete one.
+    for without in (manifests([samples.config_map("other")]), manifests([], enabled=False)):
+        message = failure(rig.load(without).plan)
+        assert "probably the wrong cluster" in message
+    assert "Provider configuration not present" in failure(rig.load(lambda stack, cluster: None).plan)
     assert rig.writes() == before
 
-    rig.workspace = staging
-    staging.apply(flag_in(stopped))
+    assert run_printed(rig, stopped) == 1
+    # What is left of the first cluster now looks made by hand.
+    for key in rig.get("configmap", "settings", "default")["metadata"]["annotations"]:
+        rig.kubectl("annotate", "configmap", "settings", f"{key}-")
+    assert "probably the wrong cluster" in failure(rig.load(app("staging")).destroy)
+    staging.apply(flag_in(message))
     rig.assert_settled()
     assert rig.get("configmap", "settings", "default")["data"] == {"of": "staging"}
+    assert "holds 1 of them" in failure(production.destroy)
+
+
+def test_an_object_goes_to_another_state_only_once_the_first_would_keep_it(rig):
+    settings = samples.config_map("settings")
+    shared = [samples.namespace("shop"), annotated(samples.config_map("notes"), RETAIN)]
+    rig.apply(on_own_providers(rig, manifests([settings, *shared], "first"), reading=True))
+    first, uids = rig.workspace, rig.uids("configmaps,namespaces")
+    second = rig.start_over()
+    assert "holds 1 of them, such as core/ConfigMap/settings" in failure(rig.load(manifests([settings, *shared])).plan)
+
+    rig.workspace = first
+    unguarded = on_own_providers(rig, lambda stack, cluster: None, reading=True)
+    assert "Provider configuration not present" in failure(rig.load(unguarded).plan)
+    rig.apply(on_own_providers(rig, manifests([annotated(settings, RETAIN), *shared], "first"), reading=True))
+    second.apply()
+    rig.deploy(on_own_providers(rig, manifests([], "first", enabled=False), reading=True))
+    rig.deploy(unguarded)
+    assert rig.uids("configmaps,namespaces") == uids
+    second.destroy()
+    assert rig.kubectl("get", "configmaps", f"--selector={STATE_INVENTORY}", "--output=name") == ""
 
 
 def test_a_cluster_that_is_rebuilt_empty_converges_and_so_does_an_object_made_again_by_hand(rig):
@@ -155,8 +189,8 @@ def test_with_no_state_no_root_that_syncs_something_else_is_repointed(rig, real)
 
     own = BareFlux(rig, "own", crds=crds)
     rig.apply(together(app(0), on_own_providers(rig, own.app(path="a", take_over=False), reading=False)))
+    rig.lose_state()
     before = rig.writes()
-    rig.start_over()
     message = failure(rig.load(app(1)).plan)
     for name, (_, _, expected) in edits.items():
         assert expected in about(name, message) if expected else about(name, message) == "", name
@@ -166,8 +200,8 @@ def test_with_no_state_no_root_that_syncs_something_else_is_repointed(rig, real)
     # Of the user's own providers nothing is known, so the check waits for the apply.
     message = failure(rig.load(on_own_providers(rig, own.app(path="b", take_over=False), reading=True)).apply)
     assert "syncs /a of example.com/own, and own would point it at /b" in message
-    (warning,) = warnings_of(on_own_providers(rig, own.app(take_over=False), reading=False))
-    assert "pass kubernetes= to Cluster.from_providers" in warning
+    warnings = warnings_of(on_own_providers(rig, own.app(take_over=False), reading=False))
+    assert ["pass kubernetes= to Cluster.from_providers" in warning for warning in warnings] == [True, True]
 
 
 def test_with_an_unknown_address_the_check_waits_for_the_apply_and_holds_until_it_is_told_to_take_over(rig):
@@ -180,7 +214,7 @@ def test_with_an_unknown_address_the_check_waits_for_the_apply_and_holds_until_i
 
     rig.apply(app("production"))
     before = rig.get("kustomization", "flux-system"), rig.items("rootsyncs")
-    rig.start_over()
+    rig.lose_state()
     rig.load(app("staging")).run("plan", "-out=plan")
     assert "take_over=True" in about("flux-system", failure(rig.workspace.run, "apply", "plan"))
     assert "take_over=True" in about("flux-system", failure(rig.workspace.apply))

@@ -177,7 +177,7 @@ def test_gke_is_reached_at_the_chosen_endpoint(rig):
     for name, address in addresses.items():
         endpoints.clear()
         endpoints[name] = address
-        rig.start_over()
+        rig.lose_state()
         if name == "dns":
             # Its certificate is checked against the system's roots, not the cluster's CA.
             rig.workspace.environment["SSL_CERT_FILE"] = str(rig.file(rig.sandbox.cluster.api.ca_certificate))

@@ -110,7 +110,7 @@ def test_a_helm_operator_converges_after_a_kill_and_is_adopted_after_a_lost_stat
 
     rig.apply(operator())
 
-    rig.start_over()
+    rig.lose_state()
     rig.deploy(operator())
     assert (rig.uids("deployments"), rig.deleted()) == (before, [])
 
@@ -127,6 +127,12 @@ def test_a_plan_that_would_replace_a_tainted_object_stops_and_both_ways_out_work
     assert "run `terraform untaint`" in message
     rig.workspace.run("untaint", address)
     rig.assert_settled()
-    rig.workspace.apply(f"-replace={address}", re.search(r"-replace=\S+\w", message)[0])
+    # A first deploy that is interrupted has not made the guard's records yet.
+    rig.workspace.run(
+        "state rm", *(f"terraform_data.cluster___{id}" for id in ("last_replacement", "replacement_check"))
+    )
+    rig.workspace.run("taint", address)
+    assert "run `terraform untaint`" in failure(rig.workspace.plan)
+    rig.workspace.apply(re.search(r"-replace=\S+\w", message)[0])
     assert rig.deleted() == [("configmaps", "settings")]
     rig.assert_settled()

@@ -21,9 +21,11 @@ from ..support.rig import eventually
 
 WEB = samples.dump([samples.workload("web", annotations={"ANNOTATION": "a"})])
 DOOR = samples.dump([charts.annotated(samples.load_balancer("door"), {HOLD_ANNOTATION: "true"})])
+KEPT = charts.annotated(samples.thing("v1", "ConfigMap", "kept"), charts.KEEP)
 CONTENTS = {
     "templates/door.yaml": DOOR.replace("LoadBalancer", '{{ .Values.type | default "ClusterIP" }}'),
     "templates/web.yaml": WEB.replace("ANNOTATION", '{{ .Values.annotation | default "none" }}'),
+    "templates/kept.yaml": "{{- if not .Values.drop }}\n" + samples.dump([KEPT]) + "{{- end }}",
     "templates/NOTES.txt": "The password is {{ .Values.password }}.",
 }
 IMPATIENT = HelmOptions(timeout_seconds=1)
@@ -68,8 +70,8 @@ def test_a_failed_install_upgrade_or_take_over_and_a_rollback_are_mended_and_uni
     rig.apply(together(mended, new, adopted))
     assert "type" not in failed.received()
 
-    # One upgrade fails on a value alone. The other would leave an annotation behind.
-    failing = rolled.app(values={**NEVER_READY, "annotation": "bad"}, helm=IMPATIENT)
+    # One upgrade fails on a value alone. The other would leave an annotation behind, and lets go of an object.
+    failing = rolled.app(values={**NEVER_READY, "annotation": "bad", "drop": True}, helm=IMPATIENT)
     message = failure(rig.load(together(never_ready, failing, adopted)).apply)
     assert ["deadline exceeded" in about(name, message) for name in ("failed", "rolled")] == [True, True]
     message = failure(rig.load(together(mended, new, adopted)).plan)

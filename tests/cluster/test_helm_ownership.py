@@ -241,6 +241,8 @@ def test_claims_that_no_rendering_shows_stop_a_plan_a_removal_and_a_destroy(rig)
         lambda: (rig.get("pvc", "storage-logs-0", "owning") or {"metadata": {}})["metadata"].get("ownerReferences")
     )
 
+    # An uninstall would not honour this.
+    rig.kubectl("annotate", "pvc", "data", "--namespace=hiding", "helm.sh/resource-policy=keep")
     messages = [failure(rig.workspace.destroy), failure(rig.load(hiding.app(enabled=False)).plan)]
     for message in messages:
         assert "Helm would delete core/PersistentVolumeClaim/hiding/data of the release hiding/hiding" in message
@@ -258,6 +260,10 @@ def test_claims_that_no_rendering_shows_stop_a_plan_a_removal_and_a_destroy(rig)
     assert deleted == {"hiding/data", "owning/data", "owning/storage-logs-0"}
 
     kept = owning.app(values={"policy": "helm.sh/resource-policy"})
-    rig.apply(together(kept, hiding.app(**agreed)))
+    hiding.publish(
+        {"templates/a.yaml": hidden.replace("name: data", "name: data\n  annotations: " + json.dumps(KEEP))}, "2.0.0"
+    )
+    assert run_printed(rig, messages[1]) == 1
+    rig.deploy(together(kept, hiding.app(version="2.0.0")))
     rig.workspace.destroy()
-    assert rig.names("pvc", "owning") == ["data", "storage-logs-0"]
+    assert rig.names("pvc") == ["data", "data", "storage-logs-0"]

@@ -14,6 +14,7 @@ from ..support import charts, samples
 from ..support.apps import late, manifests, set_variables, together, variable
 from ..support.charts import CLAIM, KEEP, Chart, annotated, sub_chart, when
 from ..support.edits import about, failure
+from ..support.random_edits import RBAC
 from ..support.side_by_side import Destroy, PlanStops, SideBySide
 
 CRD = "apiextensions.k8s.io/CustomResourceDefinition"
@@ -163,6 +164,16 @@ class TestReleases(SideBySide):
             yield chart.app(values=values, helm=HelmOptions(max_history=2))
         assert (chart.received(), len(rig.names("secrets", "dropped"))) == ({"verbose": False}, 2)
 
+    def case_what_else_lies_in_the_crds_folder_is_made_once_and_kept(self, rig):
+        chart = Chart(rig, "folder")
+        for version in ("1.0.0", "2.0.0"):
+            others = [samples.config_map("extra", None, of=version), samples.thing(RBAC, "ClusterRole", "folder")]
+            chart.publish({"crds/all.yaml": samples.dump([chart.crd("Widget"), *others])}, version)
+            yield chart.app(version=version)
+        yield Destroy()
+        assert rig.get("configmap", "extra", "folder")["data"] == {"of": "1.0.0"}
+        assert rig.get("clusterrole", "folder")
+
     def case_a_real_ca_stays_in_a_crd_that_has_a_placeholder(self, rig):
         chart = Chart(rig, "injected")
         for version in ("1.0.0", "2.0.0"):
@@ -274,19 +285,32 @@ def test_values_and_a_cluster_that_are_unknown_at_plan_time_converge_or_stop_ahe
         values = [{"role": role, "extra": {"enabled": with_extra}}, late(stack, "layer", "a: 1")]
         chart.app(values=values, crd_switch="crds.enabled", objects=[chart.thing("Widget")])(stack, cluster)
 
-    def stopping(name, values):
+    def stopping(name, values, **options):
         other = Chart(rig, name)
         extras = sub_chart("extra", {"crds/extras.yaml": other.crd("Extra")})
         contents = {"values.yaml": {"extra": {"enabled": False}}, "templates/claim.yaml": when("store", DATA), **extras}
+        contents["templates/crds.yaml"] = (
+            when("crds", other.crd("Early"))
+            + "---\n"
+            + when("more", other.crd("Late")).replace("if .Values.more", "if and .Values.more .Values.crds")
+        )
         other.publish(contents, dependencies=EXTRA[:1])
-        return lambda stack, cluster: other.app(values=late(stack, f"{name}-values", values))(stack, cluster)
+        return lambda stack, cluster: other.app(values=late(stack, f"{name}-values", values), **options)(stack, cluster)
 
     set_variables(rig.workspace, token=api.token, extra=True)
-    rig.load(together(converging, stopping("claim", "store: true"), stopping("part", "extra: {enabled: true}")))
+    rig.load(
+        together(
+            converging,
+            stopping("claim", "store: true"),
+            stopping("part", "extra: {enabled: true}"),
+            stopping("more", "more: true", crd_switch="crds"),
+        )
+    )
     message = failure(rig.workspace.apply)
     assert "holds core/PersistentVolumeClaim/claim/data. Helm would delete" in about("claim", message)
     assert "turns a sub-chart with CRDs on or off" in about("part", message)
-    assert [rig.get("configmap", "received", name) for name in ("claim", "part")] == [None, None]
+    assert "turns on apiextensions.k8s.io/CustomResourceDefinition/lates.more" in about("more", message)
+    assert [rig.get("configmap", "received", name) for name in ("claim", "part", "more")] == [None] * 3
 
     assert (chart.received()["role"], chart.received()["a"], rig.names("widgets")) == ("reader", 1, ["first"])
     assert "Extra" in chart.versions()

@@ -294,7 +294,7 @@ def test_a_lost_state_is_rebuilt_with_every_object_in_place_and_what_flux_has_pa
     played.commit()
     played.reconcile()
     before, secret = rig.uids(FLUX_OBJECTS), rig.secret()
-    rig.start_over()
+    rig.lose_state()
     rig.deploy(app(lost=True))
     assert before.items() <= rig.uids(FLUX_OBJECTS).items()
     assert (rig.deleted(), rig.secret()) == ([], secret)

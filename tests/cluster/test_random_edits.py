@@ -12,6 +12,7 @@ from kube_addons import RemovalPolicy
 from kube_addons.sandbox._processes import spawned
 
 from ..support import random_edits
+from ..support.cluster_view import STATE_INVENTORY
 from ..support.commands import entries, planned_json
 from ..support.edits import several
 from ..support.random_edits import EDITS, KINDS, PROTECTED, SEEDS, SPELLINGS, STEPS, WIDGETS, App, Options
@@ -70,7 +71,9 @@ def interrupt(rig, steps, how):
             pass
         process.send_signal(how)
         process.communicate()
-    # The plan asks for this step.
+    # The plan asks for these steps. A kill in the first seconds leaves a backend with no state.
+    if "cluster___owner" not in rig.state():
+        rig.kubectl("delete", "configmap", f"--selector={STATE_INVENTORY}")
     for resource in json.loads(rig.state() or "{}").get("resources", ()):
         for instance in resource["instances"]:
             if instance.get("status") == "tainted" and instance["attributes"].get("apply_only") is False:

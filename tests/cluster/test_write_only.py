@@ -283,7 +283,7 @@ def test_it_takes_over_unread_moves_and_outlives_a_lost_state(rig):
     watched.deploy(write_only())
     assert watched.deploy(write_only(id="n")).changes == []
 
-    rig.start_over()
+    rig.lose_state()
     watched.set(v="the-value-after-the-loss")
     watched.deploy(write_only())
     assert rig.secret("login", "default")["password"] == "the-value-after-the-loss"

@@ -2,6 +2,8 @@
 
 import base64
 
+STATE_INVENTORY = "kube-addons/state-inventory"
+"""The label of the ConfigMap that every deploy makes. The lists below leave it out."""
 _built_in = {}
 """By the path of a built-in API, what it serves. That is the same on every control plane."""
 
@@ -17,7 +19,8 @@ class ClusterView:
     def items(self, kinds, namespace=None):
         """``kinds`` has commas between them."""
         lists = [self.cluster.system_api.get(self._collection(kind, namespace)) for kind in kinds.split(",")]
-        return [{"kind": found["kind"].removesuffix("List"), **item} for found in lists for item in found["items"]]
+        items = [{"kind": found["kind"].removesuffix("List"), **item} for found in lists for item in found["items"]]
+        return [item for item in items if STATE_INVENTORY not in item["metadata"].get("labels", {})]
 
     def names(self, kinds, namespace=None):
         return sorted(item["metadata"]["name"] for item in self.items(kinds, namespace))
@@ -46,7 +49,8 @@ class ClusterView:
         ]
 
     def deleted(self, namespace=None):
-        return [(resource, name) for verb, resource, name in self.writes(namespace) if verb == "delete"]
+        deletes = [(resource, name) for verb, resource, name in self.writes(namespace) if verb == "delete"]
+        return [(resource, name) for resource, name in deletes if not str(name).startswith("kube-addons.state-")]
 
     def _collection(self, kind, namespace):
         name, _, group = kind.lower().partition(".")

@@ -9,7 +9,7 @@ from kube_addons import GitHubRepository, GitLabRepository
 from kube_addons.sandbox._state_server import state_in_memory
 
 from .apps import documents, synth_to
-from .cluster_view import ClusterView
+from .cluster_view import STATE_INVENTORY, ClusterView
 
 
 def eventually(check, seconds=120):
@@ -49,6 +49,11 @@ class Rig(ClusterView):
             # Terraform rewrites a local file after each resource, which takes most of the time of an apply.
             self.sandbox.cleanup.enter_context(state_in_memory(self.workspace))
         return self.workspace
+
+    def lose_state(self):
+        """The same, after the step that a plan would ask for."""
+        self.kubectl("delete", "configmap", "--namespace=default", f"--selector={STATE_INVENTORY}")
+        return self.start_over()
 
     def load(self, build, **options):
         return self.load_folder(synth_to(self.sandbox.new_folder("app"), build, **options))

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from kube_addons_providers.kubectl import Manifest
 
-from .._objects.identity import stage_of
+from .._objects.identity import SHAREABLE_STAGES, stage_of
 from .._objects.objects import Object
 from .._objects.removal import REMOVAL_ANNOTATION, RemovalPolicy, own_policy
 from .._options.errors import ConfigError
@@ -40,6 +40,13 @@ def is_retained(key: str, kube_object: Object, policy: RemovalPolicy) -> bool:
     if policy is RemovalPolicy.DESTROY:
         return False
     return stage_of(key) not in ("config", "workloads") or key.startswith("core/PersistentVolume")
+
+
+def is_exclusive(key: str, kube_object: Object) -> bool:
+    """Whether the object is one stack's alone. Several may declare a namespace or CRD, or parts of an object."""
+    if (own := own_policy(kube_object)) is not None:
+        return own is RemovalPolicy.DESTROY
+    return stage_of(key) not in SHAREABLE_STAGES and not re.fullmatch(_OF_THE_CLUSTER, key)
 
 
 def refuse_loss_of_claims(kube_object: Object, policy: RemovalPolicy) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from kube_addons_providers.elements import LateBlocks
+from kube_addons_providers.elements import Element, LateBlocks
 from kube_addons_providers.framework import Construct, TerraformProvider
 
 from .._cluster.connection import Connection
@@ -57,8 +57,13 @@ class Inventory:
         """What else has to run when every add-on is known. Each gives blocks for the stack, by their kind."""
         self._claims: dict[str, str] = {}
         self.connection = ConnectionGuard(blocks, cluster)
+        self.first_steps: list[Element] = [self.connection.gate]
+        """Whatever an add-on changes comes after these."""
+        # It is not named after the cluster, so that a guard can explain a rename.
+        self._retrying_alias = f"{cluster.provider('kubectl').alias or 'default'}_retrying"
+        self.retrying_provider = f"kubectl.{self._retrying_alias}"
         self.ownership = OwnerGuard(blocks, cluster.blocks.path)
-        self.replacements = ReplacementGuard(blocks, cluster.blocks.path)
+        self.replacements = ReplacementGuard(blocks, cluster.blocks.path, self.connection)
         self.other_stacks = OtherStacks(cluster)
         self.crds = CrdGuard(blocks)
         self.roots = RootSyncs(blocks)
@@ -76,12 +81,16 @@ class Inventory:
     def _finish(self) -> dict[str, object]:
         """Runs at synth, when every add-on is known."""
         resources = list(self.objects.values())
-        self.ownership.write([item.applier for item in resources if item.has_owner_annotations])
+        annotated = [item for item in resources if item.has_owner_annotations]
+        self.ownership.write(
+            [item.applier for item in annotated],
+            [item.applier for item in annotated if not item.is_retained and not item.settings.ignore_fields],
+        )
         # A Job is meant to be replaced.
         self.replacements.write(
             [item.deleter for item in resources if item.deleter and not item.key.startswith(JOB_KEY)]
         )
-        retry_unknown_kinds(resources, f"kubectl.{self.name}_retrying")
+        retry_unknown_kinds(resources, self.retrying_provider)
         self.crds.write(resources)
         self.hand_overs.write({*self.objects, *self.left_alone})
         gone = [self.name_of(name_of_object(key)) for key in sorted(self.left_alone - self.objects.keys())]
@@ -92,7 +101,7 @@ class Inventory:
             "moved": [],
             "removed": [removed_block(f"kubectl_manifest.{name}") for name in names],
             # It is always there, since Terraform needs it to delete an object that has had it.
-            "provider": [{**self.provider_settings(), **RETRIES, "alias": f"{self.name}_retrying"}],
+            "provider": [{**self.provider_settings(), **RETRIES, "alias": self._retrying_alias}],
         }
         for write in self.at_synth:
             for kind, more in write().items():

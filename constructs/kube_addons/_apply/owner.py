@@ -48,7 +48,7 @@ class Owner(Blocks):
     @property
     def start(self) -> Dependencies:
         """What everything of the add-on waits for."""
-        return [self.inventory.connection.gate, *self.depends_on]
+        return [*self.inventory.first_steps, *self.depends_on]
 
     def name_after(self, kind: str, *identity: str) -> None:
         """Says what the add-on's other resources belong to, such as a release or a Flux. They are named after that."""

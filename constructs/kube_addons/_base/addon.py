@@ -14,6 +14,7 @@ from kube_addons_providers.framework import (
 )
 
 from .._apply.apply import apply
+from .._apply.other_states import guard_against_other_states
 from .._apply.owner import Owner
 from .._apply.pod_security import PodSecurity
 from .._apply.sources import read_source
@@ -68,6 +69,7 @@ class Addon(Construct):
         owner = self._owner = Owner(self, cluster, removal, enabled)
         with located(owner.path):
             owner.depends_on = dependencies(owner, depends_on)
+            guard_against_other_states(owner)
             follow_earlier_releases(owner, moved_from)
             announce(owner)
             if "helm" in owner.cluster.providers:

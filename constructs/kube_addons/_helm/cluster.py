@@ -7,6 +7,7 @@ from weakref import WeakKeyDictionary
 from kube_addons_providers.kubernetes_lookups import DataResources
 
 from .._apply.inventory import Inventory
+from .._apply.inventory_maps import inventory_namespace
 from .._apply.lookups import listing
 from .._apply.owner import Owner
 from .._objects.inventory import LABEL
@@ -15,7 +16,7 @@ from .._terraform.templates import template
 from .guards.data import nothing_lost
 from .guards.moves import nothing_lost_on_its_way
 from .guards.removal import LastRemoval, none_abandoned
-from .inventory import Written, inventory_namespace
+from .inventory import Written
 from .release import Release
 from .rendering import IS_STEADY, OBJECT, keys_of, versions_of
 

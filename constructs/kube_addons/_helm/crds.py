@@ -8,20 +8,33 @@ from kube_addons_providers.builtin import TerraformData
 from kube_addons_providers.elements import Element
 from kube_addons_providers.values import Value
 
+from .._apply.apply import EVERY_FIELD
 from .._apply.body import APPLIED, revision_of
 from .._apply.deletion import deleting
 from .._apply.helpers import manifest
 from .._apply.owner import Owner
 from .._apply.resource import CRD_SCHEMAS, ESTABLISHED
-from .._objects.identity import CRD_KEY
+from .._objects.identity import CLUSTER_WIDE, CRD_KEY
 from .._objects.removal import REMOVAL_ANNOTATION, RemovalPolicy
 from .._options.tokens import STAND_IN
 from .._terraform.blocks import Dependencies
-from .._terraform.expressions import EACH_KEY, EACH_VALUE, Expr, For, Operand, fn, literal, string, variable
+from .._terraform.expressions import (
+    EACH_KEY,
+    EACH_VALUE,
+    Expr,
+    For,
+    Operand,
+    choose,
+    fn,
+    literal,
+    matches,
+    string,
+    variable,
+)
 from .._terraform.templates import condition, template
 from .documents import annotated, documents_of, from_head
 from .release import Release
-from .rendering import KEEP, KEEP_ANNOTATION, manifest_of, render
+from .rendering import KEEP, KEEP_ANNOTATION, OBJECT, keys_of, manifest_of, objects_in, render
 
 CRDS = "crds"
 """The id of the resource that applies them."""
@@ -36,6 +49,8 @@ _WAY_OUT = "Or pass manage_crds=False, and apply the CRDs with Manifests."
 class ChartCrds:
     keys: Expr
     resources: Sequence[Element]
+    others: Expr | None = None
+    """By key, the text of each object in ``crds/`` that is no CRD."""
 
 
 def apply_crds(
@@ -66,7 +81,41 @@ def apply_crds(
         name, deletes = f"{release.namespace}/{release.name}", owner.removal is RemovalPolicy.DESTROY
         conditions.append(owner.inventory.crds.add_chart(name, owner.inner_path, texts, deletes=deletes))
     check = owner.declare("crds_check", TerraformData(lifecycle={"precondition": conditions}))
-    return ChartCrds(fn.keys(texts), _declare(owner, texts, [check, *after]))
+    others = For(_DOCUMENT, in_=files, where=~fn.startswith(key, CRD_KEY) & key.differs_from(""))
+    first = For(_KEY, alike, in_=others.to_groups(key, _DOCUMENT.attr("body"))).to_map(_KEY, alike.at(0))
+    return ChartCrds(fn.keys(texts), _declare(owner, texts, [check, *after]), first)
+
+
+def make_others(owner: Owner, release: Release, texts: Expr, after: Dependencies) -> Element:
+    """As Helm does, this makes each such object once, and never updates or deletes it."""
+    head = variable("head")
+    is_placed = matches(CLUSTER_WIDE, EACH_KEY) | from_head(
+        EACH_VALUE, head, head.attr("metadata.namespace").differs_from(None), False
+    )
+    arguments = replace(
+        manifest(EACH_VALUE, f"kube-addons/{owner.name}"),
+        for_each=owner.local("chart_crd_folder", texts),
+        override_namespace=choose(is_placed, None, release.namespace),
+        ignore_fields=list(map(template, EVERY_FIELD)),
+        lifecycle={"ignore_changes": ["yaml_body", "field_manager"]},
+    )
+    return owner.declare_helper("crds_folder", arguments, after)
+
+
+def has_every_crd(owner: Owner, release: Release, layers: Sequence[Value], known: Expr) -> Condition:
+    """``layers`` has the real values and the switches on. ``known`` has the keys that the plan's rendering gave."""
+    rendering = variable("it")
+    count = release.count_if_late(owner)
+    renderings = render(owner, "chart_with_crds_as_released", release, layers, count=count, at_plan=False)
+    objects = fn.flatten(For(rendering, in_=renderings).to_list(objects_in(manifest_of(rendering), literal(""))))
+    missed = owner.local(
+        "missed_crds", fn.setsubtract(keys_of(objects, fn.startswith(OBJECT.attr("key"), CRD_KEY)), known)
+    )
+    return condition(
+        fn.length(missed).equals(0),
+        *(f"A value of {owner.inner_path} that comes from a resource turns on ", fn.join(", ", missed)),
+        ", but CRDs are read at plan time. Pass a plain value or a variable.",
+    )
 
 
 def _declare(owner: Owner, texts: Expr, checks: Dependencies) -> list[Element]:

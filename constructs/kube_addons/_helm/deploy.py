@@ -48,8 +48,8 @@ def deploy(
         fn.join("\n", keys_of(objects, IS_STEADY & is_kept))
         for is_kept in (~OBJECT.attr("is_kept"), OBJECT.attr("is_kept"))
     )
-    tried = {"objects": deletable, "inputs": inputs, "outline": outline}
-    data = {**tried, "kept": kept, "own_install": history.is_own_install}
+    tried = {"objects": deletable, "kept": kept, "inputs": inputs, "outline": outline}
+    data = {**tried, "own_install": history.is_own_install}
     attempt = write_attempt(owner, release, data, [*after, check])
     attempt.note = {DECLARED: inputs}
     on_its_cluster = owner.stop_unless("cluster_check", [], also_a_destroy=[history.is_on_its_cluster(attempt)])
@@ -65,6 +65,6 @@ def deploy(
         "deployed_at": deployed_at,
         "overtaken": history.overtaken,
     }
-    waits = await_workloads(owner, release, objects)
+    waits = await_workloads(owner, release, objects, wait)
     write_result(owner, release, done, [resource, waits], only_if=history.is_not_installed_anew(deployed_at))
     return resource

@@ -4,6 +4,7 @@ from kube_addons_providers.arguments import Condition
 from kube_addons_providers.elements import Element
 from kube_addons_providers.kubernetes_lookups import DataResources
 
+from .._apply.commands import helm, kubectl
 from .._apply.lookups import listing
 from .._apply.owner import Owner
 from .._objects.identity import BUILT_IN_GROUPS
@@ -13,7 +14,7 @@ from .._terraform.expressions import Expr, For, choose, fn, matches, string, var
 from .._terraform.memory import NONCE, PLAN_TIME, remembered
 from .._terraform.templates import condition, template
 from .cluster import ClusterReleases
-from .commands import command_to_keep, helm, kubectl
+from .commands import command_to_keep
 from .documents import bodies_in
 from .release import Release
 from .repair import JUST_NOW, last_repair
@@ -81,11 +82,20 @@ class History:
         """Helm compares an upgrade with the last good revision, so it does not see all that a failed one did."""
         tried, has_failed = self.written.text("outline"), fn.lookup(self._statuses, self._latest, "").equals("failed")
         is_harmless = tried.equals(outline) | tried.equals(self.written.text("deployed_outline"))
+        # Helm cannot roll back to an object that still exists, and that the failed revision lacks.
+        had, has = self.written.keys("deployed_objects", "deployed_kept"), self.written.keys("objects", "kept")
+        finish = helm(self._owner, f"rollback {self._release.name} ", self._latest, f" -n {self._release.namespace}")
+        if_it_waited = string(
+            "It also dropped an object, so Helm may be unable to undo it. If `helm history` says that it failed while ",
+            *("it waited, have Helm accept it, and deploy again:\n  ", finish),
+        )
+        undo = string("Undo it, and deploy again:\n  ", self._undo)
         return condition(
             ~(has_failed & self.was_deployed) | is_harmless | self._repair.equals(JUST_NOW),
             f"The last upgrade of the release {self._release.id} failed. It added a field or an object, or changed a ",
-            *("custom resource, and this upgrade would leave that in place. Undo it, and deploy again:\n  ",),
-            *(self._undo, "\nTo leave it in place, apply once with -replace="),
+            "custom resource, and this upgrade would leave that in place. ",
+            choose(fn.length(fn.setsubtract(had, has)).above(0), if_it_waited, undo),
+            "\nTo leave it in place, apply once with -replace=",
             *(address_of(self._owner.elements[REPAIR]), "."),
         )
 

@@ -21,7 +21,7 @@ from .._terraform.blocks import Dependencies
 from .._terraform.expressions import Expr, For, fn, literal, variable
 from .._terraform.templates import Template, condition
 from .cluster import releases_of
-from .crds import CRDS, ChartCrds, apply_crds
+from .crds import CRDS, ChartCrds, apply_crds, has_every_crd, make_others
 from .deploy import Rendered, deploy
 from .guards.chart import nothing_at_risk
 from .guards.leaks import has_right_types
@@ -84,8 +84,12 @@ def install(owner: Owner, release: Release, options: Install) -> ReleaseResource
         guards.append(owner.stop_unless("check", nothing_at_risk(owner, "at_risk", objects)))
     if any(layer.has_token for layer in layers):
         manifest, conditions = _with_every_value(owner, release, [*layers, *off], rendering)
+        if switches and crds.resources:
+            conditions.append(has_every_crd(owner, release, [*layers, *on], fn.concat(crds.keys, keys_of(objects))))
         guards.append(owner.stop_unless("late_check", conditions))
     after = [*apply(owner, "install", options.needs, after=crds.resources), *guards, *options.after]
+    if crds.others is not None:
+        after.append(make_others(owner, release, crds.others, [*owner.start, *after]))
     skip_crds = options.manage_crds or not options.helm_makes_crds
     return deploy(owner, release, [*layers, *off], Rendered(objects, manifest), after=after, skip_crds=skip_crds)
 
@@ -113,8 +117,7 @@ def _with_every_value(
 
     While a value is unknown, it is the apply that stops.
     """
-    has_stand_ins = Expr((lambda: str(int(release.has_late_values(owner))),))
-    renderings = render(owner, "chart_as_released", release, layers, count=has_stand_ins, at_plan=False)
+    renderings = render(owner, "chart_as_released", release, layers, count=release.count_if_late(owner), at_plan=False)
     each = For(rendering := variable("it"), in_=renderings)
     same = owner.local(
         "chart_has_same_crds", fn.alltrue(each.to_list(rendering.attr("crds").equals(planned.attr("crds"))))

@@ -12,17 +12,12 @@ from kube_addons_providers.arguments import Condition
 from kube_addons_providers.elements import Element, SmallDataSource, SmallResource
 from kube_addons_providers.kubectl import Manifest
 
-from .._apply.body import APPLIED, revision_of
-from .._apply.helpers import manifest
+from .._apply.inventory_maps import inventory_map
 from .._apply.owner import Owner
 from .._objects.inventory import ATTEMPT, LABEL, RESULT, inventory_name
-from .._options import hints
-from .._options.kinds import DnsLabel
 from .._terraform.blocks import Dependencies
 from .._terraform.expressions import Expr, Operand, fn
 from .release import Release
-
-NAMESPACE_CONTEXT = "kube-addons:inventory-namespace"
 
 
 @dataclass(frozen=True)
@@ -44,12 +39,6 @@ class Written:
     def deletable(self) -> Expr:
         """The keys of all that Helm may hold and would delete. After a failure that is more than the chart has."""
         return self.keys("objects", "deployed_objects")
-
-
-def inventory_namespace(owner: Owner) -> str:
-    namespace = owner.node.try_get_context(NAMESPACE_CONTEXT) or "default"
-    hints.check(f"the context {NAMESPACE_CONTEXT}", namespace, DnsLabel)
-    return str(namespace)
 
 
 def write_attempt(
@@ -74,14 +63,5 @@ def write_result(
 def _part(
     owner: Owner, release: Release, id: str, data: Mapping[str, Operand], annotations: Sequence[str | Expr]
 ) -> Manifest:
-    """Each part has a field manager of its own, and so leaves the other's keys alone."""
-    held = owner.local(f"{id}_data", fn.tomap(data))
-    keys = [*annotations, revision_of(fn.jsonencode(held))]
-    metadata: Operand = {
-        "name": inventory_name(release.namespace, release.name),
-        "namespace": inventory_namespace(owner),
-        "labels": fn.zipmap([LABEL], ["release"]),
-        "annotations": fn.zipmap(keys, [APPLIED] * len(keys)),
-    }
-    body = fn.yamlencode({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": held})
-    return manifest(body, f"kube-addons/{id}")
+    name, held = inventory_name(release.namespace, release.name), owner.local(f"{id}_data", fn.tomap(data))
+    return inventory_map(owner, name, held, label=LABEL, part=id, annotations=annotations)

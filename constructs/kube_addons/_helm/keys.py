@@ -1,6 +1,9 @@
 """An object's key, taken apart by Terraform."""
 
-from .._terraform.expressions import Expr, fn
+from kube_addons_providers.kubernetes_lookups import DataResources
+from kube_addons_providers.values import Value
+
+from .._terraform.expressions import EACH_KEY, EACH_VALUE, Expr, fn, string
 
 
 def kind_in(key: Expr) -> Expr:
@@ -18,3 +21,14 @@ def namespace_in(key: Expr) -> Expr:
 
 def without_namespace(key: Expr) -> Expr:
     return fn.replace(key, "/^([^/]+/[^/]+/)[^/]+//", "$1")
+
+
+def lookup_by_key(for_each: Expr, api_version: Value = EACH_VALUE) -> DataResources:
+    """Looks for the object that each key names."""
+    return DataResources(
+        for_each=for_each,
+        api_version=api_version,
+        kind=kind_in(EACH_KEY),
+        namespace=namespace_in(EACH_KEY),
+        field_selector=string("metadata.name=", name_in(EACH_KEY)),
+    )

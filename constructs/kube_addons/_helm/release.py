@@ -44,6 +44,10 @@ class Release:
         value = getattr(self.options, name)
         return fn.tobool(owner.hold(value)) if is_token(value) else literal(value)
 
+    def count_if_late(self, owner: Owner) -> Expr:
+        """The count of a rendering that is needed only if the plan's had stand-ins."""
+        return Expr((lambda: str(int(self.has_late_values(owner))),))
+
     def has_late_values(self, owner: Owner) -> bool:
         """Whether one may wait for a resource. Call it at synth."""
         return any(may_wait(owner.stack, token) for token in tokens_in(self.layers))

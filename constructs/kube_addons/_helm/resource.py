@@ -37,7 +37,7 @@ def declare_release(
     # Without reset_values, Helm keeps the old values of a release that is given none.
     for name, flag in {"wait": wait, "reset_values": ~release.flag(owner, "reuse_values")}.items():
         flags[name] = cast(bool, Token.as_any(for_cdktf(flag)))
-    if release.chart.at_synth and not any(dependencies_of(release.chart.files).values()):
+    if flags["dependency_update"] and release.chart.at_synth and not any(dependencies_of(release.chart.files).values()):
         # Synth has put them all in the chart.
         flags["dependency_update"] = False
     provider = owner.cluster.provider("helm")

@@ -42,8 +42,6 @@ def read_layers(values: Values | None) -> list[object]:
     documents = (
         read_documents(values, "values") if isinstance(values, str) else read_documents(read_file(values), str(values))
     )
-    # `helm get values` prints null for a release that has none.
-    documents = [document for document in documents if document.value is not None]
     for document in documents:
         if not isinstance(document.value, dict):
             raise ConfigError(f"{document.origin}: Helm values are a mapping; to name a file, pass a pathlib.Path.")

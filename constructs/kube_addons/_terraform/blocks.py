@@ -213,9 +213,11 @@ class Blocks:
         self.forgotten[id] = resource_type
         self._blocks.removed.append(removed_block(f"{resource_type}.{self.resource_name(id)}"))
 
-    def adopt(self, resource: Element, id: Value, provider: TerraformProvider, *, for_each: Expr | None = None) -> None:
+    def adopt(
+        self, resource: Element, id: Value, provider: TerraformProvider | None, *, for_each: Expr | None = None
+    ) -> None:
         """Have Terraform import the resource, and not make it. An empty ``for_each`` imports nothing."""
-        block = present(to=bare_reference(resource), id=id, provider=provider.fqn, for_each=for_each)
+        block = present(to=bare_reference(resource), id=id, provider=provider and provider.fqn, for_each=for_each)
         self._blocks.imports.append(block)
 
     def clear(self, *, keep: Collection[str]) -> None:

@@ -5,10 +5,10 @@ from weakref import WeakKeyDictionary
 
 from kube_addons_providers.values import to_json
 
-from ..._cluster.connection import Connection
+from ..._cluster.connection import ADDRESS_SETTINGS, Connection
 from ..._options.errors import ConfigError
 
-_ADDRESS_SETTINGS = ("host", "config_path", "config_paths", "config_context")
+_ADDRESS_SETTINGS = (*ADDRESS_SETTINGS, "config_paths")
 _owners: WeakKeyDictionary[object, dict[str, dict[str, tuple[str, bool]]]] = WeakKeyDictionary()
 """By app, by cluster and by key: the path of the first add-on that declares it, and whether that would delete it."""
 

@@ -11,7 +11,7 @@ from kube_addons_providers.builtin import TerraformData
 from kube_addons_providers.elements import Element
 
 from ..._terraform.blocks import Blocks, address_of, reference
-from ..._terraform.expressions import Expr, For, choose, fn, string, variable
+from ..._terraform.expressions import Expr, For, choose, fn, literal, string, variable
 from ..._terraform.memory import NONCE, remembered
 from ..._terraform.templates import condition
 
@@ -26,7 +26,11 @@ class OwnerGuard:
         state_id = fn.substr(fn.sha256(string(f"{cluster_path} ", NONCE)), 0, 10)
         self._record = blocks.declare("owner", remembered(state_id))
         self._check = blocks.declare("owner_check", TerraformData())
-        self._own_key = blocks.local("owner_annotation", string(_STATE, reference(self._record).attr("input")))
+        self.state_id = reference(self._record).attr("input")
+        self.is_new = self.state_id.equals(state_id)
+        """Whether this plan gives the state its id: in a first deploy, or to take a cluster over."""
+        self._own_key = blocks.local("owner_annotation", string(_STATE, self.state_id))
+        self._is_unknown_cluster = self._has_other_states = literal(False)
         self.annotations: Sequence[str | Expr] = (_MANAGED, self._own_key)
         self._watched: list[Element] = []
 
@@ -34,27 +38,36 @@ class OwnerGuard:
         """For a resource with those annotations that applies none of the app's own objects."""
         self._watched.append(applier)
 
+    def add_evidence(self, *, is_unknown_cluster: Expr, has_other_states: Expr) -> None:
+        """A cluster that lacks this state's inventory counts as rebuilt only if no one else has been at it."""
+        self._is_unknown_cluster = self._blocks.local("is_unknown_cluster", is_unknown_cluster)
+        self._has_other_states = has_other_states
+
     def is_ours_or_absent(self, live: Expr) -> Expr:
         """Whether this state has applied the live object, or there is none."""
         return live.equals(None) | fn.can(fn.index(fn.keys(live.attr("metadata.annotations")), self._own_key))
 
-    def write(self, appliers: Sequence[Element]) -> None:
+    def write(self, appliers: Sequence[Element], deletable: Sequence[Element]) -> None:
         listed = variable("listed")
-        # This is a list of field names and digests, and the provider marks it as sensitive.
-        fields = [
-            fn.nonsensitive(reference(item).attr("live_manifest_incluster")) for item in (*appliers, *self._watched)
-        ]
         has_managed, has_state = (fn.strcontains(listed, f".annotations.{key}") for key in (f"{_MANAGED}=", _STATE))
         # One object that is known to be foreign is enough, though those that are to be made are unknown.
-        is_foreign = fn.anytrue(For(listed, in_=fields).to_list(has_managed & ~has_state))
+        of_another_state = For(listed, in_=_live_fields([*appliers, *self._watched])).to_list(has_managed & ~has_state)
+        by_hand = For(listed, in_=_live_fields(deletable), where=self._is_unknown_cluster).to_list(~has_managed)
+        is_in_use = self._is_unknown_cluster & self._has_other_states
+        is_foreign = fn.anytrue([fn.anytrue(of_another_state), fn.anytrue(by_hand), is_in_use])
         # The id of a record that is replaced is unknown. That puts off the verdict until the objects have been applied.
         is_replaced = reference(self._record).attr("id").equals("")
         is_right = self._blocks.local("is_right_cluster", fn.anytrue([is_replaced, ~is_foreign]))
         problem = (
-            f"{self._cluster_path} holds objects of this stack that another Terraform state deployed, so it is "
-            "probably the wrong cluster. Check the kubeconfig, its context, and the backend."
+            f"{self._cluster_path} holds objects that another Terraform state deployed, or someone by hand, in place "
+            "of this state's. So it is probably the wrong cluster. Check the kubeconfig, its context, and the backend."
         )
-        way_out = string(" To take them over on purpose, apply once with -replace=", address_of(self._record), ".")
+        way_out = string(" To deploy there on purpose, apply once with -replace=", address_of(self._record), ".")
         self._check.arguments = TerraformData(lifecycle={"precondition": [condition(is_right, problem, way_out)]})
         # A destroy skips conditions, but still fails on an error in an expression. `tobool` prints what it is given.
         self._blocks.local("stop_destroy", fn.tobool(choose(is_right, "false", problem)))
+
+
+def _live_fields(appliers: Sequence[Element]) -> list[Expr]:
+    """For each, a list of field names and digests, which the provider marks as sensitive."""
+    return [fn.nonsensitive(reference(item).attr("live_manifest_incluster")) for item in appliers]

@@ -13,13 +13,14 @@ from kube_addons_providers.elements import Element
 from kube_addons_providers.values import Value
 
 from ..._terraform.blocks import Blocks, address_of, bare_reference, reference
-from ..._terraform.expressions import SELF
+from ..._terraform.expressions import SELF, fn, literal
 from ..._terraform.memory import NONCE, remembered
 from ..._terraform.templates import condition, template
+from .connection import ConnectionGuard
 
 
 class ReplacementGuard:
-    def __init__(self, blocks: Blocks, cluster_path: str) -> None:
+    def __init__(self, blocks: Blocks, cluster_path: str, connection: ConnectionGuard) -> None:
         self._last = blocks.declare("last_replacement", TerraformData())
         check, last = blocks.declare("replacement_check", TerraformData()), reference(self._last).attr("input")
         none_replaced = condition(
@@ -29,6 +30,11 @@ class ReplacementGuard:
             *(address_of(check), "."),
         )
         check.arguments = remembered(last, only_if=[none_replaced])
+        # Both come after every object, so a first deploy that was interrupted has made neither. An import stands in.
+        for record in (self._last, check):
+            blocks.adopt(
+                record, template("interrupted"), None, for_each=fn.toset(connection.if_reached(literal(["once"])))
+            )
 
     def write(self, deleters: Sequence[Element]) -> None:
         """A resource keeps its id unless it is replaced."""

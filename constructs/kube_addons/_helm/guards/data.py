@@ -12,9 +12,9 @@ from ..._apply.lookups import listing
 from ..._apply.owner import Owner
 from ..._objects.identity import CRD_KEY
 from ..._objects.removal import RemovalPolicy
-from ..._terraform.expressions import EACH_KEY, EACH_VALUE, Expr, For, choose, fn, literal, string, variable
+from ..._terraform.expressions import EACH_KEY, EACH_VALUE, Expr, For, choose, fn, literal, matches, string, variable
 from ..._terraform.templates import condition, template
-from ..commands import command_to_keep
+from ..commands import command_to_let_go, command_to_unmark
 from ..documents import key_of
 from ..inventory import Written
 from ..keys import name_in, namespace_in
@@ -30,9 +30,9 @@ def nothing_lost(owner: Owner, declared: Expr, written: Expr, manifests: Expr) -
     blocks = owner.inventory.blocks
     ids = fn.distinct(fn.concat(fn.keys(declared), owner.inventory.connection.if_reached(fn.keys(written))))
     releases = blocks.local("guarded_releases", For(_ID, in_=ids).to_map(_ID, _facts(declared, written)))
-    claims = _claims(owner, declared, written)
+    claims = _claims(owner, ids, declared, written)
     every = fn.concat(claims, _cluster_wide(owner, releases))
-    made = For(_ITEM, in_=every, where=fn.can(release_of(_ITEM)) & ~is_kept(_ITEM))
+    made = For(_ITEM, in_=every, where=fn.can(release_of(_ITEM)) & ~_is_kept_by_its_chart(_ITEM))
     unkept = blocks.local("unkept", made.to_list({"key": key_of(_ITEM, literal("")), "release": release_of(_ITEM)}))
     return [
         *_none_unseen(owner, releases, unkept),
@@ -46,6 +46,16 @@ def release_of(live: Expr) -> Expr:
     """As ``namespace/name``. It is an error for an object that Helm has not made."""
     annotations = live.attr("metadata.annotations")
     return string(annotations.at("meta.helm.sh/release-namespace"), "/", annotations.at("meta.helm.sh/release-name"))
+
+
+def _is_kept_by_its_chart(live: Expr) -> Expr:
+    """An uninstall reads the annotation in the chart, so one that someone has added by hand does not count."""
+    entry = variable("entry")
+    has_set_it = fn.can(entry.attr("fieldsV1").at("f:metadata").at("f:annotations").at(f"f:{KEEP_ANNOTATION}"))
+    setters = For(entry, in_=live.attr("metadata.managedFields"), where=has_set_it)
+    is_by_hand = setters.to_list(~matches("(?i)helm|kube-addons", entry.attr("manager")))
+    # An object that is restored from a backup may have no managers.
+    return is_kept(live) & ~fn.try_(fn.length(is_by_hand).above(0) & fn.alltrue(is_by_hand), False)
 
 
 def _facts(declared: Expr, written: Expr) -> Expr:
@@ -72,12 +82,11 @@ def _facts(declared: Expr, written: Expr) -> Expr:
     )
 
 
-def _claims(owner: Owner, declared: Expr, written: Expr) -> Expr:
+def _claims(owner: Owner, ids: Expr, declared: Expr, written: Expr) -> Expr:
     """Those of each namespace in which a release has an object. The provider cannot list those of all namespaces."""
     now = For(_RELEASE, in_=declared).to_list(_RELEASE.attr("deletable"))
     before = For(_RELEASE, in_=written).to_list(Written(_RELEASE).deletable)
     keys = fn.concat(fn.flatten(now), owner.inventory.connection.if_reached(fn.flatten(before)))
-    ids = fn.concat(fn.keys(declared), owner.inventory.connection.if_reached(fn.keys(written)))
     namespaces = fn.concat(
         For(_ID, in_=ids).to_list(fn.split("/", _ID).at(0)), For(_KEY, in_=keys).to_list(namespace_in(_KEY))
     )
@@ -113,9 +122,10 @@ def _none_unseen(owner: Owner, releases: Expr, unkept: Expr) -> list[Condition]:
     is_unseen = ~fn.contains(release.attr("seen"), key)
     is_new = release.attr("is_new")
     dropped = For(_ITEM, in_=unkept, where=fn.try_(is_unseen & is_new, False))
-    commands = blocks.local("dropped", dropped.to_list(string("  ", command_to_keep(owner, key))))
+    commands = blocks.local("dropped", dropped.to_list(string("  ", command_to_let_go(owner, key))))
     hidden = For(_ITEM, in_=unkept, where=fn.try_(is_unseen & ~is_new & release.attr("is_retained"), False))
     names = blocks.local("hidden", hidden.to_list(string(key, " of the release ", _ITEM.attr("release"))))
+    unmarking = blocks.local("hidden_commands", hidden.to_list(string("\n  ", command_to_unmark(owner, key))))
     return [
         condition(
             fn.length(commands).equals(0),
@@ -126,9 +136,9 @@ def _none_unseen(owner: Owner, releases: Expr, unkept: Expr) -> list[Condition]:
             fn.length(names).equals(0),
             *("Helm would delete ", fn.join(", ", names), ", with all that is in it, if the release went. The plan's "),
             "rendering lacks it: name the API that the chart asks for in HelmOptions(api_versions=), and have the ",
-            f"chart's values annotate it with {KEEP_ANNOTATION}: {KEEP}. If no API has the rendering show it, ",
-            "annotate it so in the cluster too. To let Helm delete it, deploy the release with ",
-            "removal=RemovalPolicy.DESTROY.",
+            f"chart's values annotate it with {KEEP_ANNOTATION}: {KEEP}. To let Helm delete it, deploy the release ",
+            "with removal=RemovalPolicy.DESTROY. If no API has the rendering show it, have the values annotate it ",
+            *("all the same, and run this right before that deploy:", fn.join("", unmarking)),
         ),
     ]
 

@@ -4,18 +4,19 @@ The arguments are as for ``data.py``. Nothing orders the one owner's deletion ag
 """
 
 from kube_addons_providers.arguments import Condition
-from kube_addons_providers.kubernetes_lookups import DataResources
 
+from ..._apply.commands import kubectl
 from ..._apply.deletion import ONE_VERSION
+from ..._apply.inventory_maps import inventory_namespace
 from ..._apply.lookups import listing
 from ..._apply.owner import Owner
 from ..._objects.identity import BUILT_IN_GROUPS, CLUSTER_WIDE, CRD_KEY, NAMESPACE_KEY
 from ..._objects.removal import REMOVAL_ANNOTATION, RemovalPolicy
-from ..._terraform.expressions import EACH_KEY, EACH_VALUE, Expr, For, choose, fn, matches, spread, string, variable
+from ..._terraform.expressions import Expr, For, choose, fn, matches, spread, string, variable
 from ..._terraform.templates import condition
-from ..commands import command_to_keep, kubectl
-from ..inventory import Written, inventory_namespace
-from ..keys import kind_in, name_in, namespace_in, without_namespace
+from ..commands import command_to_keep
+from ..inventory import Written
+from ..keys import lookup_by_key, namespace_in, without_namespace
 from ..rendering import KEEP, KEEP_ANNOTATION, has_annotation, is_kept
 from .data import release_of
 
@@ -33,13 +34,7 @@ def nothing_lost_on_its_way(owner: Owner, declared: Expr, written: Expr, manifes
     arriving = blocks.local("arriving", _arriving(owner, declared, written))
     alike = variable("alike")
     groups = For(_MOVE, in_=fn.concat(leaving, may_leave, arriving)).to_groups(_MOVE.attr("key"), _MOVE.attr("version"))
-    lookup = DataResources(
-        for_each=For(_KEY, alike, in_=groups).to_map(_KEY, alike.at(0)),
-        api_version=EACH_VALUE,
-        kind=kind_in(EACH_KEY),
-        namespace=namespace_in(EACH_KEY),
-        field_selector=string("metadata.name=", name_in(EACH_KEY)),
-    )
+    lookup = lookup_by_key(For(_KEY, alike, in_=groups).to_map(_KEY, alike.at(0)))
     live = listing(blocks, owner, "moving", lookup).at(_MOVE.attr("key")).at(0)
     is_the_releases = fn.try_(release_of(live), "").equals(_MOVE.attr("release"))
     found_to_leave = For(_MOVE, in_=may_leave, where=is_the_releases).to_list(_MOVE)

@@ -4,15 +4,14 @@
 """
 
 from kube_addons_providers.arguments import Condition
-from kube_addons_providers.kubernetes_lookups import DataResources
 
 from ..._apply.lookups import listing
 from ..._apply.owner import Owner
 from ..._objects.removal import REMOVAL_ANNOTATION, RemovalPolicy
-from ..._terraform.expressions import EACH_KEY, Expr, For, Operand, fn, literal, string, variable
+from ..._terraform.expressions import Expr, For, Operand, fn, literal, string, variable
 from ..._terraform.templates import condition, template
 from ..documents import key_of
-from ..keys import name_in, namespace_in, without_namespace
+from ..keys import lookup_by_key, without_namespace
 from ..rendering import KEEP, KEEP_ANNOTATION, has_annotation
 
 _ID, _RELEASE, _ITEM, _KEY = map(variable, ("id", "release", "item", "key"))
@@ -24,13 +23,7 @@ def no_claim_owned(owner: Owner, releases: Expr, claims: Expr, manifests: Expr) 
     has_consent = has_annotation(_ITEM, REMOVAL_ANNOTATION, RemovalPolicy.DESTROY.value)
     owned = blocks.local("owned_claims", For(_ITEM, in_=claims, where=~has_consent).to_map(key, _owners_of(_ITEM)))
     between = For(_KEY, in_=fn.flatten(fn.values(owned)), where=fn.startswith(_KEY, "apps/StatefulSet/"))
-    lookup = DataResources(
-        for_each=fn.toset(owner.inventory.connection.if_reached(between.to_list(_KEY))),
-        api_version=template("apps/v1"),
-        kind=template("StatefulSet"),
-        namespace=namespace_in(EACH_KEY),
-        field_selector=string("metadata.name=", name_in(EACH_KEY)),
-    )
+    lookup = lookup_by_key(fn.toset(owner.inventory.connection.if_reached(between.to_list(_KEY))), template("apps/v1"))
     sets, claim, owners = listing(blocks, owner, "claim_owners", lookup), variable("claim"), variable("owners")
     above = fn.flatten(For(_KEY, in_=owners).to_list([_KEY, fn.try_(_owners_of(sets.at(_KEY).at(0)), [])]))
     # The chart's key of a cluster-wide custom resource has the release's namespace.

@@ -4,13 +4,13 @@ from kube_addons_providers.arguments import Condition
 from kube_addons_providers.builtin import TerraformData
 from kube_addons_providers.kubernetes_lookups import DataResources
 
+from ..._apply.commands import helm
 from ..._apply.lookups import listing
 from ..._apply.owner import Owner
 from ..._terraform.blocks import Blocks, address_of, reference
 from ..._terraform.expressions import EACH_KEY, Expr, For, fn, literal, string, variable
 from ..._terraform.memory import remembered
 from ..._terraform.templates import condition, template
-from ..commands import helm
 from ..inventory import Written
 from ..keys import name_in
 

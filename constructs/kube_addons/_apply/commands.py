@@ -1,0 +1,21 @@
+"""The commands that a guard's message asks the user to run."""
+
+from .._terraform.expressions import Expr, fn, string, unmarked
+from .._terraform.templates import Template
+from .owner import Owner
+
+
+def kubectl(owner: Owner, *arguments: str | Expr) -> Expr:
+    return string("kubectl ", *_context(owner, "--context"), *arguments)
+
+
+def helm(owner: Owner, *arguments: str | Expr) -> Expr:
+    return string("helm ", *_context(owner, "--kube-context"), *arguments)
+
+
+def _context(owner: Owner, flag: str) -> list[str | Expr]:
+    """Without it, the command would go to whichever cluster the user's shell points at."""
+    name = (owner.cluster.settings or {}).get("config_context")
+    if not isinstance(name, Template):
+        return []
+    return [f"{flag}='", fn.replace(unmarked(owner.inventory.blocks.hold(name)), "'", "'\\''"), "' "]

@@ -1,0 +1,118 @@
+"""Stops a plan that declares an object which another Terraform state holds. Either state could delete it.
+
+Each state lists its objects in a ConfigMap of its own, so that one lookup finds them all. A lookup for each object
+would be limited to five a second, and would copy other people's Secrets into the state.
+"""
+
+from dataclasses import replace
+from weakref import WeakKeyDictionary
+
+from kube_addons_providers.arguments import Condition
+from kube_addons_providers.elements import Group, addresses_of
+from kube_addons_providers.kubernetes_lookups import DataResources
+
+from .._objects.inventory import ATTEMPT
+from .._objects.removal import REMOVAL_ANNOTATION
+from .._terraform.blocks import reference
+from .._terraform.expressions import Expr, For, fn, literal, string, variable
+from .._terraform.memory import NONCE, remembered
+from .._terraform.templates import condition, template
+from .commands import kubectl
+from .deletion import is_exclusive
+from .inventory import Inventory
+from .inventory_maps import inventory_map, inventory_namespace
+from .lookups import can_look_up, listing
+from .owner import Owner
+
+_LABEL = "kube-addons/state-inventory"
+_ITEM = variable("item")
+_guards: WeakKeyDictionary[Inventory, "_OtherStates | None"] = WeakKeyDictionary()
+
+
+def guard_against_other_states(owner: Owner) -> None:
+    """Call it for each add-on, before that declares anything."""
+    if owner.inventory not in _guards:
+        is_possible = can_look_up(owner, "whether another Terraform state holds these objects")
+        _guards[owner.inventory] = _OtherStates(owner) if is_possible else None
+    if guard := _guards[owner.inventory]:
+        guard.add(owner)
+
+
+class _OtherStates:
+    def __init__(self, owner: Owner) -> None:
+        self._inventory, self._owners = owner.inventory, list[Owner]()
+        blocks, ownership = owner.inventory.blocks, owner.inventory.ownership
+        lookup = DataResources(
+            api_version=template("v1"),
+            kind=template("ConfigMap"),
+            namespace=template(inventory_namespace(owner)),
+            label_selector=template(_LABEL),
+        )
+        every = listing(blocks, owner, "state_inventories", lookup, after=[Group(self._common_start)])
+        self._name = string("kube-addons.state-", ownership.state_id)
+        self._others = For(_ITEM, in_=every, where=_ITEM.attr("metadata.name").differs_from(self._name))
+        has_others = fn.length(self._others.to_list(0)).above(0)
+        is_missing = ~fn.contains(For(_ITEM, in_=every).to_list(_ITEM.attr("metadata.name")), self._name)
+
+        # This record is new in the plan that writes the ConfigMap, and in the one that deletes it.
+        is_enabled = Expr((lambda: str(any(item.enabled for item in self._owners)).lower(),))
+        self._turn = blocks.declare("inventory_turn", remembered(NONCE, until_changed=[is_enabled]))
+        is_turning = reference(self._turn).attr("input").equals(NONCE)
+        was_written = is_turning.differs_from(is_enabled) & ~ownership.is_new
+        ownership.add_evidence(is_unknown_cluster=was_written & is_missing, has_other_states=has_others)
+
+    def add(self, owner: Owner) -> None:
+        self._owners.append(owner)
+        if owner.enabled and ATTEMPT not in self._inventory.blocks.elements:
+            self._declare(owner)
+
+    def _declare(self, owner: Owner) -> None:
+        inventory, blocks = self._inventory, self._inventory.blocks
+        keys = blocks.local("exclusive_objects", Expr((lambda: literal(self._exclusive_keys()).code,)))
+        check = blocks.stop_unless("other_states_check", [], also_a_destroy=[self._none_shared(owner, keys)])
+        # The first path stays, so that a rename plans no change.
+        path = blocks.declare("first_path", remembered(template(inventory.cluster.blocks.path)))
+        data = literal({"cluster": reference(path).attr("input"), "objects": fn.join("\n", keys)})
+        arguments = inventory_map(owner, self._name, data, label=_LABEL, part=ATTEMPT)
+        written = blocks.declare(
+            ATTEMPT,
+            replace(arguments, apply_only=False, sensitive_fields=[template("data")]),
+            provider=inventory.cluster.provider("kubectl"),
+            depends_on=[inventory.connection.gate, check],
+        )
+        if inventory.cluster.settings is None:
+            # This provider goes with the last add-on, as the guards do. Terraform then refuses to plan unguarded.
+            written.add_override("provider", inventory.retrying_provider)
+        inventory.first_steps.append(written)
+        self._turn.ordered_after = [written]
+
+    def _exclusive_keys(self) -> list[str]:
+        return sorted(key for key, item in self._inventory.objects.items() if is_exclusive(key, item.written))
+
+    def _none_shared(self, owner: Owner, keys: Expr) -> Condition:
+        shared = fn.sort(fn.setintersection(keys, fn.split("\n", _ITEM.attr("data.objects"))))
+        found = self._others.to_list(
+            {"keys": shared, "holder": _ITEM.attr("data.cluster"), "name": _ITEM.attr("metadata.name")}
+        )
+        named = _ITEM.attr("keys")
+        finding = string(
+            *("Another Terraform state, that of ", _ITEM.attr("holder"), ", holds ", fn.length(named), " of them, "),
+            *("such as ", named.at(0), ". If that state is lost or no longer used, run this, and deploy again:\n  "),
+            kubectl(owner, f"delete configmap -n {inventory_namespace(owner)} ", _ITEM.attr("name")),
+        )
+        findings = For(_ITEM, in_=found, where=fn.length(named).above(0)).to_list(finding)
+        listed = self._inventory.blocks.local("held_by_other_states", findings)
+        return condition(
+            fn.length(listed).equals(0),
+            f"This stack would take over objects on {self._inventory.cluster.blocks.path}. Check that it is the right ",
+            *("cluster and the right backend. ", fn.join("\n", listed)),
+            f"\nTo hand an object over, or to share it, annotate it {REMOVAL_ANNOTATION}: retain in the stack that ",
+            "must not delete it, and deploy that first.",
+        )
+
+    def _common_start(self) -> list[str]:
+        """What every add-on waits for, such as the resource that gives Terraform its rights on the cluster."""
+        ends = {f"local.{item.name_of('ready')}" for item in self._owners}
+        starts = (addresses_of(item.depends_on) for item in self._owners)
+        first, *others = [start for start in starts if ends.isdisjoint(start)] or [[]]
+        return [address for address in first if all(address in other for other in others)]
