@@ -4,7 +4,7 @@ export CHECKPOINT_DISABLE := 1
 # Without bytecode, each of the tests' many Python processes would compile the library again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup demo docs lint check test test-all bench
+.PHONY: setup argo demo docs lint check test test-all bench
 
 .venv/installed: pyproject.toml
 	@echo "Installing Python packages into .venv (about a minute)"
@@ -29,7 +29,11 @@ unexport PYTHONDONTWRITEBYTECODE
 setup: .venv/installed
 	@$(BIN)/kube-addons sandbox --install-only
 
-demo: setup
+# The sandbox would install it when it is first needed, and no test may use the network.
+argo: setup
+	@$(BIN)/python -c "from kube_addons.sandbox._toolchain import ensure_argo_cd; ensure_argo_cd()"
+
+demo: argo
 	@$(BIN)/kube-addons sandbox --offline -- python demo.py
 
 docs: .venv/installed
@@ -46,7 +50,7 @@ check: lint
 
 # A test that deploys often waits, so it takes four of them to keep two cores busy.
 test: SELECTION := -m "not repeat"
-test test-all: setup lint docs .venv/wheelhouse/filled .venv/oldest/filled
+test test-all: argo lint docs .venv/wheelhouse/filled .venv/oldest/filled
 	$(BIN)/pytest --numprocesses 4 --dist worksteal $(SELECTION) $(ARGS)
 
 bench: setup

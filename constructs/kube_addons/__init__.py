@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 
 __all__ = [
     "Addon",
+    "ArgoCd",
+    "ArgoObject",
     "Bucket",
     "Calico",
     "CertManager",
@@ -58,6 +60,8 @@ __all__ = [
 # Importing CDKTF starts Node, and each provider adds to that, so a name is loaded when first used.
 _MODULES = {
     "Addon": "_base.addon",
+    "ArgoCd": "_addons.argo_cd",
+    "ArgoObject": "_argo.builders",
     "Bucket": "_flux.sources.bucket",
     "Calico": "_addons.calico.calico",
     "CertManager": "_addons.catalogue.cert_manager",
@@ -109,6 +113,7 @@ _MODULES = {
 }
 
 if TYPE_CHECKING:
+    from ._addons.argo_cd import ArgoCd
     from ._addons.calico.calico import Calico
     from ._addons.calico.values import IpPool
     from ._addons.catalogue.cert_manager import CertManager, ClusterIssuer
@@ -126,6 +131,7 @@ if TYPE_CHECKING:
     from ._addons.helm_release import HelmRelease
     from ._addons.manifests import Manifests
     from ._addons.source_controller import SourceController
+    from ._argo.builders import ArgoObject
     from ._base.addon import Addon
     from ._base.chart_addon import ChartAddon, ChartOptions
     from ._cluster.cluster import Cluster, ExecPlugin

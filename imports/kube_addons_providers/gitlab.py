@@ -51,9 +51,12 @@ class RepositoryFile(Resource):
     content: Value
     encoding: Literal["text"]
     overwrite_on_create: bool
-    commit_message: Value
     author_name: Value | None
     author_email: Value | None
+    commit_message: Value | None = None
+    create_commit_message: Value | None = None
+    update_commit_message: Value | None = None
+    delete_commit_message: Value | None = None
     start_branch: Value | None = None
 
 

@@ -19,9 +19,11 @@ from ..support.rig import contains
 from ..support.side_by_side import SideBySide, variants
 
 SETTINGS = samples.config_map("settings", "default", a="1")
+AWKWARD = ("#abc", "abc #def", "@abc", "*abc", "a: b", "-----BEGIN\nline\n", 'q"\\ ü', "$${x}", " 1")
+ENCRYPTED = samples.thing("v1", "Secret", "encrypted", data={"a": "ENC[AES256_GCM,data:x]"}, sops={"version": "3"})
 # Terraform must leave all of this as it is.
 OWN_FILE = samples.dump(
-    [samples.config_map("about", "default", role="${ROLE}", word="${WORD}", account="${ACCOUNT}", text='"%{x}" \\ ü')]
+    [samples.config_map("about", "default", role="${ROLE}", account="${ACCOUNT}", text='"%{x}" \\ ü')]
 )
 
 
@@ -42,7 +44,12 @@ def test_committed_objects_build_as_declared_with_terraforms_values(rig, host, t
     repository = rig.git.create("gitops")
     (tmp_path / "about.yaml").write_text(OWN_FILE)
     make_real_crds(rig)
-    set_variables(rig.workspace, secret="marker-secret")
+    awkward = {f"V{index}": f"{text}-marker" for index, text in enumerate(AWKWARD)}
+    set_variables(rig.workspace, secret="marker-secret", **awkward)
+    references = {name: f"${{{name}}}" for name in awkward} | {"url": "db://${ROLE}:${V0}@$$${V1}/$${V1}"}
+    login = samples.thing("v1", "Secret", "login", "default", stringData=references)
+    inner = {"inner/a.yaml": samples.dump([samples.config_map("inner"), ENCRYPTED])}
+    child = FluxObject.kustomization("inner", path=f"{PATH}/inner", target_namespace="a", sync=FluxSync(sops=True))
 
     def app(stack, cluster):
         secret = variable(stack, "secret", sensitive=True)
@@ -52,28 +59,42 @@ def test_committed_objects_build_as_declared_with_terraforms_values(rig, host, t
             controllers=["helm", "notification"],
             objects=[
                 *(built for built, _ in cases(secret)),
-                samples.config_map("late", "default", a=late(stack, "a", "x")),
+                samples.config_map("late", "default", a=late(stack, "a", "x$$y")),
+                samples.config_map("dollars", "default", a="pa$$word of ${ROLE}, $${ROLE} or ${OTHER:=none}"),
+                login,
+                child,
             ],
-            extra_files={"apps/about.yaml": tmp_path / "about.yaml", "README.md": "Ours.\n"},
+            extra_files={"apps/about.yaml": tmp_path / "about.yaml", "README.md": "Ours.\n", **inner},
             variables={"ROLE": late(stack, "role", "arn:aws:iam::1:role/a"), "ACCOUNT": '"012345678901"'},
-            secret_variables={"WORD": secret},
+            secret_variables={name: variable(stack, name, sensitive=True) for name in awkward},
             sops_age_key=secret,
         )(stack, cluster)
 
     assert "marker" not in rig.apply(app)
     clone = rig.clone().path
     built, declared = build(rig, clone / PATH), by_key(item for made, _ in cases("x") for item in without_secrets(made))
-    assert built.keys() - declared.keys() == {"core/ConfigMap/about", "core/ConfigMap/late"}
+    # The root skips what lies in the folder of its child.
+    assert sorted(key.rpartition("/")[2] for key in built.keys() - declared.keys()) == [
+        "about",
+        "dollars",
+        "inner",
+        "late",
+        "login",
+    ]
+    assert "core/ConfigMap/inner" not in built
+    role = "arn:aws:iam::1:role/a"
+    assert built["core/ConfigMap/dollars"]["data"] == {"a": f"pa$$word of {role}, ${{ROLE}} or none"}
+    url = f"db://{role}:{awkward['V0']}@$${awkward['V1']}/${{V1}}"
+    assert built.pop("core/Secret/login")["stringData"] == {**awkward, "url": url}
     assert [key for key, item in declared.items() if not contains(built[key], item)] == []
     assert built["core/ConfigMap/about"]["data"] == {
         "role": "arn:aws:iam::1:role/a",
-        "word": "marker-secret",
         "account": "012345678901",
         "text": '"%{x}" \\ ü',
     }
     assert ((clone / PATH / "apps/about.yaml").read_text(), built["core/ConfigMap/late"]["data"]) == (
         OWN_FILE,
-        {"a": "x"},
+        {"a": "x$$y"},
     )
     history = repository.line("log", "--all", "--patch")
     assert ("marker" in history, "bWFya2Vy" in history, "arn:aws:iam" in history) == (False, False, False)
@@ -125,7 +146,7 @@ def test_the_same_objects_go_to_manifests(rig):
 
 @pytest.mark.usefixtures("engine")
 class TestTwoDeploys(SideBySide):
-    @variants(*RemovalPolicy)
+    @variants(RemovalPolicy.RETAIN, RemovalPolicy.DESTROY)
     def case_flux_prunes_what_leaves_the_app_but_for_what_the_policy_keeps(self, rig, removal):
         name = removal.name.lower()
         flux, played, tenant = SmallFlux(rig, name), PlayedFlux(rig, name), f"{name}-shop"
@@ -133,14 +154,13 @@ class TestTwoDeploys(SideBySide):
         settings = samples.config_map(name, "default")
         rig.apply_as("operator", samples.crd("Database", f"{name}.example.com"))
         database = samples.thing(f"{name}.example.com/v1", "Database", "orders", "default")
-        yield flux.app(
-            objects=[FluxObject.tenant(tenant, SHOP), kept, settings, database], removal=removal, take_over=True
-        )
+        options = {"removal": removal, "take_over": True, "install": {"multi_tenant": True}}
+        yield flux.app(objects=[FluxObject.tenant(tenant, SHOP), kept, settings, database], **options)
         played.commit()
         played.reconcile()
         policy = rig.get(ROOT, tenant, tenant)["spec"].get("deletionPolicy")
 
-        yield flux.app(objects=[settings], removal=removal, take_over=True)
+        yield flux.app(objects=[settings], **options)
         played.commit()
         played.reconcile()
         assert rig.names(f"databases.{name}.example.com") == ["orders"] * (removal is RemovalPolicy.RETAIN)

@@ -11,7 +11,7 @@ import pytest
 from kube_addons import Calico, ConfigError, HelmChart, Manifests, ManifestSource
 
 from ..support import samples
-from ..support.apps import manifests, set_variables, synth, variable
+from ..support.apps import manifests, set_variables, synth, unread_cluster, variable
 from ..support.forms import BOMB
 from ..support.repeats import repeat, repeated
 
@@ -54,7 +54,7 @@ def test_a_long_object_hides_whatever_fields_it_has_and_its_secrets(offline_work
     def app(stack, cluster):
         fields = {"script": LINES, "odd-name": variable(stack, "secret", sensitive=True)}
         widget = samples.thing("example.com/v1", "Widget", "w", **fields)
-        Manifests(stack, "m", cluster=cluster, source=ManifestSource.objects([widget]))
+        Manifests(stack, "m", cluster=unread_cluster(stack), source=ManifestSource.objects([widget]))
 
     set_variables(offline_workspace, secret="marker")
     offline_workspace.load(synth(app))

@@ -29,6 +29,7 @@ def test_objects_go_in_order_and_each_removal_policy_keeps_what_it_says(rig):
     ]
     rig.apply(manifests(objects))
     order = [r["objectRef"]["resource"] for r in rig.requests() if r.get("responseStatus", {}).get("code") == 201]
+    assert order.pop(0) == "configmaps", "The state's inventory comes first."
     for first in (["namespaces", "configmaps"], ["customresourcedefinitions"]):
         expected = [*first, "statefulsets", "widgets"]
         assert [resource for resource in order if resource in expected] == expected

@@ -56,7 +56,7 @@ def test_a_missing_right_to_watch_is_named_and_costs_no_object(rig):
         rules = [{"apiGroups": ["*"], "resources": kinds, "verbs": allowed} for kinds, allowed in rights]
         rig.apply_as("test", samples.thing("rbac.authorization.k8s.io/v1", "ClusterRole", "deployer", rules=rules))
 
-    allow("get", "create", "patch", "delete")
+    allow("get", "list", "create", "patch", "delete")
     rig.kubectl("create", "serviceaccount", "deployer")
     rig.kubectl(
         "create", "clusterrolebinding", "deployer", "--clusterrole=deployer", "--serviceaccount=default:deployer"
@@ -74,7 +74,7 @@ def test_a_missing_right_to_watch_is_named_and_costs_no_object(rig):
     assert "Error: unknown with kubectl_manifest.c__CustomResourceDefinition__widgets_example_com___watch" in failure(
         rig.load(app).apply
     )
-    allow("get", "create", "patch", "delete", also_watch=["customresourcedefinitions"])
+    allow("get", "list", "create", "patch", "delete", also_watch=["customresourcedefinitions"])
     assert "Error: unknown with kubectl_manifest.c__StatefulSet__db___watch" in failure(rig.workspace.apply)
     allow("*")
     rig.deploy(app)

@@ -13,6 +13,7 @@ from cdktf import App, DataResource, TerraformStack, TerraformVariable
 
 from kube_addons import Cluster, Manifests, ManifestSource
 from kube_addons._objects.identity import object_key
+from kube_addons_providers.kubectl import KubectlProvider
 
 PROJECT = Path(__file__).parents[2]
 APPS = PROJECT / "tests/fixtures/apps"
@@ -33,6 +34,11 @@ def synth_to(folder, build, *, name="test", context=None):
 def synth(build, **options):
     with tempfile.TemporaryDirectory() as folder:
         return json.loads((synth_to(Path(folder), build, **options) / "cdk.tf.json").read_text())
+
+
+def unread_cluster(stack):
+    """A first plan asks this cluster nothing."""
+    return Cluster.from_providers(stack, "unread", kubectl=KubectlProvider(stack, "kubectl", load_config_file=False))
 
 
 def manifests(source, id="m", **options):

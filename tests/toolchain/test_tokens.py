@@ -10,7 +10,7 @@ from kube_addons._terraform.expressions import literal
 from kube_addons._terraform.templates import template
 
 from ..support import samples
-from ..support.apps import planned, set_variables, synth, variable
+from ..support.apps import planned, set_variables, synth, unread_cluster, variable
 from ..support.texts import composed, on_batches, parse
 
 
@@ -60,7 +60,7 @@ def test_tokens_of_every_type_resolve_and_values_that_cdktf_would_lose_survive(o
         Manifests(
             stack,
             "m",
-            cluster=cluster,
+            cluster=unread_cluster(stack),
             source=ManifestSource.objects(
                 [
                     samples.thing(
@@ -74,7 +74,7 @@ def test_tokens_of_every_type_resolve_and_values_that_cdktf_would_lose_survive(o
         )
 
     set_variables(offline_workspace, n=8080, b=True, map={"a": "b"}, s="x", key="k")
-    resource = planned(offline_workspace, app, "kubectl")["kubectl_manifest.cluster__Widget_example_com__w"]
+    resource = planned(offline_workspace, app, "kubectl")["kubectl_manifest.unread__Widget_example_com__w"]
     assert parse(resource["yaml_body_parsed"])["spec"] == {
         "tokens": [8080, "port 8080", ["8080-8080", "18080.5", "$8080"], True, {"a": "b"}],
         "function": "X",

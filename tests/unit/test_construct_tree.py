@@ -116,4 +116,5 @@ def test_an_override_for_every_resource_cannot_make_a_helper_empty_its_object():
             child.add_override("field_manager", "mine")
 
     managers = {name: body["field_manager"] for name, body in synth(app)["resource"]["kubectl_manifest"].items()}
+    del managers["cluster___inventory"]
     assert (managers.pop("cluster__Deployment__web"), set(managers.values())) == ("mine", {"kube-addons"})

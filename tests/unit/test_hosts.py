@@ -4,11 +4,11 @@ import pytest
 
 from kube_addons import Flux, GitHubRepository, GitLabRepository, GitRepository
 from kube_addons._apply.root_sync import repository_name
-from kube_addons._flux.publish import repository_of
 from kube_addons._git.hosts import choice
 from kube_addons._git.hosts.choice import host_of
 from kube_addons._git.hosts.host import EVERY_METHOD
 from kube_addons._git.url import DEFAULT_KNOWN_HOSTS
+from kube_addons._gitops.paths import repository_of
 from kube_addons._terraform.blocks import reference
 from kube_addons._terraform.expressions import literal
 from kube_addons._terraform.templates import template

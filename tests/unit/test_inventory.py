@@ -38,6 +38,7 @@ def test_a_workload_waits_for_what_it_names_and_what_none_names_and_not_for_what
     objects += [samples.workload(name, "shop") for name in "ab"]
     found = awaited(synth(manifests(objects)), "kubectl_manifest.cluster__Deployment__shop__a")
     assert {address.partition("__")[2] for address in found if address.startswith("kubectl")} == {
+        "_inventory",
         "Namespace__shop",
         "ConfigMap__shop__a",
         "ConfigMap__shop__loose",

@@ -10,11 +10,11 @@ from .._cluster.cluster import Cluster
 from .._flux.bootstrap import Bootstrap, bootstrap
 from .._flux.install.components import components_of, with_known_namespace
 from .._flux.install.options import FluxInstall
-from .._flux.objects.folder import ExtraFiles
 from .._flux.sources.choice import AnyRepository
 from .._flux.sources.sync import FluxSync
 from .._flux.values import Values, VariableName, Variables
 from .._git.auth import GitAuth
+from .._gitops.folder import ExtraFiles
 from .._objects.removal import RemovalPolicy
 from .._options.errors import ConfigError
 from .._options.hints import checked

@@ -28,6 +28,7 @@ class HelmRelease(Addon):
         crd_switch: The dotted value that makes the chart template its CRDs, or a list of those.
         objects: Applied once the release is ready, in its namespace unless they name another.
         take_over: Take over a release that this state did not make, and objects that exist already.
+        managed_by: A Flux or ArgoCd that is to run the release from Git.
     """
 
     namespace: str
@@ -55,9 +56,17 @@ class HelmRelease(Addon):
         removal: RemovalPolicy = RemovalPolicy.RETAIN,
         enabled: bool = True,
         moved_from: MovedFrom = (),
+        managed_by: Construct | None = None,
     ) -> None:
         super().__init__(
-            scope, id, cluster=cluster, depends_on=depends_on, removal=removal, enabled=enabled, moved_from=moved_from
+            scope,
+            id,
+            cluster=cluster,
+            depends_on=depends_on,
+            removal=removal,
+            enabled=enabled,
+            moved_from=moved_from,
+            managed_by=managed_by,
         )
         self.namespace = namespace
         self.add_release(

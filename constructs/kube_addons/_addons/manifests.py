@@ -21,6 +21,7 @@ class Manifests(Addon):
         namespace: For the objects that name none.
         wait: Wait for workloads to roll out and for Jobs to finish, each for 20 minutes or for that duration.
         ignore_fields: Dotted paths, such as ``spec.replicas``, whose drift plans no change.
+        managed_by: A Flux or ArgoCd that is to apply the objects from Git.
     """
 
     _STANDS_ALONE = True
@@ -40,8 +41,16 @@ class Manifests(Addon):
         removal: RemovalPolicy = RemovalPolicy.RETAIN,
         enabled: bool = True,
         moved_from: MovedFrom = (),
+        managed_by: Construct | None = None,
     ) -> None:
         super().__init__(
-            scope, id, cluster=cluster, depends_on=depends_on, removal=removal, enabled=enabled, moved_from=moved_from
+            scope,
+            id,
+            cluster=cluster,
+            depends_on=depends_on,
+            removal=removal,
+            enabled=enabled,
+            moved_from=moved_from,
+            managed_by=managed_by,
         )
         self.add_objects(source, namespace=namespace, wait=wait, ignore_fields=ignore_fields)

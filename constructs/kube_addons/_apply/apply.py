@@ -8,6 +8,7 @@ from kube_addons_providers.elements import Element, Group
 from .._objects.identity import CRD_KEY, SECRET_KEY, SHAREABLE_STAGES, object_key, stage_of
 from .._objects.images import images_in
 from .._objects.objects import Object
+from .._objects.removal import RemovalPolicy
 from .._objects.yaml.writer import holds_token
 from .._options.errors import ConfigError, located
 from .._options.kinds import Wait
@@ -41,6 +42,7 @@ def apply(
     wait: Wait = True,
     ignore_fields: Sequence[str] = (),
     create_as: str | None = None,
+    policy: RemovalPolicy | None = None,
     then: Callable[[ObjectResource], object] = lambda resource: None,
 ) -> Dependencies:
     """It gives what to wait for, to come after all of these objects and after ``after``.
@@ -49,10 +51,11 @@ def apply(
     ``then`` may add helpers to each resource, ahead of the objects that need it.
     """
     by_key = _by_key(owner, objects)
+    policy = policy or (RemovalPolicy.ORPHAN if owner.orphans else owner.removal)
     if any(key.startswith(SECRET_KEY) for key in by_key):
         owner.cluster.expect_secrets()
     if not owner.enabled:
-        owner.inventory.left_alone.update(key for key, item in by_key.items() if is_retained(key, item, owner.removal))
+        owner.inventory.left_alone.update(key for key, item in by_key.items() if is_retained(key, item, policy))
     if not (owner.enabled and by_key):
         return after
     tell_of_images(owner, images_in(by_key.values()))
@@ -60,7 +63,7 @@ def apply(
         set_name=set_name,
         cluster_name=owner.inventory.name,
         provider=owner.cluster.provider("kubectl"),
-        policy=owner.removal,
+        policy=policy,
         start=owner.start,
         field_manager=f"{create_as or 'kube-addons'}:{owner.name}",
         only_creates=create_as is not None,

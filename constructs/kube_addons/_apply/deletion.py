@@ -35,7 +35,7 @@ _OF_THE_CLUSTER = (
 def is_retained(key: str, kube_object: Object, policy: RemovalPolicy) -> bool:
     if (own := own_policy(kube_object)) is not None:
         return own is RemovalPolicy.RETAIN
-    if re.fullmatch(_OF_THE_CLUSTER, key):
+    if policy is RemovalPolicy.ORPHAN or re.fullmatch(_OF_THE_CLUSTER, key):
         return True
     if policy is RemovalPolicy.DESTROY:
         return False
@@ -76,6 +76,6 @@ def deleting(manifest: Manifest, stage: str, policy: RemovalPolicy, *, unless: b
     if stage == "workloads":
         # Waiting for the Pods to go means that no controller sees what is deleted after it.
         return replace(manifest, apply_only=unless, wait=True)
-    if stage == "config" or policy is RemovalPolicy.RETAIN:
+    if stage == "config" or policy is not RemovalPolicy.DESTROY:
         return replace(manifest, apply_only=unless)
     return replace(manifest, apply_only=unless, wait=True, delete_cascade="Background")

@@ -8,7 +8,7 @@ from dataclasses import replace
 from weakref import WeakKeyDictionary
 
 from kube_addons_providers.arguments import Condition
-from kube_addons_providers.elements import Group, addresses_of
+from kube_addons_providers.elements import Element, Group, addresses_of
 from kube_addons_providers.kubernetes_lookups import DataResources
 
 from .._objects.inventory import ATTEMPT
@@ -26,23 +26,31 @@ from .owner import Owner
 
 _LABEL = "kube-addons/state-inventory"
 _ITEM = variable("item")
-_guards: WeakKeyDictionary[Inventory, "_OtherStates | None"] = WeakKeyDictionary()
+_guards: WeakKeyDictionary[Inventory, "OtherStates | None"] = WeakKeyDictionary()
 
 
 def guard_against_other_states(owner: Owner) -> None:
     """Call it for each add-on, before that declares anything."""
     if owner.inventory not in _guards:
         is_possible = can_look_up(owner, "whether another Terraform state holds these objects")
-        _guards[owner.inventory] = _OtherStates(owner) if is_possible else None
+        _guards[owner.inventory] = OtherStates(owner) if is_possible else None
     if guard := _guards[owner.inventory]:
         guard.add(owner)
 
 
-class _OtherStates:
+def other_states_of(owner: Owner) -> "OtherStates | None":
+    return _guards[owner.inventory]
+
+
+class OtherStates:
     def __init__(self, owner: Owner) -> None:
         self._inventory, self._owners = owner.inventory, list[Owner]()
+        self.data: dict[str, Expr] = {}
+        """What else the ConfigMap is to hold."""
+        self.checks: list[Element] = []
+        """What else has to pass before it is written."""
         blocks, ownership = owner.inventory.blocks, owner.inventory.ownership
-        lookup = DataResources(
+        lookup = self._lookup = DataResources(
             api_version=template("v1"),
             kind=template("ConfigMap"),
             namespace=template(inventory_namespace(owner)),
@@ -66,19 +74,25 @@ class _OtherStates:
         if owner.enabled and ATTEMPT not in self._inventory.blocks.elements:
             self._declare(owner)
 
+    def own_data(self, owner: Owner) -> Expr:
+        """As the last deploy wrote it. This lookup waits for nothing, so a plan that reaches the cluster knows it."""
+        lookup = replace(self._lookup, field_selector=string("metadata.name=", self._name))
+        return fn.try_(listing(self._inventory.blocks, owner, "own_inventory", lookup).at(0).attr("data"), {})
+
     def _declare(self, owner: Owner) -> None:
         inventory, blocks = self._inventory, self._inventory.blocks
         keys = blocks.local("exclusive_objects", Expr((lambda: literal(self._exclusive_keys()).code,)))
         check = blocks.stop_unless("other_states_check", [], also_a_destroy=[self._none_shared(owner, keys)])
         # The first path stays, so that a rename plans no change.
         path = blocks.declare("first_path", remembered(template(inventory.cluster.blocks.path)))
-        data = literal({"cluster": reference(path).attr("input"), "objects": fn.join("\n", keys)})
+        own = {"cluster": reference(path).attr("input"), "objects": fn.join("\n", keys)}
+        data = blocks.local("inventory", Expr((lambda: literal({**own, **self.data}).code,)))
         arguments = inventory_map(owner, self._name, data, label=_LABEL, part=ATTEMPT)
         written = blocks.declare(
             ATTEMPT,
             replace(arguments, apply_only=False, sensitive_fields=[template("data")]),
             provider=inventory.cluster.provider("kubectl"),
-            depends_on=[inventory.connection.gate, check],
+            depends_on=[inventory.connection.gate, check, Group(lambda: addresses_of(self.checks))],
         )
         if inventory.cluster.settings is None:
             # This provider goes with the last add-on, as the guards do. Terraform then refuses to plan unguarded.

@@ -33,7 +33,9 @@ class Owner(Blocks):
                     f"the cluster {self.cluster.blocks.path} is in another stack; make one in each stack."
                 )
             self.inventory = inventory_of(self.cluster)
-        self.removal = removal
+        self.orphans = removal is RemovalPolicy.ORPHAN
+        self.removal = RemovalPolicy.RETAIN if self.orphans else removal
+        """While an add-on with the policy ORPHAN is in the app, it is guarded like one with RETAIN."""
         self.enabled = enabled
         """An add-on that is not is built all the same, for its providers, and must claim nothing."""
         self.depends_on: Dependencies = ()

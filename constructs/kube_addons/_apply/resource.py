@@ -71,7 +71,7 @@ class ObjectResource:
         self.helpers: dict[str, SmallResource] = {}
         """By their roles."""
         self._starts = [settings.start]
-        self._note: dict[str, object] = {}
+        self.note: dict[str, object] = {}
         self._lifecycle: Lifecycle = {
             # Only the field manager that set a field can drop it, so an object keeps its first one.
             "ignore_changes": _ALL_THAT_APPLIES if settings.only_creates else ["field_manager"]
@@ -88,7 +88,7 @@ class ObjectResource:
             depends_on=[self.seed] if self.seed else after,
         )
         self.applier = cast(SmallResource, applier)
-        self.applier.note = self._note
+        self.applier.note = self.note
         if may_change_version(key) and not self.is_retained:
             self._add_deleter()
         if key.startswith(CRD_KEY) and not self.is_retained:
@@ -146,7 +146,7 @@ class ObjectResource:
         annotations = settings.owner_annotations if self.has_owner_annotations else ()
         body = body_of(self._blocks, self.key, self.object, annotations)
         if not settings.only_creates:
-            self._note[DECLARED] = body.revision
+            self.note[DECLARED] = body.revision
         arguments = replace(
             manifest(body.text, settings.field_manager),
             sensitive_fields=body.hidden_fields,

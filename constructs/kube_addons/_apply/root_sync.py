@@ -1,8 +1,12 @@
 """Compares two root syncs. By such an object a GitOps controller applies, and prunes, all of a repository."""
 
 from kube_addons_providers.arguments import Condition
+from kube_addons_providers.builtin import TerraformData
+from kube_addons_providers.elements import Element
 
-from .._terraform.expressions import Expr, For, fn, variable
+from .._terraform.blocks import address_of
+from .._terraform.expressions import SELF, Expr, For, fn, unmarked, variable
+from .._terraform.memory import remembered
 from .._terraform.templates import condition
 from .owner import Owner
 
@@ -33,3 +37,19 @@ def folder_name(path: Expr) -> Expr:
     part = variable("part")
     parts = For(part, in_=fn.split("/", fn.coalesce(path, ".")), where=~fn.contains(["", "."], part)).to_list(part)
     return fn.format("/%s", fn.join("/", parts))
+
+
+def pin_source(owner: Owner, source: Expr, *, may_change: bool) -> Element:
+    """``source`` describes in words what the root syncs. A typo in it would have every workload pruned."""
+    owner.helpers.add("source")
+    source = owner.local("source", unmarked(source))
+    if may_change:
+        return owner.declare("source", TerraformData(input=source))
+    record, first = owner.declare("source", TerraformData()), SELF.attr("input")
+    unchanged = condition(
+        first.equals(source),
+        *(f"{owner.inner_path} syncs ", first, ", and this plan would point it at ", source, ". All that the new "),
+        *("place lacks would be pruned. Once your files are there, apply once with -replace=", address_of(record), "."),
+    )
+    record.arguments = remembered(source, only_if=[unchanged])
+    return record

@@ -7,7 +7,7 @@ delete the object. An updated one would be saved as done. A helper that failed i
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from kube_addons_providers.elements import override_of
+from kube_addons_providers.elements import SmallDataSource, SmallResource, override_of
 
 from .._objects.objects import Object
 from .._options.kinds import Wait
@@ -59,20 +59,22 @@ def await_rollout(owner: Owner, resource: ObjectResource, wait: Wait) -> None:
 
 def await_report(
     owner: Owner, option: str, wait: Wait, reporter: Object, patterns: Sequence[str], after: Dependencies
-) -> None:
+) -> SmallResource | SmallDataSource | None:
     """Waits until the object, printed as a Go map with sorted keys, matches every pattern.
 
     The wait is made once, so it holds for the first deploy. One that failed is made again.
     """
     if wait is False or not owner.enabled:
-        return
+        return None
     arguments = replace(
         helper(reporter),
         wait_for=_all_match(owner, f"{reporter['kind']}_reported", patterns),
         timeouts={"create": template("10m" if wait is True else wait)},
     )
+    element = owner.declare_helper(option, arguments, after)
     # A rehearsal shortens it, since the sandbox answers at once or never.
-    owner.declare_helper(option, arguments, after).note = {"awaits_report": True}
+    element.note = {"awaits_report": True}
+    return element
 
 
 def has_condition(kind: str, status: str = "True") -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import ClassVar, cast
 
 from kube_addons_providers.elements import Element, Group
@@ -14,20 +15,22 @@ from kube_addons_providers.framework import (
 )
 
 from .._apply.apply import apply
+from .._apply.orphans import orphan
 from .._apply.other_states import guard_against_other_states
 from .._apply.owner import Owner
 from .._apply.pod_security import PodSecurity
 from .._apply.sources import read_source
 from .._apply.survey import announce
 from .._cluster.cluster import Cluster
-from .._helm.chart import HelmChart
+from .._gitops.hand_over import hand_over_to
+from .._helm.chart import Chart, HelmChart
 from .._helm.cluster import releases_of
 from .._helm.options import HelmOptions
 from .._helm.values import Values
 from .._objects.removal import RemovalPolicy
 from .._objects.source import ManifestSource
 from .._options import hints
-from .._options.errors import located
+from .._options.errors import ConfigError, located
 from .._options.hints import checked
 from .._options.kinds import Dicts, DnsLabel, Wait
 from .._terraform.dependencies import DependsOn, End, dependencies, ends
@@ -64,11 +67,16 @@ class Addon(Construct):
         removal: RemovalPolicy = RemovalPolicy.RETAIN,
         enabled: bool = True,
         moved_from: MovedFrom = (),
+        managed_by: Construct | None = None,
     ) -> None:
         super().__init__(scope, id)
         owner = self._owner = Owner(self, cluster, removal, enabled)
         with located(owner.path):
             owner.depends_on = dependencies(owner, depends_on)
+            self._hand_over = None if managed_by is None else hand_over_to(owner, managed_by)
+            if managed_by is not None:
+                owner.depends_on = [*owner.depends_on, *dependencies(owner, [managed_by])]
+                depends_on = [*depends_on, managed_by]
             guard_against_other_states(owner)
             follow_earlier_releases(owner, moved_from)
             announce(owner)
@@ -99,13 +107,17 @@ class Addon(Construct):
     ) -> None:
         """The namespace, the chart's CRDs and the objects that it ``needs``, then its release. See HelmRelease."""
         # The prebuilt helm package takes time to load.
-        from .._helm.install import Install, install, needs_of
+        from .._helm.install import Install, install, needs_of, prepare
         from .._helm.release import release_of
 
         with self._build() as owner:
             release = release_of(owner, chart, namespace, version, release_name, values, helm, take_over)
             before = needs_of(owner, release, needs, create_namespace, pod_security)
-            install(owner, release, Install(needs=before, crd_switch=crd_switch, manage_crds=manage_crds))
+            options = Install(needs=before, crd_switch=crd_switch, manage_crds=manage_crds)
+            if self._hand_over is None:
+                install(owner, release, options)
+            else:
+                self._hand_over.release(release, cast(Chart, chart), prepare(owner, release, options))
 
     @checked
     def add_objects(
@@ -121,7 +133,8 @@ class Addon(Construct):
             source = ManifestSource.objects(objects) if isinstance(objects, list | tuple) else objects
             namespace = owner.known("namespace", namespace, DnsLabel)
             found = read_source(owner, cast(ManifestSource, source), namespace=namespace)
-            apply(owner, "apply", found, after=list(self._made), wait=wait, ignore_fields=ignore_fields)
+            step = partial(apply, owner, "apply") if self._hand_over is None else self._hand_over.objects
+            step(found, after=list(self._made), wait=wait, ignore_fields=ignore_fields)
 
     def check(self, option: str, value: object, annotation: object) -> None:
         """A ConfigError unless the value fits the type annotation. A Terraform value fits as text or a number."""
@@ -132,6 +145,8 @@ class Addon(Construct):
         """A ConfigError if another add-on of the cluster has claimed the same."""
         with located(self._owner.path):
             self._owner.claim(role, fix="a cluster can have only one")
+            if role == self.POD_NETWORK and self._hand_over is not None:
+                raise ConfigError("no controller starts without the Pod network, so it cannot have managed_by.")
         if role == self.POD_NETWORK and self._owner.enabled:
             order.warn_of_those_beside(self._place)
 
@@ -167,6 +182,8 @@ class Addon(Construct):
         there_before = set() if owner.enabled else {child.node.id for child in self.node.children}
         with located(owner.path):
             yield owner
+        if owner.orphans:
+            orphan(owner)
         if not owner.enabled:
             owner.clear(keep=there_before)
             owner.expects.clear()

@@ -46,6 +46,7 @@ class ChartOptions(TypedDict, total=False):
     removal: RemovalPolicy
     enabled: bool
     moved_from: MovedFrom
+    managed_by: Construct | None
 
 
 class ChartAddon(Addon):
@@ -71,7 +72,7 @@ class ChartAddon(Addon):
     namespace: str
 
     def __init__(self, scope: Construct, id: str, **options: Unpack[ChartOptions]) -> None:
-        of_any_addon = ("cluster", "depends_on", "removal", "enabled", "moved_from")
+        of_any_addon = ("cluster", "depends_on", "removal", "enabled", "moved_from", "managed_by")
         given: dict[str, Any] = dict(options)
         super().__init__(scope, id, **{name: given[name] for name in of_any_addon if name in given})
         with located(self.node.path):

@@ -42,6 +42,14 @@ def add_parser(add: AddParser) -> argparse.ArgumentParser:
     parser.add_argument(
         "--stub-file", type=_stub_file, action="append", default=[], metavar="FILE", help="the same, from YAML or JSON"
     )
+    parser.add_argument(
+        "--repository",
+        type=_repository,
+        action="append",
+        default=[],
+        metavar="OWNER/NAME=DIR",
+        help="give a repository that exists the files of this folder, such as your clone",
+    )
     parser.add_argument("--json", action="store_true", help="print the report as JSON")
     return parser
 
@@ -60,6 +68,7 @@ def _rehearse(arguments: argparse.Namespace, online: bool) -> int:
         variables=dict(arguments.var),
         var_files=arguments.var_file,
         stubs=dict([*(item for stubs in arguments.stub_file for item in stubs.items()), *arguments.stub]),
+        repositories=dict(arguments.repository),
         mirror=arguments.mirror,
         online=online,
         tofu=arguments.tofu,
@@ -67,6 +76,13 @@ def _rehearse(arguments: argparse.Namespace, online: bool) -> int:
     )
     print(json.dumps(report.to_json(), indent=2) if arguments.json else report)
     return 0 if report.ok else 1
+
+
+def _repository(text: str) -> tuple[str, Path]:
+    name, equals, path = text.partition("=")
+    if "/" not in name or not equals:
+        raise argparse.ArgumentTypeError("use OWNER/NAME=DIR")
+    return name, folder(path)
 
 
 def _stub(text: str) -> tuple[str, Any]:

@@ -11,29 +11,35 @@ from .._apply.rollout import OBSERVED
 from .._apply.waits import await_report, has_condition
 from .._git.auth import Credentials, GitAuth
 from .._git.credentials import apply_secret, make_credentials
+from .._gitops.commit import claim_committed, leave_folder
+from .._gitops.engine import offer
+from .._gitops.folder import ExtraFiles, Folder, folder_of
+from .._gitops.paths import KUSTOMIZATION_FILE, normalize_path, pin_default_path
 from .._objects.identity import object_key
-from .._objects.objects import annotated
+from .._objects.objects import Object, annotated
 from .._objects.removal import RemovalPolicy
-from .._options.errors import ConfigError
+from .._options.errors import ConfigError, located
 from .._options.kinds import Wait
 from .._options.tokens import is_token
 from .._terraform.expressions import Expr
-from . import guards
+from .engine import FluxEngine
 from .existing import guard_root
 from .extra import apply_extra
-from .files import KUSTOMIZATION_FILE, PRUNE_ANNOTATION, normalize_path
+from .files import PRUNE_ANNOTATION, SUBSTITUTE_ANNOTATION
 from .install import releases
 from .install.components import Components, components_of
 from .install.options import FluxInstall, with_source_identity
-from .objects.commit import check_fits, claim_committed
-from .objects.folder import ExtraFiles, Folder, folder_of
+from .objects.appliers import Applier, Appliers
+from .objects.fit import check_fits, check_reach
 from .objects.links import loose_ends
+from .objects.prepare import prepare
+from .objects.substitution import Substitution
 from .ownership import ABSORBED_MANAGER, SKIPPED_BY_FLUX, owner_step, skip_patch
-from .publish import Publication, leave_folder, publish, render_files
+from .publish import Publication, publish, render_files
 from .sources.choice import AnyRepository, source_of
 from .sources.source import Source
-from .sources.sync import FluxSync, sync_objects
-from .values import Values, value_objects
+from .sources.sync import FluxSync, kustomization_spec, sync_objects
+from .values import VARIABLES, Values, value_objects
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,13 +84,17 @@ def bootstrap(
     install = with_source_identity(install, source.identity)
     components = components_of(owner, install, create_namespace=create_namespace)
     own = [annotated(with_known_identity(owner, item), annotations) for item in components.objects]
-    checks = [guards.pin_default_path(owner, path, is_default=options.path is None)]
+    checks = [pin_default_path(owner, path, is_default=options.path is None)]
     _check_can_sync(components, sync, owner.removal)
 
     credentials = make_credentials(owner, source.auth, "ECDSA")
     pull = source.pull(name, namespace, credentials)
     for option, value in pull.credentials.items():
         owner.warn_if_plain(option, value)
+    folder = folder_of(owner, options.objects, options.extra_files, namespace)
+    check_fits(folder, (namespace, name), components.names)
+    root = Applier(name, namespace, kustomization_spec(sync, {}, path), is_known=terraform_owns)
+    patches = _prepare_folder(owner, folder, Appliers(folder, root, path), install, options.values, values)
     objects = sync_objects(
         sync,
         components.api,
@@ -93,12 +103,17 @@ def bootstrap(
         source=pull.spec,
         path=path,
         multi_tenant=install.multi_tenant,
-        patches=[skip_patch(namespace)] if terraform_owns else None,
+        patches=[*[skip_patch(namespace)] * terraform_owns, *patches] or None,
     )
     objects = [annotated(item, annotations) for item in objects]
-    checks += guard_root(owner, objects[-1], source, terraform_owns=terraform_owns, take_over=take_over)
-    folder = folder_of(owner, options.objects, options.extra_files, namespace)
-    check_fits(folder, (namespace, name), components.names)
+    checks += guard_root(
+        owner,
+        objects[-1],
+        source,
+        branch=pull.spec.get("ref", {}).get("branch"),
+        terraform_owns=terraform_owns,
+        take_over=take_over,
+    )
     foreign = () if create_namespace else (namespace,)
     applied = [*values, *pull.secrets, *folder.secrets]
     committed = [item for _, item in folder.objects]
@@ -118,8 +133,8 @@ def bootstrap(
             folder,
             path=path,
             root=(namespace, name),
-            public_key=credentials.public_key,
-            keeps_key=source.auth.secret_name == name,
+            auth=source.auth,
+            credentials=credentials,
             writable=releases.IMAGE_AUTOMATION in (components.names or ()),
             after=checks,
             before_folder=extra,
@@ -147,7 +162,30 @@ def bootstrap(
     await_report(
         owner, "wait_for_sync", options.wait_for_sync, objects[-1], [has_condition("Ready"), *OBSERVED], synced
     )
+    offer(owner, publication.repository, FluxEngine(objects[-1], components))
     return Bootstrapped(source.url, credentials, publication.files)
+
+
+def _prepare_folder(
+    owner: Owner, folder: Folder, appliers: Appliers, install: FluxInstall, given: Values, values: list[Object]
+) -> list[Object]:
+    """It gives the patches that the root needs, and adds what the files need to the Secret among ``values``."""
+    check_reach((item for _, item in folder.objects), install)
+    prepare(owner, folder, appliers, substitution := Substitution(given, install.namespace))
+    for item in values:
+        if (item["kind"], item["metadata"]["name"]) == ("Secret", VARIABLES):
+            item["data"] |= substitution.whole_fields
+
+    def check_other_addons() -> dict[str, list[Any]]:
+        others = (item for key, item in owner.inventory.objects.items() if key not in owner.objects)
+        for item in others if owner.enabled else ():
+            with located(item.path):
+                # Another Flux of the cluster may be meant, and that one sees the object.
+                check_reach([item.written], replace(install, watch_all_namespaces=True))
+        return {}
+
+    owner.inventory.at_synth.append(check_other_addons)
+    return appliers.patches_of_root()
 
 
 def _check_needs_git(source: Source, options: Bootstrap) -> None:
@@ -193,5 +231,5 @@ def _annotations(sync: FluxSync, terraform_owns: bool) -> dict[str, str]:
     annotations = {PRUNE_ANNOTATION: "disabled", **(SKIPPED_BY_FLUX if terraform_owns else {})}
     if sync.substitute or sync.substitute_from:
         # Flux's own CRDs hold text that reads as variables.
-        annotations["kustomize.toolkit.fluxcd.io/substitute"] = "disabled"
+        annotations[SUBSTITUTE_ANNOTATION] = "disabled"
     return annotations

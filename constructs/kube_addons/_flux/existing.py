@@ -7,7 +7,7 @@ from kube_addons_providers.values import Value
 
 from .._apply.lookups import can_look_up, look_up
 from .._apply.owner import Owner
-from .._apply.root_sync import folder_name, repository_name, same_source
+from .._apply.root_sync import folder_name, pin_source, repository_name, same_source
 from .._objects.identity import SHAREABLE_STAGES, is_cluster_wide, namespace_in
 from .._objects.objects import Object
 from .._objects.removal import RemovalPolicy
@@ -21,12 +21,19 @@ from .sources.source import GROUP, Source
 _SHAPING_FIELDS = ("components", "decryption", "images", "patches", "postBuild", "targetNamespace")
 
 
-def guard_root(owner: Owner, root: Object, source: Source, *, terraform_owns: bool, take_over: bool) -> list[Element]:
+def guard_root(
+    owner: Owner, root: Object, source: Source, *, branch: str | None, terraform_owns: bool, take_over: bool
+) -> list[Element]:
     namespace, name = root["metadata"]["namespace"], root["metadata"]["name"]
     caveat = "For a new namespace, deploy once without this Flux instead, and then with it."
     guards = (
         [owner.inventory.roots.add("Kustomization", namespace, name, _suspend, caveat=caveat)] if owner.enabled else []
     )
+    wanted_repository = repository_name(owner.expression(source.url))
+    wanted = _describe(owner.expression(root["spec"]["path"]), wanted_repository)
+    # Without a branch, Flux follows tags or an artifact, and a new one is an ordinary upgrade.
+    on_branch: list[str | Expr] = [" on ", owner.expression(branch)] if branch else []
+    guards.append(pin_source(owner, string(wanted, *on_branch), may_change=take_over or not root["spec"]["prune"]))
     if take_over or not can_look_up(owner, "whether the cluster syncs from somewhere else"):
         return guards
     place = owner.expression(namespace)
@@ -39,7 +46,6 @@ def guard_root(owner: Owner, root: Object, source: Source, *, terraform_owns: bo
     )
     source_name = fn.try_(fn.coalesce(live.attr("spec.sourceRef.name")), owner.expression(name))
     pulled = look_up(owner, "live_source", crd=f"{source.plural}.{GROUP}", name=source_name, namespace=place)
-    wanted_repository = repository_name(owner.expression(source.url))
     is_alike = fn.try_(live.attr("spec.sourceRef.kind").equals(source.kind), True)
     # A root whose source is missing is judged by its path alone.
     alike = fn.try_(repository_name(source.address_in(pulled.attr("spec"))), wanted_repository)
@@ -53,7 +59,7 @@ def guard_root(owner: Owner, root: Object, source: Source, *, terraform_owns: bo
             live=owner.local(
                 "live_sync", _describe(fn.try_(live.attr("spec.path"), "."), choose(is_alike, alike, other))
             ),
-            wanted=owner.local("wanted_sync", _describe(owner.expression(root["spec"]["path"]), wanted_repository)),
+            wanted=owner.local("wanted_sync", wanted),
         ),
         _none_pruned(owner, live),
     ]

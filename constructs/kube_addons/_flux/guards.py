@@ -1,24 +1,14 @@
-"""Conditions that stop a change which would leak a secret, or have a running Flux delete something."""
-
-from collections.abc import Mapping
+"""Conditions that stop a change which would have a running Flux delete something."""
 
 from kube_addons_providers.arguments import Condition
-from kube_addons_providers.builtin import TerraformData
-from kube_addons_providers.elements import Element
 
 from .._terraform.blocks import Blocks
-from .._terraform.expressions import SELF, Expr, For, fn, variable
-from .._terraform.memory import remembered
-from .._terraform.templates import condition, template
+from .._terraform.expressions import Expr, For, fn, variable
+from .._terraform.templates import condition
 from .files import COMPONENTS_FILE, FILE_IDS, PRUNE_ANNOTATION, SYNC_FILE
 
 # The kind and name of each object whose deletion takes others along.
 _LASTING = r"\nkind: (CustomResourceDefinition|Namespace|Kustomization)\nmetadata:\n(?:  .*\n)*?  name: \"?([-.\w]+)"
-
-
-def nothing_sensitive(contents: Mapping[str, Expr]) -> list[Condition]:
-    advice = "would commit a sensitive value to Git. Put it in a Secret, or in secret_variables."
-    return [condition(~fn.issensitive(content), f"{file} {advice}") for file, content in contents.items()]
 
 
 def kustomization_is_plain(path: str, current: Expr) -> Condition:
@@ -54,18 +44,3 @@ def nothing_lasting_pruned(owner: Blocks, file: str, path: str, current: Expr, n
         fn.join(", ", lost),
         ". Deploy once with the components, namespace and sync name that the file has now.",
     )
-
-
-def pin_default_path(owner: Blocks, path: str, *, is_default: bool) -> Element:
-    """The default path follows the stack's name. If it moved with a rename, Flux would prune every workload."""
-    if not is_default:
-        return owner.declare("path", TerraformData(input=template(path)))
-    first = SELF.attr("input")
-    # The repository's root is the empty string, which is no value for the option.
-    former = fn.coalesce(first, "./")
-    message = (
-        *("Flux syncs ./", first, f', but the default path is now ./{path}. Pass path="', former, '".'),
-        f' To move, copy your files there and pass path="{path}".',
-    )
-    unchanged = condition(first.equals(owner.expression(path)), *message)
-    return owner.declare("path", remembered(template(path), only_if=[unchanged]))

@@ -1,27 +1,28 @@
 """Gets the key and the cluster's files to the repository, on any host, or else the files into an output."""
 
 import posixpath
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from weakref import WeakKeyDictionary
+from functools import cache
 
 from .._apply.body import as_file
 from .._apply.owner import Owner
-from .._git.hosts.choice import FILE_TYPES
+from .._git.auth import Auth, Credentials
+from .._git.credentials import give_access
 from .._git.hosts.host import Host, Publisher
+from .._gitops.commit import FOLDER_FILES, Pause, commit_folder, leave_folder
+from .._gitops.folder import Folder
+from .._gitops.output import nothing_sensitive, output_files
+from .._gitops.paths import KUSTOMIZATION_FILE, claim_folder
+from .._gitops.repository import Repository
 from .._objects.objects import Object
-from .._options.errors import ConfigError
-from .._terraform.blocks import Dependencies, override
+from .._terraform.blocks import Dependencies
 from .._terraform.expressions import Expr, fn
 from .._terraform.templates import template
 from . import guards
-from .files import COMPONENTS_FILE, DEFAULT_KUSTOMIZATION, FILE_IDS, KUSTOMIZATION_FILE, SYNC_FILE, check_kustomization
-from .objects.commit import FOLDER_FILES, commit_folder
-from .objects.folder import Folder
+from .files import COMPONENTS_FILE, DEFAULT_KUSTOMIZATION, FILE_IDS, SYNC_FILE, check_kustomization
 
-_folders: WeakKeyDictionary[object, dict[tuple[str, str], dict[str, str]]] = WeakKeyDictionary()
-"""By app, then by repository and branch: the add-on that syncs each folder."""
+_INSTEAD_OF_A_SECRET = "Pass it in secret_variables, and write ${NAME} in its place."
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,8 @@ class Publication:
     done: Dependencies = ()
     files: Mapping[str, Expr] = field(default_factory=dict)
     """By the path in the repository."""
+    repository: Repository | None = None
+    """If Terraform commits."""
 
 
 def publish(
@@ -51,42 +54,40 @@ def publish(
     *,
     path: str,
     root: tuple[str, str],
-    public_key: str | None,
-    keeps_key: bool,
+    auth: Auth,
+    credentials: Credentials,
     writable: bool,
     after: Dependencies,
     before_folder: Dependencies,
 ) -> Publication:
-    """``keeps_key`` says that the user takes over the Secret, whose key must keep working."""
     if owner.enabled:
         claim_folder(owner, host, path)
     contents = {name: owner.hold(text) for name, text in folder.files.items()}
     by_path = files.by_path | {posixpath.join(path, name): content for name, content in contents.items()}
     if not host.commits:
-        _output_files(owner, by_path)
+        output_files(owner, by_path, _INSTEAD_OF_A_SECRET)
     if (publisher := host.publisher(owner, files.folder)) is None:
         leave_folder(owner)
         return Publication((), by_path)
-    if public_key is not None:
-        publisher.add_deploy_key(public_key, title=f"flux ./{path} ({owner.path})", writable=writable)
-    elif keeps_key:
-        publisher.forget_deploy_key()
+    title = f"flux ./{path} ({owner.path})"
+    give_access(host, publisher, auth, credentials, title=title, writable=writable, secret=root[1])
     if not host.commits:
         for id in (*FILE_IDS.values(), FOLDER_FILES):
             publisher.forget_file(id)
         return Publication(publisher.done, by_path)
     _commit_files(owner, publisher, files, after)
+
+    @cache
+    def listing() -> Expr:
+        if KUSTOMIZATION_FILE in contents:
+            return contents[KUSTOMIZATION_FILE]
+        return publisher.read_file("current_listing", posixpath.join(path, KUSTOMIZATION_FILE))
+
+    repository = Repository(owner, host, publisher, path, listing)
     if folder.files:
-        branch = f"{host.branch} of {host.url(over_ssh=False)}"
-        texts = owner.local(FOLDER_FILES, {template(name): content for name, content in contents.items()})
-        commit_folder(owner, publisher, folder, texts, path=path, branch=branch, root=root, after=before_folder)
-    return Publication(publisher.done, by_path)
-
-
-def leave_folder(owner: Owner) -> None:
-    """An earlier setting may have committed objects, which Flux would prune if their files were deleted."""
-    for file_type in FILE_TYPES:
-        owner.forget(file_type, FOLDER_FILES)
+        pause = Pause(*(f"flux {verb} kustomization {root[1]} -n {root[0]}" for verb in ("suspend", "resume")))
+        commit_folder(repository, folder, pause=pause, instead_of_secret=_INSTEAD_OF_A_SECRET, after=before_folder)
+    return Publication(publisher.done, by_path, repository)
 
 
 def render_files(
@@ -103,25 +104,9 @@ def render_files(
     return ClusterFiles(folder, contents, kustomization is not None)
 
 
-def claim_folder(owner: Owner, host: Host, path: str) -> None:
-    """A cluster applies all that is below its folder, the files of another cluster included."""
-    place = repository_of(host.url(over_ssh=False)), host.branch
-    claimed = _folders.setdefault(owner.node.root, {}).setdefault(place, {})
-    mine = posixpath.join("/", path, "")
-    for folder, other in claimed.items():
-        if mine.startswith(folder) or folder.startswith(mine):
-            raise ConfigError(f"path {path!r} overlaps that of {other}; give each cluster a folder of its own.")
-    claimed[mine] = owner.path
-
-
-def repository_of(url: str) -> str:
-    """``host/path``, as ``root_sync.repository_name`` gives it in Terraform. One table of cases tests both."""
-    return re.sub(r"^\w+://(?:[^@/]+@)?([^:/]+)(?::\d+)?|(?:\.git)?/*$", r"\1", url.lower())
-
-
 def _commit_files(owner: Owner, publisher: Publisher, files: ClusterFiles, after: Dependencies) -> None:
     paths = dict(zip(files.contents, files.by_path, strict=True))
-    conditions = guards.nothing_sensitive(files.contents)
+    conditions = nothing_sensitive(files.contents, "Put it in a Secret, or in secret_variables.")
     for file, id in ((COMPONENTS_FILE, "current_components"), (SYNC_FILE, "current_sync")):
         current = publisher.read_file(id, paths[file])
         conditions.append(guards.nothing_lasting_pruned(owner, file, paths[file], current, files.contents[file]))
@@ -135,9 +120,3 @@ def _commit_files(owner: Owner, publisher: Publisher, files: ClusterFiles, after
         publisher.commit_file(
             FILE_IDS[file], template(paths[file]), shown, after=after, only_if=conditions if is_first else []
         )
-
-
-def _output_files(owner: Owner, by_path: Mapping[str, Expr]) -> None:
-    value = owner.local("files", {template(path): content for path, content in by_path.items()})
-    output = owner.output("files", value, "Commit these files to the repository.", sensitive=True)
-    override(output, "precondition", guards.nothing_sensitive(by_path))

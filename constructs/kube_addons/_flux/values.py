@@ -6,15 +6,19 @@ from itertools import combinations
 from typing import Annotated
 
 from .._objects.objects import Object, make, secret_data, secret_object
+from .._objects.yaml.writer import Computed
 from .._options import checks
 from .._options.errors import ConfigError
 from .._options.tokens import is_token
 from .._options.write_only import SecretValue, WriteOnly
 from .._terraform.blocks import Blocks
+from .._terraform.expressions import fn
 from .sources.sync import VARIABLE_NAME, FluxSync
 
 VARIABLES = "cluster-variables"
 """The name of the ConfigMap, and of the Secret."""
+QUOTED = "_quoted"
+"""Ends the name of a secret variable's twin, which has its value as one quoted string of YAML."""
 _SOPS_SECRET = "sops-age"
 # Flux then applies a change at once, and not after its interval.
 _WATCHED = {"reconcile.fluxcd.io/watch": "Enabled"}
@@ -45,7 +49,8 @@ def value_objects(owner: Blocks, values: Values, sync: FluxSync, namespace: str)
     if values.variables:
         objects.append(make("v1", "ConfigMap", VARIABLES, namespace, _WATCHED, data=dict(values.variables)))
     if values.secret_variables:
-        data = secret_data(values.secret_variables)
+        quoted = {name + QUOTED: as_quoted(value) for name, value in values.secret_variables.items()}
+        data = {**quoted, **secret_data(values.secret_variables)}
         objects.append(make("v1", "Secret", VARIABLES, namespace, _WATCHED, type="Opaque", data=data))
     references = [f"{item['kind']}/{VARIABLES}" for item in objects]
     sync = replace(
@@ -57,6 +62,11 @@ def value_objects(owner: Blocks, values: Values, sync: FluxSync, namespace: str)
         # Flux knows an age key by this suffix.
         objects.append(secret_object(str(sync.sops_secret), namespace, {"age.agekey": values.sops_age_key}))
     return objects, sync
+
+
+def as_quoted(value: SecretValue) -> Computed:
+    """As the data of a Secret. Flux drops each line break from a variable, and this text has none."""
+    return Computed(lambda text: fn.base64encode(fn.jsonencode(fn.tostring(text))), value)
 
 
 def _check(owner: Blocks, values: Values, sync: FluxSync) -> None:

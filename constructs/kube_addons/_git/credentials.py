@@ -16,6 +16,7 @@ from .._terraform.expressions import SELF, fn, literal
 from .._terraform.memory import NONCE, remembered
 from .._terraform.templates import condition, template
 from .auth import Auth, Credentials, GeneratedKey
+from .hosts.host import Host, Publisher
 
 
 def make_credentials(owner: Owner, auth: Auth, algorithm: Literal["ECDSA", "RSA"]) -> Credentials:
@@ -92,3 +93,15 @@ def apply_secret(owner: Owner, auth: Auth, secret: Object, after: Dependencies) 
         # The user takes over what this add-on made, and it must keep working.
         owner.inventory.left_alone.add(object_key(secret))
     return apply(owner, "secret", [secret] if secret["data"] else [], after=after)
+
+
+def give_access(
+    host: Host, publisher: Publisher, auth: Auth, credentials: Credentials, *, title: str, writable: bool, secret: str
+) -> None:
+    """Adds the deploy key. ``secret`` names the Secret that the add-on would make."""
+    if credentials.public_key is not None and host.adds_key:
+        is_generated = isinstance(auth, GeneratedKey)
+        publisher.add_deploy_key(credentials.public_key, title=title, writable=writable, is_generated=is_generated)
+    elif not host.adds_key or auth.secret_name == secret:
+        # The user takes over the key or its Secret, and it must keep working.
+        publisher.forget_deploy_key()

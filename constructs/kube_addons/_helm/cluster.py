@@ -10,12 +10,13 @@ from .._apply.inventory import Inventory
 from .._apply.inventory_maps import inventory_namespace
 from .._apply.lookups import listing
 from .._apply.owner import Owner
+from .._objects.hand_over import MANAGED_BY
 from .._objects.inventory import LABEL
 from .._terraform.expressions import Expr, For, Operand, fn, literal, string, variable
 from .._terraform.templates import template
 from .guards.data import nothing_lost
 from .guards.moves import nothing_lost_on_its_way
-from .guards.removal import LastRemoval, none_abandoned
+from .guards.removal import LastRemoval, no_orphan_uninstalled, none_abandoned
 from .inventory import Written
 from .release import Release
 from .rendering import IS_STEADY, OBJECT, keys_of, versions_of
@@ -43,16 +44,22 @@ class ClusterReleases:
         item, every = variable("item"), listing(blocks, owner, "inventories", lookup)
         listed = self._listed = For(item, in_=every).to_list(fn.try_(item.attr("data.release"), ""))
         self._removal = LastRemoval(blocks)
-        own = For(item, in_=every, where=inventory.ownership.is_ours_or_absent(item))
-        self._written = blocks.local("own_inventories", own.to_map(item.attr("data.release"), item.attr("data")))
         self._declared: dict[Any, Expr] = {}
         declared = blocks.local("releases", self._declared)
+        self._orphaned: list[str] = []
+        # A release that leaves the app is uninstalled, unless an engine has it or Terraform lets go of it.
+        id, orphaned = item.attr("data.release"), Expr((lambda: literal(self._orphaned).code,))
+        is_let_go = fn.try_(fn.can(item.attr("data").at(MANAGED_BY)) | fn.contains(orphaned, id), False)
+        is_ours = inventory.ownership.is_ours_or_absent(item)
+        own = For(item, in_=every, where=is_ours & (fn.contains(fn.keys(declared), id) | ~is_let_go))
+        self._written = blocks.local("own_inventories", own.to_map(item.attr("data.release"), item.attr("data")))
         manifests = blocks.local("manifests", Expr((lambda: _manifests(inventory).code,)))
         self.check = blocks.stop_unless(
             "releases_check",
             [
                 *nothing_lost_on_its_way(owner, declared, self._written, manifests),
                 none_abandoned(owner, declared, self._written),
+                no_orphan_uninstalled(owner, declared, self._written),
             ],
             also_a_destroy=[
                 *nothing_lost(owner, declared, self._written, manifests),
@@ -71,6 +78,7 @@ class ClusterReleases:
     def declare(self, owner: Owner, release: Release, objects: Expr, crds: Expr, needs: Sequence[str]) -> None:
         """``crds`` has the keys of those that the add-on takes out of the chart, and ``needs`` of its own objects."""
         if not owner.enabled:
+            self._orphaned += [release.id] * owner.orphans
             return
         self._removal.add(release.id)
         is_kept = OBJECT.attr("is_kept")

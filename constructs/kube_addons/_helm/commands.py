@@ -2,6 +2,7 @@
 
 from .._apply.commands import kubectl
 from .._apply.owner import Owner
+from .._objects.applications import KEPT_BY_ARGO
 from .._objects.identity import CLUSTER_WIDE
 from .._terraform.expressions import Expr, choose, fn, matches, string
 from .keys import kind_in, name_in, namespace_in
@@ -13,6 +14,10 @@ _RELEASE_MARK = "meta.helm.sh/release-name"
 def command_to_keep(owner: Owner, key: Expr) -> Expr:
     """After it, an upgrade or a rollback leaves the object in place. An uninstall does not."""
     return _annotate(owner, key, f"{KEEP_ANNOTATION}={KEEP}")
+
+
+def command_to_keep_from_argo(owner: Owner, key: Expr) -> Expr:
+    return _annotate(owner, key, " ".join(map("=".join, {KEEP_ANNOTATION: KEEP, **KEPT_BY_ARGO}.items())))
 
 
 def command_to_let_go(owner: Owner, key: Expr) -> Expr:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from kube_addons_providers.helm import Release as ReleaseResource
+from kube_addons_providers.values import Value
 
 from .._apply.owner import Owner
 from .._terraform.blocks import Dependencies, reference
@@ -26,6 +27,17 @@ class Rendered:
     """As the plan knows them."""
     manifest: Expr
     """With every value, and so maybe unknown until the apply."""
+    planned_manifest: Expr
+    planned_layers: Sequence[Value]
+
+
+def contents_of(objects: Expr) -> dict[str, Expr]:
+    """For the inventory."""
+    is_kept = OBJECT.attr("is_kept")
+    return {
+        name: fn.join("\n", keys_of(objects, IS_STEADY & holds))
+        for name, holds in (("objects", ~is_kept), ("kept", is_kept))
+    }
 
 
 def deploy(
@@ -43,12 +55,10 @@ def deploy(
     outline = owner.local(
         "outline", choose(is_unchanged, history.written.text("outline"), outline_of(rendered.manifest))
     )
-    check = owner.stop_unless("history_check", [history.is_not_locked(), history.leaves_nothing_behind(outline)])
-    deletable, kept = (
-        fn.join("\n", keys_of(objects, IS_STEADY & is_kept))
-        for is_kept in (~OBJECT.attr("is_kept"), OBJECT.attr("is_kept"))
+    check = owner.stop_unless(
+        "history_check", [history.is_not_locked(), history.leaves_nothing_behind(outline), history.can_come_back()]
     )
-    tried = {"objects": deletable, "kept": kept, "inputs": inputs, "outline": outline}
+    tried = {**contents_of(objects), "inputs": inputs, "outline": outline}
     data = {**tried, "own_install": history.is_own_install}
     attempt = write_attempt(owner, release, data, [*after, check])
     attempt.note = {DECLARED: inputs}

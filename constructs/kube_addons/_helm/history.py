@@ -7,10 +7,12 @@ from kube_addons_providers.kubernetes_lookups import DataResources
 from .._apply.commands import helm, kubectl
 from .._apply.lookups import listing
 from .._apply.owner import Owner
+from .._objects.applications import ARGO_CD
+from .._objects.hand_over import MANAGED_BY
 from .._objects.identity import BUILT_IN_GROUPS
 from .._objects.inventory import REPAIR, inventory_name
 from .._terraform.blocks import address_of, reference
-from .._terraform.expressions import Expr, For, choose, fn, matches, string, variable
+from .._terraform.expressions import Expr, For, choose, fn, literal, matches, string, variable
 from .._terraform.memory import NONCE, PLAN_TIME, remembered
 from .._terraform.templates import condition, template
 from .cluster import ClusterReleases
@@ -64,6 +66,27 @@ class History:
         """A new description makes the provider upgrade: after a repair, a failure, or an upgrade by someone else."""
         after = choose(self.overtaken.above(0), string(", after revision ", self.overtaken), "")
         return string("Deployed ", self._repair, after)
+
+    def is_own(self, holds: Expr | None = None) -> Condition:
+        id = self._release.id
+        return condition(
+            holds or ~self.is_foreign,
+            f"The cluster has a release {id} that this state did not make, and {self._owner.inner_path} would replace ",
+            f"its version and values. To take it over, run `kube-addons adopt {id}`, which prints the ",
+            "add-on with the version and values that it has now, and take_over=True.",
+        )
+
+    def can_come_back(self) -> Condition:
+        """Argo CD marks no object as Helm's, so Helm takes only those that its own last revision had."""
+        written = self.written
+        new = fn.setsubtract(written.keys("objects", "kept"), written.keys("deployed_objects", "deployed_kept"))
+        return condition(
+            written.text(MANAGED_BY).differs_from(ARGO_CD)
+            | fn.length(new).equals(0)
+            | literal(self._release.take_over),
+            f"Argo CD has made objects of the release {self._release.id} that Helm has never held. To have Helm adopt ",
+            f"them, deploy {self._owner.inner_path} once with take_over=True.",
+        )
 
     def is_not_locked(self) -> Condition:
         name, namespace = self._release.name, self._release.namespace

@@ -27,7 +27,7 @@ from .guards.chart import nothing_at_risk
 from .guards.leaks import has_right_types
 from .release import Release
 from .rendering import KEEP, KEEP_ANNOTATION, keys_of, manifest_of, objects_in, render
-from .values import as_known_at_plan, as_yaml, nested
+from .values import Layer, as_known_at_plan, as_yaml, nested
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,6 +39,14 @@ class Install:
     helm_makes_crds: bool = False
     """Whether the first install makes those of ``crds/``, where the add-on does not manage them."""
     after: Dependencies = ()
+
+
+@dataclass(frozen=True)
+class Prepared:
+    layers: Sequence[Layer]
+    rendered: Rendered
+    after: Dependencies
+    """What the release waits for."""
 
 
 def needs_of(
@@ -56,6 +64,13 @@ def needs_of(
 
 
 def install(owner: Owner, release: Release, options: Install) -> ReleaseResource:
+    prepared = prepare(owner, release, options)
+    skip_crds = options.manage_crds or not options.helm_makes_crds
+    return deploy(owner, release, prepared.layers, prepared.rendered, after=prepared.after, skip_crds=skip_crds)
+
+
+def prepare(owner: Owner, release: Release, options: Install) -> Prepared:
+    """Declares all that comes before the release."""
     switches = _switches(options.crd_switch)
     off, on = (
         [as_yaml(nested(dict.fromkeys(switches, state)), owner.hold)] if switches else [] for state in (False, True)
@@ -90,8 +105,7 @@ def install(owner: Owner, release: Release, options: Install) -> ReleaseResource
     after = [*apply(owner, "install", options.needs, after=crds.resources), *guards, *options.after]
     if crds.others is not None:
         after.append(make_others(owner, release, crds.others, [*owner.start, *after]))
-    skip_crds = options.manage_crds or not options.helm_makes_crds
-    return deploy(owner, release, [*layers, *off], Rendered(objects, manifest), after=after, skip_crds=skip_crds)
+    return Prepared([*layers, *off], Rendered(objects, manifest, manifest_of(rendering), [*planned, *off]), after)
 
 
 def _switches(crd_switch: str | Sequence[str]) -> Sequence[str]:

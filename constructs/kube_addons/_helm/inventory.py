@@ -46,6 +46,7 @@ def write_attempt(
 ) -> SmallResource | SmallDataSource:
     """It comes before the release, and deletes the ConfigMap after it. Its annotations tell the wrong cluster."""
     guard, written = owner.inventory.ownership, {"release": release.id, "removal": owner.removal.value, **data}
+    written |= {"orphans": "true"} if owner.orphans else {}
     arguments = replace(_part(owner, release, ATTEMPT, written, guard.annotations), apply_only=False)
     element = owner.declare_helper(ATTEMPT, arguments, [*owner.start, *after])
     if owner.enabled:

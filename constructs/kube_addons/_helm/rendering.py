@@ -7,14 +7,16 @@ from typing import cast
 from kube_addons_providers.elements import arguments_of
 from kube_addons_providers.framework import TerraformResource
 from kube_addons_providers.helm_template import DataTemplate
-from kube_addons_providers.values import Value
+from kube_addons_providers.values import Value, to_json
 
 from .._apply.owner import Owner
+from .._objects.applications import SYNC_OPTIONS
 from .._objects.identity import JOB_KEY
+from .._options.mappings import present
 from .._terraform.blocks import reference
 from .._terraform.expressions import Expr, For, choose, fn, matches, only_when, unmarked, variable
 from .._terraform.resolving import may_wait
-from .._terraform.templates import template
+from .._terraform.templates import optional_template, template
 from .documents import bodies_in, from_head, key_of
 from .options import USUAL_APIS
 from .release import Release
@@ -63,7 +65,10 @@ def render(
 
 
 def _as_the_release(owner: Owner, release: Release, *, at_plan: bool) -> dict[str, object]:
-    given = arguments_of(cast(TerraformResource, owner.elements["release"]))
+    if "release" in owner.elements:
+        given = arguments_of(cast(TerraformResource, owner.elements["release"]))
+    else:
+        given = to_json(present(**identity_of(owner, release)))
     arguments = {name: value for name, value in given.items() if name in AS_THE_RELEASE}
     for name in arguments.keys() & _SINGLE_VALUES if at_plan else ():
         items = arguments[name] if isinstance(arguments[name], list) else []
@@ -72,6 +77,17 @@ def _as_the_release(owner: Owner, release: Release, *, at_plan: bool) -> dict[st
         # The chart's schema would refuse a stand-in.
         arguments |= {"chart": release.unchecked_chart, "verify": False}
     return arguments
+
+
+def identity_of(owner: Owner, release: Release) -> dict[str, Value | None]:
+    """The arguments that say which release it is, and of which chart."""
+    return {
+        "name": template(release.name),
+        "namespace": template(release.namespace),
+        # A rendering of the chart takes this too, and would wait for any resource that it named directly.
+        "chart": owner.through_local(release.chart.path),
+        "version": optional_template(release.chart.version),
+    }
 
 
 def manifest_of(rendering: Expr) -> Expr:
@@ -87,11 +103,14 @@ def objects_in(manifest: Expr, namespace: Expr) -> Expr:
     is_list = fn.endswith(head.attr("kind"), "List")
     # Helm deletes a hook before it makes it again, whatever its annotations say, unless that is a CRD.
     is_hook = fn.can(item.attr("metadata.annotations").at("helm.sh/hook"))
+    sync_options = item.attr("metadata.annotations").at(SYNC_OPTIONS)
     facts = {
         "key": key_of(item, namespace),
         "api_version": item.attr("apiVersion"),
         "is_hook": is_hook,
         "is_kept": choose(is_hook, kind.equals("CustomResourceDefinition"), ~is_list & is_kept(item)),
+        "has_sync_options": fn.can(sync_options),
+        "is_pruned_by_argo": ~fn.try_(fn.strcontains(sync_options, "Prune=false"), True),
         "deletes_claims": only_when(
             kind.equals("StatefulSet"), matches(r"when(?:Deleted|Scaled)\W+Delete", body), False
         ),

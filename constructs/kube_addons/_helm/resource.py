@@ -11,11 +11,12 @@ from kube_addons_providers.values import Value
 from .._apply.owner import Owner
 from .._terraform.blocks import Dependencies, override
 from .._terraform.expressions import SELF, Expr, For, choose, fn, literal, variable
-from .._terraform.templates import LONGEST_DIFF, Template, condition, optional_template, template
+from .._terraform.templates import LONGEST_DIFF, Template, template
 from .files import dependencies_of
 from .history import History
 from .options import release_flags
 from .release import Release
+from .rendering import identity_of
 from .survey import tell_of_release
 from .values import Layer
 
@@ -46,11 +47,7 @@ def declare_release(
         "release",
         provider=provider,
         depends_on=[*owner.start, *after],
-        name=template(release.name),
-        namespace=template(release.namespace),
-        # A rendering of the chart takes this too, and would wait for any resource that it named directly.
-        chart=owner.through_local(release.chart.path),
-        version=optional_template(release.chart.version),
+        **identity_of(owner, release),
         values=[_hidden_if_long(owner, layer) for layer in layers],
         description=history.description,
         take_ownership=release.take_over or None,
@@ -77,12 +74,7 @@ def _guard_creation(owner: Owner, release: Release, resource: ReleaseResource, h
     if release.take_over:
         return
     override(resource, "repository_username", choose(history.is_foreign, _REFUSED, None))
-    is_own = condition(
-        SELF.attr("repository_username").differs_from(_REFUSED),
-        f"The cluster has a release {release.id} that this state did not make, and {owner.inner_path} would replace ",
-        f"its version and values. To take it over, run `kube-addons adopt {release.id}`, which prints the ",
-        "add-on with the version and values that it has now, and take_over=True.",
-    )
+    is_own = history.is_own(SELF.attr("repository_username").differs_from(_REFUSED))
     override(resource, "lifecycle.postcondition", [is_own])
 
 

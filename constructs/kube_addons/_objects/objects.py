@@ -35,7 +35,7 @@ def annotations_of(kube_object: Object) -> Mapping[str, Any]:
     return annotations if isinstance(annotations, Mapping) else {}
 
 
-def annotated(kube_object: Object, annotations: Mapping[str, str]) -> Object:
+def annotated(kube_object: Object, annotations: Mapping[str, object]) -> Object:
     """With these annotations too, and with no ``annotations`` key if that leaves none."""
     metadata = dict(kube_object["metadata"])
     own = metadata.pop("annotations", None)

@@ -14,6 +14,8 @@ class RemovalPolicy(Enum):
 
     DESTROY = "destroy"
     """Everything that the add-on made goes, and with a CRD or namespace, all that is in it."""
+    ORPHAN = "orphan"
+    """Nothing is deleted. With ``enabled=False`` the add-on leaves the stack, and all that it made stays in place."""
 
 
 REMOVAL_ANNOTATION = "kube-addons/removal"
@@ -24,5 +26,5 @@ def own_policy(kube_object: Object) -> RemovalPolicy | None:
     if (value := annotations_of(kube_object).get(REMOVAL_ANNOTATION)) is None:
         return None
     checks.known(REMOVAL_ANNOTATION, value, "it is read at synth")
-    checks.one_of(REMOVAL_ANNOTATION, value, [policy.value for policy in RemovalPolicy])
+    checks.one_of(REMOVAL_ANNOTATION, value, [RemovalPolicy.RETAIN.value, RemovalPolicy.DESTROY.value])
     return RemovalPolicy(value)

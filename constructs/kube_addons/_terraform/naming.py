@@ -19,3 +19,5 @@ def terraform_name(ids: Sequence[str]) -> str:
 
 DECLARED = "declared"
 """In a resource's comment, an expression for what the app declares. ``status`` compares it with what is deployed."""
+REHEARSED_AS = "rehearsed_as"
+"""In a resource's comment, the arguments that it has in a rehearsal."""

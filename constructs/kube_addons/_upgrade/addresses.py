@@ -48,6 +48,8 @@ _NEW_IDS = (
     "namespaces",
     "key_births",
     "first_key",
+    "source",
+    "crds_folder",
 )
 # The Helm Operator's objects were resources of the kubernetes provider.
 _TYPED = {

@@ -59,10 +59,11 @@ class _ClusterUpgrade:
         blocks = self._guard.write(
             objects, [(f"the release of {item.inner_path}", item.elements[REPAIR]) for item in owners]
         )
-        moved = _chained([*(move for addon in enabled for move in addon.moves(enabled)), *self._second_copies(enabled)])
+        lasting = [addon for addon in self.addons if addon.owner.enabled or addon.owner.orphans]
+        moved = _chained([*(move for addon in lasting for move in addon.moves(enabled)), *self._second_copies(enabled)])
         records = (self._guard.earlier_records + id for id in ("address", "moves", "objects"))
         # A disabled add-on is left to be deleted, as it asks.
-        leftovers = dict.fromkeys([*records, *(place for addon in enabled for place in addon.leftovers())])
+        leftovers = dict.fromkeys([*records, *(place for addon in lasting for place in addon.leftovers())])
         return {**blocks, "moved": [*blocks["moved"], *moved], "removed": list(map(removed_block, leftovers))}
 
     def _second_copies(self, addons: Sequence[Earlier]) -> Iterator[tuple[list[str], str]]:

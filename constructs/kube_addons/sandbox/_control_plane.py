@@ -14,6 +14,7 @@ from typing import Any
 
 import trustme
 
+from .._options.mappings import present
 from ._controllers import playing_controllers
 from ._errors import SandboxError
 from ._kube_api import KubeApi
@@ -93,8 +94,8 @@ class ControlPlane:
             "certificate.pem": server.cert_chain_pems[0].bytes().decode(),
             "key.pem": server.private_key_pem.bytes().decode(),
             "tokens.csv": "".join(f"{api.token},{name},{name},system:masters\n" for name, api in users.items()),
-            "kubeconfig": _kubeconfig(self.api),
-            "system-kubeconfig": _kubeconfig(self.system_api),
+            "kubeconfig": kubeconfig_of(self.api),
+            "system-kubeconfig": kubeconfig_of(self.system_api),
             "audit-policy.json": json.dumps({"apiVersion": "audit.k8s.io/v1", "kind": "Policy", "rules": rules}),
         }
         for name, content in files.items():
@@ -170,7 +171,7 @@ def _reserved_port(cleanup: ExitStack) -> int:
     return int(holder.getsockname()[1])
 
 
-def _kubeconfig(api: KubeApi) -> str:
+def kubeconfig_of(api: KubeApi, namespace: str | None = None) -> str:
     cluster = {
         "server": api.url,
         "certificate-authority-data": base64.b64encode(api.ca_certificate.encode()).decode(),
@@ -182,6 +183,8 @@ def _kubeconfig(api: KubeApi) -> str:
             "current-context": "sandbox",
             "clusters": [{"name": "sandbox", "cluster": cluster}],
             "users": [{"name": "sandbox", "user": {"token": api.token}}],
-            "contexts": [{"name": "sandbox", "context": {"cluster": "sandbox", "user": "sandbox"}}],
+            "contexts": [
+                {"name": "sandbox", "context": present(cluster="sandbox", user="sandbox", namespace=namespace)}
+            ],
         }
     )

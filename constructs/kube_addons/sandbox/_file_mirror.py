@@ -24,6 +24,7 @@ from ._toolchain import FLUX_VERSIONS, Toolchain
 _HOSTS = (
     *("github.com", "raw.githubusercontent.com", "storage.googleapis.com"),
     *("charts.external-secrets.io", "docs.tigera.io", "helm.cilium.io", "kubernetes-sigs.github.io"),
+    "argoproj.github.io",
 )
 UPSTREAMS = {host: f"https://{host}" for host in _HOSTS}
 REGISTRIES = {host: f"oci://{host}" for host in ("ghcr.io", "quay.io")}
@@ -37,6 +38,9 @@ class FileMirror:
     def __init__(self, toolchain: Toolchain, folders: Sequence[Path], online: bool, cleanup: ExitStack) -> None:
         own = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="kube-addons-")))
         self._toolchain, self._folders, self._online = toolchain, [own, *folders], online
+        self.charts = own / "charts"
+        """Argo CD finds each archive that is put here, whatever address it asks at."""
+        self.charts.mkdir()
         self.requests: list[Request] = []
         self.notes: list[str] = []
         """Each file that was missing, or for which a stand-in was served."""
@@ -67,10 +71,10 @@ class FileMirror:
             for candidate in candidates:
                 if (content := source(candidate)) is not None:
                     return content
-        self._note(f"The mirror has no {'/'.join(parts)}. Put it at that path in the folder given to --mirror.")
+        self.note(f"The mirror has no {'/'.join(parts)}. Put it at that path in the folder given to --mirror.")
         return None
 
-    def _note(self, note: str) -> None:
+    def note(self, note: str) -> None:
         if note not in self.notes:
             self.notes.append(note)
 
@@ -101,7 +105,7 @@ class FileMirror:
         version, program = _flux_version(path), self._toolchain.flux(FLUX_VERSIONS[0])
         if not version or not program:
             return None
-        self._note(f"The CRDs of Flux v{FLUX_VERSIONS[0]} stood in for those of {version}.")
+        self.note(f"The CRDs of Flux v{FLUX_VERSIONS[0]} stood in for those of {version}.")
         return _flux_release(program)
 
     def _from_upstream(self, path: str) -> bytes | None:
@@ -112,7 +116,7 @@ class FileMirror:
             with urllib.request.urlopen(f"{UPSTREAMS[host]}/{quote(rest)}", timeout=60) as response:
                 return self._through_mirror(path, response.read())
         except OSError as error:
-            self._note(f"Could not download https://{path}: {error}")
+            self.note(f"Could not download https://{path}: {error}")
             return None
 
     def _from_registry(self, path: str) -> bytes | None:
@@ -126,7 +130,7 @@ class FileMirror:
             command = [str(self._toolchain.bin / "helm"), "pull", reference, f"--version={archive[3]}"]
             result = run(command, {**environment, "HOME": home}, Path(home))
             if result.returncode:
-                self._note(f"Could not download {reference} {archive[3]}: {result.stderr.strip()}")
+                self.note(f"Could not download {reference} {archive[3]}: {result.stderr.strip()}")
                 return None
             return self.add(path, next(Path(home).glob("*.tgz")).read_bytes()).read_bytes()
 

@@ -45,6 +45,10 @@ class KubeApi:
         with closing(self.send("GET", path)) as connection, connection.getresponse() as response:
             return None if response.status == 404 else json.load(response)
 
+    def create(self, path: str, body: Any) -> Any:
+        with closing(self.send("POST", path, body)) as connection, connection.getresponse() as response:
+            return json.load(response)
+
     def items(self, path: str) -> list[dict[str, Any]]:
         return list((self.get(path) or {"items": []})["items"])
 

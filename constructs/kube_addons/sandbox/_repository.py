@@ -19,6 +19,7 @@ class Repository:
     settings: dict[str, Any] = field(default_factory=dict)
     deploy_keys: dict[int, dict[str, Any]] = field(default_factory=dict)
     protected_branches: set[str] = field(default_factory=set)
+    has_users_files: bool = False
 
     @property
     def full_name(self) -> str:
@@ -80,6 +81,21 @@ class Repository:
         commit = self._store("commit", "\n".join([*headers, "", message]).encode())
         self.git("update-ref", f"refs/heads/{branch}", commit, parent or "")
         return commit
+
+    def commit_folder(self, branch: str, folder: Path) -> None:
+        """Gives the branch the files of that folder, but for those that its .gitignore names."""
+        self.has_users_files, index = True, {"GIT_INDEX_FILE": str(self.path / "folder-index")}
+        self.git("-C", str(folder), f"--work-tree={folder}", "add", "--all", stdin=b"", **index)
+        who = {
+            f"GIT_{role}_{field.upper()}": value
+            for role in ("AUTHOR", "COMMITTER")
+            for field, value in _DEFAULT_PERSON.items()
+        }
+        tree = self.line("write-tree", stdin=b"", **index)
+        commit = self.line(
+            "commit-tree", tree, "-p", f"refs/heads/{branch}", "-m", f"The files of {folder.name}", stdin=b"", **who
+        )
+        self.git("update-ref", f"refs/heads/{branch}", commit)
 
     def _store(self, kind: str, content: bytes) -> str:
         return self.line("hash-object", "-w", "-t", kind, "--stdin", stdin=content)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from ._argo.real_argo import RealArgo
 from ._control_plane import ControlPlane
 from ._errors import SandboxError, UsageError
 from ._file_mirror import FileMirror
@@ -44,6 +45,7 @@ class Services:
         self.mirror = FileMirror(self.toolchain, mirrors, online, cleanup)
         self._proxy = cleanup.enter_context(serving(lambda request: Response(403, b"outside the sandbox\n")))
         self.google = GoogleApis(self.cluster.api, self.mirror, cleanup)
+        self.argo: dict[ControlPlane, RealArgo] = {}
         if cluster is None:
             self.play_statuses(self.cluster)
 
@@ -56,7 +58,9 @@ class Services:
 
     def play_statuses(self, cluster: ControlPlane) -> None:
         flux = PlayedFlux(cluster.system_api, self.git, self.new_folder("flux"), self.sealed_environment())
-        self.cleanup.enter_context(playing_statuses(cluster.system_api, flux))
+        argo = RealArgo(cluster.system_api, self.toolchain, self.git, self.mirror, self.new_folder("argo"))
+        self.argo[cluster] = argo
+        self.cleanup.enter_context(playing_statuses(cluster.system_api, flux, argo))
 
     def new_folder(self, prefix: str) -> Path:
         return Path(tempfile.mkdtemp(prefix=f"{prefix}-", dir=self._folder))

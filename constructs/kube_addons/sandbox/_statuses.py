@@ -1,4 +1,4 @@
-"""Plays what the controllers of Flux, Calico and Config Sync report, for the waits and for ``kube-addons status``."""
+"""Plays what the controllers of Flux, Calico and Config Sync report, and runs those of Argo CD."""
 
 import http.client
 import subprocess
@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
+from ._argo.real_argo import RealArgo
 from ._controllers import HOLD_ANNOTATION
 from ._kube_api import KubeApi
 from ._played_flux import PlayedFlux
@@ -18,11 +19,12 @@ _PASSING = (OSError, http.client.HTTPException, subprocess.CalledProcessError, V
 
 
 @contextmanager
-def playing_statuses(api: KubeApi, flux: PlayedFlux) -> Iterator[None]:
+def playing_statuses(api: KubeApi, flux: PlayedFlux, argo: RealArgo) -> Iterator[None]:
     """It asks once a second, since no watch can begin before the CRDs are there."""
     stop = threading.Event()
     players: dict[str, Callable[[], None]] = {
         "source.toolkit.fluxcd.io": flux.play,
+        "argoproj.io": argo.follow,
         "operator.tigera.io": lambda: _play_calico(api),
         "configsync.gke.io": lambda: _play_config_sync(api),
     }
@@ -30,9 +32,13 @@ def playing_statuses(api: KubeApi, flux: PlayedFlux) -> Iterator[None]:
     def loop() -> None:
         while not stop.wait(1):
             with suppress(*_PASSING):
-                for group in api.get("/apis")["groups"]:
+                # Argo CD has to be stopped also once its CRDs are gone.
+                groups = {group["name"] for group in api.get("/apis")["groups"]} | (
+                    {"argoproj.io"} if argo.is_started else set()
+                )
+                for group in sorted(groups & players.keys()):
                     with suppress(*_PASSING):
-                        players.get(group["name"], lambda: None)()
+                        players[group]()
 
     thread = threading.Thread(target=loop, name="sandbox-statuses", daemon=True)
     thread.start()
@@ -41,6 +47,7 @@ def playing_statuses(api: KubeApi, flux: PlayedFlux) -> Iterator[None]:
     finally:
         stop.set()
         thread.join()
+        argo.stop()
 
 
 def _play_calico(api: KubeApi) -> None:

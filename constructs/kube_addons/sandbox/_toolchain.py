@@ -41,6 +41,8 @@ _PACKAGES = (
     "terraform=1.15.5",
     *(f"terraform-provider-{source.partition('/')[2]}={version}" for source, version in PROVIDERS.items()),
 )
+# This one program is all of Argo CD, and a variable chooses the part.
+_ARGO_PACKAGES = ("argocd-cli=3.4.3", "redis-server=8")
 # Only these go on PATH: the packages' dependencies would shadow the user's own openssl, clear and more.
 _PROGRAMS = "etcd flux helm kube-apiserver kube-controller-manager kubectl kustomize node ssh ssh-keygen terraform tofu"
 _REGISTRIES = ("registry.terraform.io", "registry.opentofu.org")
@@ -88,6 +90,22 @@ def ensure_toolchain() -> Toolchain:
             shutil.rmtree(toolchain.root, ignore_errors=True)
             _install(toolchain, cache / "packages")
     return toolchain
+
+
+def ensure_argo_cd() -> Path:
+    """The folder of Argo CD's programs. They take 300 MB, so they are installed only for an app that has them."""
+    import fcntl
+
+    cache = cache_folder()
+    prefix = cache / f"argo-cd-{hashlib.sha256(json.dumps(_ARGO_PACKAGES).encode()).hexdigest()[:12]}"
+    with (cache / "lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (prefix / "installed").exists():
+            shutil.rmtree(prefix, ignore_errors=True)
+            _say(f"Installing Argo CD and Redis into {prefix} (once)")
+            _install_conda(_ARGO_PACKAGES, prefix, cache / "packages")
+            (prefix / "installed").touch()
+    return prefix / "bin"
 
 
 def _install(toolchain: Toolchain, package_cache: Path) -> None:

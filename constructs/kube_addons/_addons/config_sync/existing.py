@@ -6,7 +6,7 @@ from kube_addons_providers.values import Value
 
 from ..._apply.lookups import can_look_up, look_up
 from ..._apply.owner import Owner
-from ..._apply.root_sync import folder_name, repository_name, same_source
+from ..._apply.root_sync import folder_name, pin_source, repository_name, same_source
 from ..._objects.objects import Object
 from ..._objects.yaml.writer import to_yaml_template
 from ..._terraform.expressions import Expr, fn, literal, string, unmarked
@@ -21,12 +21,14 @@ def guard_root(owner: Owner, root: Object, *, take_over: bool) -> list[Element]:
     name = root["metadata"]["name"]
     caveat = "A generated key is made anew for the new name."
     guards = [owner.inventory.roots.add("RootSync", NAMESPACE, name, _delete, caveat=caveat)] if owner.enabled else []
+    spec = fn.yamldecode(owner.hold(to_yaml_template(root["spec"], owner.hold)))
+    wanted, on_branch = _describe(spec), fn.try_(string(" on ", spec.attr("git.branch")), "")
+    guards.append(pin_source(owner, string(_without_tag(wanted), on_branch), may_change=take_over))
     if take_over or not can_look_up(owner, "whether the cluster syncs from somewhere else"):
         return guards
     crd = "rootsyncs.configsync.gke.io"
     live = look_up(owner, "live_root", crd=crd, name=owner.expression(name), namespace=literal(NAMESPACE))
     source = owner.local("live_sync", _describe(live.attr("spec")))
-    wanted = _describe(fn.yamldecode(owner.hold(to_yaml_template(root["spec"], owner.hold))))
     check = same_source(
         owner,
         f"RootSync {name}",
@@ -41,6 +43,11 @@ def guard_root(owner: Owner, root: Object, *, take_over: bool) -> list[Element]:
 
 def _delete(namespace: Expr, name: Expr) -> list[str | Value]:
     return ["kubectl delete rootsync ", name, " -n ", namespace]
+
+
+def _without_tag(source: Expr) -> Expr:
+    """A new tag or digest of an image is an ordinary upgrade."""
+    return fn.replace(source, "/[:@][^/]*$/", "")
 
 
 def _describe(spec: Expr) -> Expr:

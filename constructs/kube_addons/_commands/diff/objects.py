@@ -7,6 +7,7 @@ from typing import Any, Literal
 from ..live.values import is_same, parsed
 from .crds import describe_crd
 from .fields import Secrecy, add_fields
+from .hand_over import fate_of
 from .model import UNKNOWN, Entry
 from .plan import Change, Plan, is_bookkeeping
 
@@ -37,7 +38,9 @@ def object_entries(plan: Plan) -> Iterator[tuple[Change, Entry]]:
         is_rewritten = change.subject in rewritten
         if change.before and _uid(change) in deleted:
             continue
-        if change.leaves:
+        if (fate := fate_of(plan, change)) is not None:
+            yield from [(change, Entry(fate[0], *_names(change), fate[1]))] if fate[0] else []
+        elif change.leaves:
             if _uid(change) not in staying and _names(change) not in arriving:
                 yield change, Entry("kept", *_names(change))
         elif not change.before:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property, reduce
 from typing import Any
 
+from ..._objects.hand_over import MANAGED_BY
 from ..._objects.inventory import ATTEMPT, REPAIR, RESULT
 from ..._options.mappings import merged
 from ..live.kubectl import ReadError
@@ -37,10 +38,14 @@ class Releases:
         for change in self._plan.changes:
             if change.type == "helm_release" and change.role != "writer":
                 yield from ((change, entry) for entry in self._of_release(change))
+            elif change.role == ATTEMPT and change.type == "kubectl_manifest":
+                yield from ((change, entry) for entry in _pruned_and_made(change))
 
     def _of_release(self, change: Change) -> list[Entry]:
         if change.actions == ["forget"]:
-            return [Entry("kept", _KIND, _name(change))]
+            attempt = self._helpers.get((change.subject, ATTEMPT))
+            engine = _data(attempt.after).get(MANAGED_BY) if attempt else None
+            return [Entry("kept", _KIND, _name(change), [f"handed over to {engine}"] * bool(engine))]
         try:
             if self._clusters is None:
                 raise ReadError(_ONLY_A_PLAN)
@@ -139,6 +144,17 @@ class Releases:
             if key not in new or (is_uninstalled and action == "deleted"):
                 yield Entry(action, *split_key(key), [OF_THE_RELEASE, *["and made again"] * (key in new)])
         yield from (Entry("created", *split_key(key), [OF_THE_RELEASE]) for key in new if key not in old)
+
+
+def _pruned_and_made(inventory: Change) -> Iterator[Entry]:
+    """Of a release that an engine has after this plan, by the plan's rendering."""
+    before, after = _data(inventory.before), _data(inventory.after)
+    if engine := after.get(MANAGED_BY):
+        old, new = ({*side.get("objects", "").split(), *side.get("kept", "").split()} for side in (before, after))
+        for key in sorted(old - new):
+            action: Action = "kept" if key in before.get("kept", "").split() else "deleted"
+            yield Entry(action, *split_key(key), [OF_THE_RELEASE, f"by {engine}"])
+        yield from (Entry("created", *split_key(key), [OF_THE_RELEASE, f"by {engine}"]) for key in sorted(new - old))
 
 
 def _data(attributes: Mapping[str, Any]) -> Mapping[str, str]:

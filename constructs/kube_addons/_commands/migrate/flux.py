@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 from ..._flux import files
 from ..._flux.sources.sync import FluxSync
 from ..._git.url import DEFAULT_KNOWN_HOSTS
+from ..._gitops.paths import KUSTOMIZATION_FILE, normalize_path
 from ..._objects.objects import DEFAULT_LABELS_PREFIX, Object
 from ..._objects.yaml.reader import read_documents
 from ..._objects.yaml.writer import to_yaml
@@ -14,7 +15,7 @@ from .code import Call, Name, unless
 from .plan import ModulePlan
 from .state import Entry, MigrationError, Module
 
-_FILES = {"install": files.COMPONENTS_FILE, "sync": files.SYNC_FILE, "kustomize": files.KUSTOMIZATION_FILE}
+_FILES = {"install": files.COMPONENTS_FILE, "sync": files.SYNC_FILE, "kustomize": KUSTOMIZATION_FILE}
 _POLICIES = ("kubernetes_network_policy.flux2_allow_monitoring", "kubernetes_network_policy.flux2_allow_namespace")
 _DATA = (
     "data.flux_install.main",
@@ -37,7 +38,7 @@ def migrate_flux(module: Module, variables: dict[str, Any]) -> ModulePlan | None
     if sync.keys() != {"GitRepository", "Kustomization"} or not key or not secret:
         raise MigrationError("The Flux module was never applied in full: its sync objects, key or Secret are missing.")
     source, root = sync["GitRepository"]["spec"], sync["Kustomization"]["spec"]
-    namespace, path = sync["Kustomization"]["metadata"]["namespace"], files.normalize_path(root["path"])
+    namespace, path = sync["Kustomization"]["metadata"]["namespace"], normalize_path(root["path"])
     plan.name_after("Flux", namespace)
     plan.move(key, "key")
     plan.adopt([secret], "v1", "Secret")
@@ -168,7 +169,7 @@ def _move_files(plan: ModulePlan, module: Module, folder: str) -> Name | None:
         plan.move(entry, files.FILE_IDS[name])
     if not (kustomization := module.one("github_repository_file.kustomize")):
         return None
-    content = [document.value for document in read_documents(kustomization["content"], files.KUSTOMIZATION_FILE)]
+    content = [document.value for document in read_documents(kustomization["content"], KUSTOMIZATION_FILE)]
     plain = {"apiVersion", "kind", "resources"}, {files.COMPONENTS_FILE, files.SYNC_FILE}
     if len(content) == 1 and (set(content[0]), set(content[0].get("resources", ()))) == plain:
         return None

@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from ..._objects.identity import object_key
 from ..._objects.objects import Object
 from ..live.kubectl import Kubectl, ReadError
-from .declared import check_objects, check_release
+from .declared import check_hand_over, check_objects, check_release
 from .deployed import Deployed, DeployedCluster
 from .judge import judge_all
 from .model import AddonStatus, Finding
 
 _FLUX_KINDS = r"(?:(?:git|oci|helm)repositories|buckets)\.source\.|kustomizations\.kustomize\.|helmreleases\.helm\."
+_ARGO_KINDS = r"application(?:set)?s\.argoproj\.io"
 _WORKLOADS = ("Deployment ", "StatefulSet ", "DaemonSet ")
 
 
@@ -43,7 +44,7 @@ def _why_unreachable(kubectl: Kubectl | None) -> str:
 
 def _check_addon(addon: Deployed, kubectl: Kubectl, status: AddonStatus) -> None:
     wanted, live = 0, list[Object]()
-    for check in (check_objects, check_release):
+    for check in (check_objects, check_release, check_hand_over):
         findings, count, found = check(addon, kubectl)
         status.findings += findings
         wanted, live = wanted + count, [*live, *found]
@@ -64,5 +65,5 @@ def _reporters(addon: Deployed, live: Sequence[Object], kubectl: Kubectl, status
             status.findings.append(Finding("TigeraStatus calico", False, "The operator has not reported yet."))
         return reports
     crds = [item["metadata"]["name"] for item in live if item["kind"] == "CustomResourceDefinition"]
-    kinds = [name for name in crds if re.fullmatch(rf"(?:{_FLUX_KINDS})toolkit\.fluxcd\.io", name)]
+    kinds = [name for name in crds if re.fullmatch(rf"(?:{_FLUX_KINDS})toolkit\.fluxcd\.io|{_ARGO_KINDS}", name)]
     return kubectl.items(",".join(kinds), "--all-namespaces") if kinds else []

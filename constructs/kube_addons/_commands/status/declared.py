@@ -1,8 +1,10 @@
 """Says where a cluster lacks what the app declares: after a deploy that was refused, or an edit by hand."""
 
+import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
+from ..._objects.hand_over import MANAGED_BY, SYNCED
 from ..._objects.identity import JOB_KEY, object_key, stage_of
 from ..._objects.inventory import ATTEMPT
 from ..._objects.normal import in_namespace
@@ -41,8 +43,8 @@ def check_release(addon: Deployed, kubectl: Kubectl) -> Found:
     resource, attempt = next(addon.with_id("release"), None), next(addon.with_id(ATTEMPT), None)
     if resource:
         namespace, name = resource.values["namespace"], resource.values["name"]
-    elif attempt:
-        namespace, name = parsed(attempt.values["yaml_body"])["data"]["release"].split("/")
+    elif attempt and MANAGED_BY not in (data := parsed(attempt.values["yaml_body"])["data"]):
+        namespace, name = data["release"].split("/")
     else:
         return [], 0, []
     subject = f"Helm release {namespace}/{name}"
@@ -62,6 +64,19 @@ def check_release(addon: Deployed, kubectl: Kubectl) -> Found:
             findings.append(Finding(subject_of(live[key]), False, message))
     # A Job may delete itself once it is done.
     return findings, sum(key in live or not key.startswith(JOB_KEY) for key in declared), list(live.values())
+
+
+def check_hand_over(addon: Deployed, kubectl: Kubectl) -> Found:
+    """An add-on that is handed over is as ready as its Application, HelmRelease or Kustomization."""
+    waits = {object_key(_name_of(item)): item for item in addon.instances if item.id.startswith(f"{SYNCED}_addon-")}
+    names = {key: _name_of(item) for key, item in waits.items()}
+    live, findings = kubectl.existing(names), []
+    for key, wait in waits.items():
+        if key not in live:
+            findings.append(Finding(subject_of(names[key]), False, "It is missing. Its root has not applied it."))
+        elif wait.declared and wait.declared not in json.dumps([live[key]["spec"], annotations_of(live[key])]):
+            findings.append(Finding(subject_of(names[key]), False, _NOT_DEPLOYED))
+    return findings, len(names), list(live.values())
 
 
 def _name_of(instance: Instance) -> Object:

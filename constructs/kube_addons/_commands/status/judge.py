@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from ..._objects.applications import revision_of, verdict_of
 from .model import SUSPENDED, Finding
 
 Verdict = tuple[bool, str]
@@ -41,6 +42,7 @@ def _judge(item: Mapping[str, Any]) -> Finding | None:
         _mapping(status.get("artifact")).get("revision"),
         status.get("lastAppliedRevision"),
         status.get("lastSyncedCommit"),
+        revision_of(item) if (group, item["kind"]) == ("argoproj.io", "Application") else None,
     )
     return Finding(subject_of(item), *verdict, next(filter(None, revisions), None))
 
@@ -136,13 +138,14 @@ def _service(item: Any, status: Any) -> Verdict | None:
 
 
 def _application(item: Any, status: Any) -> Verdict:
-    health, sync = (_mapping(status.get(name)) for name in ("health", "sync"))
-    if not health.get("status"):
+    return verdict_of(item)
+
+
+def _application_set(item: Any, status: Any) -> Verdict:
+    if not _condition(status, "ErrorOccurred"):
         return False, "Argo CD has not reported on it yet."
-    errors = (one.get("message") for one in status.get("conditions") or () if one.get("type", "").endswith("Error"))
-    reason = health.get("message") or next(errors, "")
-    is_ready = health["status"] in ("Healthy", "Suspended") and sync.get("status") == "Synced"
-    return is_ready, f"It is {health['status']} and {sync.get('status', 'Unknown')}. {reason}".strip()
+    has_failed = _holds(status, "ErrorOccurred")
+    return not has_failed, _reason(status, "ErrorOccurred") * has_failed
 
 
 def _route(item: Any, status: Any) -> Verdict:
@@ -228,6 +231,7 @@ _RULES: dict[tuple[str, str], Callable[[Any, Any], Verdict | None]] = {
     ("v1", "PersistentVolumeClaim"): _claim,
     ("v1", "Service"): _service,
     ("argoproj.io", "Application"): _application,
+    ("argoproj.io", "ApplicationSet"): _application_set,
     **{("gateway.networking.k8s.io", f"{kind}Route"): _route for kind in ("GRPC", "HTTP", "TCP", "TLS", "UDP")},
     ("operator.tigera.io", "TigeraStatus"): _tigera_status,
     ("configsync.gke.io", "RootSync"): _root_sync,

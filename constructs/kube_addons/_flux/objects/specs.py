@@ -7,6 +7,7 @@ from dataclasses import fields, replace
 from kube_addons_providers.framework import Fn
 
 from ..._git.auth import GeneratedKey, GitAuth
+from ..._gitops.paths import normalize_path
 from ..._objects.object_list import Parts
 from ..._objects.objects import Object, make, namespace_object, secret_object
 from ..._options import checks
@@ -15,12 +16,12 @@ from ..._options.mappings import present
 from ..._options.tokens import is_token
 from ..._options.write_only import SecretValue, WriteOnly
 from ..._terraform.naming import terraform_name
-from ..files import normalize_path
 from ..sources.choice import AnyRepository, source_of
 from ..sources.source import GROUP, refuse_options
 from ..sources.sync import SOURCE_OPTIONS, FluxSync, kustomization_spec
 
 DEFAULT_NAMESPACE = "flux-system"
+TENANT_LABEL = "toolkit.fluxcd.io/tenant"
 NOTIFICATION_GROUP = "notification.toolkit.fluxcd.io"
 
 _SOURCE_KINDS = ("GitRepository", "OCIRepository", "Bucket", "ExternalArtifact")
@@ -107,7 +108,7 @@ def kustomization(
 
 
 def tenant(name: str, namespace: str, cluster_role: str, pulled: Parts, path: str, sync: FluxSync) -> Parts:
-    labels, group = {"toolkit.fluxcd.io/tenant": name}, "rbac.authorization.k8s.io"
+    labels, group = {TENANT_LABEL: name}, "rbac.authorization.k8s.io"
     subjects = [
         {"apiGroup": group, "kind": "User", "name": f"gotk:{namespace}:reconciler"},
         {"kind": "ServiceAccount", "name": name, "namespace": namespace},

@@ -1,4 +1,4 @@
-"""What Flux asks of a Git host. Nothing outside a host's own files asks which one it holds."""
+"""What Flux and Argo CD ask of a Git host. Nothing outside a host's own files asks which one it holds."""
 
 from collections.abc import Sequence
 from typing import Protocol
@@ -21,6 +21,10 @@ class Host(Protocol):
     known_hosts: str | Sequence[str]
     commits: bool
     """Whether Terraform commits Flux's files. If not, they are an output."""
+    adds_key: bool
+    """Whether Terraform adds the deploy key."""
+    creates: bool
+    """Whether Terraform makes the repository."""
     app_api_url: str | None
     """Where a GitHub App asks for its token, if that is not github.com."""
 
@@ -44,8 +48,11 @@ class Publisher(Protocol):
     def done(self) -> Dependencies:
         """What to wait for, to come after every change so far."""
 
-    def add_deploy_key(self, public_key: str, *, title: str, writable: bool) -> None:
-        """``title`` and ``writable`` hold where the repository's options do not say."""
+    def add_deploy_key(self, public_key: str, *, title: str, writable: bool, is_generated: bool) -> None:
+        """``title`` and ``writable`` hold where the repository's options do not say.
+
+        A key that Terraform has generated is known to nobody else.
+        """
 
     def read_file(self, id: str, path: str) -> Expr:
         """The file as it is on the branch, or null. It is in the folder of Flux's own files, or above it."""

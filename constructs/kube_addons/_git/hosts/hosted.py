@@ -28,6 +28,7 @@ class HostedRepository:
     commit_author: Person | None = None
     commit_email: Person | None = None
     commit_message: Trimmed | None = None
+    deploy_key: bool = True
     deploy_key_title: Trimmed | None = None
     deploy_key_writable: bool | None = None
     base_url: Annotated[str, checks.url_with("https", "http")] | None = field(default=None, repr=False)

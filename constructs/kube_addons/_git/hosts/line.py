@@ -11,7 +11,7 @@ from ..._terraform.blocks import Dependencies
 from ..._terraform.expressions import Expr, fn
 from ..._terraform.templates import Template, template
 
-_MADE_FOR = "Flux repository, made by kube-addons for "
+_MADE_FOR = " repository, made by kube-addons for "
 
 _steps: WeakKeyDictionary[TerraformStack, dict[str, list[Element]]] = WeakKeyDictionary()
 """By stack and repository. Hosts refuse commits that overlap, also those of two clusters."""
@@ -36,11 +36,11 @@ class Line:
         creators = _creators.setdefault(owner.node.root, {}) if owner.enabled else {}
         if (creator := creators.setdefault(self._identity, owner.path)) != owner.path:
             raise ConfigError(f"{creator} creates {self.full_name} already; pass create=False here.")
-        return template(_MADE_FOR, owner.path)
+        return template("GitOps", _MADE_FOR, owner.path)
 
     def was_made_here(self, description: Expr) -> Expr:
         """By any add-on of this stack, since this one may have had another id then."""
-        return fn.try_(fn.startswith(description, f"{_MADE_FOR}{self.owner.stack_path}/"), False)
+        return fn.try_(fn.strcontains(description, f"{_MADE_FOR}{self.owner.stack_path}/"), False)
 
     def lacks_branch(self, branch: str, fix: str) -> str:
         return f"{self.full_name} has no branch {branch}. {fix}"

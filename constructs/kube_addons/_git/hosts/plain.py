@@ -18,7 +18,7 @@ class GitRepository:
 
 class PlainHost:
     methods = EVERY_METHOD
-    commits = False
+    commits = adds_key = creates = False
     app_api_url: str | None = None
 
     def __init__(self, repository: GitRepository) -> None:

@@ -10,11 +10,13 @@ from ..._apply.deletion import ONE_VERSION
 from ..._apply.inventory_maps import inventory_namespace
 from ..._apply.lookups import listing
 from ..._apply.owner import Owner
+from ..._objects.applications import ARGO_CD
+from ..._objects.hand_over import MANAGED_BY
 from ..._objects.identity import BUILT_IN_GROUPS, CLUSTER_WIDE, CRD_KEY, NAMESPACE_KEY
 from ..._objects.removal import REMOVAL_ANNOTATION, RemovalPolicy
 from ..._terraform.expressions import Expr, For, choose, fn, matches, spread, string, variable
 from ..._terraform.templates import condition
-from ..commands import command_to_keep
+from ..commands import command_to_keep, command_to_keep_from_argo
 from ..inventory import Written
 from ..keys import lookup_by_key, namespace_in, without_namespace
 from ..rendering import KEEP, KEEP_ANNOTATION, has_annotation, is_kept
@@ -41,7 +43,7 @@ def nothing_lost_on_its_way(owner: Owner, declared: Expr, written: Expr, manifes
     return [
         _each_has_one_owner(owner, declared, manifests),
         _nothing_kept_is_deletable(owner, declared, manifests),
-        *_all_may_leave(owner, declared, fn.concat(leaving, found_to_leave), live),
+        *_all_may_leave(owner, declared, written, fn.concat(leaving, found_to_leave), live),
         *_all_may_arrive(owner, declared, arriving, live),
     ]
 
@@ -128,12 +130,14 @@ def _nothing_kept_is_deletable(owner: Owner, declared: Expr, manifests: Expr) ->
     )
 
 
-def _all_may_leave(owner: Owner, declared: Expr, leaving: Expr, live: Expr) -> list[Condition]:
+def _all_may_leave(owner: Owner, declared: Expr, written: Expr, leaving: Expr, live: Expr) -> list[Condition]:
     key, id = _MOVE.attr("key"), _MOVE.attr("release")
     is_upgraded = fn.can(declared.at(id))
     unkept = For(_MOVE, in_=leaving, where=fn.can(live) & is_upgraded & ~is_kept(live))
     # An uninstall goes by the annotations in the chart, and not by those in the cluster.
     uninstalled = For(_MOVE, in_=leaving, where=fn.can(live) & ~is_upgraded)
+    is_argos = Written(fn.try_(written.at(id), {})).text(MANAGED_BY).equals(ARGO_CD)
+    keep = choose(is_argos, command_to_keep_from_argo(owner, key), command_to_keep(owner, key))
     namespace, name = (fn.split("/", id).at(index) for index in range(2))
     forget = string(
         kubectl(owner, "delete secret -n ", namespace, " -l owner=helm,name=", name),
@@ -144,9 +148,7 @@ def _all_may_leave(owner: Owner, declared: Expr, leaving: Expr, live: Expr) -> l
         _none(
             owner,
             "leaving_an_upgrade",
-            unkept.to_list(
-                string(key, " goes from the release ", id, " to another owner. Run:\n  ", command_to_keep(owner, key))
-            ),
+            unkept.to_list(string(key, " goes from the release ", id, " to another owner. Run:\n  ", keep)),
             "Helm would otherwise delete it. Then deploy again.",
         ),
         _none(

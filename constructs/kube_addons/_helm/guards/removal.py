@@ -62,3 +62,14 @@ def none_abandoned(owner: Owner, declared: Expr, written: Expr) -> Condition:
         "A release leaves the app after its first install has failed, and Terraform cannot uninstall that. Run this, ",
         *("and deploy again:\n  ", fn.join("\n  ", commands)),
     )
+
+
+def no_orphan_uninstalled(owner: Owner, declared: Expr, written: Expr) -> Condition:
+    """Terraform lets go of a release only if the app names it."""
+    gone = For(_ID, _ITEM, in_=written, where=Written(_ITEM).text("orphans").equals("true") & ~fn.can(declared.at(_ID)))
+    ids = owner.inventory.blocks.local("orphans", gone.to_list(_ID))
+    return condition(
+        fn.length(ids).equals(0),
+        *("This plan would uninstall ", fn.join(", ", ids), ", which has the policy ORPHAN. Put its add-on back with "),
+        "enabled=False and that policy, and drop it after that deploy.",
+    )

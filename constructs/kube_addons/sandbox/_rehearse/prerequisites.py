@@ -1,7 +1,9 @@
 """Makes what a stack expects to find: repositories and namespaces that are someone else's, and OCI charts."""
 
-from collections.abc import Sequence
+import shutil
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from ..._objects.identity import NAMESPACE_KEY, namespace_in
@@ -10,6 +12,7 @@ from ..._stacks.references import reached_from
 from ..._stacks.stack import blocks
 from .._errors import TerraformError
 from .._services import Services
+from .._toolchain import ensure_argo_cd
 from .._workspace import Plan
 from . import templates
 from .redirect import Redirector
@@ -34,8 +37,16 @@ class Prerequisites:
             return str(workspace.outputs()["value"])
         return None
 
-    def make_repositories(self) -> None:
-        git = self._sandbox.git
+    def provide_for_argo_cd(self, stack_folder: Path) -> None:
+        """For an add-on that is handed over, Argo CD needs the chart that synth has downloaded."""
+        if any(addon.type == "ArgoCd" and addon.resources for addon in self._addons):
+            ensure_argo_cd()
+            for archive in stack_folder.glob("assets/kube-addons-chart-*/*/*.tgz"):
+                shutil.copy(archive, self._sandbox.mirror.charts)
+
+    def make_repositories(self, contents: Mapping[str, Path]) -> set[str]:
+        """``contents`` has the folder with the files of some of them. This gives the names of the others."""
+        git, made_up = self._sandbox.git, set()
         created = {
             self._text(block.body.get("path") or block.body["name"])
             for block in self._blocks
@@ -60,6 +71,11 @@ class Prerequisites:
             repository = git.find(name, owner) or git.create(name, owner, branch=branch or "main")
             if "branch" in item and branch and not repository.head(branch):
                 repository.git("branch", branch, "HEAD")
+            if repository.full_name not in contents:
+                made_up.add(repository.full_name)
+            elif branch and not repository.has_users_files:
+                repository.commit_folder(branch, contents[repository.full_name])
+        return made_up
 
     def pull_charts(self, as_written: dict[str, Any]) -> None:
         """The mirror serves a registry as a chart repository, whose index can list only what it has."""

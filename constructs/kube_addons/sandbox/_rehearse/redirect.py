@@ -9,7 +9,7 @@ from kube_addons_providers.values import Value
 
 from ..._stacks.stack import Stack, blocks
 from ..._terraform.expressions import fn
-from ..._terraform.naming import LISTING
+from ..._terraform.naming import LISTING, REHEARSED_AS
 from ..._terraform.templates import template
 from .._control_plane import ControlPlane
 from .._services import Services
@@ -68,6 +68,9 @@ def disconnected(stack: Stack, stubs: Stubs) -> dict[str, Any]:
             configuration["locals"][name] = ""
         if block.note.get("awaits_report"):
             block.body["timeouts"] = {"create": _LONGEST_WAIT}
+        block.body.update(block.note.get(REHEARSED_AS, {}))
+        if block.note.get("orphan"):
+            del block.body["lifecycle"]["prevent_destroy"]
         if block.type == "helm_release" and isinstance(seconds := block.body.get("timeout"), int):
             block.body["timeout"] = min(seconds, _LONGEST_HELM_WAIT)
     stubs.put_into(configuration)

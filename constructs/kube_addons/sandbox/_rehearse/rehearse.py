@@ -30,6 +30,7 @@ def rehearse(
     variables: Mapping[str, str] | None = None,
     var_files: Sequence[Folder] = (),
     stubs: Mapping[str, Any] | None = None,
+    repositories: Mapping[str, Folder] | None = None,
     mirror: Folder | None = None,
     online: bool = False,
     tofu: bool = False,
@@ -38,9 +39,14 @@ def rehearse(
     """Apply, plan again and destroy each stack on a sandbox. See docs/rehearse.md.
 
     ``folder`` and ``upgrade_from`` are each an app's folder, CDKTF's output folder or one stack's. ``stubs`` has
-    values for what is not run, by address.
+    values for what is not run, by address. ``repositories`` has, by ``owner/name``, a folder with the files of a
+    repository that exists.
     """
-    options = Options(variables or {}, [Path(path) for path in var_files], stubs or {}, tofu, progress)
+    contents = {name: Path(path).absolute() for name, path in (repositories or {}).items()}
+    options = Options(variables or {}, [Path(path) for path in var_files], stubs or {}, contents, tofu, progress)
+    for name, path in contents.items():
+        if not path.is_dir():
+            raise UsageError(f"The folder {path} for the repository {name} does not exist.")
     for path in options.var_files:
         if not path.is_file():
             raise UsageError(f"The variable file {path} does not exist.")
@@ -56,11 +62,13 @@ def rehearse(
             raise UsageError(f"No stack declares the variable {', '.join(unknown)}.")
         if refused := _refused([*stacks, *old], options.stubs):
             return Report(refused)
-        results = []
+        results: list[StackResult] = []
+        served: set[str] = set()
         for group in groups(stacks):
             progress(f"{', '.join(stack.name for stack in group)}: starting a sandbox")
             with running(mirror, online) as sandbox:
                 of_group = _rehearse_together(sandbox, group, earlier, options)
+                served |= {item.full_name for item in sandbox.git.repositories if item.has_users_files}
             for stack, result in zip(group, of_group, strict=True):
                 result.notes += [
                     *synth.notes,
@@ -68,6 +76,8 @@ def rehearse(
                     *(_blind_spots(stack, earlier.get(stack.name)) if old else ()),
                 ]
             results += of_group
+        for name in sorted(contents.keys() - served):
+            results[0].problems.append(f"No stack expects the repository {name}, so its files were not used.")
         return Report(results)
 
 

@@ -15,6 +15,7 @@ _PROTECTED = {
     "kustomizations.kustomize.toolkit.fluxcd.io",
     "helmreleases.helm.toolkit.fluxcd.io",
     "helmreleases.helm.fluxcd.io",
+    "applications.argoproj.io",
     "configmanagements.configmanagement.gke.io",
     "rootsyncs.configsync.gke.io",
     "reposyncs.configsync.gke.io",

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ..._objects.hand_over import SUBJECT
 from ..._stacks.addons import addons_by_address
 from ..._stacks.stack import Stack, blocks
 from ..._stacks.terraform import without_source_lines
@@ -14,6 +15,7 @@ from .._errors import TerraformError, UsageError
 from .._services import Services
 from .._state_server import state_in_memory
 from .._workspace import Plan
+from .applications import syncs_of
 from .causes import awaited_by_helm, failed_syncs, refused_pods
 from .order import origins
 from .prerequisites import Prerequisites
@@ -29,6 +31,7 @@ class Options:
     variables: Mapping[str, str]
     var_files: Sequence[Path]
     stubs: Mapping[str, Any]
+    repositories: Mapping[str, Path]
     tofu: bool
     progress: Callable[[str], None]
 
@@ -50,6 +53,7 @@ class Rehearsal:
         self._variables: list[str] = []
         self._stubs, self._configuration = Stubs({}), dict[str, Any]()
         self._step: str | None = None
+        self._made_up: set[str] = set()
         rehearsed = {block.address for block in blocks(stack.configuration) if has_stand_in(block.mode, block.type)}
         by_address = {address: owner for address, owner in addons_by_address(stack).items() if address in rehearsed}
         addons = {owner: AddonResult(owner.path, owner.type) for owner in by_address.values()}
@@ -73,6 +77,7 @@ class Rehearsal:
             self._record("apply", failed=())
             refused = (item for cluster in self._redirector.clusters for item in refused_pods(cluster.api))
             self.result.problems += refused
+            self._report_syncs()
             self._step = "settle"
             self._settle()
 
@@ -86,6 +91,12 @@ class Rehearsal:
             self._record("destroy", failed=())
 
         return self._attempt(steps)
+
+    def _report_syncs(self) -> None:
+        for cluster in self._redirector.clusters:
+            syncs = syncs_of(self._sandbox, cluster, self._made_up)
+            self.result.problems += syncs.problems
+            self.result.notes += syncs.notes
 
     def _attempt(self, steps: Callable[[], None]) -> bool:
         try:
@@ -113,7 +124,8 @@ class Rehearsal:
         if all({"owner", "organization"} & item.keys() for item in configuration.get("provider", {}).get("github", [])):
             self._workspace.environment.pop("GITHUB_OWNER", None)
         prerequisites = Prerequisites(self._sandbox, configuration, self._variables, self._options.tofu)
-        prerequisites.make_repositories()
+        self._made_up |= prerequisites.make_repositories(self._options.repositories)
+        prerequisites.provide_for_argo_cd(stack.folder)
         prerequisites.pull_charts(stack.configuration)
         self._say(f"planning {label}")
         plan = self._workspace.plan(*self._variables)
@@ -177,7 +189,8 @@ class Rehearsal:
         for cluster in self._redirector.clusters if re.search("deadline exceeded|timed out", message) else ():
             self.result.problems += refused_pods(cluster.api)
             self.result.problems += awaited_by_helm(cluster.api, is_destroy=step == "destroy")
-        if "_wait_for_" in message:
+        if re.search(f"_wait_for_|__{SUBJECT}__", message):
+            self._report_syncs()
             self.result.problems += [
                 item for cluster in self._redirector.clusters for item in failed_syncs(cluster.api)
             ]

@@ -13,6 +13,7 @@ class GitHubHost:
     def __init__(self, repository: GitHubRepository) -> None:
         self._repository = repository
         self.branch, self.known_hosts, self.commits = repository.branch, repository.known_hosts, repository.commit
+        self.adds_key, self.creates = repository.deploy_key, repository.create
         self._server = server_of(repository)
         self.app_api_url = None if self._server == GITHUB_COM else self._server.api
 

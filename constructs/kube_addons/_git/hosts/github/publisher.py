@@ -24,7 +24,7 @@ class GitHubPublisher:
     def done(self) -> Dependencies:
         return self._session.done
 
-    def add_deploy_key(self, public_key: str, *, title: str, writable: bool) -> None:
+    def add_deploy_key(self, public_key: str, *, title: str, writable: bool, is_generated: bool) -> None:
         add_deploy_key(self._session, public_key, title=title, writable=writable)
 
     def read_file(self, id: str, path: str) -> Expr:

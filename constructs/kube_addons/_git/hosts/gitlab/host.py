@@ -16,6 +16,7 @@ class GitLabHost:
     def __init__(self, repository: GitLabRepository) -> None:
         self._repository = repository
         self.branch, self.known_hosts, self.commits = repository.branch, repository.known_hosts, repository.commit
+        self.adds_key, self.creates = repository.deploy_key, repository.create
 
     def url(self, *, over_ssh: bool) -> str:
         repository, web = self._repository, server_of(self._repository)

@@ -8,9 +8,10 @@ from kube_addons_providers.arguments import Condition
 from kube_addons_providers.values import Value
 
 from ...._apply.owner import Owner
-from ...._terraform.blocks import Dependencies, reference
+from ...._terraform.blocks import Dependencies, bare_reference, reference
 from ...._terraform.expressions import Expr, choose, fn
-from ...._terraform.templates import optional_template, template
+from ...._terraform.memory import remembered
+from ...._terraform.templates import condition, optional_template, template
 from .options import GitLabRepository
 from .project import create_project, expect_project, makes_branch, start_branch
 from .session import Session
@@ -34,7 +35,8 @@ class GitLabPublisher:
         It also gives ``read_file`` a folder and a file that are sure to exist, as the provider fails on any other.
         """
         # GitLab refuses a start_branch once the branch is there, so the file is never updated.
-        frozen = ["start_branch", "content", "commit_message", "author_name", "author_email"]
+        frozen = ["start_branch", "content", "author_name", "author_email"]
+        frozen += [f"{kind}commit_message" for kind in ("", "create_", "update_", "delete_")]
         # The branch that it starts from may have a note of its own, which this commit could not overwrite.
         digest = fn.substr(fn.sha256(self._session.owner.expression(self._session.repository.branch)), 0, 6)
         note = self._file(template(posixpath.join(folder, ".kube-addons-"), digest), template(_NOTE))
@@ -46,18 +48,31 @@ class GitLabPublisher:
     def done(self) -> Dependencies:
         return self._session.done
 
-    def add_deploy_key(self, public_key: str, *, title: str, writable: bool) -> None:
+    def add_deploy_key(self, public_key: str, *, title: str, writable: bool, is_generated: bool) -> None:
         """GitLab answers a key that it has with that key, so one that an interrupted apply added is found again."""
-        repository = self._session.repository
+        repository, owner = self._session.repository, self._session.owner
+        # A new title replaces the key, which a rename is not worth.
+        changes = [template(repository.deploy_key_title or ""), template(public_key), self._session.project]
+        asked = owner.declare(
+            "deploy_key_title", remembered(template(repository.deploy_key_title or title), until_changed=changes)
+        )
         key = gitlab.DeployKey(
             project=self._session.project,
-            title=template(repository.deploy_key_title or title),
+            title=reference(asked).attr("input"),
             key=template(public_key),
             can_push=writable if repository.deploy_key_writable is None else repository.deploy_key_writable,
-            # A new title replaces the key, which a rename is not worth.
-            lifecycle=None if repository.deploy_key_title else {"ignore_changes": ["title"]},
+            lifecycle={"ignore_changes": ["title"], "replace_triggered_by": [bare_reference(asked)]},
         )
-        self._session.change("deploy_key", key)
+        found = reference(self._session.change("deploy_key", key)).attr("title")
+        # The provider cannot list a project's keys, so only GitLab's answer tells that it had this one already.
+        is_ours = condition(
+            found.equals(reference(asked).attr("input")),
+            *("GitLab had this deploy key already, under the title ", found, ", and a destroy would remove it from "),
+            f"{repository.project} for whoever else uses it. Pass deploy_key=False to the repository, and it stays.",
+        )
+        if not is_generated:
+            owner.stop_unless("deploy_key_check", [], also_a_destroy=[is_ours])
+        owner.helpers |= {"deploy_key_title", "deploy_key_check"}
 
     def read_file(self, id: str, path: str) -> Expr:
         session, owner, folder = self._session, self._session.owner, posixpath.dirname(path)
@@ -88,6 +103,7 @@ class GitLabPublisher:
 
     def _file(self, path: Value, content: Value) -> gitlab.RepositoryFile:
         repository = self._session.repository
+        message = optional_template(repository.commit_message)
         return gitlab.RepositoryFile(
             project=self._session.project,
             branch=self._session.branch,
@@ -95,7 +111,11 @@ class GitLabPublisher:
             content=content,
             encoding="text",
             overwrite_on_create=True,
-            commit_message=template(repository.commit_message or "Managed by Terraform"),
+            commit_message=None if message else template("Managed by Terraform"),
+            # With one message for all, the provider starts that of a deletion with "[DELETE]".
+            create_commit_message=message,
+            update_commit_message=message,
+            delete_commit_message=message,
             author_name=optional_template(repository.commit_author),
             author_email=optional_template(repository.commit_email),
         )

@@ -4,10 +4,10 @@ import posixpath
 import re
 from collections.abc import Mapping
 
-from ..._objects.identity import SECRET_KEY, object_key
-from ..._objects.objects import Object
-from ..._objects.yaml.reader import read_documents
-from ..._options.errors import ConfigError
+from .._objects.identity import SECRET_KEY, object_key
+from .._objects.objects import Object
+from .._objects.yaml.reader import read_documents
+from .._options.errors import ConfigError
 
 _VARIABLE = r"\$\{\w+\}"
 _ENCRYPTED = r"^ENC\[.*\]$"

@@ -1,0 +1,23 @@
+"""The policy ORPHAN, for all that is no object. Of those resources Terraform can let go only if the app says so."""
+
+from kube_addons_providers.framework import TerraformResource
+
+from .._objects.inventory import ATTEMPT
+from .owner import Owner
+
+# To lose one of these would uninstall a release, lock a controller out, or have it prune.
+_LASTING = ("helm_release", "github_repository", "gitlab_project", "gitlab_repository_file", "gitlab_deploy_key")
+
+
+def orphan(owner: Owner) -> None:
+    """Call it after the add-on has declared its resources. A destroy then stops, and a disabled add-on lets go."""
+    of_objects = {id(element) for item in owner.objects.values() for element in item.elements}
+    for name, element in owner.elements.items():
+        if not isinstance(element, TerraformResource) or id(element) in of_objects or name in owner.forgotten:
+            continue
+        kind = element.terraform_resource_type
+        if not owner.enabled and name != ATTEMPT and kind != "terraform_data":
+            owner.forget(kind, name)
+        elif owner.enabled and kind.startswith(_LASTING):
+            element.add_override("lifecycle.prevent_destroy", True)
+            element.add_override("//.orphan", True)

@@ -1,0 +1,160 @@
+"""Has Argo CD sync from a repository: key and files first, then the release, its Secrets and the root Application."""
+
+import posixpath
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, cast
+
+from kube_addons_providers.elements import Ordered
+from kube_addons_providers.values import Value
+
+from .._apply.apply import apply
+from .._apply.owner import Owner
+from .._apply.root_sync import folder_name, pin_source, repository_name
+from .._apply.waits import await_report
+from .._git.auth import Credentials, Method
+from .._git.credentials import apply_secret, give_access, make_credentials
+from .._gitops.commit import FOLDER_FILES, Pause, claim_committed, commit_folder, leave_folder
+from .._gitops.deliver import SHORT_WAIT
+from .._gitops.engine import offer
+from .._gitops.folder import ExtraFiles, Folder, folder_of
+from .._gitops.output import output_files
+from .._gitops.paths import KUSTOMIZATION_FILE, claim_folder, normalize_path, pin_default_path
+from .._gitops.repository import Repository
+from .._objects.inventory import RESULT
+from .._objects.objects import Object
+from .._options.kinds import Wait
+from .._terraform.blocks import Dependencies
+from .._terraform.expressions import Expr, literal, string
+from .._terraform.naming import REHEARSED_AS
+from .._terraform.templates import template
+from . import specs
+from .access import Access
+from .bridge import cluster_secret
+from .engine import ArgoEngine
+from .folder import prepare
+
+_NOTE = "Argo CD applies the manifests in this folder.\n"
+_INSTEAD_OF_A_SECRET = "Apply it in a Secret with Manifests, and refer to that."
+
+
+@dataclass(frozen=True, kw_only=True)
+class Bootstrap:
+    """The options of ArgoCd that need a repository."""
+
+    name: str
+    path: str | None
+    recurse: bool
+    prune: bool
+    objects: Sequence[Mapping[str, Any]]
+    extra_files: ExtraFiles
+    variables: Mapping[str, str]
+    labels: Mapping[str, str]
+    wait_for_sync: Wait
+
+
+@dataclass(frozen=True)
+class Bootstrapped:
+    credentials: Credentials = field(repr=False)
+    files: Mapping[str, Expr]
+
+
+def bootstrap(owner: Owner, access: Access, namespace: str, options: Bootstrap, *, take_over: bool) -> Bootstrapped:
+    """Call it once the add-on has its release."""
+    name, host = owner.known("name", options.name), access.host
+    path = normalize_path(f"clusters/{owner.stack_path}" if options.path is None else options.path)
+    source = {"repoURL": access.url, "targetRevision": host.branch, "path": path or "."}
+    folder = folder_of(owner, options.objects, options.extra_files)
+    settings = prepare(owner, folder, namespace, source, recurse=options.recurse)
+    root = specs.application(name, source | settings, namespace=namespace, destination=namespace, prune=options.prune)
+
+    credentials = make_credentials(owner, access.auth, "ECDSA")
+    sign_in = specs.git_secret(f"{name}-repository", namespace, host, access.url, credentials)
+    bridge = (
+        [cluster_secret(namespace, options.variables, options.labels)] if options.variables or options.labels else []
+    )
+    secrets = [*bridge, *folder.secrets]
+    claim_committed(owner, folder, own=[], applied=[root, sign_in, *secrets])
+
+    guards = _guards(owner, root, path, is_default=options.path is None, may_change=take_over or not options.prune)
+    files = {posixpath.join(path, file): owner.hold(text) for file, text in folder.files.items()}
+    repository, published = _publish(owner, access, credentials, folder, root, path, after=guards)
+    if not host.commits and files:
+        output_files(owner, files, _INSTEAD_OF_A_SECRET)
+
+    # So a destroy stops the controllers before it takes their files out of Git.
+    ready = [owner.elements[id] for id in ("release", RESULT) if owner.enabled]
+    for release in cast(list[Ordered], ready[:1]):
+        release.ordered_after = [*release.ordered_after, *guards, *published]
+    given = [*apply_secret(owner, access.auth, sign_in, after=ready), *apply(owner, "extra", secrets, after=ready)]
+    synced = apply(owner, "sync", [root], after=given)
+
+    # The sandbox serves its repositories over SSH alone, and to the keys that Terraform adds.
+    is_rehearsed = access.auth.method == Method.SSH_KEY and host.adds_key and access.auth.secret_name is None
+    patterns = [*specs.IS_SYNCED, specs.IS_HEALTHY, specs.HAS_NOT_FAILED]
+    if wait := await_report(owner, "wait_for_sync", options.wait_for_sync, root, patterns, synced):
+        wait.note = {REHEARSED_AS: SHORT_WAIT if is_rehearsed else {"count": 0}}
+    offer(owner, repository, ArgoEngine(owner, root, is_rehearsed=is_rehearsed))
+    return Bootstrapped(credentials, files)
+
+
+def _guards(owner: Owner, root: Object, path: str, *, is_default: bool, may_change: bool) -> Dependencies:
+    metadata, source = root["metadata"], root["spec"]["source"]
+    folder, repository = (
+        folder_name(owner.expression(source["path"])),
+        repository_name(owner.expression(source["repoURL"])),
+    )
+    # To stop reading the folders below would prune what is in them.
+    depth = "" if "directory" in source else ", and not the folders below it"
+    described = string(folder, " of ", repository, " on ", owner.expression(source["targetRevision"]), depth)
+    guards = [pin_default_path(owner, path, is_default=is_default), pin_source(owner, described, may_change=may_change)]
+    if owner.enabled:
+        guards.append(owner.inventory.roots.add("Application", metadata["namespace"], metadata["name"], _delete))
+    return guards
+
+
+def _delete(namespace: Expr, name: Expr) -> list[str | Value]:
+    return ["kubectl delete application.argoproj.io ", name, " -n ", namespace]
+
+
+def _publish(
+    owner: Owner,
+    access: Access,
+    credentials: Credentials,
+    folder: Folder,
+    root: Object,
+    path: str,
+    *,
+    after: Dependencies,
+) -> tuple[Repository | None, Dependencies]:
+    """It gives the repository if Terraform commits to it, and what to wait for."""
+    host, metadata = access.host, root["metadata"]
+    if owner.enabled:
+        claim_folder(owner, host, path)
+    # GitLab's first commit goes beside the cluster's folder, so that a path with a typo is still missing.
+    if (publisher := host.publisher(owner, posixpath.join("kube-addons", path))) is None:
+        leave_folder(owner)
+        return None, ()
+    title, secret = f"argocd ./{path} ({owner.path})", f"{metadata['name']}-repository"
+    give_access(host, publisher, access.auth, credentials, title=title, writable=False, secret=secret)
+    if not (host.commits and host.creates):
+        publisher.forget_file("folder_note")
+    if not host.commits:
+        publisher.forget_file(FOLDER_FILES)
+        return None, publisher.done
+    if host.creates:
+        # Argo CD fails on a folder that does not exist.
+        note = template(posixpath.join(path, ".kube-addons"))
+        publisher.commit_file("folder_note", note, literal(_NOTE), after=after, only_if=[])
+    listing = owner.local("listing", folder.files.get(KUSTOMIZATION_FILE, literal(None)))
+    repository = Repository(owner, host, publisher, path, lambda: listing)
+    if folder.files:
+        patch = f"kubectl patch application.argoproj.io {metadata['name']} -n {metadata['namespace']} --type merge -p"
+        pause = Pause(
+            *(
+                f"""{patch} '{{"spec":{{"syncPolicy":{{"automated":{{"enabled":{flag}}}}}}}}}'"""
+                for flag in ("false", "null")
+            )
+        )
+        commit_folder(repository, folder, pause=pause, instead_of_secret=_INSTEAD_OF_A_SECRET, after=after)
+    return repository, publisher.done

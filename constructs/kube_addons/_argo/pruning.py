@@ -1,0 +1,51 @@
+"""Argo CD prunes what leaves Git. This says what it must keep, so that the removal policy holds there too."""
+
+import re
+
+from .._objects.applications import KEPT_BY_ARGO, SYNC_OPTIONS
+from .._objects.identity import object_key, stage_of
+from .._objects.objects import Object, annotated, annotations_of
+from .._objects.removal import REMOVAL_ANNOTATION, RemovalPolicy
+
+_HOLDS_DATA = r"core/(?:Namespace|PersistentVolume|PersistentVolumeClaim)/|apiextensions.k8s.io/"
+_OWN_KINDS = r"argoproj.io/(?:Application|ApplicationSet|AppProject)/"
+_FINALIZER = "resources-finalizer.argocd.argoproj.io"
+
+
+def kept_by_policy(item: Object, removal: RemovalPolicy) -> Object:
+    own = annotations_of(item).get(REMOVAL_ANNOTATION)
+    if (own or removal.value) == RemovalPolicy.DESTROY.value:
+        return _with_finalizer(item) if object_key(item).startswith("argoproj.io/Application/") else item
+    if _is_a_set(item):
+        policy = {"preserveResourcesOnDeletion": True, **(item["spec"].get("syncPolicy") or {})}
+        item = {**item, "spec": {**item["spec"], "syncPolicy": policy}}
+    if not (own or _holds_data(item)):
+        return item
+    given = {name: annotations_of(item).get(name) for name in KEPT_BY_ARGO}
+    return annotated(item, {name: ",".join(filter(None, (given[name], value))) for name, value in KEPT_BY_ARGO.items()})
+
+
+def loss_if_pruned(item: Object) -> str | None:
+    """For a file that is committed as it is: what would be lost, and the way to keep it."""
+    if "Prune=" in str(annotations_of(item).get(SYNC_OPTIONS)):
+        return None
+    if _is_a_set(item) and "preserveResourcesOnDeletion" not in (item["spec"].get("syncPolicy") or {}):
+        return "Argo CD deletes all that its Applications applied. To keep that, set preserveResourcesOnDeletion."
+    if _holds_data(item):
+        return f"Argo CD deletes it. To keep it, annotate it with {SYNC_OPTIONS}: Prune=false."
+    return None
+
+
+def _holds_data(item: Object) -> bool:
+    """A custom resource may own anything, as a database's does its claims."""
+    key = object_key(item)
+    return bool(re.match(_HOLDS_DATA, key)) or (stage_of(key) == "custom" and not re.match(_OWN_KINDS, key))
+
+
+def _is_a_set(item: Object) -> bool:
+    return object_key(item).startswith("argoproj.io/ApplicationSet/") and isinstance(item.get("spec"), dict)
+
+
+def _with_finalizer(item: Object) -> Object:
+    finalizers = list(dict.fromkeys([*(item["metadata"].get("finalizers") or ()), _FINALIZER]))
+    return {**item, "metadata": {**item["metadata"], "finalizers": finalizers}}

@@ -1,0 +1,133 @@
+"""Commits what has an engine take something on, gives it the permit, and waits until it has."""
+
+import hashlib
+import json
+import posixpath
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from kube_addons_providers.arguments import Resource
+from kube_addons_providers.builtin import TerraformData
+from kube_addons_providers.elements import Element, SmallDataSource, SmallResource
+from kube_addons_providers.kubectl import Manifest
+
+from .._apply.apply import apply
+from .._apply.helpers import FIXED_IN_A_HELPER, bare, helper
+from .._apply.names import joined, with_role
+from .._apply.owner import Owner
+from .._apply.waits import WHOLE_OBJECT
+from .._objects.hand_over import SUBJECT, SYNCED
+from .._objects.objects import Object, annotated
+from .._objects.removal import REMOVAL_ANNOTATION
+from .._terraform.blocks import Dependencies, bare_reference
+from .._terraform.expressions import SELF, Expr, fn, literal
+from .._terraform.memory import remembered
+from .._terraform.naming import DECLARED, REHEARSED_AS
+from .._terraform.templates import condition, template
+from .engine import Delivery, Manager, Pattern
+from .folder import as_documents
+from .output import nothing_sensitive
+
+SHORT_WAIT = {"timeouts": {"create": "2m"}}
+"""For a rehearsal, in which the real Argo CD has to start first."""
+INSTEAD_OF_A_SECRET = "Put it in a Secret of the add-on, which stays with Terraform, and refer to that."
+
+
+def name_for(owner: Owner, *parts: str) -> str:
+    """Of the Application or its like. It also names the files, and the permit."""
+    wanted = "-".join(dict.fromkeys(parts))
+    name = re.sub(r"[^a-z0-9]+", "-", wanted.lower())[:40].strip("-")
+    name = f"addon-{name}" if name == wanted else f"addon-{name}-{hashlib.sha256(wanted.encode()).hexdigest()[:6]}"
+    owner.claim(f"The name {name} in Git")
+    return name
+
+
+def folder_for(manager: Manager, name: str) -> str:
+    """It lies outside the cluster's folder, all of which the root applies."""
+    return posixpath.join("kube-addons", manager.repository.path, name)
+
+
+def deliver(
+    owner: Owner,
+    manager: Manager,
+    name: str,
+    delivery: Delivery,
+    *,
+    digest: Expr,
+    timeout: str | Expr,
+    files: Mapping[str, Expr],
+    after: Dependencies,
+) -> Dependencies:
+    """``files`` are committed first, by their paths. A removal runs in reverse, so the permit goes before any file."""
+    own_file = f"kube-addons-{name}.yaml"
+    own = {posixpath.join(manager.repository.path, own_file): owner.hold(as_documents(owner, delivery.committed))}
+    secrets = apply(owner, "hand_over", delivery.secrets, after=after)
+    commits = _commit(owner, manager, name, {**files, **own}, own_file, secrets)
+    permit = [annotated(item, {REMOVAL_ANNOTATION: "destroy"}) for item in delivery.permit]
+    permitted = apply(owner, "hand_over", permit, after=commits)
+
+    # A wait is replaced along with this, since the provider would save a failed update of one as done.
+    version = _declare(owner, name, "version", TerraformData(input=digest), ())
+    root, child = manager.engine.root, delivery.committed[-1]
+    listed = _await(owner, manager, name, "listed", root, delivery.is_listed, timeout, version, permitted)
+    synced = _await(owner, manager, name, SYNCED, child, delivery.is_done, timeout, version, [listed])
+    synced.note = {**(synced.note or {}), DECLARED: digest}
+    return [synced]
+
+
+def _commit(
+    owner: Owner, manager: Manager, name: str, files: Mapping[str, Expr], own_file: str, after: Dependencies
+) -> Dependencies:
+    repository = manager.repository
+    place = owner.expression(f"{repository.path} on {repository.branch}")
+    stays = condition(
+        SELF.attr("input").equals(place),
+        *(f"The files of {owner.inner_path} would move from ", SELF.attr("input"), " to ", place, ", and its objects "),
+        "could be pruned between the commits. First deploy it without managed_by.",
+    )
+    conditions = [*nothing_sensitive(files, INSTEAD_OF_A_SECRET), repository.lists(own_file)]
+    record = _declare(owner, name, "place", remembered(place, only_if=[stays]), ())
+    ids = {path: f"{name}_{'file' if path.endswith(own_file) else 'objects'}" for path in files}
+    for path, id in ids.items():
+        before = [*owner.start, *after, record]
+        repository.publisher.commit_file(id, template(path), files[path], after=before, only_if=conditions)
+        # The GitOps add-on must not wait for a file that waits for it.
+        owner.elements[id] = repository.owner.elements.pop(id)
+    return [owner.elements[id] for id in ids.values()]
+
+
+def _await(
+    owner: Owner,
+    manager: Manager,
+    name: str,
+    role: str,
+    reporter: Object,
+    patterns: Sequence[Pattern],
+    timeout: str | Expr,
+    version: Element,
+    after: Dependencies,
+) -> SmallResource | SmallDataSource:
+    # They are marked as sensitive only so that plans do not print them.
+    fields = [{"key": WHOLE_OBJECT, "value": fn.sensitive(literal(item)), "value_type": "regex"} for item in patterns]
+    arguments = replace(
+        helper(reporter),
+        yaml_body=template(json.dumps(annotated(bare(reporter), manager.engine.refresh))),
+        ignore_fields=[template("metadata")],
+        wait_for={"field": fields},
+        timeouts={"create": template(timeout)},
+        lifecycle={"replace_triggered_by": [bare_reference(version)], "ignore_changes": ["timeouts"]},
+    )
+    element = _declare(owner, name, role, arguments, after)
+    element.fixed_arguments = FIXED_IN_A_HELPER
+    element.note = {REHEARSED_AS: SHORT_WAIT if manager.engine.is_rehearsed else {"count": 0}}
+    return element
+
+
+def _declare(
+    owner: Owner, name: str, role: str, arguments: Resource, after: Dependencies
+) -> SmallResource | SmallDataSource:
+    id, address = f"{role}_{name}", with_role(owner.inventory.name_of(joined(SUBJECT, name)), role)
+    provider = owner.cluster.provider("kubectl") if isinstance(arguments, Manifest) else None
+    owner.helpers.add(id)
+    return owner.declare(id, arguments, name=address, provider=provider, depends_on=after)

@@ -1,0 +1,94 @@
+"""What a hand-over asks of Flux or Argo CD."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+from weakref import WeakKeyDictionary
+
+from .._apply.owner import Owner
+from .._helm.chart import OciChart, RepositoryChart
+from .._helm.release import Release
+from .._objects.objects import Object
+from .._options.errors import ConfigError
+from .._terraform.expressions import Expr
+from .ledger import Ledger, ledger_of
+from .repository import Repository
+
+Pattern = str | Expr
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """How an engine takes on one release, or one set of objects."""
+
+    committed: Sequence[Object]
+    """The last of them reports on the rest."""
+    permit: Sequence[Object]
+    """Terraform applies these, and without them the engine can neither change nor delete anything of the add-on. So a
+    deploy that takes the add-on back need not wait until the engine has seen that its files are gone."""
+    is_listed: Sequence[Pattern]
+    """What the root matches, printed as a Go map, once it has applied the committed objects."""
+    is_done: Sequence[Pattern]
+    """What the last of those matches once all is as the app has it."""
+    secrets: Sequence[Object] = field(default=(), repr=False)
+
+
+@dataclass(frozen=True)
+class ChartSpec:
+    release: Release
+    chart: RepositoryChart | OciChart
+    values: Mapping[str, Any] = field(repr=False)
+    field_manager: Expr
+    """Helm's, which the engine is to take the fields from."""
+
+
+class Engine(Protocol):
+    title: str
+    field_manager: str
+    runs_helm: bool
+    """If not, it renders a chart and applies the result."""
+    is_rehearsed: bool
+    """Whether the sandbox runs this engine, and lets it reach the repository."""
+    refresh: Mapping[str, str]
+    """The annotations that have it look at once."""
+    root: Object
+
+    def in_git(self, item: Object) -> Object:
+        """As the engine has to get it, and marked so that it keeps what the removal policy keeps."""
+
+    def for_objects(self, name: str, folder: str, digest: Expr, *, wait: bool) -> Delivery: ...
+
+    def for_release(self, name: str, spec: ChartSpec, digest: Expr) -> Delivery: ...
+
+
+@dataclass(frozen=True)
+class Manager:
+    """A GitOps add-on that can take others on."""
+
+    engine: Engine
+    repository: Repository
+    ledger: Ledger
+
+
+_managers: WeakKeyDictionary[object, Manager] = WeakKeyDictionary()
+
+
+def offer(owner: Owner, repository: Repository | None, engine: Engine) -> None:
+    if repository is not None and (ledger := ledger_of(owner)) is not None:
+        _managers[owner.construct] = Manager(engine, repository, ledger)
+
+
+def manager_of(owner: Owner, managed_by: object) -> Manager:
+    if (manager := _managers.get(managed_by)) is None:
+        raise ConfigError(
+            "managed_by is not a Flux or ArgoCd that commits to GitHub or GitLab, and can read its cluster. To write "
+            "the Git side yourself, pass removal=RemovalPolicy.ORPHAN and enabled=False."
+        )
+    engine = manager.repository.owner
+    if engine.inventory is not owner.inventory:
+        raise ConfigError(f"managed_by is {engine.path}, which is on another cluster.")
+    if owner.enabled and not engine.enabled:
+        raise ConfigError(f"managed_by is {engine.path}, which is disabled; drop managed_by, or disable this one too.")
+    if not manager.repository.path:
+        raise ConfigError(f"{engine.path} applies the whole repository, and would apply this twice; give it a path.")
+    return manager

@@ -1,0 +1,56 @@
+"""An add-on's ``managed_by``: each release and each set of objects goes to the engine, one after the other."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from .._apply.apply import apply
+from .._apply.owner import Owner
+from .._helm.chart import Chart
+from .._helm.release import Release
+from .._objects.objects import Object
+from .._objects.removal import RemovalPolicy
+from .._options.errors import ConfigError
+from .._options.kinds import Wait
+from .._terraform.blocks import Dependencies
+from .deliver import name_for
+from .engine import Manager, manager_of
+from .objects import hand_objects_over, stays_with_terraform
+
+if TYPE_CHECKING:
+    from .._helm.install import Prepared
+
+
+def hand_over_to(owner: Owner, managed_by: object) -> "HandOver":
+    if owner.removal is RemovalPolicy.DESTROY or owner.orphans:
+        raise ConfigError(
+            "managed_by goes with RemovalPolicy.RETAIN, under which the workloads stay when the add-on leaves. To "
+            "remove them, first deploy the add-on without managed_by."
+        )
+    return HandOver(owner, manager_of(owner, managed_by))
+
+
+class HandOver:
+    def __init__(self, owner: Owner, manager: Manager) -> None:
+        self._owner, self._manager = owner, manager
+        self._subject: Sequence[str] = [owner.inner_path]
+        self._count = 0
+
+    def release(self, release: Release, chart: Chart, prepared: "Prepared") -> None:
+        # The prebuilt helm package takes time to load.
+        from .release import hand_release_over
+
+        self._subject = [release.namespace, release.name]
+        hand_release_over(self._owner, self._manager, self._next_name(), release, chart, prepared)
+
+    def objects(
+        self, objects: Sequence[Object], *, after: Dependencies, wait: Wait, ignore_fields: Sequence[str]
+    ) -> None:
+        if ignore_fields:
+            raise ConfigError("with managed_by, every field is put back; drop ignore_fields, and leave those out.")
+        after = apply(self._owner, "apply", filter(stays_with_terraform, objects), after=after)
+        if others := [item for item in objects if not stays_with_terraform(item)]:
+            hand_objects_over(self._owner, self._manager, self._next_name(), others, after=after, wait=wait)
+
+    def _next_name(self) -> str:
+        self._count += 1
+        return name_for(self._owner, *self._subject, *[str(self._count)] * (self._count > 1))

@@ -1,0 +1,94 @@
+"""Writes into the state's inventory which objects are handed over, so that a later plan knows it.
+
+An add-on that has dropped ``managed_by`` no longer knows that it had one. So the cluster's GitOps add-on keeps this.
+"""
+
+from dataclasses import replace
+from weakref import WeakKeyDictionary
+
+from kube_addons_providers.arguments import Condition
+from kube_addons_providers.elements import Group, addresses_of
+
+from .._apply.helpers import bare, manifest
+from .._apply.inventory import Inventory
+from .._apply.other_states import OtherStates, other_states_of
+from .._apply.owner import Owner
+from .._objects.identity import SHAREABLE_STAGES
+from .._objects.removal import REMOVAL_ANNOTATION
+from .._terraform.expressions import EACH_VALUE, Expr, For, fn, literal, string, variable
+from .._terraform.templates import condition
+
+_LINE, _ROW = variable("line"), variable("row")
+_HOLDER, _MANAGER, _FATE, _KEY = (_ROW.at(index) for index in range(4))
+_ledgers: WeakKeyDictionary[Inventory, "Ledger"] = WeakKeyDictionary()
+
+
+def ledger_of(owner: Owner) -> "Ledger | None":
+    """None if the cluster cannot be read."""
+    if (states := other_states_of(owner)) is not None and owner.inventory not in _ledgers:
+        _ledgers[owner.inventory] = Ledger(owner, states)
+    return _ledgers.get(owner.inventory)
+
+
+class Ledger:
+    def __init__(self, owner: Owner, states: OtherStates) -> None:
+        self._inventory, blocks = owner.inventory, owner.inventory.blocks
+        self._rows: list[tuple[str, str, str, str]] = []
+        data = states.own_data(owner)
+
+        def rows_of(name: str) -> Expr:
+            lines = owner.inventory.connection.if_reached(fn.compact(fn.split("\n", fn.lookup(data, name, ""))))
+            return For(_LINE, in_=lines).to_list(fn.split("\t", _LINE))
+
+        before = rows_of("handed_over")
+        applied = blocks.local("applied_objects", Expr((lambda: self._applied().code,)))
+        returned = For(_ROW, in_=fn.concat(rows_of("returned"), before), where=fn.can(applied.at(_KEY)))
+        lines = blocks.local("returned", fn.distinct(returned.to_list(string("-\t", _MANAGER, "\t-\t", _KEY))))
+        now = Expr((lambda: literal(sorted(map("\t".join, self._rows))).code,))
+        states.data |= {"handed_over": fn.join("\n", now), "returned": fn.join("\n", lines)}
+        states.checks.append(blocks.stop_unless("hand_over_check", [self._none_pruned_on_its_way(before)]))
+        if owner.enabled:
+            self._take_fields_back(lines, applied)
+
+    def add(self, holder: str, field_manager: str, key: str, *, is_pruned: bool) -> None:
+        """``holder`` names the Application or Kustomization."""
+        self._rows.append((holder, field_manager, "pruned" if is_pruned else "kept", key))
+
+    def _applied(self) -> Expr:
+        """By its key, the bare text of each object that Terraform applies, and that could have been handed over."""
+        handed = {key for *_, key in self._rows}
+        items = (item for item in self._inventory.objects.values() if item.stage not in SHAREABLE_STAGES)
+        return literal(
+            {string(item.key).code: fn.jsonencode(bare(item.object)) for item in items if item.key not in handed}
+        )
+
+    def _take_fields_back(self, lines: Expr, applied: Expr) -> None:
+        """A field goes only when no manager owns it. Applying no field in the engine's name gives up all of its own."""
+        inventory = self._inventory
+        helper = manifest(applied.at(EACH_VALUE.at(3)), "-")
+        appliers = Group(lambda: addresses_of([item.applier for item in inventory.objects.values()]))
+        inventory.blocks.declare(
+            "returned",
+            replace(
+                helper,
+                for_each=For(_LINE, in_=lines).to_map(fn.replace(_LINE, "/-?\t-?/", " "), fn.split("\t", _LINE)),
+                field_manager=EACH_VALUE.at(1),
+            ),
+            provider=inventory.cluster.provider("kubectl"),
+            depends_on=[appliers],
+        )
+
+    def _none_pruned_on_its_way(self, before: Expr) -> Condition:
+        def holders() -> str:
+            by_key = dict.fromkeys(self._inventory.objects, "") | {key: holder for holder, *_, key in self._rows}
+            return literal({string(key).code: holder for key, holder in by_key.items()} if self._rows else {}).code
+
+        now = self._inventory.blocks.local("holders", Expr((holders,)))
+        moves = fn.lookup(now, _KEY, _HOLDER).differs_from(_HOLDER) & fn.contains(fn.values(now), _HOLDER)
+        found = For(_ROW, in_=before, where=_FATE.equals("pruned") & moves).to_list(string(_KEY, " from ", _HOLDER))
+        listed = self._inventory.blocks.local("pruned_on_their_way", found)
+        return condition(
+            fn.length(listed).equals(0),
+            *("This plan moves ", fn.join(", ", listed), " to another add-on, and it would be pruned on its way. "),
+            f"First deploy it where it is, annotated {REMOVAL_ANNOTATION}: retain.",
+        )

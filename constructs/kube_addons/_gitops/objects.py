@@ -1,0 +1,70 @@
+"""Hands a set of an add-on's objects over to Flux or Argo CD."""
+
+import posixpath
+from collections.abc import Sequence
+
+from .._apply.apply import apply, with_known_identity
+from .._apply.deletion import is_retained, refuse_loss_of_claims
+from .._apply.helpers import bare
+from .._apply.owner import Owner
+from .._apply.resource import ObjectResource
+from .._helm.history import short_digest
+from .._objects.hand_over import HANDED_TO, PRUNED
+from .._objects.identity import SECRET_KEY, SHAREABLE_STAGES, object_key, stage_of
+from .._objects.normal import in_namespace, normal, with_default_strategy
+from .._objects.objects import Object, annotated
+from .._objects.removal import REMOVAL_ANNOTATION, RemovalPolicy
+from .._objects.yaml.writer import to_yaml_template
+from .._options.errors import located
+from .._options.kinds import Wait
+from .._terraform.blocks import Dependencies
+from .._terraform.expressions import unmarked
+from .._terraform.naming import REHEARSED_AS
+from .deliver import deliver, folder_for
+from .engine import Manager
+from .folder import as_documents
+from .plain_secrets import refuse_private_key
+
+# Only Git has this one. So an engine that reports no difference has applied each object, and holds its fields.
+_IN_GIT = "kube-addons/synced-by"
+
+
+def stays_with_terraform(item: Object) -> bool:
+    """No secret goes to Git, and what no engine holds, none can prune."""
+    return (key := object_key(item)).startswith(SECRET_KEY) or stage_of(key) in SHAREABLE_STAGES
+
+
+def hand_objects_over(
+    owner: Owner, manager: Manager, name: str, objects: Sequence[Object], *, after: Dependencies, wait: Wait
+) -> None:
+    by_key = {object_key(item): item for item in (with_known_identity(owner, given) for given in objects)}
+    kept = {key for key, item in by_key.items() if is_retained(key, item, owner.removal)}
+    in_git = [_in_git(manager, name, item, is_kept=key in kept) for key, item in sorted(by_key.items())]
+    synced: Dependencies = ()
+    if owner.enabled:
+        content, folder = owner.hold(as_documents(owner, in_git)), folder_for(manager, name)
+        digest = owner.local(f"{name}_digest", unmarked(short_digest(content)))
+        delivery = manager.engine.for_objects(name, folder, digest, wait=wait is not False)
+        files, timeout = {posixpath.join(folder, "objects.yaml"): content}, wait if isinstance(wait, str) else "20m"
+        synced = deliver(owner, manager, name, delivery, digest=digest, timeout=timeout, files=files, after=after)
+        for key in by_key:
+            manager.ledger.add(name, manager.engine.field_manager, key, is_pruned=key not in kept)
+
+    def rehearse_whole(resource: ObjectResource) -> None:
+        if not manager.engine.is_rehearsed:
+            resource.note[REHEARSED_AS] = {"yaml_body": to_yaml_template(normal(by_key[resource.key]), owner.hold)}
+
+    # Each object keeps its resource, which from now on applies none of its fields. That leaves them to the engine.
+    marks = {HANDED_TO: f"{manager.engine.title}: {name}"}
+    names = [annotated(bare(item), marks | ({} if key in kept else {PRUNED: "true"})) for key, item in by_key.items()]
+    apply(owner, "apply", names, after=synced, wait=False, policy=RemovalPolicy.ORPHAN, then=rehearse_whole)
+
+
+def _in_git(manager: Manager, name: str, item: Object, *, is_kept: bool) -> Object:
+    with located(key := object_key(item)):
+        refuse_private_key(repr(item))
+        refuse_loss_of_claims(item, RemovalPolicy.RETAIN)
+    placed = in_namespace(with_default_strategy(normal(item)), None if stage_of(key) == "custom" else "default")
+    return manager.engine.in_git(
+        annotated(placed, {_IN_GIT: name, REMOVAL_ANNOTATION: "retain" if is_kept else "destroy"})
+    )

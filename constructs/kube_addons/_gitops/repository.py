@@ -1,0 +1,37 @@
+"""The place to which a GitOps add-on commits."""
+
+import posixpath
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from kube_addons_providers.arguments import Condition
+
+from .._apply.owner import Owner
+from .._git.hosts.host import Host, Publisher
+from .._terraform.expressions import Expr, fn, literal
+from .._terraform.templates import condition
+from .paths import KUSTOMIZATION_FILE
+
+
+@dataclass(frozen=True)
+class Repository:
+    owner: Owner
+    """The GitOps add-on. The files are named after it."""
+    host: Host
+    publisher: Publisher
+    path: str
+    listing: Callable[[], Expr]
+    """Gives the text of the kustomization in the cluster's folder, or null."""
+
+    @property
+    def branch(self) -> str:
+        """In words."""
+        return f"{self.host.branch} of {self.host.url(over_ssh=False)}"
+
+    def lists(self, file: str, *, unless: Expr | None = None) -> Condition:
+        """Every file of the folder is applied, unless a kustomization there lists them."""
+        return condition(
+            fn.strcontains(fn.coalesce(self.listing(), file), file) | (unless or literal(False)),
+            f"{posixpath.join(self.path, KUSTOMIZATION_FILE)} does not list {file}, so its objects would never be ",
+            "applied. Add it to the resources.",
+        )

@@ -1,0 +1,10 @@
+"""The names by which the add-ons and the commands know a hand-over. See ``_gitops/deliver.py``."""
+
+SUBJECT, SYNCED = "HandOver", "synced"
+"""What its resources are named after, and the role of the one that waits for the Application or its like."""
+HANDED_TO = "kube-addons/handed-to"
+"""On an object, with the engine and the Application's name. Terraform applies no field of it but its annotations."""
+PRUNED = "kube-addons/pruned"
+"""Beside it, if the engine deletes the object when it leaves the app."""
+MANAGED_BY = "managed_by"
+"""In a release's inventory, the engine that has it."""

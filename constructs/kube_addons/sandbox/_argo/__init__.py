@@ -1,0 +1,1 @@
+"""Runs Argo CD's real controllers beside a control plane."""

@@ -1,0 +1,203 @@
+"""Argo CD, with its real controllers."""
+
+import os
+import re
+from pathlib import Path
+
+import pytest
+
+from kube_addons import ArgoObject, GitAuth, HelmChart, HelmRelease, Manifests, ManifestSource, WriteOnly
+
+from ..support import charts, samples
+from ..support.apps import late, set_variables
+from ..support.argo import PATH, Argo, managers_of
+from ..support.charts import CLAIM, KEEP, Chart, annotated, when
+from ..support.commands import entries_in, live_diff, unready
+from ..support.edits import failure
+from ..support.repeats import repeated
+from ..support.rig import eventually
+
+CHARTS = pytest.mark.parametrize("real", [pytest.param(False, id="own"), repeated(True, id="real")])
+DATA = samples.thing("v1", "PersistentVolumeClaim", "data", "default", spec=CLAIM)
+
+
+def argo_processes():
+    """Those that descend from this one."""
+    parents, names = {}, {}
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        try:
+            found = re.match(r"(\d+) \((.*)\) \S (\d+)", stat.read_text())
+        except OSError:
+            continue
+        parents[int(found[1])], names[int(found[1])] = int(found[3]), found[2]
+
+    def is_ours(pid):
+        return pid == os.getpid() or (pid in parents and is_ours(parents[pid]))
+
+    return [pid for pid, name in names.items() if name in ("argocd", "redis-server") and is_ours(pid)]
+
+
+@pytest.mark.long
+@CHARTS
+def test_it_syncs_heals_and_follows_commits_with_a_rotated_key_and_its_destroy_leaves_the_workloads(rig, real):
+    argo = Argo(rig, real=real)
+    template = ArgoObject.application("{{ .metadata.annotations.team }}", path=f"{PATH}/teams", namespace="teams")
+    by_label = {"clusters": {"selector": {"matchLabels": {"enable_teams": "true"}}}}
+    options = {
+        "extra_files": {
+            "web.yaml": samples.dump([samples.workload("web", "default")]),
+            "shop/settings.yaml": samples.dump([samples.config_map("of-shop", a="pa$$word")]),
+            "teams/settings.yaml": samples.dump([samples.config_map("of-team")]),
+        },
+        "labels": {"enable_teams": "true"},
+    }
+    objects = [
+        ArgoObject.project("shop", repositories=["*"], namespaces=["shop"]),
+        ArgoObject.application("shop", path=f"{PATH}/shop", namespace="shop"),
+        ArgoObject.application_set("teams", generators=[by_label], template=template),
+    ]
+
+    def app(*more, **changes):
+        def build(stack, cluster):
+            variables = {"team": late(stack, "team", "blue")}
+            argo.app(objects=[*objects, *more], variables=variables, **options | changes)(stack, cluster)
+
+        return build
+
+    rig.deploy(app(DATA, samples.config_map("dropped", "default")))
+    assert rig.get("deployment", "web", "default")
+    assert eventually(lambda: rig.get("configmap", "of-shop", "shop"))["data"] == {"a": "pa$$word"}
+    assert eventually(lambda: rig.get("configmap", "of-team", "teams")) and argo.application("blue")
+    # The root has left the folders of its children to them.
+    assert not {"of-shop", "of-team"} & set(rig.names("configmaps", "argocd"))
+
+    # Nothing listens in the sandbox's own network.
+    own_network = os.readlink("/proc/self/ns/net")
+    assert [os.readlink(f"/proc/{pid}/ns/net") != own_network for pid in argo_processes()] == [True] * 4
+
+    uid = rig.get("deployment", "web", "default")["metadata"]["uid"]
+    rig.kubectl("delete", "deployment", "web")
+    assert eventually(lambda: rig.get("deployment", "web", "default"))["metadata"]["uid"] != uid
+
+    keys = [key["key"] for key in rig.git.find("gitops").deploy_keys.values()]
+    rig.apply(app(auth=GitAuth.generated_key(rotation="2")))
+    assert [key["key"] in keys for key in rig.git.find("gitops").deploy_keys.values()] == [False]
+    commit = argo.commit("later.yaml", samples.config_map("later", "default"))
+    argo.await_sync()
+    assert {"later", "dropped"} & set(rig.names("configmaps", "default")) == {"later"}
+    assert rig.names("pvc") == ["data"]
+
+    outside = ArgoObject.application("outside", repository="git@example.com:a/b.git", path="a", namespace="a")
+    wrong = ArgoObject.application("wrong", path="typo", namespace="a")
+    for name, builder in {"outside": outside, "wrong": wrong}.items():
+        (item,) = builder["items"]
+        item["spec"]["source"] = {"repoURL": argo.application()["spec"]["source"]["repoURL"], **item["spec"]["source"]}
+        commit = argo.commit(f"{name}.yaml", item)
+    eventually(
+        lambda: all((argo.application(name) or {}).get("status", {}).get("conditions") for name in ("outside", "wrong"))
+    )
+    argo.await_sync()
+    found = unready(rig)
+    assert "typo: app path does not exist" in found["Application argocd/wrong"]
+    assert found.keys() == {"Application argocd/wrong", "Application argocd/outside"}, found
+    assert argo.application()["status"]["sync"]["revision"] == commit
+
+    stopped = failure(rig.load(app(auth=GitAuth.generated_key(rotation="2"), path="clusters/tset")).plan)
+    assert "this plan would point it at /clusters/tset of" in stopped
+
+    before = rig.uids("deployments,configmaps,pvc", "default") | rig.uids("configmaps", "shop")
+    rig.load(app(auth=GitAuth.generated_key(rotation="2"))).destroy()
+    eventually(lambda: not argo_processes())
+    assert rig.uids("deployments,configmaps,pvc", "default") | rig.uids("configmaps", "shop") == before
+
+
+@pytest.mark.long
+@CHARTS
+def test_a_release_and_manifests_are_handed_over_edited_and_taken_back_with_no_new_uid(rig, real):
+    argo, shop = Argo(rig, real=real), Chart(rig)
+    store = annotated(samples.thing("v1", "PersistentVolumeClaim", "store", spec=CLAIM), KEEP)
+    shop.publish(
+        {
+            "values.yaml": {"dropped": "default"},
+            "crds/widget.yaml": shop.crd("Widget"),
+            "templates/web.yaml": samples.workload("web"),
+            "templates/store.yaml": when("store", store),
+            "templates/extra.yaml": when("extra", samples.config_map("extra")),
+        }
+    )
+    (generating := Chart(rig, "generating")).publish(
+        {
+            "templates/a.yaml": samples.dump([samples.config_map("made", a="RANDOM")]).replace(
+                "RANDOM", "a{{ randAlpha 9 }}"
+            )
+        }
+    )
+
+    def app(is_handed, *, values, settings, more=(), also=lambda stack, cluster, argo: None):
+        def addons(stack, cluster, engine):
+            options = {"cluster": cluster, "managed_by": engine if is_handed else None}
+            chart = HelmChart.repository(charts.REPOSITORY, "shop")
+            given = {"role": late(stack, "role", "reader"), "dropped": None, **values}
+            widgets = [shop.thing("Widget")]
+            HelmRelease(
+                stack, "shop", chart=chart, version="1.0.0", namespace="shop", values=given, objects=widgets, **options
+            )
+            login = samples.thing("v1", "Secret", "login", stringData={"a": WriteOnly.variable(stack, "password")})
+            objects = [samples.workload("api"), samples.config_map("settings", **settings), login, *more]
+            Manifests(stack, "api", source=ManifestSource.objects(objects), **options)
+            also(stack, cluster, engine)
+
+        return argo.app(addons)
+
+    def uids():
+        kinds = "deployments,pods,pvc,widgets"
+        return rig.uids(kinds, "shop") | rig.uids(kinds, "default") | rig.uids("crds")
+
+    set_variables(rig.workspace, password="a-marker")
+    first = {"values": {"store": True, "extra": True}, "settings": {"a": "1", "b": "2", "c": "3"}}
+    first["more"] = [DATA, samples.config_map("moved")]
+    rig.apply(app(False, **first))
+    before = uids()
+
+    rig.load(app(True, **first))
+    entries = entries_in(live_diff(rig, "--format=json"))
+    assert [key for key in entries if key[0] == "deleted"] == []
+    for key in (("kept", "Helm release", "shop/shop"), ("kept", "Deployment", "api")):
+        assert entries[key]["notes"] == ["handed over to Argo CD"]
+    rig.workspace.apply()
+    rig.assert_settled()
+    assert (uids(), unready(rig)) == (before, {})
+    assert shop.received() == {"role": "reader", "store": True, "extra": True}
+    for place in (("deployment", "web", "shop"), ("deployment", "api", "default")):
+        assert managers_of(rig, *place, "spec", "template") == ["argocd-controller"]
+    assert "a-marker" not in rig.git.find("gitops").line("log", "--patch")
+
+    def moving(stack, cluster, engine):
+        Manifests(stack, "other", cluster=cluster, source=ManifestSource.objects([samples.config_map("moved")]))
+        generating.app(managed_by=engine)(stack, cluster)
+
+    second = {"values": {}, "settings": {"a": "1", "b": "2"}}
+    message = failure(rig.load(app(True, **second, also=moving)).plan)
+    assert "This plan moves core/ConfigMap/moved from addon-api to another add-on" in message
+
+    rig.load(app(True, **second))
+    deleted = {name for action, _, name in entries_in(live_diff(rig, "--format=json")) if action == "deleted"}
+    rig.workspace.apply()
+    assert deleted == {"shop/extra", "moved"}
+    assert (rig.get("configmap", "extra", "shop"), rig.get("configmap", "moved", "default")) == (None, None)
+    assert (uids(), rig.get("configmap", "settings", "default")["data"]) == (before, second["settings"])
+
+    def generated(stack, cluster, engine):
+        generating.app(managed_by=engine)(stack, cluster)
+
+    assert "generates values in core/ConfigMap/generating/made" in failure(
+        rig.load(app(True, **second, also=generated)).plan
+    )
+
+    # It comes back with an edit, which Argo CD must not undo.
+    rig.deploy(app(False, values={"back": True}, settings={"a": "back"}))
+    argo.await_sync()
+    assert rig.names("applications.argoproj.io") == ["root"]
+    assert (uids(), rig.get("configmap", "settings", "default")["data"]) == (before, {"a": "back"})
+    assert shop.received() == {"role": "reader", "back": True}
+    assert managers_of(rig, "deployment", "api", "default", "spec", "template") == ["kube-addons:api"]
