@@ -221,7 +221,11 @@ def test_with_an_unknown_address_the_check_waits_for_the_apply_and_holds_until_i
     assert (rig.get("kustomization", "flux-system"), rig.items("rootsyncs")) == before
 
     rig.apply(app("staging", take_over=True))
-    rig.deploy(app("moved"))
+    # A typo in the path would have every workload pruned.
+    stopped = failure(rig.load(app("moved")).plan)
+    assert stopped.count("and this plan would point it at /moved of") == 2
+    rig.workspace.apply(*set(re.findall(r"-replace=\S+(?=\.)", stopped)))
+    rig.assert_settled()
     assert flux.get("kustomization")["spec"]["path"] == "./moved"
     assert [item["spec"]["git"]["dir"] for item in rig.items("rootsyncs")] == ["moved"]
 

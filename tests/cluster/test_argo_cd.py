@@ -6,15 +6,15 @@ from pathlib import Path
 
 import pytest
 
-from kube_addons import ArgoObject, GitAuth, HelmChart, HelmRelease, Manifests, ManifestSource, WriteOnly
+from kube_addons import ArgoCd, ArgoObject, GitAuth, HelmChart, HelmRelease, Manifests, ManifestSource, WriteOnly
 
 from ..support import charts, samples
 from ..support.apps import late, set_variables
-from ..support.argo import PATH, Argo, managers_of
+from ..support.argo import CHART_URL, PATH, Argo, chart, managers_of
 from ..support.charts import CLAIM, KEEP, Chart, annotated, when
-from ..support.commands import entries_in, live_diff, unready
+from ..support.commands import app_folder, entries_in, in_process, live_diff, unready
 from ..support.edits import failure
-from ..support.repeats import repeated
+from ..support.repeats import repeat, repeated
 from ..support.rig import eventually
 
 CHARTS = pytest.mark.parametrize("real", [pytest.param(False, id="own"), repeated(True, id="real")])
@@ -144,7 +144,7 @@ def test_a_release_and_manifests_are_handed_over_edited_and_taken_back_with_no_n
             )
             login = samples.thing("v1", "Secret", "login", stringData={"a": WriteOnly.variable(stack, "password")})
             objects = [samples.workload("api"), samples.config_map("settings", **settings), login, *more]
-            Manifests(stack, "api", source=ManifestSource.objects(objects), **options)
+            Manifests(stack, "api", source=ManifestSource.objects(objects), wait="2m", **options)
             also(stack, cluster, engine)
 
         return argo.app(addons)
@@ -201,3 +201,57 @@ def test_a_release_and_manifests_are_handed_over_edited_and_taken_back_with_no_n
     assert (uids(), rig.get("configmap", "settings", "default")["data"]) == (before, {"a": "back"})
     assert shop.received() == {"role": "reader", "back": True}
     assert managers_of(rig, "deployment", "api", "default", "spec", "template") == ["kube-addons:api"]
+
+
+@repeat
+def test_a_running_argo_cd_is_taken_over_only_when_asked_and_its_key_stays_out_of_the_state(rig):
+    argo, (private, public) = Argo(rig, real=True), samples.ssh_key_pair()
+    rig.git.create("gitops")
+    argo.commit("a.yaml", samples.config_map("first", "default"))
+    archive = rig.mirror.add(CHART_URL.format(ArgoCd.VERSION), chart(real=True))
+    rig.sandbox.run("helm", "install", "argocd", archive, "--namespace=argocd", "--create-namespace", "--wait")
+    before = rig.uids("deployments,statefulsets", "argocd") | rig.uids("crds")
+    set_variables(rig.workspace, key=private)
+
+    def app(**options):
+        def build(stack, cluster):
+            auth = GitAuth.ssh_key(WriteOnly.variable(stack, "key"), public_key=public)
+            argo.app(repository=rig.repository(), auth=auth, **options)(stack, cluster)
+
+        return build
+
+    assert "take_over=True" in failure(rig.load(app()).plan)
+    rig.deploy(app(take_over=True))
+    assert rig.get("configmap", "first", "default")
+    assert rig.uids("deployments,statefulsets", "argocd") | rig.uids("crds") == before
+    assert private.splitlines()[2] not in rig.state()
+
+
+@pytest.mark.usefixtures("on_shared_control_plane")
+def test_a_rehearsal_syncs_the_users_repository_and_says_what_failed_and_what_was_left_out(tmp_path):
+    mirror, files = tmp_path / "mirror", tmp_path / "gitops"
+    contents = {
+        mirror / CHART_URL.format(ArgoCd.VERSION).removeprefix("https://"): chart(real=False),
+        files / "apps/shop/a.yaml": samples.dump([samples.config_map("a")]).encode(),
+    }
+    for path, content in contents.items():
+        path.parent.mkdir(parents=True)
+        path.write_bytes(content)
+    body = """
+objects = [
+    ArgoObject.application("shop", path="apps/shop", namespace="shop"),
+    ArgoObject.application("wrong", path="apps/shpo", namespace="shop"),
+    ArgoObject.application("outside", repository="git@example.com:a/b.git", path="a", namespace="a"),
+]
+repository = GitHubRepository(owner="acme", name="gitops")
+ArgoCd(stack, "argo", cluster=cluster, repository=repository, objects=objects, wait_for_sync=True)
+"""
+    (project := tmp_path / "app").mkdir()
+    result = in_process(
+        "rehearse", "--mirror", mirror, f"--repository=acme/gitops={files}", cwd=app_folder(project, body)
+    )
+    report = " ".join(result.stdout.split())
+    assert result.returncode == 1, result.stderr
+    assert re.search("The Application shop is synced and healthy, at [0-9a-f]{40}", report), report
+    assert re.search("The Application wrong is not ready.*apps/shpo: app path does not exist", report)
+    assert "outside was left out, since the sandbox does not serve git@example.com:a/b.git" in report

@@ -67,10 +67,12 @@ class TestBranchesAndFiles(SideBySide):
         # Others may follow prod by now.
         assert f"{place.name} has no branch next" in (yield PlanStops(place.app(create=True, branch="next")))
         repository.git("branch", "next", "prod")
-        yield place.app(create=True, branch="next")
+        yield place.app(create=True, branch="next", **author)
         assert files_of(repository, "next") == ["README.md", *FILES]
         yield Destroy()
         assert (place.branches, repository.settings["archived"], repository.deploy_keys) == (["next", "prod"], True, {})
+        # A push rule holds for the commit of a deletion too.
+        assert repository.line("log", "-1", "--format=%B", "next") == author["commit_message"]
 
     @variants(*HOSTS)
     def case_a_missing_branch_is_made_and_never_deleted(self, rig, host):
@@ -189,15 +191,16 @@ def test_commits_never_overlap_and_an_archived_repository_is_taken_back(rig):
 
 def test_what_a_host_refuses_costs_nothing_that_is_someone_elses(rig):
     taken, protected = on_each_host(rig, "taken"), on_each_host(rig, "protected")
-    keyed = Published(rig, "github", "keyed")
-    for place in (*taken, *protected, keyed):
+    keyed = on_each_host(rig, "keyed")
+    for place in (*taken, *protected, *keyed):
         rig.git.create(place.name)
     for place in protected:
         place.repository.protected_branches.add("main")
-    theirs = {7: {"id": 7, "key": keyed.key, "title": "another cluster", "read_only": True}}
-    keyed.repository.deploy_keys.update(theirs)
+    theirs = [{7: {"id": 7, "key": place.key, "title": "another cluster", "read_only": True}} for place in keyed]
+    for place, keys in zip(keyed, theirs, strict=True):
+        place.repository.deploy_keys.update(keys)
 
-    rig.load(together(apps(taken, create=True, visibility="public"), apps([*protected, keyed])))
+    rig.load(together(apps(taken, create=True, visibility="public"), apps([*protected, *keyed])))
     for _ in range(2):
         message = failure(rig.workspace.apply)
         assert "name already exists" in about("github-taken", message)
@@ -205,13 +208,14 @@ def test_what_a_host_refuses_costs_nothing_that_is_someone_elses(rig):
         assert "pull request" in about("github-protected", message)
         assert "not allowed to push" in about("gitlab-protected", message)
         assert "key is already in use" in about("github-keyed", message)
-    rig.deploy(together(apps(protected, commit=False), apps(taken, commit=False), keyed.app(keeps_key=True)))
+        assert "GitLab had this deploy key already, under the title another cluster" in message
+    rig.deploy(together(apps(protected, commit=False), apps(taken, commit=False), apps(keyed, keeps_key=True)))
     rig.workspace.destroy()
     assert [files_of(place.repository) for place in protected] == [["README.md"]] * 2
     assert {(item.settings["visibility"], item.settings["archived"]) for item in rig.git.repositories} == {
         ("private", False)
     }
-    assert keyed.repository.deploy_keys == theirs
+    assert [place.repository.deploy_keys for place in keyed] == theirs
 
 
 def test_a_deploy_key_that_the_state_never_got_is_taken_back(rig):

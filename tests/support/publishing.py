@@ -43,7 +43,7 @@ class Published:
             if keeps_key:
                 publisher.forget_deploy_key()
             else:
-                publisher.add_deploy_key(late(stack, f"{id}-key", key), title=id, writable=False)
+                publisher.add_deploy_key(late(stack, f"{id}-key", key), title=id, writable=False, is_generated=False)
             if host.commits:
                 found = publisher.read_file("current", f"{FOLDER}/theirs.yaml")
                 owner.output("found", fn.jsonencode(found), "Someone else's file.")

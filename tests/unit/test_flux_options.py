@@ -66,6 +66,10 @@ def secret(**fields):
     return samples.thing("v1", "Secret", "s", "default", **fields)
 
 
+ENCRYPTED = secret(data={"a": "ENC[AES256_GCM,data:x]"}, sops={"version": "3"})
+TENANT = FluxObject.tenant("shop", SHOP)
+
+
 def objects(*items):
     return {"source": ManifestSource.objects(items)}
 
@@ -151,7 +155,7 @@ FLUX_MISTAKES = {
     "it holds a private key": hub(extra_files={"key.txt": "AGE-SECRET-KEY-1marker"}),
     "is already defined": hub(objects=[FluxObject.source("a", SHOP), FluxObject.source("a", SHOP)]),
     "is in both kube-addons.yaml and a.yaml": hub(objects=[SETTINGS], extra_files={"a.yaml": samples.dump([SETTINGS])}),
-    "is one of Flux's own objects": hub(objects=[FluxObject.source("flux-system", SHOP)]),
+    "is one of the add-on's own objects": hub(objects=[FluxObject.source("flux-system", SHOP)]),
     "needs the notification-controller": hub(
         objects=[FluxObject.alert("a", type="slack", address=TOKEN)], install=samples.small_flux()
     ),
@@ -177,10 +181,11 @@ FLUX_MISTAKES = {
         objects=[samples.config_map("cluster-variables", "flux-system")], variables={"A": "1"}
     ),
     "Secret/flux-system/flux-system in s.yaml is one of": hub(
-        extra_files={"s.yaml": samples.dump([samples.thing("v1", "Secret", "flux-system", "flux-system", sops={})])}
+        extra_files={"s.yaml": samples.dump([samples.thing("v1", "Secret", "flux-system", "flux-system", sops={})])},
+        sync=FluxSync(sops=True),
     ),
     "token is of type WriteOnly, which is not accepted": lab(token=HIDDEN),
-    "the file is empty, and Flux would prune": hub(extra_files={"a.yaml": "---\n# Nothing yet.\n"}),
+    "the file is empty, and all that it held would be pruned": hub(extra_files={"a.yaml": "---\n# Nothing yet.\n"}),
     "give a .gitkeep a line break": hub(extra_files={".gitkeep": ""}),
     "have password committed in the clear": hub(
         extra_files={"a/kustomization.yaml": "secretGenerator: [{name: a, literals: [password=marker]}]"}
@@ -193,6 +198,23 @@ FLUX_MISTAKES = {
     "pass a pathlib.Path": hub(extra_files={"a.yaml": "manifests/a.yaml"}),
     "missing.yaml cannot be read": hub(extra_files={"a.yaml": Path("missing.yaml")}),
     "pass its whole install.yaml": {"install": samples.small_flux(version="v2.8.99")},
+    "no variable is named PWD.* Did you mean PW": hub(
+        objects=[secret(stringData={"a": "${PWD}"})], secret_variables={"PW": TOKEN}
+    ),
+    "shop could commit a Kustomization that Flux applies as cluster-admin": hub(objects=[TENANT]),
+    "the Kustomization flux-system does not decrypt": hub(extra_files={"s.yaml": samples.dump([ENCRYPTED])}),
+    "values.yaml is not all Kubernetes objects": hub(
+        extra_files={"values.yaml": "a: 1", "apps/kustomization.yaml": "resources: []"}
+    ),
+    "ConfigMap/loose.* it has no namespace": hub(extra_files={"a.yaml": samples.dump([samples.config_map("loose")])}),
+    "would never apply a.json": hub(extra_files={"a.json": json.dumps(SETTINGS)}),
+    "with watch_all_namespaces=False, Flux never sees": hub(
+        objects=[TENANT], install=FluxInstall(multi_tenant=True, watch_all_namespaces=False)
+    ),
+    "may not name a source in other": hub(
+        objects=[after("a", source="GitRepository/other/a", service_account="a")],
+        install=FluxInstall(multi_tenant=True),
+    ),
 }
 MISTAKES = [
     *((Flux, options, message) for message, options in FLUX_MISTAKES.items()),
@@ -267,7 +289,7 @@ def test_an_object_is_never_both_committed_and_applied(committed):
 def test_neither_is_a_namespace(order):
     def app(stack, cluster):
         options = {
-            "flux": (Flux, hub(objects=[FluxObject.tenant("shop", SHOP)])),
+            "flux": (Flux, hub(objects=[TENANT], install=FluxInstall(multi_tenant=True))),
             "m": (Manifests, objects(samples.namespace("shop"))),
         }
         for id in order:
@@ -286,10 +308,11 @@ def test_a_committed_release_is_kept_from_pruning_by_default():
 
 def test_a_secret_that_is_encrypted_or_holds_only_variables_may_be_committed():
     files = {
-        "a.yaml": samples.dump([secret(data={"a": "ENC[AES256_GCM,data:x]"}, sops={"version": "3"})]),
-        "b.yaml": samples.dump([{**secret(stringData={"a": "${A}"}), "metadata": {"name": "b"}}]),
+        "a.yaml": samples.dump([ENCRYPTED]),
+        "b.yaml": samples.dump([samples.thing("v1", "Secret", "b", "default", stringData={"a": "${A}"})]),
     }
-    configuration = synth(lambda stack, cluster: Flux(stack, "flux", cluster=cluster, **hub(extra_files=files)))
+    options = hub(extra_files=files, sync=FluxSync(sops=True))
+    configuration = synth(lambda stack, cluster: Flux(stack, "flux", cluster=cluster, **options))
     assert (
         configuration["resource"]["github_repository_file"]["cluster__Flux__flux-system___folder_files"]["for_each"]
         == '${toset(["a.yaml", "b.yaml"])}'
@@ -328,7 +351,6 @@ WARNINGS = {
     "Flux deletes all that it applied": hub(
         extra_files={"a.yaml": samples.dump(FluxObject.kustomization("a", path="a")["items"])}
     ),
-    "values.yaml is not all Kubernetes objects": hub(extra_files={"values.yaml": "a: 1"}),
     "If core/Namespace/a leaves a.yaml, Flux deletes it": hub(
         extra_files={"a.yaml": samples.dump([samples.namespace("a")])}
     ),
@@ -352,6 +374,11 @@ WARNINGS = {
 def test_each_risk_gets_one_warning(message):
     (warning,) = warnings_of(lambda stack, cluster: Flux(stack, "it", cluster=cluster, **WARNINGS[message]))
     assert message in warning
+
+
+def test_the_settings_of_sops_get_no_warning():
+    options = hub(extra_files={".sops.yaml": "creation_rules: [{age: age1abc}]"})
+    assert warnings_of(lambda stack, cluster: Flux(stack, "it", cluster=cluster, **options)) == []
 
 
 def test_no_repr_holds_a_secret():

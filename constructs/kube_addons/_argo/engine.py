@@ -70,7 +70,7 @@ class ArgoEngine:
         project = specs.project(
             name, self._namespace, repositories=[source["repoURL"]], namespaces=["*"], cluster_wide=True
         )
-        is_current = string(r"(?s) sync:map\[comparedTo:.* name:kube-addons-", digest)
+        is_current = string(r"(?s) sync:map\[comparedTo:.*[ \[]name:kube-addons-", digest)
         return Delivery(
             committed=[annotated(application, annotations or {})],
             # Argo CD does nothing for an Application whose project is gone.

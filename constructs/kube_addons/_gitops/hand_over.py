@@ -40,17 +40,19 @@ class HandOver:
         from .release import hand_release_over
 
         self._subject = [release.namespace, release.name]
-        hand_release_over(self._owner, self._manager, self._next_name(), release, chart, prepared)
+        self._count += 1
+        hand_release_over(self._owner, self._manager, self._name(), release, chart, prepared)
 
     def objects(
         self, objects: Sequence[Object], *, after: Dependencies, wait: Wait, ignore_fields: Sequence[str]
     ) -> None:
         if ignore_fields:
             raise ConfigError("with managed_by, every field is put back; drop ignore_fields, and leave those out.")
+        # An empty set counts too, so that the later ones keep their names when it gets an object.
+        self._count += 1
         after = apply(self._owner, "apply", filter(stays_with_terraform, objects), after=after)
         if others := [item for item in objects if not stays_with_terraform(item)]:
-            hand_objects_over(self._owner, self._manager, self._next_name(), others, after=after, wait=wait)
+            hand_objects_over(self._owner, self._manager, self._name(), others, after=after, wait=wait)
 
-    def _next_name(self) -> str:
-        self._count += 1
+    def _name(self) -> str:
         return name_for(self._owner, *self._subject, *[str(self._count)] * (self._count > 1))

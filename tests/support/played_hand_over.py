@@ -1,0 +1,94 @@
+"""Plays Flux's controllers for a hand-over, by the rules of their source, with the real `flux build` and Helm."""
+
+import json
+import threading
+from contextlib import contextmanager
+
+from .apps import by_key, documents
+
+NAMESPACE = "flux-system"
+_APIS = {"Kustomization": "/apis/kustomize.toolkit.fluxcd.io/v1", "HelmRelease": "/apis/helm.toolkit.fluxcd.io/v2"}
+
+
+class PlayedHandOver:
+    """``charts`` has the archive of each chart, by the address of its repository, its name and its version."""
+
+    def __init__(self, rig, charts):
+        self._rig, self._charts = rig, charts
+        self._applied, self._done, self._head = {}, {}, None
+
+    @contextmanager
+    def running(self):
+        stop, errors = threading.Event(), []
+
+        def loop():
+            try:
+                while not stop.wait(0.5):
+                    self.reconcile()
+            except Exception as error:
+                errors.append(error)
+
+        (thread := threading.Thread(target=loop)).start()
+        try:
+            yield
+        finally:
+            stop.set()
+            thread.join()
+            if errors:
+                raise errors[0]
+
+    def reconcile(self):
+        if (head := self._rig.git.find("gitops").head("main")) != self._head:
+            self._head, self._clone = head, self._rig.clone().path
+        for item in self._rig.items("kustomizations,helmreleases", NAMESPACE):
+            name, is_release = item["metadata"]["name"], item["kind"] == "HelmRelease"
+            inputs = item["metadata"]["generation"], is_release or head
+            if self._done.get(item["metadata"]["uid"]) != inputs and self._may_act(item):
+                status = self._upgrade(item["spec"]) if is_release else self._apply(name, item["spec"])
+                plural = f"{item['kind'].lower()}s"
+                self._rig.cluster.system_api.report(
+                    _APIS[item["kind"]], plural, item, {"Ready": (True, "Done")}, status
+                )
+                self._done[item["metadata"]["uid"]] = inputs
+
+    def _may_act(self, item):
+        account = item["spec"].get("serviceAccountName")
+        return account is None or self._rig.get("serviceaccount", account, NAMESPACE) is not None
+
+    def _apply(self, name, spec):
+        rig, path = self._rig, self._clone / spec["path"]
+        if not path.is_dir():
+            return {}
+        built = by_key(documents(rig.sandbox.run("flux", "build", "kustomization", name, "--path", path)))
+        if own := [item for item in built.values() if not _has(item, "ssa", "Ignore")]:
+            rig.apply_as("kustomize-controller", *own)
+        for key, item in self._applied.get(name, {}).items():
+            if key not in built and not _has(item, "prune", "disabled"):
+                # helm-controller would uninstall a release whose account still exists.
+                assert item["kind"] != "HelmRelease" or not self._may_act(item)
+                rig.kubectl("delete", "--ignore-not-found", "-f", rig.file(item))
+        self._applied[name] = built
+        return {"inventory": {"entries": [{"id": _id_of(item), "v": "v1"} for item in built.values()]}}
+
+    def _upgrade(self, spec):
+        """With no --install, this fails unless the release is found under the name and storage that are asked for."""
+        chart = spec["chart"]["spec"]
+        url = self._rig.get("helmrepository", chart["sourceRef"]["name"], NAMESPACE)["spec"]["url"]
+        assert spec["targetNamespace"] == spec["storageNamespace"]
+        self._rig.sandbox.run(
+            *("helm", "upgrade", spec["releaseName"], self._charts[url, chart["chart"], chart["version"]]),
+            *("--namespace", spec["storageNamespace"], "--reset-values"),
+            *("--values", self._rig.file(json.dumps(spec.get("values", {})))),
+        )
+        return {}
+
+
+def _id_of(item):
+    metadata = item["metadata"]
+    return "_".join(
+        (metadata.get("namespace", ""), metadata["name"], item["apiVersion"].rpartition("/")[0], item["kind"])
+    )
+
+
+def _has(item, annotation, value):
+    return item["metadata"].get("annotations", {}).get(f"kustomize.toolkit.fluxcd.io/{annotation}") == value
