@@ -102,7 +102,7 @@ def test_it_syncs_heals_and_follows_commits_with_a_rotated_key_and_its_destroy_l
     assert found.keys() == {"Application argocd/wrong", "Application argocd/outside"}, found
     assert argo.application()["status"]["sync"]["revision"] == commit
 
-    stopped = failure(rig.load(app(auth=GitAuth.generated_key(rotation="2"), path="clusters/tset")).plan)
+    stopped = failure(rig.load(argo.app(auth=GitAuth.generated_key(rotation="2"), path="clusters/tset")).plan)
     assert "this plan would point it at /clusters/tset of" in stopped
 
     before = rig.uids("deployments,configmaps,pvc", "default") | rig.uids("configmaps", "shop")

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from .apps import by_key, documents
 
 NAMESPACE = "flux-system"
+_SOURCES = "/apis/source.toolkit.fluxcd.io/v1"
 _APIS = {"Kustomization": "/apis/kustomize.toolkit.fluxcd.io/v1", "HelmRelease": "/apis/helm.toolkit.fluxcd.io/v2"}
 
 
@@ -40,6 +41,9 @@ class PlayedHandOver:
     def reconcile(self):
         if (head := self._rig.git.find("gitops").head("main")) != self._head:
             self._head, self._clone = head, self._rig.clone().path
+        for item in self._rig.items("helmrepositories", NAMESPACE):
+            if "conditions" not in item.get("status", {}):
+                self._rig.cluster.system_api.report(_SOURCES, "helmrepositories", item, {"Ready": (True, "Done")}, {})
         for item in self._rig.items("kustomizations,helmreleases", NAMESPACE):
             name, is_release = item["metadata"]["name"], item["kind"] == "HelmRelease"
             inputs = item["metadata"]["generation"], is_release or head

@@ -42,7 +42,8 @@ class ClusterReleases:
             label_selector=template(LABEL),
         )
         item, every = variable("item"), listing(blocks, owner, "inventories", lookup)
-        listed = self._listed = For(item, in_=every).to_list(fn.try_(item.attr("data.release"), ""))
+        release = fn.try_(item.attr("data.release"), "")
+        self._listed = For(item, in_=every).to_list(release)
         self._removal = LastRemoval(blocks)
         self._declared: dict[Any, Expr] = {}
         declared = blocks.local("releases", self._declared)
@@ -63,7 +64,7 @@ class ClusterReleases:
             ],
             also_a_destroy=[
                 *nothing_lost(owner, declared, self._written, manifests),
-                self._removal.is_on_its_cluster(owner, listed, self._written),
+                self._removal.is_on_its_cluster(owner, For(item, in_=every, where=~is_ours).to_list(release)),
             ],
         )
         """Each release comes after this."""

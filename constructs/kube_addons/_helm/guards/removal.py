@@ -29,10 +29,10 @@ class LastRemoval:
         self._ids.append(id)
         self._record.arguments = TerraformData(input=literal(sorted(self._ids)))
 
-    def is_on_its_cluster(self, owner: Owner, listed: Expr, written: Expr) -> Condition:
-        """``listed`` has each release with an inventory, of any state."""
+    def is_on_its_cluster(self, owner: Owner, of_others: Expr) -> Condition:
+        """``of_others`` has each release whose inventory another state has written."""
         gone = For(_ID, in_=reference(self._record).attr("input"), where=Expr((lambda: str(not self._ids).lower(),)))
-        foreign = fn.setintersection(gone.to_list(_ID), fn.setsubtract(listed, fn.keys(written)))
+        foreign = fn.setintersection(gone.to_list(_ID), of_others)
         ids = owner.inventory.blocks.local("foreign_releases", fn.sort(foreign))
         return condition(
             fn.length(ids).equals(0),
