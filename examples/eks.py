@@ -1,89 +1,52 @@
-"""An EKS cluster, its IAM roles, and its add-ons, in one stack. `kube-addons rehearse` runs it with no AWS account."""
+"""A whole platform on an EKS cluster, with its IAM. `kube-addons rehearse` runs it with no AWS account.
 
-from cdktf import App, Fn, TerraformHclModule, TerraformStack, TerraformVariable
+The cluster needs the eks-pod-identity-agent, and two nodes of its own. Its private subnets and its nodes' security
+group need the tag karpenter.sh/discovery=prod. A deploy needs GITHUB_TOKEN and TF_VAR_grafana_password.
+"""
 
-from kube_addons import (
-    Calico,
-    CloudIdentity,
-    Cluster,
-    ControllerSettings,
-    DnsProvider,
-    ExecPlugin,
-    ExternalDns,
-    Flux,
-    FluxInstall,
-    GitHubRepository,
-)
+from cdktf import App, TerraformStack
+from constructs import Construct
 
-NAME, REGION = "prod", "eu-west-1"
+import kube_addons as k
 
-app = App()
-stack = TerraformStack(app, "eks")
-# The modules need no bindings. With the package cdktf-cdktf-provider-aws, use its AwsProvider here.
-stack.add_override("provider.aws", [{"region": REGION}])
-eks = TerraformHclModule(
-    stack,
-    "eks",
-    source="terraform-aws-modules/eks/aws",
-    version="~> 21.0",
-    variables={
-        "name": NAME,
-        "kubernetes_version": "1.34",
-        "vpc_id": TerraformVariable(stack, "vpc_id", type="string").string_value,
-        "subnet_ids": TerraformVariable(stack, "subnet_ids", type="list(string)").list_value,
-        "endpoint_public_access": True,
-        "enable_cluster_creator_admin_permissions": True,
-        "addons": {"vpc-cni": {"before_compute": True}, "kube-proxy": {}, "coredns": {}},
-        "eks_managed_node_groups": {"default": {"instance_types": ["m6i.large"], "min_size": 2, "desired_size": 2}},
-    },
-)
+ZONE = "Z0123456789ABCDEFGHIJ"
 
 
-def role_for(id: str, service_account: str, **permissions: object) -> str:
-    """An IAM role that one service account of the cluster may assume. It gives the role's ARN."""
-    trusted = {"provider_arn": eks.get_string("oidc_provider_arn"), "namespace_service_accounts": [service_account]}
-    role = TerraformHclModule(
-        stack,
-        id,
-        source="terraform-aws-modules/iam/aws//modules/iam-role-for-service-accounts",
-        version="~> 6.0",
-        variables={"name": f"{NAME}-{id}", "oidc_providers": {"cluster": trusted}, **permissions},
-    )
-    return role.get_string("arn")
+class Platform(TerraformStack):
+    def __init__(self, scope: Construct, name: str) -> None:
+        super().__init__(scope, name)
+        cluster = k.Cluster.from_eks(self, "cluster", name=name, region="eu-west-1")
+        role = k.CloudIdentity.pod_identity()
+
+        k.AwsLoadBalancerController(self, "load-balancers", cluster=cluster, identity=role, default_class=True)
+        k.AwsEbsCsiDriver(self, "storage", cluster=cluster, identity=role)
+        k.Karpenter(
+            self,
+            "nodes",
+            cluster=cluster,
+            identity=role,
+            node_class=k.NodeClass(ami="al2023@v20260101"),
+            node_pools=[k.NodePool(capacity_types=["spot", "on-demand"], cpu_limit=200)],
+        )
+        k.MetricsServer(self, "metrics", cluster=cluster, replicas=2)
+
+        zone = k.DnsProvider.route53(zone_ids=[ZONE])
+        k.ExternalDns(self, "dns", cluster=cluster, identity=role, provider=zone, domains=["example.com"])
+        issuer = k.ClusterIssuer.acme("lets-encrypt", email="platform@example.com", route53_zone=ZONE)
+        k.CertManager(self, "certificates", cluster=cluster, identity=role, issuers=[issuer])
+        store = k.SecretStore.aws("aws", secrets=[f"{name}/*"])
+        k.ExternalSecrets(self, "secrets", cluster=cluster, identity=role, stores=[store])
+
+        password = k.WriteOnly.variable(self, "grafana_password")
+        k.KubePrometheusStack(self, "monitoring", cluster=cluster, storage="100Gi", grafana_password=password)
+        bucket = k.S3Location(bucket="acme-backups", prefix=name)
+        k.Velero(self, "backups", cluster=cluster, identity=role, location=bucket)
+
+        repository = k.GitHubRepository(owner="acme", name="gitops", create=True)
+        k.ArgoCd(self, "argo", cluster=cluster, repository=repository, path=f"clusters/{name}", wait_for_sync=True)
 
 
-zones = ["arn:aws:route53:::hostedzone/*"]
-dns_role = role_for(
-    "dns-role", "external-dns:external-dns", attach_external_dns_policy=True, external_dns_hosted_zone_arns=zones
-)
-read_images = {"ecr": "arn:aws:iam::aws:policy/AmazonEC2ContainerRegistryReadOnly"}
-flux_role = role_for("flux-role", "flux-system:source-controller", policies=read_images)
-
-cluster = Cluster.from_credentials(
-    stack,
-    "cluster",
-    host=eks.get_string("cluster_endpoint"),
-    ca_certificate=Fn.base64decode(eks.get_string("cluster_certificate_authority_data")),
-    exec=ExecPlugin(command="aws", args=["eks", "get-token", "--cluster-name", NAME, "--region", REGION]),
-)
-calico = Calico(stack, "calico", cluster=cluster, kubernetes_provider="EKS", cni="AmazonVPC", depends_on=[eks])
-ExternalDns(
-    stack,
-    "dns",
-    cluster=cluster,
-    provider=DnsProvider.route53(),
-    identity=CloudIdentity.eks(dns_role),
-    depends_on=[calico],
-)
-pulls_from_ecr = ControllerSettings(service_account_annotations={"eks.amazonaws.com/role-arn": flux_role})
-Flux(
-    stack,
-    "flux",
-    cluster=cluster,
-    repository=GitHubRepository(owner="acme", name="gitops"),
-    install=FluxInstall(controllers={"source-controller": pulls_from_ecr}),
-    variables={"CLUSTER_NAME": NAME, "OIDC_PROVIDER_ARN": eks.get_string("oidc_provider_arn")},
-    wait_for_sync=True,
-    depends_on=[calico],
-)
-app.synth()
+if __name__ == "__main__":
+    app = App()
+    Platform(app, "prod")
+    app.synth()

@@ -5,8 +5,13 @@ from typing import TYPE_CHECKING
 
 __all__ = [
     "Addon",
+    "AddressPool",
     "ArgoCd",
     "ArgoObject",
+    "AwsEbsCsiDriver",
+    "AwsLoadBalancerController",
+    "BackupSchedule",
+    "BgpPeer",
     "Bucket",
     "Calico",
     "CertManager",
@@ -15,15 +20,19 @@ __all__ = [
     "Cilium",
     "CloudIdentity",
     "Cluster",
+    "ClusterAutoscaler",
     "ClusterIssuer",
     "ConfigError",
     "ConfigManagement",
     "ConfigSync",
     "ControllerSettings",
     "DnsProvider",
+    "EbsStorageClass",
+    "Eks",
     "ExecPlugin",
     "ExternalDns",
     "ExternalSecrets",
+    "FixedSetting",
     "Flux",
     "FluxInstall",
     "FluxObject",
@@ -39,20 +48,30 @@ __all__ = [
     "HelmOptions",
     "HelmRelease",
     "IpPool",
+    "Karpenter",
+    "Keda",
     "KubePrometheusStack",
+    "Kyverno",
     "ManifestSource",
     "Manifests",
+    "MetalLb",
     "MetricsServer",
+    "NodeClass",
+    "NodePool",
     "OciRepository",
+    "PodIdentity",
     "PolicyController",
     "Proxy",
     "RemovalPolicy",
     "Resources",
+    "S3Location",
     "SecretStore",
+    "ServiceAccountValues",
     "Signature",
     "SourceController",
     "Toleration",
     "Traefik",
+    "Velero",
     "WriteOnly",
     "checked",
 ]
@@ -60,8 +79,13 @@ __all__ = [
 # Importing CDKTF starts Node, and each provider adds to that, so a name is loaded when first used.
 _MODULES = {
     "Addon": "_base.addon",
+    "AddressPool": "_addons.catalogue.metal_lb",
     "ArgoCd": "_addons.argo_cd",
     "ArgoObject": "_argo.builders",
+    "AwsEbsCsiDriver": "_addons.catalogue.aws_ebs_csi_driver",
+    "AwsLoadBalancerController": "_addons.catalogue.aws_load_balancer_controller",
+    "BackupSchedule": "_addons.catalogue.velero",
+    "BgpPeer": "_addons.catalogue.metal_lb",
     "Bucket": "_flux.sources.bucket",
     "Calico": "_addons.calico.calico",
     "CertManager": "_addons.catalogue.cert_manager",
@@ -70,15 +94,19 @@ _MODULES = {
     "Cilium": "_addons.catalogue.cilium",
     "CloudIdentity": "_objects.cloud_identity",
     "Cluster": "_cluster.cluster",
+    "ClusterAutoscaler": "_addons.catalogue.cluster_autoscaler",
     "ClusterIssuer": "_addons.catalogue.cert_manager",
     "ConfigError": "_options.errors",
     "ConfigManagement": "_addons.config_sync.config_management",
     "ConfigSync": "_addons.config_sync.config_sync",
     "ControllerSettings": "_flux.install.settings",
     "DnsProvider": "_addons.catalogue.external_dns",
+    "EbsStorageClass": "_addons.catalogue.aws_ebs_csi_driver",
+    "Eks": "_cluster.eks",
     "ExecPlugin": "_cluster.cluster",
     "ExternalDns": "_addons.catalogue.external_dns",
     "ExternalSecrets": "_addons.catalogue.external_secrets",
+    "FixedSetting": "_helm.guards.settings",
     "Flux": "_addons.flux",
     "FluxInstall": "_flux.install.options",
     "FluxObject": "_flux.objects.builders",
@@ -94,20 +122,30 @@ _MODULES = {
     "HelmOptions": "_helm.options",
     "HelmRelease": "_addons.helm_release",
     "IpPool": "_addons.calico.values",
+    "Karpenter": "_addons.catalogue.karpenter",
+    "Keda": "_addons.catalogue.keda",
     "KubePrometheusStack": "_addons.catalogue.kube_prometheus_stack",
+    "Kyverno": "_addons.catalogue.kyverno",
     "ManifestSource": "_objects.source",
     "Manifests": "_addons.manifests",
+    "MetalLb": "_addons.catalogue.metal_lb",
     "MetricsServer": "_addons.catalogue.metrics_server",
+    "NodeClass": "_addons.catalogue.karpenter",
+    "NodePool": "_addons.catalogue.karpenter",
     "OciRepository": "_flux.sources.oci",
+    "PodIdentity": "_objects.cloud_identity",
     "PolicyController": "_addons.config_sync.config_management",
     "Proxy": "_flux.sources.network",
     "RemovalPolicy": "_objects.removal",
     "Resources": "_objects.resources",
+    "S3Location": "_addons.catalogue.velero",
     "SecretStore": "_addons.catalogue.external_secrets",
+    "ServiceAccountValues": "_base.identity",
     "Signature": "_flux.sources.signature",
     "SourceController": "_addons.source_controller",
     "Toleration": "_objects.tolerations",
     "Traefik": "_addons.catalogue.traefik",
+    "Velero": "_addons.catalogue.velero",
     "WriteOnly": "_options.write_only",
     "checked": "_options.hints",
 }
@@ -116,14 +154,22 @@ if TYPE_CHECKING:
     from ._addons.argo_cd import ArgoCd
     from ._addons.calico.calico import Calico
     from ._addons.calico.values import IpPool
+    from ._addons.catalogue.aws_ebs_csi_driver import AwsEbsCsiDriver, EbsStorageClass
+    from ._addons.catalogue.aws_load_balancer_controller import AwsLoadBalancerController
     from ._addons.catalogue.cert_manager import CertManager, ClusterIssuer
     from ._addons.catalogue.cilium import Cilium
+    from ._addons.catalogue.cluster_autoscaler import ClusterAutoscaler
     from ._addons.catalogue.external_dns import DnsProvider, ExternalDns
     from ._addons.catalogue.external_secrets import ExternalSecrets, SecretStore
     from ._addons.catalogue.gateway_api import GatewayApi
+    from ._addons.catalogue.karpenter import Karpenter, NodeClass, NodePool
+    from ._addons.catalogue.keda import Keda
     from ._addons.catalogue.kube_prometheus_stack import KubePrometheusStack
+    from ._addons.catalogue.kyverno import Kyverno
+    from ._addons.catalogue.metal_lb import AddressPool, BgpPeer, MetalLb
     from ._addons.catalogue.metrics_server import MetricsServer
     from ._addons.catalogue.traefik import Gateway, Traefik
+    from ._addons.catalogue.velero import BackupSchedule, S3Location, Velero
     from ._addons.config_sync.config_management import ConfigManagement, PolicyController
     from ._addons.config_sync.config_sync import ConfigSync
     from ._addons.flux import Flux
@@ -134,7 +180,9 @@ if TYPE_CHECKING:
     from ._argo.builders import ArgoObject
     from ._base.addon import Addon
     from ._base.chart_addon import ChartAddon, ChartOptions
+    from ._base.identity import ServiceAccountValues
     from ._cluster.cluster import Cluster, ExecPlugin
+    from ._cluster.eks import Eks
     from ._flux.install.options import FluxInstall
     from ._flux.install.settings import ControllerSettings
     from ._flux.objects.builders import FluxObject
@@ -148,8 +196,9 @@ if TYPE_CHECKING:
     from ._git.hosts.gitlab.options import GitLabRepository
     from ._git.hosts.plain import GitRepository
     from ._helm.chart import HelmChart
+    from ._helm.guards.settings import FixedSetting
     from ._helm.options import HelmOptions
-    from ._objects.cloud_identity import CloudIdentity
+    from ._objects.cloud_identity import CloudIdentity, PodIdentity
     from ._objects.removal import RemovalPolicy
     from ._objects.resources import Resources
     from ._objects.source import ManifestSource

@@ -1,4 +1,4 @@
-"""Bindings for two data sources of the Google provider, whose prebuilt package is slow to import."""
+"""Bindings for what the library reads with the Google provider, whose prebuilt package is slow to import."""
 
 from dataclasses import dataclass
 
@@ -8,6 +8,8 @@ from ._provider import Provider
 from .arguments import DataSource
 from .values import Value
 
+CLIENT_CONFIG = "google_client_config"
+
 
 class GoogleProvider(Provider):
     SOURCE = "hashicorp/google"
@@ -15,11 +17,6 @@ class GoogleProvider(Provider):
 
     def __init__(self, scope: Construct, id: str, *, alias: str | None = None) -> None:
         super().__init__(scope, id, alias, {})
-
-
-@dataclass(frozen=True, kw_only=True)
-class DataClientConfig(DataSource):
-    TYPE = "google_client_config"
 
 
 @dataclass(frozen=True, kw_only=True)

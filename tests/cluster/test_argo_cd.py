@@ -105,10 +105,14 @@ def test_it_syncs_heals_and_follows_commits_with_a_rotated_key_and_its_destroy_l
     stopped = failure(rig.load(argo.app(auth=GitAuth.generated_key(rotation="2"), path="clusters/tset")).plan)
     assert "this plan would point it at /clusters/tset of" in stopped
 
-    before = rig.uids("deployments,configmaps,pvc", "default") | rig.uids("configmaps", "shop")
+    def workloads():
+        every = rig.uids("deployments,configmaps,pvc", "default") | rig.uids("configmaps", "shop")
+        return {key: uid for key, uid in every.items() if not key[2].startswith("kube-addons.")}
+
+    before = workloads()
     rig.load(app(auth=GitAuth.generated_key(rotation="2"))).destroy()
     eventually(lambda: not argo_processes())
-    assert rig.uids("deployments,configmaps,pvc", "default") | rig.uids("configmaps", "shop") == before
+    assert workloads() == before
 
 
 @pytest.mark.long

@@ -7,6 +7,7 @@ import inspect
 import re
 from contextlib import suppress
 from importlib.util import find_spec
+from typing import Unpack, get_args, get_origin
 from unittest import mock
 
 import kube_addons
@@ -18,13 +19,17 @@ MADE_BY_FACTORIES = (
     "Cluster",
     "ClusterIssuer",
     "DnsProvider",
+    "Eks",
     "FluxObject",
     "GitAuth",
     "HelmChart",
     "ManifestSource",
+    "PodIdentity",
     "RemovalPolicy",
     "SecretStore",
     "Signature",
+    "testing.Items",
+    "testing.Template",
 )
 
 
@@ -38,6 +43,9 @@ def signature(name, function):
     for position, item in enumerate(parameters):
         place = {item.KEYWORD_ONLY: "*", item.VAR_KEYWORD: "**"}.get(item.kind, f"{position}:")
         default = "" if item.default is item.empty else "=" + re.sub(r"<function.*", "<function>", repr(item.default))
+        if item.kind is item.VAR_KEYWORD and get_origin(item.annotation) is Unpack:
+            (options,) = get_args(item.annotation)
+            yield from (f"{name}(*{key}=None)" for key in sorted(options.__optional_keys__))
         if is_public(item.name):
             yield f"{name}({place}{item.name}{default})"
 
@@ -91,6 +99,11 @@ def surface():
         yield from describe(name, getattr(kube_addons, name))
     for name in sandbox.__all__:
         yield from describe(f"sandbox.{name}", getattr(sandbox, name))
+    if find_spec("kube_addons.testing"):
+        testing = importlib.import_module("kube_addons.testing")
+        yield "testing.ABSENT"
+        for name in ("Items", "Template"):
+            yield from describe(f"testing.{name}", getattr(testing, name))
     yield from signature("KubectlProvider", kubectl.KubectlProvider.__init__)
     yield from (f"KubectlProvider(**{name})" for name in kubectl.ProviderArguments.__annotations__)
     yield from (f"fixture {name}" for name, value in vars(_pytest_plugin).items() if "Fixture" in type(value).__name__)

@@ -38,7 +38,9 @@ def test_names_parameters_and_flags_are_as_pinned_and_a_release_only_adds_to_the
     assert_pinned("api.txt", today)
     for version in RELEASES:
         released = surface(**library_of(version, tmp_path / version))
-        assert [line for line in released if line not in today] == []
+        # A parameter may get a default.
+        kept = {*today, *(re.sub(r"=.*\)$", ")", line) for line in today)}
+        assert [line for line in released if line not in kept] == []
         # A new parameter of an old function needs a default.
         assert [line for line in required(today) - {*released} if re.split(r"\(| --", line)[0] in released] == []
 

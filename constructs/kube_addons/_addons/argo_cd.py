@@ -9,10 +9,12 @@ from .._argo.access import access_to
 from .._argo.bootstrap import Bootstrap, bootstrap
 from .._argo.bridge import Variables
 from .._base.chart_addon import ChartAddon, ChartOptions
+from .._base.identity import ServiceAccountValues
 from .._git.auth import GitAuth
 from .._git.hosts.choice import AnyGitRepository, host_of
 from .._gitops.folder import ExtraFiles
 from .._helm.chart import HelmChart
+from .._options import hints
 from .._options.errors import ConfigError, located
 from .._options.hints import checked
 from .._options.kinds import AnyText, Dicts, DnsLabel, Labels, Wait
@@ -56,6 +58,13 @@ class ArgoCd(ChartAddon):
     PULL_SECRETS = "global.imagePullSecrets"
     RESOURCES = "controller.resources"
     PODS = ("global.",)
+    # The repo server is what fetches charts from a cloud's registry, and decrypts with its keys.
+    SERVICE_ACCOUNT = ServiceAccountValues(
+        name="repoServer.serviceAccount.name",
+        annotations="repoServer.serviceAccount.annotations",
+        pod_labels="repoServer.podLabels",
+        default_name="argocd-repo-server",
+    )
 
     public_key: str | None = None
     """The SSH public key as a line of authorized_keys, if the add-on made the key or was given it."""
@@ -76,7 +85,6 @@ class ArgoCd(ChartAddon):
         name: DnsLabel = "root",
         recurse: bool = True,
         prune: bool = True,
-        objects: Dicts = (),
         extra_files: ExtraFiles | None = None,
         variables: Variables | None = None,
         labels: Labels | None = None,
@@ -86,14 +94,15 @@ class ArgoCd(ChartAddon):
         if options.get("managed_by") is not None:
             raise ConfigError(f"{scope.node.path}/{id}: a GitOps engine stays with Terraform; drop managed_by.")
         options.setdefault("release_name", "argocd")
+        # With a repository the objects are committed, and without one they are applied like any add-on's.
+        objects = () if repository is None else options.pop("objects", ())
         super().__init__(scope, id, **options)
         self._files: Mapping[str, Expr] = {}
         with located(self.node.path):
+            hints.check("objects", objects, Dicts)
             access = None if repository is None else access_to(host_of(repository), auth)
             given = present(path=path, auth=auth, extra_files=extra_files, variables=variables, labels=labels)
-            for option in (
-                () if access else given | present(objects=objects or None, wait_for_sync=wait_for_sync or None)
-            ):
+            for option in () if access else given | present(wait_for_sync=wait_for_sync or None):
                 raise ConfigError(f"{option} needs a repository; pass repository= or drop it.")
             host_keys = access.further_host_keys if access else None
         self.install({"configs.ssh.extraHosts": host_keys})

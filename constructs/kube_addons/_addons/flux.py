@@ -18,7 +18,7 @@ from .._gitops.folder import ExtraFiles
 from .._objects.removal import RemovalPolicy
 from .._options.errors import ConfigError
 from .._options.hints import checked
-from .._options.kinds import AnyText, Dicts, Wait
+from .._options.kinds import AnyText, Dicts, Labels, Wait
 from .._options.write_only import SecretValue
 from .._terraform.dependencies import DependsOn
 from .._terraform.expressions import Expr
@@ -74,13 +74,21 @@ class Flux(Addon):
         wait: bool = True,
         wait_for_sync: Wait = False,
         take_over: bool = False,
+        namespace_labels: Labels | None = None,
         depends_on: DependsOn = (),
         removal: RemovalPolicy = RemovalPolicy.RETAIN,
         enabled: bool = True,
         moved_from: MovedFrom = (),
     ) -> None:
         super().__init__(
-            scope, id, cluster=cluster, depends_on=depends_on, removal=removal, enabled=enabled, moved_from=moved_from
+            scope,
+            id,
+            cluster=cluster,
+            namespace_labels=namespace_labels,
+            depends_on=depends_on,
+            removal=removal,
+            enabled=enabled,
+            moved_from=moved_from,
         )
         self._files: Mapping[str, Expr] = {}
         with self._build() as owner:
@@ -119,10 +127,11 @@ class Flux(Addon):
                     self._files = done.files
                 return
             for option, value in (vars(options) | vars(values)).items():
-                if option != "values" and value not in (None, False, (), [], {}):
+                if option not in ("values", "objects") and value not in (None, False, (), [], {}):
                     raise ConfigError(f"{option} needs a repository; pass repository= or drop it.")
             components = components_of(owner, install, create_namespace=create_namespace)
             apply(owner, "install", components.objects, wait=wait, ignore_fields=install.ignore_fields)
+        self.add_objects(objects, namespace=self.namespace)
 
     @property
     def files(self) -> Mapping[str, str]:

@@ -6,13 +6,15 @@ from kube_addons_providers.framework import Construct
 
 from .._apply.pod_security import PodSecurity
 from .._base.addon import Addon, Objects
+from .._base.identity import ServiceAccountValues
 from .._cluster.cluster import Cluster
 from .._helm.chart import HelmChart
 from .._helm.options import HelmOptions
 from .._helm.values import Values
+from .._objects.cloud_identity import CloudIdentity
 from .._objects.removal import RemovalPolicy
 from .._options.hints import checked
-from .._options.kinds import DnsLabel
+from .._options.kinds import DnsLabel, Labels
 from .._terraform.dependencies import DependsOn
 from .._upgrade.moved_from import MovedFrom
 
@@ -51,6 +53,9 @@ class HelmRelease(Addon):
         crd_switch: str | Sequence[str] = (),
         manage_crds: bool = True,
         objects: Objects = (),
+        namespace_labels: Labels | None = None,
+        identity: CloudIdentity | None = None,
+        service_account: ServiceAccountValues | None = None,
         take_over: bool = False,
         depends_on: DependsOn = (),
         removal: RemovalPolicy = RemovalPolicy.RETAIN,
@@ -62,6 +67,7 @@ class HelmRelease(Addon):
             scope,
             id,
             cluster=cluster,
+            namespace_labels=namespace_labels,
             depends_on=depends_on,
             removal=removal,
             enabled=enabled,
@@ -81,5 +87,7 @@ class HelmRelease(Addon):
             crd_switch=crd_switch,
             manage_crds=manage_crds,
             take_over=take_over,
+            identity=identity,
+            service_account=service_account,
         )
         self.add_objects(objects, namespace=namespace)

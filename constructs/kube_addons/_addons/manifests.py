@@ -6,10 +6,12 @@ from kube_addons_providers.framework import Construct
 
 from .._base.addon import Addon
 from .._cluster.cluster import Cluster
+from .._objects.objects import namespace_object
 from .._objects.removal import RemovalPolicy
 from .._objects.source import ManifestSource
+from .._options.errors import ConfigError
 from .._options.hints import checked
-from .._options.kinds import DnsLabel, Wait
+from .._options.kinds import Dicts, DnsLabel, Labels, Wait
 from .._terraform.dependencies import DependsOn
 from .._upgrade.moved_from import MovedFrom
 
@@ -33,8 +35,10 @@ class Manifests(Addon):
         id: str,
         *,
         cluster: Cluster,
-        source: ManifestSource,
+        source: ManifestSource | None = None,
+        objects: Dicts | None = None,
         namespace: DnsLabel | None = None,
+        namespace_labels: Labels | None = None,
         wait: Wait = True,
         ignore_fields: Sequence[str] = (),
         depends_on: DependsOn = (),
@@ -53,4 +57,11 @@ class Manifests(Addon):
             moved_from=moved_from,
             managed_by=managed_by,
         )
-        self.add_objects(source, namespace=namespace, wait=wait, ignore_fields=ignore_fields)
+        if source is None and objects is None:
+            raise ConfigError(f"{self.node.path}: there is nothing to apply; pass source= or objects=.")
+        if namespace_labels and namespace is None:
+            raise ConfigError(f"{self.node.path}: namespace_labels needs a namespace; pass namespace=.")
+        if namespace_labels and namespace is not None:
+            self.add_objects([namespace_object(namespace, namespace_labels)])
+        for given in (item for item in (source, objects) if item is not None):
+            self.add_objects(given, namespace=namespace, wait=wait, ignore_fields=ignore_fields)

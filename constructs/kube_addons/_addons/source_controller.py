@@ -5,7 +5,7 @@ from dataclasses import replace
 from kube_addons_providers.framework import Construct
 
 from .._apply.apply import apply
-from .._base.addon import Addon
+from .._base.addon import Addon, Objects
 from .._cluster.cluster import Cluster
 from .._flux.install import releases
 from .._flux.install.components import components_of
@@ -15,7 +15,7 @@ from .._objects.removal import RemovalPolicy
 from .._objects.source import ManifestSource
 from .._options import hints
 from .._options.hints import checked
-from .._options.kinds import DnsLabel, DnsName, Registry
+from .._options.kinds import DnsLabel, DnsName, Labels, Registry
 from .._terraform.dependencies import DependsOn
 from .._upgrade.moved_from import MovedFrom
 
@@ -53,13 +53,22 @@ class SourceController(Addon):
         crds: ManifestSource | None = None,
         manifests: ManifestSource | None = None,
         wait: bool = True,
+        objects: Objects = (),
+        namespace_labels: Labels | None = None,
         depends_on: DependsOn = (),
         removal: RemovalPolicy = RemovalPolicy.RETAIN,
         enabled: bool = True,
         moved_from: MovedFrom = (),
     ) -> None:
         super().__init__(
-            scope, id, cluster=cluster, depends_on=depends_on, removal=removal, enabled=enabled, moved_from=moved_from
+            scope,
+            id,
+            cluster=cluster,
+            namespace_labels=namespace_labels,
+            depends_on=depends_on,
+            removal=removal,
+            enabled=enabled,
+            moved_from=moved_from,
         )
         self.namespace = namespace
         with self._build() as owner:
@@ -84,3 +93,4 @@ class SourceController(Addon):
                 owner, install, create_namespace=create_namespace, standalone=True, manage_crds=manage_crds
             )
             apply(owner, "install", components.objects, wait=wait)
+        self.add_objects(objects, namespace=namespace)

@@ -58,6 +58,7 @@ def apply(
         owner.inventory.left_alone.update(key for key, item in by_key.items() if is_retained(key, item, policy))
     if not (owner.enabled and by_key):
         return after
+    owner.note_kinds(by_key.values())
     tell_of_images(owner, images_in(by_key.values()))
     settings = Settings(
         set_name=set_name,

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from kube_addons_providers.elements import Element, LateBlocks
+from kube_addons_providers.elements import Element, Group, LateBlocks
 from kube_addons_providers.framework import Construct, TerraformProvider
 
 from .._cluster.connection import Connection
@@ -57,7 +57,7 @@ class Inventory:
         """What else has to run when every add-on is known. Each gives blocks for the stack, by their kind."""
         self._claims: dict[str, str] = {}
         self.connection = ConnectionGuard(blocks, cluster)
-        self.first_steps: list[Element] = [self.connection.gate]
+        self.first_steps: list[Element | Group] = [self.connection.gate, *cluster.depends_on]
         """Whatever an add-on changes comes after these."""
         # It is not named after the cluster, so that a guard can explain a rename.
         self._retrying_alias = f"{cluster.provider('kubectl').alias or 'default'}_retrying"

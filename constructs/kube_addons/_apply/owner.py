@@ -1,12 +1,15 @@
 """An add-on as the engine sees it: the owner of some of a cluster's objects."""
 
+from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar, cast
 
-from kube_addons_providers.elements import SmallDataSource, SmallResource
-from kube_addons_providers.framework import Construct
+from kube_addons_providers.elements import Element, Group, SmallDataSource, SmallResource
+from kube_addons_providers.framework import Construct, TerraformHclModule
 from kube_addons_providers.kubectl import Manifest
 
 from .._cluster.cluster import Cluster, connection_of
+from .._objects.identity import CRD_KEY, object_key
+from .._objects.objects import Object
 from .._objects.removal import RemovalPolicy
 from .._options import hints
 from .._options.errors import ConfigError, located
@@ -39,6 +42,23 @@ class Owner(Blocks):
         self.enabled = enabled
         """An add-on that is not is built all the same, for its providers, and must claim nothing."""
         self.depends_on: Dependencies = ()
+        self.implied = Group(list)
+        """The add-ons that this one waits for, whether or not its ``depends_on`` names them."""
+        self.cloud_resources: list[Element | Group] = []
+        """What the add-on's Pods need of the cloud before they start, such as a role."""
+        self.modules: dict[str, tuple[TerraformHclModule, Mapping[str, Any]]] = {}
+        """By their names, each with its inputs."""
+        self.in_git: dict[str, Object] = {}
+        """By their keys, the objects that the add-on commits."""
+        self.release: object = None
+        """What the user has asked of the add-on's release, if it has one."""
+        self.kinds_defined: set[str] = set()
+        """The ``group/Kind`` of each of its CRDs."""
+        self.kinds_used: set[str] = set()
+        """The same of each of its objects."""
+        self.namespace_labels: Mapping[str, str] = {}
+        self.leaves_only_if_disabled = "it has the policy ORPHAN" if self.orphans else ""
+        """Why it would do harm to drop the add-on from the app in one step."""
         self.objects: dict[str, ObjectResource] = {}
         """By their keys. It may share a namespace or CRD with other add-ons."""
         self.helpers: set[str] = set()
@@ -50,7 +70,7 @@ class Owner(Blocks):
     @property
     def start(self) -> Dependencies:
         """What everything of the add-on waits for."""
-        return [*self.inventory.first_steps, *self.depends_on]
+        return [*self.inventory.first_steps, *self.depends_on, self.implied, *self.cloud_resources]
 
     def name_after(self, kind: str, *identity: str) -> None:
         """Says what the add-on's other resources belong to, such as a release or a Flux. They are named after that."""
@@ -66,6 +86,13 @@ class Owner(Blocks):
         if self._subject is None:
             raise TypeError(f"Call name_after before you declare {id}.")
         return self._subject if id == "release" else with_role(self._subject, id)
+
+    def note_kinds(self, objects: Iterable[Object]) -> None:
+        """The order of add-ons follows from which of them defines a kind, and which has objects of it."""
+        for item in objects:
+            self.kinds_used.add("/".join(object_key(item).split("/")[:2]))
+            if object_key(item).startswith(CRD_KEY) and isinstance(spec := item.get("spec"), Mapping):
+                self.kinds_defined.add(f"{spec.get('group')}/{(spec.get('names') or {}).get('kind')}")
 
     def declare_helper(self, id: str, arguments: Manifest, after: Dependencies) -> SmallResource | SmallDataSource:
         """For an object that the add-on does not apply itself."""

@@ -14,6 +14,7 @@ from .._objects.source import LocalSource, ManifestSource, ObjectsSource, Remote
 from .._objects.yaml.writer import holds_token
 from .._options import checks
 from .._options.errors import ConfigError
+from .._options.mappings import merged
 from .._terraform.templates import template
 from .._terraform.variables import secret_text
 from .deletion import is_retained
@@ -76,7 +77,17 @@ def own_namespace(owner: Owner, namespace: Object, *, create: bool) -> list[Obje
     """The namespace, if the add-on is to make it."""
     if not create:
         leave_namespace(owner, namespace["metadata"]["name"])
-    return [namespace] if create else []
+    return with_namespace_labels(owner, namespace["metadata"]["name"], [namespace] if create else [])
+
+
+def with_namespace_labels(owner: Owner, namespace: str, objects: list[Object]) -> list[Object]:
+    """The same objects, with the add-on's ``namespace_labels`` on that namespace."""
+    key, labels = NAMESPACE_KEY + namespace, {"metadata": {"labels": owner.namespace_labels}}
+    if not (owner.namespace_labels and owner.enabled):
+        return objects
+    if key not in map(object_key, objects):
+        raise ConfigError(f"namespace_labels has no effect, since this add-on does not make {namespace}; drop it.")
+    return [merged(item, labels) if object_key(item) == key else item for item in objects]
 
 
 def leave_namespace(owner: Owner, name: str) -> None:

@@ -51,8 +51,7 @@ def read_upstream(
 
     A file that is not needed, or that is a disabled add-on's, is read only if the app has used it before.
     """
-    mirror = _mirror_of(owner)
-    in_sandbox = mirror is not None and mirror.endswith(f"/{SANDBOX_MIRROR}/")
+    mirror, in_sandbox = _mirror_of(owner), _is_in_sandbox(owner)
 
     def get() -> bytes:
         address = secret_text(owner.stack, "the address to download", url)
@@ -64,7 +63,7 @@ def read_upstream(
             advice = "The mirror was not asked, since it serves an OCI chart only with HelmChart.oci(..., mirror=True)."
             raise ConfigError(f"{error} {advice}") from None
 
-    store, wanted = _store_of(owner, in_sandbox), Wanted(upstream, get, check, _hidden_address(owner, url, upstream))
+    store, wanted = _store_of(owner), Wanted(upstream, get, check, _hidden_address(owner, url, upstream))
     content = store.read(wanted) if is_needed and owner.enabled else store.read_if_used_before(wanted)
     if content is not None or (is_needed and owner.enabled):
         tell(owner, "files", vars(upstream))
@@ -81,8 +80,20 @@ def _hidden_address(owner: Owner, url: str, upstream: Upstream) -> str | None:
     return address
 
 
-def _store_of(owner: Owner, in_sandbox: bool) -> Store:
-    folder = folder_in(project_of(owner))
+def default_version(owner: Owner, url: str, newest: str) -> str:
+    """The version of a chart for which the app names none: the library's default when the app first used the chart."""
+    version = _store_of(owner).default_version(url, newest) if owner.enabled else newest
+    if owner.enabled:
+        tell(owner, "versions", {url: version})
+    return version
+
+
+def _is_in_sandbox(owner: Owner) -> bool:
+    return (_mirror_of(owner) or "").endswith(f"/{SANDBOX_MIRROR}/")
+
+
+def _store_of(owner: Owner) -> Store:
+    folder, in_sandbox = folder_in(project_of(owner)), _is_in_sandbox(owner)
     if (request := vendoring()) is None:
         return SandboxStore(folder) if in_sandbox else Store(folder)
     if request.checks:

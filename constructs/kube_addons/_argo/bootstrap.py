@@ -22,7 +22,8 @@ from .._gitops.output import output_files
 from .._gitops.paths import KUSTOMIZATION_FILE, claim_folder, normalize_path, pin_default_path
 from .._gitops.repository import Repository
 from .._objects.inventory import RESULT
-from .._objects.objects import Object
+from .._objects.objects import Object, make
+from .._objects.yaml.writer import to_yaml
 from .._options.kinds import Wait
 from .._terraform.blocks import Dependencies
 from .._terraform.expressions import Expr, literal, string
@@ -34,7 +35,7 @@ from .bridge import cluster_secret
 from .engine import ArgoEngine
 from .folder import prepare
 
-_NOTE = "Argo CD applies the manifests in this folder.\n"
+_NOTE = "# Argo CD applies this folder. This object keeps it from being empty, which Argo CD would not sync.\n"
 _INSTEAD_OF_A_SECRET = "Apply it in a Secret with Manifests, and refer to that."
 
 
@@ -143,9 +144,10 @@ def _publish(
         publisher.forget_file(FOLDER_FILES)
         return None, publisher.done
     if host.creates:
-        # Argo CD fails on a folder that does not exist.
-        note = template(posixpath.join(path, ".kube-addons"))
-        publisher.commit_file("folder_note", note, literal(_NOTE), after=after, only_if=[])
+        # Argo CD fails on a folder that does not exist, and never prunes the last object of one.
+        marker = make("v1", "ConfigMap", f"{metadata['name']}-folder", metadata["namespace"])
+        note = template(posixpath.join(path, "kube-addons.yaml"))
+        publisher.commit_file("folder_note", note, literal(_NOTE + to_yaml(marker)), after=after, only_if=[])
     listing = owner.local("listing", folder.files.get(KUSTOMIZATION_FILE, literal(None)))
     repository = Repository(owner, host, publisher, path, lambda: listing)
     if folder.files:

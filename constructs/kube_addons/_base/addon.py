@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
-from typing import ClassVar, cast
+from typing import Annotated, Any, ClassVar, TypeVar, cast
 
 from kube_addons_providers.elements import Element, Group
 from kube_addons_providers.framework import (
     Construct,
     ITerraformDependable,
     TerraformElement,
+    TerraformHclModule,
     TerraformResource,
     implements,
 )
@@ -22,25 +23,31 @@ from .._apply.pod_security import PodSecurity
 from .._apply.sources import read_source
 from .._apply.survey import announce
 from .._cluster.cluster import Cluster
+from .._cluster.eks import Eks
 from .._gitops.hand_over import hand_over_to
 from .._helm.chart import Chart, HelmChart
 from .._helm.cluster import releases_of
+from .._helm.guards.settings import FixedSetting
 from .._helm.options import HelmOptions
-from .._helm.values import Values
+from .._helm.values import Values, ValuesLayer, nested, read_layers, value_at
+from .._objects.cloud_identity import CloudIdentity, PodIdentity
 from .._objects.removal import RemovalPolicy
 from .._objects.source import ManifestSource
 from .._options import hints
 from .._options.errors import ConfigError, located
 from .._options.hints import checked
-from .._options.kinds import Dicts, DnsLabel, Wait
+from .._options.kinds import AnyText, Dicts, DnsLabel, Labels, Wait
 from .._terraform.dependencies import DependsOn, End, dependencies, ends
 from .._terraform.expressions import variable
 from .._upgrade.moved_from import MovedFrom
 from .._upgrade.upgrade import follow_earlier_releases
-from . import order
+from .identity import ServiceAccountValues, associate, identity_values
 from .listing import list_addon
+from .modules import declare_module, eks_of
+from .order import Stage, order_of
 
 Objects = ManifestSource | Dicts
+Kind = TypeVar("Kind", bound="Addon")
 
 
 @implements(ITerraformDependable)
@@ -51,7 +58,12 @@ class Addon(Construct):
     """
 
     POD_NETWORK: ClassVar[str] = "The Pod network"
-    """What a network plugin claims. Synth then warns of each add-on that does not wait for it."""
+    """What a network plugin claims. The cluster's other add-ons then wait for it."""
+
+    STAGE: ClassVar[Stage] = "default"
+    """The add-on waits for those of each earlier stage: ``network``, ``load-balancing``, ``admission``, ``capacity``
+    and ``default``. An add-on that one of those needs, or names in its ``depends_on``, comes first all the same.
+    """
 
     _STANDS_ALONE: ClassVar[bool] = False
     """Whether a ``depends_on`` that names the add-on leaves out what the user has nested in it."""
@@ -63,6 +75,7 @@ class Addon(Construct):
         id: str,
         *,
         cluster: Cluster,
+        namespace_labels: Labels | None = None,
         depends_on: DependsOn = (),
         removal: RemovalPolicy = RemovalPolicy.RETAIN,
         enabled: bool = True,
@@ -71,6 +84,7 @@ class Addon(Construct):
     ) -> None:
         super().__init__(scope, id)
         owner = self._owner = Owner(self, cluster, removal, enabled)
+        owner.namespace_labels = namespace_labels or {}
         with located(owner.path):
             owner.depends_on = dependencies(owner, depends_on)
             self._hand_over = None if managed_by is None else hand_over_to(owner, managed_by)
@@ -83,7 +97,8 @@ class Addon(Construct):
             if "helm" in owner.cluster.providers:
                 # With that provider, Terraform can uninstall a release that has left the app.
                 releases_of(owner)
-        self._place = order.place(owner, depends_on)
+            self._order = order_of(owner.stack)
+            self._place = self._order.add(owner, self.STAGE, depends_on)
         self._made: list[Element] = []
         ends[self] = End(self._declare_end(), self._STANDS_ALONE)
         list_addon(owner, type(self).__name__)
@@ -104,6 +119,11 @@ class Addon(Construct):
         manage_crds: bool = True,
         take_over: bool = False,
         needs: Dicts = (),
+        identity: CloudIdentity | None = None,
+        service_account: ServiceAccountValues | None = None,
+        aws_policy: Mapping[str, Any] | None = None,
+        fixed: Sequence[FixedSetting] = (),
+        accept_changes: Mapping[str, AnyText] | None = None,
     ) -> None:
         """The namespace, the chart's CRDs and the objects that it ``needs``, then its release. See HelmRelease."""
         # The prebuilt helm package takes time to load.
@@ -111,9 +131,23 @@ class Addon(Construct):
         from .._helm.release import release_of
 
         with self._build() as owner:
+            place, account = service_account or ServiceAccountValues(), None
+            if identity is not None:
+                given = cast(list[ValuesLayer], read_layers(values))
+                name = value_at(given, place.name) or place.default_name or release_name
+                account = owner.known("the ServiceAccount's name", name or cast(Chart, chart).name_at_synth())
+                values = [nested(identity_values(identity, place, account)), *given]
             release = release_of(owner, chart, namespace, version, release_name, values, helm, take_over)
-            before = needs_of(owner, release, needs, create_namespace, pod_security)
-            options = Install(needs=before, crd_switch=crd_switch, manage_crds=manage_crds)
+            if isinstance(identity, PodIdentity):
+                associate(owner, identity, release.namespace, str(account), aws_policy or {})
+            options = Install(
+                needs=needs_of(owner, release, needs, create_namespace, pod_security),
+                crd_switch=crd_switch,
+                manage_crds=manage_crds,
+                fixed=fixed,
+                accept_changes=accept_changes or {},
+                service_account=account if isinstance(identity, PodIdentity) else None,
+            )
             if self._hand_over is None:
                 install(owner, release, options)
             else:
@@ -136,24 +170,57 @@ class Addon(Construct):
             step = partial(apply, owner, "apply") if self._hand_over is None else self._hand_over.objects
             step(found, after=list(self._made), wait=wait, ignore_fields=ignore_fields)
 
+    @checked
+    def add_module(
+        self,
+        name: Annotated[str, r"[A-Za-z][-\w]*", "letters, digits, '-' and '_'"],
+        *,
+        source: str,
+        version: str,
+        inputs: Mapping[str, Any],
+        retain: Sequence[str] = (),
+    ) -> TerraformHclModule:
+        """Calls a Terraform module for the add-on's cloud resources. All that you add afterwards waits for it.
+
+        Args:
+            name: With the cluster's name, this makes the module's address.
+            source: The module's address in a registry.
+            version: The module's exact version.
+            inputs: The module's variables. One that is None keeps its default.
+            retain: Resources of the module, such as ``aws_iam_role.node``, that what the add-on leaves running needs.
+                A disabled add-on leaves them in place, and a plan that drops the add-on without that step stops.
+        """
+        with self._build() as owner:
+            owner.claim(f"The module {name}", fix="a cluster can have only one")
+            return declare_module(owner, name, source, version, inputs, retain)
+
+    def require_eks(self, option: str) -> Eks:
+        """Gives the cluster's name, region and VPC. It is a ConfigError, which names ``option``, if it has none."""
+        with located(self._owner.path):
+            return eks_of(self._owner, option)
+
     def check(self, option: str, value: object, annotation: object) -> None:
         """A ConfigError unless the value fits the type annotation. A Terraform value fits as text or a number."""
         with located(self._owner.path):
             hints.check(option, value, annotation)
 
-    def claim(self, role: str) -> None:
-        """A ConfigError if another add-on of the cluster has claimed the same."""
+    def claim(self, role: str, *, fix: str = "a cluster can have only one") -> None:
+        """It is a ConfigError, which ends with ``fix``, if another add-on of the cluster has claimed the same role."""
         with located(self._owner.path):
-            self._owner.claim(role, fix="a cluster can have only one")
+            self._owner.claim(role, fix=fix)
             if role == self.POD_NETWORK and self._hand_over is not None:
                 raise ConfigError("no controller starts without the Pod network, so it cannot have managed_by.")
-        if role == self.POD_NETWORK and self._owner.enabled:
-            order.warn_of_those_beside(self._place)
+        if role == self.POD_NETWORK:
+            self._place.stage = "network"
 
-    def require(self, kind: "type[Addon]", option: str) -> None:
-        """A ConfigError unless ``depends_on`` leads to an add-on of that kind, which the option needs."""
+    def require(self, kind: type[Kind], option: str) -> Kind | None:
+        """Has the add-on wait for the cluster's add-on of that kind, and gives that one.
+
+        It is a ConfigError, which names ``option``, if the app has declared none before. A disabled one counts, since
+        it says that the cluster has one already.
+        """
         with located(self._owner.path):
-            order.require(self._place, kind, option)
+            return cast(Kind | None, self._order.require(self._place, kind, option))
 
     @property
     def fqn(self) -> str:
@@ -173,7 +240,8 @@ class Addon(Construct):
             for name, element in owner.elements.items()
             if name not in owner.helpers and id(element) not in of_objects
         }
-        return {**{key: item.applier for key, item in owner.objects.items()}, **others}
+        modules = {name: module for name, (module, _) in owner.modules.items() if owner.enabled}
+        return {**{key: item.applier for key, item in owner.objects.items()}, **others, **modules}
 
     @contextmanager
     def _build(self) -> Iterator[Owner]:
@@ -182,6 +250,7 @@ class Addon(Construct):
         there_before = set() if owner.enabled else {child.node.id for child in self.node.children}
         with located(owner.path):
             yield owner
+            self._order.refuse_circle(self._place)
         if owner.orphans:
             orphan(owner)
         if not owner.enabled:
@@ -192,4 +261,4 @@ class Addon(Construct):
         self._declare_end()
 
     def _declare_end(self) -> Group:
-        return self._owner.barrier("ready", [*self._owner.depends_on, *self._made])
+        return self._owner.barrier("ready", [*self._owner.depends_on, self._owner.implied, *self._made])

@@ -40,3 +40,7 @@ def _entry(owner: Owner, type_name: str) -> dict[str, object]:
         "resources": {address(item): id for id, item in owner.elements.items() if isinstance(item, TerraformResource)},
         "expects": to_json(owner.expects),
     }
+
+
+def addons_of(stack: TerraformStack) -> list[Owner]:
+    return [owner for owner, _ in _addons.get(stack, ())]

@@ -16,9 +16,11 @@ from .._options.mappings import present
 from .._options.tokens import is_token
 from .._terraform.blocks import Blocks
 from .._terraform.dependencies import DependsOn, dependencies
+from .._terraform.expressions import fn
 from .._terraform.templates import optional_template, template
 from .connection import Connection, Setting
-from .gke import gke_settings
+from .eks import Eks, EksCluster
+from .gke import access_token, gke_settings
 
 
 def _check_pem(option: str, text: object) -> None:
@@ -109,6 +111,53 @@ class Cluster(Construct):
 
     @staticmethod
     @checked
+    def from_eks(
+        scope: Construct,
+        id: str,
+        *,
+        name: Annotated[str, r"[0-9A-Za-z][-\w]{0,99}", "the name of an EKS cluster"],
+        region: Annotated[str, r"[a-z]+(?:-[a-z]+)+-\d+", "a region such as 'eu-west-1'"],
+        vpc_id: Annotated[str, r"vpc-[0-9a-f]+", "an id such as 'vpc-0a1b2c3d'"] | None = None,
+        endpoint: Annotated[str, checks.url_with("https")] | None = None,
+        certificate_authority: Annotated[str, r"[A-Za-z0-9+/]+=*", "base64 text, as EKS gives it"] | None = None,
+        exec: ExecPlugin | None = None,
+        provider: TerraformProvider | None = None,
+        depends_on: DependsOn = (),
+    ) -> "Cluster":
+        """An EKS cluster, reached with `aws eks get-token`. Add-ons take its name, region and VPC from here.
+
+        Args:
+            name: The cluster's name in AWS.
+            region: The cluster's region.
+            vpc_id: The cluster's VPC. It is looked up by default.
+            endpoint: The API server's address. It is looked up by default. Pass it, with ``certificate_authority``,
+                if the same stack makes the cluster, since a lookup is put off whenever ``depends_on`` has changes.
+            certificate_authority: The cluster's certificate, in base64.
+            exec: Another way to get a token, such as with a role.
+            provider: The AWS provider for lookups and IAM. By default it is the stack's, and the stack gets one for
+                the region if it has none.
+            depends_on: What every add-on waits for, such as the module that makes the cluster and its nodes.
+        """
+        cluster = Cluster(scope, id)
+        connection = cluster._connection
+        with located(connection.blocks.path):
+            checks.both_or_neither(endpoint=endpoint, certificate_authority=certificate_authority)
+            after = connection.depends_on = dependencies(connection.blocks, depends_on)
+            eks = connection.eks = EksCluster(connection.blocks, name, region, vpc_id, provider, after)
+            get_token = ["eks", "get-token", "--cluster-name", name, "--region", region, "--output", "json"]
+            connection.settings = {
+                "host": template(endpoint or eks.lookup.attr("endpoint")),
+                "cluster_ca_certificate": fn.base64decode(
+                    connection.blocks.expression(certificate_authority)
+                    if certificate_authority
+                    else eks.lookup.attr("certificate_authority[0].data")
+                ),
+                "exec": _exec_settings(exec or ExecPlugin(command="aws", args=get_token)),
+            }
+        return cluster
+
+    @staticmethod
+    @checked
     def from_gke(
         scope: Construct,
         id: str,
@@ -117,19 +166,33 @@ class Cluster(Construct):
         location: Annotated[str, r"[a-z]+-[a-z]+\d+(?:-[a-z])?", "a region or zone such as 'europe-west1'"],
         name: DnsLabel,
         endpoint: Literal["public", "private", "dns"] = "public",
+        exec: ExecPlugin | None = None,
         provider: TerraformProvider | None = None,
         depends_on: DependsOn = (),
     ) -> "Cluster":
-        """A GKE cluster, reached with the Google provider's credentials, or those of ``provider``."""
+        """A GKE cluster, reached with the Google provider's credentials. It needs Terraform 1.11 or later.
+
+        Args:
+            project: The cluster's Google Cloud project.
+            location: Its region or zone.
+            name: Its name.
+            endpoint: Which of its addresses to use.
+            exec: A program that gives the token, such as ``gke-gcloud-auth-plugin``. Without one, each plan and each
+                apply gets a token that lasts an hour.
+            provider: The Google provider to ask. By default the cluster makes one.
+            depends_on: What the lookup of the cluster waits for.
+        """
         cluster = Cluster(scope, id)
         connection = cluster._connection
         with located(connection.blocks.path):
             after = dependencies(connection.blocks, depends_on)
             connection.gke_name = name
             connection.google = provider or connection.blocks.provider(GoogleProvider)
-            connection.settings = gke_settings(
-                connection.blocks, connection.google, project, location, name, endpoint, after
-            )
+            address = gke_settings(connection.blocks, connection.google, project, location, name, endpoint, after)
+            if exec is None:
+                connection.settings = {**address, "token": access_token(connection.blocks, connection.google)}
+            else:
+                connection.settings = {**address, "exec": _exec_settings(exec)}
         return cluster
 
     @staticmethod
@@ -151,6 +214,11 @@ class Cluster(Construct):
                 if provider.terraform_resource_type != name:
                     checks.refuse(name, provider.terraform_resource_type, f"a {name} provider")
         return cluster
+
+    @property
+    def eks(self) -> Eks | None:
+        """The name, region and VPC of a cluster from ``from_eks``, and None for any other."""
+        return self._connection.eks
 
     def override_logical_id(self, name: str) -> None:
         """Sets the name with which the addresses of this cluster's objects start. By default it is the construct's id.

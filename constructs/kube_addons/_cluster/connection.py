@@ -13,8 +13,9 @@ from kube_addons_providers.values import Value
 
 from .._options import checks
 from .._options.errors import ConfigError
-from .._terraform.blocks import Blocks
+from .._terraform.blocks import Blocks, Dependencies
 from .._terraform.templates import is_fixed, template
+from .eks import EksCluster
 
 Setting = Value | Sequence[Value] | Mapping[str, "Value | Sequence[Value] | Mapping[str, Value]"]
 ADDRESS_SETTINGS = ("host", "config_path", "config_context")
@@ -28,6 +29,9 @@ class Connection:
     providers: dict[str, TerraformProvider] = field(default_factory=dict)
     google: TerraformProvider | None = None
     gke_name: str | None = None
+    eks: EksCluster | None = None
+    depends_on: Dependencies = ()
+    """What every add-on of the cluster waits for."""
     is_in_use: bool = False
     """Whether something has been named after the cluster."""
     _lookups: TerraformProvider | None = None
@@ -36,7 +40,9 @@ class Connection:
     def open_settings(self, *names: str) -> list[Value]:
         """Those that hold a token, and so may be unknown at plan time: of these names, or else of all."""
         settings = self.settings or {}
-        return [text for name in names or settings for text in _texts(settings.get(name)) if not is_fixed(text)]
+        # GKE's token is known to every plan, and whatever read it would be ephemeral too.
+        lasting = [name for name in names or settings if not (name == "token" and self.google)]
+        return [text for name in lasting for text in _texts(settings.get(name)) if not is_fixed(text)]
 
     def lookup_provider(self, empty_once_known: Value) -> TerraformProvider:
         if self.settings is None:

@@ -1,18 +1,21 @@
 """The address and credentials of a GKE cluster, from Google's data sources."""
 
+from kube_addons_providers.elements import LateBlocks
 from kube_addons_providers.framework import TerraformProvider
-from kube_addons_providers.google import DataClientConfig, DataContainerCluster
+from kube_addons_providers.google import CLIENT_CONFIG, DataContainerCluster
 from kube_addons_providers.values import Value
 
 from .._options import checks
 from .._terraform.blocks import Blocks, Dependencies, reference
-from .._terraform.expressions import SELF, fn
+from .._terraform.expressions import SELF, choose, fn, matches, variable
 from .._terraform.templates import condition, template
+from .._terraform.versions import require_write_only
 
+_DNS = "control_plane_endpoints_config[0].dns_endpoint_config[0]"
 _ENDPOINTS = {
     "public": "endpoint",
     "private": "private_cluster_config[0].private_endpoint",
-    "dns": "control_plane_endpoints_config[0].dns_endpoint_config[0].endpoint",
+    "dns": f"{_DNS}.endpoint",
 }
 
 
@@ -33,16 +36,33 @@ def gke_settings(
         SELF.attr("name"),
         f" has no {endpoint} endpoint. Enable it, or choose another endpoint=.",
     )
-    client = reference(blocks.declare("client", DataClientConfig(), provider=provider))
+    is_open = condition(
+        fn.try_(SELF.attr(f"{_DNS}.allow_external_traffic"), True),
+        *("The GKE cluster ", SELF.attr("name"), " refuses requests to its DNS endpoint. Turn on "),
+        "allow_external_traffic in its dns_endpoint_config, or choose another endpoint=.",
+    )
     lookup = DataContainerCluster(
         project=template(project),
         location=template(location),
         name=template(name),
-        lifecycle={"postcondition": [has_endpoint]},
+        lifecycle={"postcondition": [has_endpoint, *[is_open] * (endpoint == "dns")]},
     )
     cluster = reference(blocks.declare("gke", lookup, provider=provider, depends_on=depends_on))
-    settings = {"host": template("https://", cluster.attr(attribute)), "token": client.attr("access_token")}
-    # The DNS endpoint has a publicly trusted certificate, which the cluster's own CA would reject.
+    host = cluster.attr(attribute)
+    settings: dict[str, Value] = {"host": template("https://", host)}
+    # The DNS endpoint has a publicly trusted certificate, which the cluster's own CA would reject. On a cluster that
+    # has no other endpoint, Google gives that one for the public one.
     if endpoint != "dns":
-        settings["cluster_ca_certificate"] = fn.base64decode(cluster.attr("master_auth[0].cluster_ca_certificate"))
+        is_by_dns = fn.try_(host.equals(cluster.attr(_ENDPOINTS["dns"])) & ~matches(r"^[.\d:]+$", host), False)
+        own_ca = fn.base64decode(cluster.attr("master_auth[0].cluster_ca_certificate"))
+        settings["cluster_ca_certificate"] = choose(is_by_dns, "", own_ca)
     return settings
+
+
+def access_token(blocks: Blocks, provider: TerraformProvider) -> Value:
+    """It is ephemeral, so an apply gets a new one, and neither a saved plan nor the state holds it."""
+    require_write_only(blocks.stack)
+    name = blocks.name_of("client")
+    block = {"ephemeral": {CLIENT_CONFIG: {name: {"provider": provider.fqn}}}}
+    LateBlocks(blocks.construct, "client", lambda: block)
+    return variable("ephemeral").attr(f"{CLIENT_CONFIG}.{name}.access_token")

@@ -43,6 +43,7 @@ def claim_committed(owner: Owner, folder: Folder, *, own: Sequence[Object], appl
     for file, item in folder.objects:
         if (key := object_key(item)) in applied_keys or (key in own_keys and file == OBJECTS_FILE):
             raise ConfigError(f"{key} in {file} is one of the add-on's own objects; choose another name.")
+    owner.in_git |= {object_key(item): item for item in (*(item for _, item in folder.objects), *own)}
     # In a file of the user's, one of those is a patch.
     for key in (key for _, item in folder.objects if (key := object_key(item)) not in own_keys):
         owner.claim(key)

@@ -18,6 +18,7 @@ from .._apply.names import joined, with_role
 from .._apply.owner import Owner
 from .._apply.waits import WHOLE_OBJECT
 from .._objects.hand_over import SUBJECT, SYNCED
+from .._objects.identity import object_key
 from .._objects.objects import Object, annotated
 from .._objects.removal import REMOVAL_ANNOTATION
 from .._terraform.blocks import Dependencies, bare_reference
@@ -62,6 +63,7 @@ def deliver(
     """``files`` are committed first, by their paths. A removal runs in reverse, so the permit goes before any file."""
     own_file = f"kube-addons-{name}.yaml"
     own = {posixpath.join(manager.repository.path, own_file): owner.hold(as_documents(owner, delivery.committed))}
+    owner.in_git |= {object_key(item): item for item in delivery.committed}
     secrets = apply(owner, "hand_over", delivery.secrets, after=after)
     commits = _commit(owner, manager, name, {**files, **own}, own_file, secrets)
     permit = [annotated(item, {REMOVAL_ANNOTATION: "destroy"}) for item in delivery.permit]

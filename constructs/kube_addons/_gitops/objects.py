@@ -38,6 +38,7 @@ def hand_objects_over(
     owner: Owner, manager: Manager, name: str, objects: Sequence[Object], *, after: Dependencies, wait: Wait
 ) -> None:
     by_key = {object_key(item): item for item in (with_known_identity(owner, given) for given in objects)}
+    owner.in_git |= by_key
     kept = {key for key, item in by_key.items() if is_retained(key, item, owner.removal)}
     in_git = [_in_git(manager, name, item, is_kept=key in kept) for key, item in sorted(by_key.items())]
     synced: Dependencies = ()

@@ -47,6 +47,8 @@ def hand_release_over(
     layers, rendered = prepared.layers, prepared.rendered
     if not isinstance(chart, RepositoryChart | OciChart):
         raise ConfigError(f"{manager.engine.title} cannot read a local chart; publish it, or drop managed_by.")
+    if release.write_only:
+        raise ConfigError("a WriteOnly value cannot go to Git; have the chart name a Secret, and put that in objects=.")
     for option, default in FLAGS.items():
         if (given := getattr(release.options, option)) != default and (option not in _PASSED_ON or is_token(given)):
             raise ConfigError(f"helm's {option} cannot be passed on to {manager.engine.title}; drop it.")

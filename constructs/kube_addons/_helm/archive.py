@@ -18,7 +18,15 @@ from .._options.errors import ConfigError
 from .._options.tokens import is_token
 from .._terraform.variables import secret_text
 from .chart import Chart, LocalChart, OciChart, RepositoryChart
-from .files import Files, files_of_archive, files_of_folder, mapping_in, with_dependencies_on_disk, without_schemas
+from .files import (
+    Files,
+    files_of_archive,
+    files_of_folder,
+    kinds_defined_in,
+    mapping_in,
+    with_dependencies_on_disk,
+    without_schemas,
+)
 from .options import HelmOptions
 
 
@@ -37,6 +45,11 @@ class ChartFile:
     @cached_property
     def defaults(self) -> dict[str, Any]:
         return mapping_in(self.files, "values.yaml")
+
+    @property
+    def kinds(self) -> frozenset[str]:
+        """The ``group/Kind`` of each CRD in the chart's files, whether or not the values turn it on."""
+        return _kinds_of_copy(self.at_synth) if self.at_synth else frozenset()
 
 
 def chart_file(owner: Owner, chart: Chart, version: str | None, options: HelmOptions) -> ChartFile:
@@ -106,6 +119,11 @@ def _copy(owner: Owner, name: str, version: str | None, files: Files) -> ChartFi
 @lru_cache(maxsize=16)
 def _files_of_copy(path: Path) -> Files:
     return files_of_folder(path) if path.is_dir() else files_of_archive(path.read_bytes())
+
+
+@cache
+def _kinds_of_copy(path: Path) -> frozenset[str]:
+    return frozenset(kinds_defined_in(_files_of_copy(path)))
 
 
 @cache

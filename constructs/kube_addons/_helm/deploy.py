@@ -11,7 +11,7 @@ from .._terraform.blocks import Dependencies, reference
 from .._terraform.expressions import Expr, choose, fn, unmarked
 from .._terraform.naming import DECLARED
 from .cluster import releases_of
-from .history import History, outline_of, short_digest
+from .history import WRITTEN, History, outline_of, short_digest
 from .inventory import write_attempt, write_result
 from .marks import mark_as_helms
 from .release import Release
@@ -19,6 +19,7 @@ from .rendering import IS_STEADY, OBJECT, keys_of
 from .resource import declare_release
 from .values import Layer
 from .waits import await_workloads, helm_waits
+from .write_only import revision_of_write, write_with
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,8 @@ def deploy(
         "history_check", [history.is_not_locked(), history.leaves_nothing_behind(outline), history.can_come_back()]
     )
     tried = {**contents_of(objects), "inputs": inputs, "outline": outline}
+    revision = revision_of_write(owner) if release.write_only else None
+    tried |= {} if revision is None else {WRITTEN: revision}
     data = {**tried, "own_install": history.is_own_install}
     attempt = write_attempt(owner, release, data, [*after, check])
     attempt.note = {DECLARED: inputs}
@@ -68,6 +71,8 @@ def deploy(
     resource = declare_release(
         owner, release, layers, history, after=[attempt, on_its_cluster, marks], wait=wait, skip_crds=skip_crds
     )
+    if revision is not None:
+        write_with(owner, resource, release.write_only, revision)
     deployed_at = unmarked(reference(resource).attr("metadata.last_deployed"))
     done = {
         **{f"deployed_{name}": value for name, value in {**tried, "removal": owner.removal.value}.items()},

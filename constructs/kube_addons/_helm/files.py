@@ -18,6 +18,7 @@ Files = Mapping[str, bytes]
 # Charts of Helm 2 list their dependencies in the second file.
 _WITH_DEPENDENCIES = ("Chart.yaml", "requirements.yaml")
 _ON_DISK = "file://"
+_NAMES_IN_A_CRD = (rb"\n  group: \W?([-\w.]+)", rb"\n  names:(?:\r?\n   .*)*?\r?\n    kind: \W?(\w+)")
 
 
 def files_of_archive(archive: bytes) -> Files:
@@ -68,6 +69,18 @@ def mapping_in(files: Files, path: str) -> dict[str, Any]:
         if isinstance(content := yaml.load(files.get(path, b""), yaml.CSafeLoader), dict):
             return content
     return {}
+
+
+def kinds_defined_in(files: Files) -> Iterator[str]:
+    """By the text of the CRDs, since only Helm can read a template as YAML."""
+    for path, content in files.items():
+        if path.endswith(".tgz"):
+            yield from kinds_defined_in(files_of_archive(content))
+        elif b"CustomResourceDefinition" in content:
+            for document in content.split(b"\n---"):
+                group, kind = (re.search(pattern, document) for pattern in _NAMES_IN_A_CRD)
+                if group and kind:
+                    yield f"{group[1].decode()}/{kind[1].decode()}"
 
 
 def without_schemas(files: Files) -> Files:

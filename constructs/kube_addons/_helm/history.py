@@ -21,6 +21,9 @@ from .documents import bodies_in
 from .release import Release
 from .repair import JUST_NOW, last_repair
 
+WRITTEN = "write_only_revision"
+"""The inventory's key for the ``set_wo_revision`` of a release that has write-only values."""
+
 _IS_BUILT_IN = rf"\napiVersion: \W?(?:v1|(?:{BUILT_IN_GROUPS})/\w+)\W"
 # A plain value at the end of a line, but for those by which Kubernetes tells the items of a list apart.
 _NAMING_LINE = r"[ -]*(?:kind|name|namespace|\w*[pP]ort|\w+Path|ip|topologyKey): .*"
@@ -32,7 +35,10 @@ class History:
         self._owner, self._release, self._cluster = owner, release, cluster
         written = self.written = cluster.written(release.id)
         self._last_good = written.number("revision")
-        selector = string(f"owner=helm,name={release.name},status!=superseded,version>", self._last_good)
+        self.is_unread = written.text(WRITTEN).differs_from(written.text(f"deployed_{WRITTEN}"))
+        """Whether a deploy with write-only values is unfinished. To read its Secret would put them in the state."""
+        after = choose(self.is_unread, 2**31, self._last_good)
+        selector = string(f"owner=helm,name={release.name},status!=superseded,version>", after)
         lookup = DataResources(
             api_version=template("v1"),
             kind=template("Secret"),

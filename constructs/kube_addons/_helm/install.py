@@ -1,7 +1,8 @@
 """Any chart, in order: its namespace, its CRDs, what it needs, and its release."""
 
+import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, cast
 
 from kube_addons_providers.arguments import Condition
@@ -18,13 +19,14 @@ from .._objects.source import ManifestSource
 from .._options import checks
 from .._options.errors import ConfigError
 from .._terraform.blocks import Dependencies
-from .._terraform.expressions import Expr, For, fn, literal, variable
+from .._terraform.expressions import Expr, For, fn, literal, matches, variable
 from .._terraform.templates import Template, condition
 from .cluster import releases_of
 from .crds import CRDS, ChartCrds, apply_crds, has_every_crd, make_others
 from .deploy import Rendered, deploy
 from .guards.chart import nothing_at_risk
-from .guards.leaks import has_right_types
+from .guards.leaks import has_right_types, notes_hold_no_write_only
+from .guards.settings import FixedSetting, none_changed
 from .release import Release
 from .rendering import KEEP, KEEP_ANNOTATION, keys_of, manifest_of, objects_in, render
 from .values import Layer, as_known_at_plan, as_yaml, nested
@@ -39,6 +41,10 @@ class Install:
     helm_makes_crds: bool = False
     """Whether the first install makes those of ``crds/``, where the add-on does not manage them."""
     after: Dependencies = ()
+    fixed: Sequence[FixedSetting] = ()
+    accept_changes: Mapping[str, str] = field(default_factory=dict)
+    service_account: str | None = None
+    """One that some Pod of the chart must run as."""
 
 
 @dataclass(frozen=True)
@@ -87,6 +93,7 @@ def prepare(owner: Owner, release: Release, options: Install) -> Prepared:
     crds = ChartCrds(literal([]), [])
     cluster = releases_of(owner)
     if options.manage_crds and release.options.skip_crds is not True:
+        owner.kinds_defined |= release.chart.kinds
         crds = apply_crds(
             owner, release, rendering, [*planned, *on], switches, left_to_helm=keys_of(objects), after=[cluster.check]
         )
@@ -102,10 +109,23 @@ def prepare(owner: Owner, release: Release, options: Install) -> Prepared:
         if switches and crds.resources:
             conditions.append(has_every_crd(owner, release, [*layers, *on], fn.concat(crds.keys, keys_of(objects))))
         guards.append(owner.stop_unless("late_check", conditions))
+    conditions = none_changed(owner, release.namespace, manifest, options.fixed, options.accept_changes)
+    conditions += [notes_hold_no_write_only(owner, rendering)] if release.write_only else []
+    conditions += [_runs_as(owner, manifest, options.service_account)] if options.service_account else []
+    if conditions:
+        guards.append(owner.stop_unless("settings_check", conditions))
     after = [*apply(owner, "install", options.needs, after=crds.resources), *guards, *options.after]
     if crds.others is not None:
         after.append(make_others(owner, release, crds.others, [*owner.start, *after]))
     return Prepared([*layers, *off], Rendered(objects, manifest, manifest_of(rendering), [*planned, *off]), after)
+
+
+def _runs_as(owner: Owner, manifest: Expr, account: str) -> Condition:
+    return condition(
+        matches(rf"""serviceAccount(?:Name)?"?: *["']?{re.escape(account)}[^-.\w]""", manifest),
+        f"No Pod of {owner.inner_path} runs as the ServiceAccount {account}, which has the Pod Identity. Pass ",
+        "service_account=ServiceAccountValues(...) with the value by which the chart names its ServiceAccount.",
+    )
 
 
 def _switches(crd_switch: str | Sequence[str]) -> Sequence[str]:
@@ -121,7 +141,9 @@ def _namespace(owner: Owner, name: str, create_namespace: bool, pod_security: Po
     if pod_security is not None and not create:
         raise ConfigError(f"pod_security has no effect, since this add-on does not make the namespace {name}; drop it.")
     labels = None if pod_security is None else enforcing(owner, name, pod_security)
-    return own_namespace(owner, namespace_object(name, labels), create=create)
+    # A namespace that the cluster comes with only gets the labels, and is never deleted.
+    is_declared = create or (create_namespace and bool(owner.namespace_labels))
+    return own_namespace(owner, namespace_object(name, labels), create=is_declared)
 
 
 def _with_every_value(

@@ -19,6 +19,9 @@ from .._terraform.blocks import Dependencies
 from .._terraform.expressions import Expr, Operand, fn
 from .release import Release
 
+DISABLE_FIRST = "disable_first"
+"""The key of the reason why the release's add-on must be disabled before it is dropped from the app."""
+
 
 @dataclass(frozen=True)
 class Written:
@@ -46,7 +49,7 @@ def write_attempt(
 ) -> SmallResource | SmallDataSource:
     """It comes before the release, and deletes the ConfigMap after it. Its annotations tell the wrong cluster."""
     guard, written = owner.inventory.ownership, {"release": release.id, "removal": owner.removal.value, **data}
-    written |= {"orphans": "true"} if owner.orphans else {}
+    written |= {DISABLE_FIRST: owner.leaves_only_if_disabled} if owner.leaves_only_if_disabled else {}
     arguments = replace(_part(owner, release, ATTEMPT, written, guard.annotations), apply_only=False)
     element = owner.declare_helper(ATTEMPT, arguments, [*owner.start, *after])
     if owner.enabled:

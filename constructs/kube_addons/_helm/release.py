@@ -1,9 +1,9 @@
 """What the user has asked of a release."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import cast
+from typing import Any, cast
 
 from .._apply.owner import Owner
 from .._objects.yaml.writer import holds_token, tokens_in
@@ -14,10 +14,11 @@ from .._options.tokens import is_token
 from .._terraform.expressions import Expr, fn, literal
 from .._terraform.resolving import may_wait
 from .archive import ChartFile, chart_file, path_without_schemas
-from .chart import Chart, HelmChart
+from .chart import Chart, HelmChart, OciChart, RepositoryChart
 from .dotted_keys import warnings_of_dotted_keys
 from .options import HelmOptions
 from .values import Values, read_layers, restated_default, with_tokens_apart
+from .write_only import with_stand_ins, write_only_part
 
 _NAME = r"[a-z0-9](?:[-a-z0-9.]{0,51}[a-z0-9])?"
 
@@ -27,6 +28,8 @@ class Release:
     """What the user has asked for, checked."""
 
     chart: ChartFile
+    source: str
+    """The chart's address, or its path."""
     unchecked_chart: str
     """The path of the chart without its schema, for values that hold a stand-in."""
     namespace: str
@@ -35,6 +38,8 @@ class Release:
     """The values, of which later ones win."""
     options: HelmOptions
     take_over: bool
+    write_only: Mapping[str, Any]
+    """The values that are WriteOnly. The layers have a stand-in for each."""
 
     @property
     def id(self) -> str:
@@ -79,9 +84,12 @@ def release_of(
     file, given = chart_file(owner, chart, version, options), read_layers(values)
     for warning in (warning for layer in given for warning in warnings_of_dotted_keys(layer, file)):
         owner.warn(warning)
-    layers = [part for layer in given for part in with_tokens_apart(layer)]
+    write_only = write_only_part(given)
+    layers = [part for layer in given for part in with_tokens_apart(with_stand_ins(layer))]
     # The provider ignores reset_values when it takes a release over.
     if take_over and not any(layer and not is_token(layer) for layer in layers):
         layers.insert(0, restated_default(file.defaults))
-    unchecked = path_without_schemas(owner, file) if holds_token(layers) else file.path
-    return Release(file, unchecked, namespace, name, layers, options, take_over)
+    unchecked = path_without_schemas(owner, file) if holds_token(layers) or write_only else file.path
+    source = chart.url if isinstance(chart, RepositoryChart | OciChart) else chart.location
+    release = owner.release = Release(file, source, unchecked, namespace, name, layers, options, take_over, write_only)
+    return release

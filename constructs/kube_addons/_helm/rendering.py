@@ -73,7 +73,8 @@ def _as_the_release(owner: Owner, release: Release, *, at_plan: bool) -> dict[st
     for name in arguments.keys() & _SINGLE_VALUES if at_plan else ():
         items = arguments[name] if isinstance(arguments[name], list) else []
         arguments[name] = [item for item in items if not may_wait(owner.stack, item)]
-    if at_plan and release.unchecked_chart != release.chart.path and release.has_late_values(owner):
+    has_stand_ins = release.write_only or (at_plan and release.has_late_values(owner))
+    if release.unchecked_chart != release.chart.path and has_stand_ins:
         # The chart's schema would refuse a stand-in.
         arguments |= {"chart": release.unchecked_chart, "verify": False}
     return arguments

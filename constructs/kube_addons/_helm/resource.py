@@ -69,7 +69,7 @@ def _guard_creation(owner: Owner, release: Release, resource: ReleaseResource, h
 
     Nothing reads the username of a chart that is on disk. It lets the plan say what Helm would only say in the apply.
     """
-    override(resource, "upgrade_install", literal(release.take_over) | history.was_deployed)
+    override(resource, "upgrade_install", literal(release.take_over) | history.was_deployed | history.is_unread)
     override(resource, "lifecycle.ignore_changes", ["upgrade_install", "repository_username"])
     if release.take_over:
         return

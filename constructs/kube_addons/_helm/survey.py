@@ -16,7 +16,7 @@ from .values import Layer
 def tell_of_release(owner: Owner, chart: ChartFile, name: str, options: HelmOptions, layers: Sequence[Layer]) -> None:
     if (request := vendoring()) is None or chart.at_synth is None or not owner.enabled:
         return
-    values = [_without_tokens(layer.data) for layer in layers]
+    values = [without_tokens(layer.data) for layer in layers]
     # The synth's own copy is gone when the app has ended.
     copy = request.staging / "charts" / chart.at_synth.parent.name / chart.at_synth.name
     if chart.at_synth.is_file():
@@ -35,15 +35,15 @@ def tell_of_release(owner: Owner, chart: ChartFile, name: str, options: HelmOpti
     tell(owner, "releases", facts)
 
 
-def _without_tokens(value: object) -> object:
+def without_tokens(value: object) -> object:
     """A token in a text becomes a stand-in. Any other is left out, so that the chart's default holds."""
     if isinstance(value, str):
         return with_stand_ins(value)
     if is_token(value):
         return None
     if isinstance(value, Mapping):
-        return {_without_tokens(key): _without_tokens(item) for key, item in value.items() if _is_kept(item)}
-    return [_without_tokens(item) for item in value if _is_kept(item)] if isinstance(value, list | tuple) else value
+        return {without_tokens(key): without_tokens(item) for key, item in value.items() if _is_kept(item)}
+    return [without_tokens(item) for item in value if _is_kept(item)] if isinstance(value, list | tuple) else value
 
 
 def _is_kept(value: object) -> bool:

@@ -85,6 +85,16 @@ def nested(values: Mapping[str, object]) -> dict[str, Any]:
     return layer
 
 
+def value_at(layers: Sequence[object], path: str | None) -> Any:
+    """What the last layer that sets the dotted path has there, or None."""
+    for found in reversed(layers) if path else ():
+        for key in str(path).split("."):
+            found = found.get(key) if isinstance(found, Mapping) else None
+        if found is not None:
+            return found
+    return None
+
+
 @dataclass(frozen=True)
 class Layer(Template):
     """The YAML of one layer."""

@@ -1,8 +1,9 @@
 """CPU and memory of a container."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Annotated
+from typing import Annotated, Literal
 
 from .._options.errors import ConfigError
 from .._options.mappings import merged, present
@@ -28,8 +29,14 @@ class Resources:
     memory_limit: Quantity | None = None
 
 
-def requirements(resources: Resources, defaults: Requirements) -> Requirements:
+AnyResources = Resources | Mapping[Literal["requests", "limits"], Mapping[str, str | int]]
+"""A dict is as Kubernetes has it."""
+
+
+def requirements(resources: AnyResources, defaults: Requirements) -> Requirements:
     """The ``resources`` field of a container."""
+    if not isinstance(resources, Resources):
+        return merged(defaults, {str(name): values for name, values in resources.items()})
     given = {
         "requests": present(cpu=resources.cpu_request, memory=resources.memory_request),
         "limits": present(cpu=resources.cpu_limit, memory=resources.memory_limit),

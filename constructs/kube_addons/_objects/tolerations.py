@@ -1,5 +1,6 @@
 """The taints that a Pod tolerates."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -27,7 +28,13 @@ class Toleration:
             checks.one_of("the effect of one with seconds", self.effect, ("NoExecute",))
 
 
-def toleration_object(toleration: Toleration) -> dict[str, Any]:
+AnyToleration = Toleration | Mapping[Literal["key", "operator", "value", "effect", "tolerationSeconds"], Any]
+"""A dict is as Kubernetes has it."""
+
+
+def toleration_object(toleration: AnyToleration) -> dict[str, Any]:
+    if not isinstance(toleration, Toleration):
+        return {str(name): value for name, value in toleration.items()}
     operator = "Exists" if toleration.value is None else "Equal"
     return present(
         key=toleration.key,

@@ -10,6 +10,9 @@ from .identity import SECRET_KEY, object_key
 from .objects import Object, make, secret_data
 from .yaml.writer import Computed
 
+WRITE_ONLY_STAND_IN = "kube-addons-write-only-"
+"""With its revision, this takes the place of a WriteOnly in the values of a chart that Terraform keeps."""
+
 _HELM_LABEL = "app.kubernetes.io/managed-by"
 _NEEDED_KEYS = {
     "kubernetes.io/basic-auth": ("username", "password"),

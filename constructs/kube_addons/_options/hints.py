@@ -21,12 +21,17 @@ def checked(function: Callable[Arguments, Result]) -> Callable[Arguments, Result
     signature = inspect.signature(function)
     each_of_many = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
     single = {name for name, item in signature.parameters.items() if item.kind not in each_of_many}
+    keywords = [item for item in signature.parameters.values() if item.kind is item.KEYWORD_ONLY]
+    required = [item.name for item in keywords if item.default is item.empty]
+    takes_any = len(single) < len(signature.parameters)
 
     @wraps(function)
     def checking(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
-        # A wrong name is left to the call, whose error says it best.
         given, hints = dict(zip(signature.parameters, args, strict=False)) | kwargs, hints_of(function)
         try:
+            # A misspelled name is likelier than a missing one, and Python's own error says that.
+            if (takes_any or given.keys() <= single) and (missing := [name for name in required if name not in given]):
+                raise ConfigError(f"{missing[0]} is missing; pass {missing[0]}=.")
             for name in (name for name in given if name in single and name in hints):
                 check(name, given[name], hints[name])
         except ConfigError as error:

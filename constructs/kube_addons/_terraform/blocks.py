@@ -9,6 +9,7 @@ from kube_addons_providers.builtin import TerraformData
 from kube_addons_providers.elements import (
     Element,
     Group,
+    LateBlocks,
     LooseBlocks,
     Ordered,
     SmallDataSource,
@@ -162,6 +163,11 @@ class Blocks:
     ) -> Expr:
         return self._local(id, value)
 
+    def late_local(self, id: str, value: Callable[[], object]) -> Expr:
+        """A local whose value can only be told at synth."""
+        LateBlocks(self.construct, id, lambda: {"locals": {self.name_of(id): value()}})
+        return variable("local").attr(self.name_of(id))
+
     def _local(self, id: str, value: object) -> Expr:
         self._blocks.locals[self.name_of(id)] = value
         return variable("local").attr(self.name_of(id))
@@ -211,7 +217,10 @@ class Blocks:
     def forget(self, resource_type: str, id: str) -> None:
         """Have Terraform let go of a resource that an earlier setting made, and not destroy it."""
         self.forgotten[id] = resource_type
-        self._blocks.removed.append(removed_block(f"{resource_type}.{self.resource_name(id)}"))
+        self.forget_address(f"{resource_type}.{self.resource_name(id)}")
+
+    def forget_address(self, address: str) -> None:
+        self._blocks.removed.append(removed_block(address))
 
     def adopt(
         self, resource: Element, id: Value, provider: TerraformProvider | None, *, for_each: Expr | None = None

@@ -1,5 +1,7 @@
 """What a ``depends_on`` may name: a resource, or any construct, which stands for all that is in it."""
 
+import json
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -7,7 +9,7 @@ from typing import Annotated, cast
 from weakref import WeakKeyDictionary
 
 from kube_addons_providers.elements import Element, Group, Ordered, address
-from kube_addons_providers.framework import Construct, ITerraformDependable, TerraformModule
+from kube_addons_providers.framework import Construct, ITerraformDependable, TerraformModule, TerraformStack
 
 from .._options import checks
 from .._options.errors import ConfigError
@@ -58,7 +60,28 @@ def _addresses(construct: Construct) -> Iterator[str]:
     for item in construct.node.find_all():
         if item in ends:
             yield from ends[item].barrier.addresses()
-        elif isinstance(item, TerraformModule):
-            yield f"module.{item.friendly_unique_id}"
-        elif isinstance(item, Element) and not isinstance(item, Ordered):
-            yield address(item)
+        elif isinstance(item, Element | TerraformModule) and not isinstance(item, Ordered):
+            yield _address(item)
+
+
+def read_by_users_blocks(stack: TerraformStack, depends_on: DependsOn) -> list[str]:
+    """The JSON of each block of the user's that ``depends_on`` leads to, at any remove. Call it at synth."""
+    named = [item for item in depends_on if isinstance(item, Construct) and item not in ends]
+    waiting = [block for item in named for block in _users_blocks(item)]
+    others = {block: _address(block) for block in _users_blocks(stack) if block not in waiting} if waiting else {}
+    texts = []
+    for block in waiting:
+        texts.append(text := json.dumps(resolved(stack, block.to_terraform())))
+        for other in [other for other, name in others.items() if re.search(rf"{re.escape(name)}(?![-\w])", text)]:
+            waiting.append(other)
+            del others[other]
+    return texts
+
+
+def _users_blocks(construct: Construct) -> list[Element | TerraformModule]:
+    found = (item for item in construct.node.find_all() if isinstance(item, Element | TerraformModule))
+    return [item for item in found if not isinstance(item, Ordered)]
+
+
+def _address(block: Element | TerraformModule) -> str:
+    return f"module.{block.friendly_unique_id}" if isinstance(block, TerraformModule) else address(block)

@@ -1,7 +1,7 @@
 """The Calico add-on."""
 
-from collections.abc import Sequence
-from typing import cast
+from collections.abc import Mapping, Sequence
+from typing import Any, cast
 
 from kube_addons_providers.framework import Construct
 
@@ -9,7 +9,7 @@ from ..._apply.pod_security import enforcing
 from ..._apply.sources import managed_objects, own_namespace
 from ..._apply.upstream import full_version
 from ..._apply.waits import await_report, has_condition
-from ..._base.addon import Addon
+from ..._base.addon import Addon, Objects
 from ..._cluster.cluster import Cluster
 from ..._helm.chart import HelmChart, LocalChart
 from ..._helm.install import Install, install
@@ -21,7 +21,7 @@ from ..._objects.removal import RemovalPolicy
 from ..._objects.selection import Selection
 from ..._objects.source import ManifestSource
 from ..._options.hints import checked
-from ..._options.kinds import DnsLabel, DnsName, Registry, Wait
+from ..._options.kinds import DnsLabel, DnsName, Labels, Registry, Wait
 from ..._terraform.dependencies import DependsOn
 from ..._upgrade.moved_from import MovedFrom
 from .networks import check_network, check_pool_names
@@ -62,7 +62,7 @@ class Calico(Addon):
         crd_switch: str | Sequence[str] = (),
         kubernetes_provider: KubernetesProvider | None = None,
         cni: Cni | None = None,
-        ip_pools: Sequence[IpPool] = (),
+        ip_pools: Sequence[IpPool | Mapping[str, Any]] = (),
         retired_ip_pools: Sequence[str] = (),
         registry: Registry | None = None,
         values: Values | None = None,
@@ -71,13 +71,22 @@ class Calico(Addon):
         helm: HelmOptions | None = None,
         wait_for_network: Wait = False,
         take_over: bool = False,
+        objects: Objects = (),
+        namespace_labels: Labels | None = None,
         depends_on: DependsOn = (),
         removal: RemovalPolicy = RemovalPolicy.RETAIN,
         enabled: bool = True,
         moved_from: MovedFrom = (),
     ) -> None:
         super().__init__(
-            scope, id, cluster=cluster, depends_on=depends_on, removal=removal, enabled=enabled, moved_from=moved_from
+            scope,
+            id,
+            cluster=cluster,
+            namespace_labels=namespace_labels,
+            depends_on=depends_on,
+            removal=removal,
+            enabled=enabled,
+            moved_from=moved_from,
         )
         self.namespace = namespace
         self.claim("Calico")
@@ -104,10 +113,11 @@ class Calico(Addon):
             own = cast(list[ValuesLayer], read_layers(values))
             release = release_of(owner, chart, namespace, chart_version, release_name, [typed, *own], helm, take_over)
             layers = [as_yaml(layer, owner.hold) for layer in (typed, *own)]
-            check_pool_names(version, ip_pools)
-            check_network(kubernetes_provider, cni, ip_pools, raw_values=layers[1:])
+            typed_pools = [pool for pool in ip_pools if isinstance(pool, IpPool)]
+            check_pool_names(version, typed_pools)
+            check_network(kubernetes_provider, cni, typed_pools, raw_values=layers[1:])
             source, only_crds = crds or ManifestSource.url(crds_url(version)), Selection(only_crds=True)
-            objects = [
+            needs = [
                 *own_namespace(owner, namespace_object(namespace, labels), create=create_namespace),
                 *managed_objects(
                     owner, "calico_crds", source, only_crds, manage=manage_crds, options=("manage_crds", "crds")
@@ -115,7 +125,7 @@ class Calico(Addon):
                 *(_policies(namespace) if network_policy else []),
             ]
             options = Install(
-                needs=objects,
+                needs=needs,
                 crd_switch=crd_switch,
                 manage_crds=manage_crds,
                 # The operator then upgrades them, but the chart's Installation needs its CRD first.
@@ -127,6 +137,7 @@ class Calico(Addon):
             await_report(
                 owner, "wait_for_network", wait_for_network, report, [has_condition("Available")], [self.release]
             )
+        self.add_objects(objects, namespace=namespace)
 
 
 def _policies(namespace: str) -> list[dict[str, object]]:

@@ -1,7 +1,7 @@
 """The typed part of the tigera-operator chart's values."""
 
 import ipaddress
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any, Literal
@@ -45,7 +45,7 @@ def typed_values(
     *,
     kubernetes_provider: str | None,
     cni: str | None,
-    ip_pools: Sequence[IpPool],
+    ip_pools: Sequence[IpPool | Mapping[str, Any]],
     registry: str | None,
     manage_crds: bool,
 ) -> dict[str, Any]:
@@ -73,11 +73,12 @@ def _under(registry: str, path: str) -> str | Computed:
     return f"{registry.rstrip('/')}/{path}"
 
 
-def _pools(ip_pools: Sequence[IpPool]) -> list[dict[str, Any]]:
-    for first, second in combinations(filter(None, map(_network, ip_pools)), 2):
+def _pools(ip_pools: Sequence[IpPool | Mapping[str, Any]]) -> list[Mapping[str, Any]]:
+    typed = [pool for pool in ip_pools if isinstance(pool, IpPool)]
+    for first, second in combinations(filter(None, map(_network, typed)), 2):
         if first.version == second.version and first.overlaps(second):
             raise ConfigError(f"the IP pools {first} and {second} overlap; use ranges that are apart.")
-    return list(map(_pool_values, ip_pools))
+    return [_pool_values(pool) if isinstance(pool, IpPool) else pool for pool in ip_pools]
 
 
 def _pool_values(pool: IpPool) -> dict[str, Any]:

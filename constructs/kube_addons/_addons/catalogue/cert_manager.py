@@ -6,7 +6,7 @@ from typing import Annotated, Any, Unpack, cast
 
 from constructs import Construct
 
-from kube_addons import ChartAddon, ChartOptions, CloudIdentity, ConfigError, GatewayApi, HelmChart, checked
+from kube_addons import ChartAddon, ChartOptions, ConfigError, GatewayApi, HelmChart, checked
 
 Name = Annotated[str, r"[a-z0-9](?:[-a-z0-9.]*[a-z0-9])?", "lower-case letters, digits, inner hyphens and dots"]
 
@@ -14,6 +14,13 @@ _LETS_ENCRYPT = "https://acme-v02.api.letsencrypt.org/directory"
 
 
 class ClusterIssuer:
+    """A source of certificates for every namespace, for ``CertManager(issuers=...)``.
+
+    Example::
+
+        ClusterIssuer.acme("lets-encrypt", email="platform@example.com", ingress_class="traefik")
+    """
+
     @staticmethod
     def acme(
         name: str,
@@ -22,18 +29,30 @@ class ClusterIssuer:
         server: str = _LETS_ENCRYPT,
         ingress_class: str | None = None,
         gateway: str | None = None,
+        route53_zone: str | None = None,
         dns01: Mapping[str, Any] | None = None,
     ) -> "ClusterIssuer":
-        """With one solver: HTTP-01 by an ingress class or a Gateway's ``namespace/name``, or cert-manager's DNS-01."""
-        return _Acme(name, email, server, ingress_class, gateway, dns01)
+        """An ACME account. Give it one way to prove that a name is yours.
+
+        Args:
+            name: The issuer's name.
+            email: The account's contact address.
+            server: The ACME directory, which is Let's Encrypt's by default.
+            ingress_class: Answer HTTP challenges through an Ingress of this class.
+            gateway: Answer HTTP challenges through the Gateway ``namespace/name``.
+            route53_zone: Answer DNS challenges in the Route 53 zone with this id.
+            dns01: Answer DNS challenges with this solver, in cert-manager's own words.
+        """
+        return _Acme(name, email, server, ingress_class, gateway, route53_zone, dns01)
 
     @staticmethod
     def self_signed(name: str) -> "ClusterIssuer":
+        """An issuer whose certificates sign themselves."""
         return _Issuer(name)
 
     @staticmethod
     def ca(name: str, *, secret_name: str) -> "ClusterIssuer":
-        """Signs with the ``tls.crt`` and ``tls.key`` of a Secret in cert-manager's namespace."""
+        """An issuer that signs with the ``tls.crt`` and ``tls.key`` of a Secret in cert-manager's namespace."""
         return _Ca(name, secret_name)
 
 
@@ -59,6 +78,7 @@ class _Acme(_Issuer):
     server: Annotated[str, r"https://\S+", "the HTTPS address of an ACME directory"]
     ingress_class: Name | None
     gateway: Annotated[str, r"[-a-z0-9]+/[-a-z0-9.]+", "'namespace/name'"] | None
+    route53_zone: Annotated[str, r"Z[A-Z0-9]+", "a hosted zone's id such as 'Z0123456789ABC'"] | None
     dns01: Mapping[str, Any] | None
 
     def spec(self) -> dict[str, Any]:
@@ -71,16 +91,26 @@ class _Acme(_Issuer):
         by_option: list[tuple[object, dict[str, Any]]] = [
             (self.ingress_class, {"http01": {"ingress": {"ingressClassName": self.ingress_class}}}),
             (self.gateway, {"http01": {"gatewayHTTPRoute": route}}),
+            (self.route53_zone, {"dns01": {"route53": {"hostedZoneID": self.route53_zone}}}),
             (self.dns01, {"dns01": self.dns01}),
         ]
         return [solver for option, solver in by_option if option]
 
 
 class CertManager(ChartAddon):
-    """See docs/catalogue.md.
+    """Installs cert-manager, which gets and renews TLS certificates, and its cluster issuers.
+
+    Example::
+
+        issuer = ClusterIssuer.acme("lets-encrypt", email="platform@example.com", ingress_class="traefik")
+        CertManager(stack, "certificates", cluster=cluster, issuers=[issuer])
+
+    With ``identity=CloudIdentity.pod_identity()`` it may change the Route 53 zones that its issuers name.
 
     Args:
+        issuers: Each is a ``ClusterIssuer``, or a dict with the ``metadata`` and ``spec`` of one.
         gateway_api: Issue certificates for annotated Gateways. An issuer with a ``gateway`` turns it on too.
+        options: The ``ChartOptions``, such as ``cluster``, ``version`` and ``values``.
     """
 
     CHART = HelmChart.oci("oci://quay.io/jetstack/charts/cert-manager", mirror=True)
@@ -98,21 +128,40 @@ class CertManager(ChartAddon):
         scope: Construct,
         id: str,
         *,
-        issuers: Sequence[ClusterIssuer] = (),
+        issuers: Sequence[ClusterIssuer | Mapping[str, Any]] = (),
         gateway_api: bool = False,
-        identity: CloudIdentity | None = None,
         **options: Unpack[ChartOptions],
     ) -> None:
         super().__init__(scope, id, **options)
         self.claim("cert-manager")
-        acme = [issuer for issuer in issuers if isinstance(issuer, _Acme)]
-        for issuer in acme:
-            if len(issuer.solvers()) != 1:
-                raise ConfigError(f"{self.node.path}: give {issuer.name} one of ingress_class, gateway and dns01.")
+        for issuer in issuers:
+            if isinstance(issuer, _Acme) and len(issuer.solvers()) != 1:
+                raise ConfigError(
+                    f"{self.node.path}: give {issuer.name} one of ingress_class, gateway, route53_zone and dns01."
+                )
+        objects = list(map(_issuer_object, issuers))
+        solvers = [solver for item in objects for solver in item.get("spec", {}).get("acme", {}).get("solvers", ())]
         # With this on, the controller exits unless it finds the CRDs as it starts.
-        if gateway_api := gateway_api or any(issuer.gateway for issuer in acme):
+        if gateway_api := gateway_api or any("gatewayHTTPRoute" in solver.get("http01", {}) for solver in solvers):
             self.require(GatewayApi, "gateway_api, or an issuer's gateway,")
-        self.install({"config.gatewayAPI.enabled": gateway_api or None}, identity=identity)
-        head = {"apiVersion": "cert-manager.io/v1", "kind": "ClusterIssuer"}
-        each = cast(Sequence[_Issuer], issuers)
-        self.add_objects([{**head, "metadata": {"name": issuer.name}, "spec": issuer.spec()} for issuer in each])
+        policy = self._policy(solvers) if self.makes_role else None
+        self.install({"config.gatewayAPI.enabled": gateway_api or None}, aws_policy=policy, objects=objects)
+
+    def _policy(self, solvers: Sequence[Mapping[str, Any]]) -> dict[str, object]:
+        eks = self.require_eks("CloudIdentity.pod_identity")
+        zones = [
+            solver["dns01"]["route53"].get("hostedZoneID") for solver in solvers if "route53" in solver.get("dns01", {})
+        ]
+        if not (zones and all(zones)):
+            raise ConfigError(
+                f"{self.node.path}: its role is for the zones that you name; give route53_zone to each issuer "
+                "that uses Route 53."
+            )
+        arns = [eks.arn("route53", f"hostedzone/{zone}", region="") for zone in dict.fromkeys(zones)]
+        return {"attach_cert_manager_policy": True, "cert_manager_hosted_zone_arns": arns}
+
+
+def _issuer_object(issuer: ClusterIssuer | Mapping[str, Any]) -> dict[str, Any]:
+    if isinstance(issuer, _Issuer):
+        issuer = {"metadata": {"name": issuer.name}, "spec": issuer.spec()}
+    return {"apiVersion": "cert-manager.io/v1", "kind": "ClusterIssuer", **cast(Mapping[str, Any], issuer)}

@@ -13,10 +13,20 @@ _RELEASES = "https://github.com/kubernetes-sigs/gateway-api/releases/download"
 
 
 class GatewayApi(Addon):
-    """A release's CRDs, and its policy against unsafe upgrades. See docs/catalogue.md.
+    """Installs the CRDs of the Gateway API, and its policy against unsafe upgrades.
+
+    Example::
+
+        GatewayApi(stack, "gateway-api", cluster=cluster)
+        Traefik(stack, "ingress", cluster=cluster, gateway=Gateway())
+
+    It also takes ``cluster``, ``depends_on``, ``removal``, ``enabled`` and ``moved_from``, as every ``Addon`` does.
 
     Args:
+        version: The release of the Gateway API.
+        channel: The ``experimental`` channel has further kinds and versions.
         source: A copy of the release's file, in place of the download.
+        objects: Further objects, such as a GatewayClass, which are applied after the CRDs.
     """
 
     VERSION = "v1.6.1"
@@ -31,6 +41,7 @@ class GatewayApi(Addon):
         version: Annotated[str, r"v\d+\.\d+\.\d+(?:-[\w.]+)?", "a release such as 'v1.2.3'"] = VERSION,
         channel: Channel = "standard",
         source: ManifestSource | None = None,
+        objects: Sequence[Mapping[str, Any]] = (),
         depends_on: Sequence[Any] = (),
         removal: RemovalPolicy = RemovalPolicy.RETAIN,
         enabled: bool = True,
@@ -39,6 +50,8 @@ class GatewayApi(Addon):
         super().__init__(
             scope, id, cluster=cluster, depends_on=depends_on, removal=removal, enabled=enabled, moved_from=moved_from
         )
+        self.channel = channel
         self.claim("The Gateway API")
         download = ManifestSource.url(f"{_RELEASES}/{version}/{channel}-install.yaml")
         self.add_objects(download if source is None else source)
+        self.add_objects(objects)

@@ -8,10 +8,16 @@ from kube_addons import ChartAddon, ChartOptions, HelmChart, checked
 
 
 class MetricsServer(ChartAddon):
-    """See docs/catalogue.md.
+    """Installs metrics-server, which gives ``kubectl top`` and autoscalers the CPU and memory in use.
+
+    Example::
+
+        MetricsServer(stack, "metrics", cluster=cluster, replicas=2)
 
     Args:
-        kubelet_insecure_tls: For kubelets with self-signed certificates, as on kind and plain kubeadm.
+        replicas: There is one by default.
+        kubelet_insecure_tls: Accept kubelets with self-signed certificates, as on kind and plain kubeadm.
+        options: The ``ChartOptions``, such as ``cluster``, ``version`` and ``values``.
     """
 
     CHART = HelmChart.repository("https://kubernetes-sigs.github.io/metrics-server", "metrics-server")

@@ -7,7 +7,7 @@ from typing import Any
 from kube_addons_providers.framework import Construct
 
 from ..._apply.apply import apply
-from ..._base.addon import Addon
+from ..._base.addon import Addon, Objects
 from ..._cluster.cluster import Cluster
 from ..._git.auth import GitAuth, Method, NoSecret
 from ..._git.credentials import apply_secret, make_credentials
@@ -17,7 +17,7 @@ from ..._objects.source import ManifestSource
 from ..._options import checks
 from ..._options.errors import ConfigError
 from ..._options.hints import checked
-from ..._options.kinds import DnsLabel, DnsName, GitRef
+from ..._options.kinds import DnsLabel, DnsName, GitRef, Labels
 from ..._options.mappings import present
 from ..._terraform.dependencies import DependsOn
 from ..._upgrade.moved_from import MovedFrom
@@ -68,13 +68,22 @@ class ConfigManagement(Addon):
         install_operator: bool = True,
         wait: bool = True,
         ignore_fields: Sequence[str] = (),
+        objects: Objects = (),
+        namespace_labels: Labels | None = None,
         depends_on: DependsOn = (),
         removal: RemovalPolicy = RemovalPolicy.RETAIN,
         enabled: bool = True,
         moved_from: MovedFrom = (),
     ) -> None:
         super().__init__(
-            scope, id, cluster=cluster, depends_on=depends_on, removal=removal, enabled=enabled, moved_from=moved_from
+            scope,
+            id,
+            cluster=cluster,
+            namespace_labels=namespace_labels,
+            depends_on=depends_on,
+            removal=removal,
+            enabled=enabled,
+            moved_from=moved_from,
         )
         with self._build() as owner:
             owner.name_after("ConfigManagement")
@@ -112,6 +121,7 @@ class ConfigManagement(Addon):
                 spec=shared.with_extra_fields(typed, spec),
             )
             apply(owner, "sync", [resource], after=secret)
+        self.add_objects(objects, namespace=shared.NAMESPACE)
 
 
 def _policy_controller_spec(controller: PolicyController) -> dict[str, bool]:

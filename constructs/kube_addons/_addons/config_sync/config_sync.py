@@ -9,7 +9,7 @@ from ..._apply.apply import apply
 from ..._apply.rollout import OBSERVED
 from ..._apply.upstream import full_version
 from ..._apply.waits import await_report
-from ..._base.addon import Addon
+from ..._base.addon import Addon, Objects
 from ..._cluster.cluster import Cluster
 from ..._git.auth import Credentials, GitAuth, Method, checked_auth
 from ..._git.credentials import apply_secret, make_credentials
@@ -19,7 +19,7 @@ from ..._objects.removal import RemovalPolicy
 from ..._objects.source import ManifestSource
 from ..._options.errors import ConfigError
 from ..._options.hints import checked
-from ..._options.kinds import Duration, GitRef, Wait
+from ..._options.kinds import Duration, GitRef, Labels, Wait
 from ..._options.mappings import present
 from ..._options.write_only import SecretValue
 from ..._terraform.dependencies import DependsOn
@@ -83,13 +83,22 @@ class ConfigSync(Addon):
         wait_for_sync: Wait = False,
         ignore_fields: Sequence[str] = (),
         take_over: bool = False,
+        objects: Objects = (),
+        namespace_labels: Labels | None = None,
         depends_on: DependsOn = (),
         removal: RemovalPolicy = RemovalPolicy.RETAIN,
         enabled: bool = True,
         moved_from: MovedFrom = (),
     ) -> None:
         super().__init__(
-            scope, id, cluster=cluster, depends_on=depends_on, removal=removal, enabled=enabled, moved_from=moved_from
+            scope,
+            id,
+            cluster=cluster,
+            namespace_labels=namespace_labels,
+            depends_on=depends_on,
+            removal=removal,
+            enabled=enabled,
+            moved_from=moved_from,
         )
         with self._build() as owner:
             name = owner.known("name", name, Name)
@@ -99,9 +108,12 @@ class ConfigSync(Addon):
             if repository is None and git_only:
                 raise ConfigError(f"{next(iter(git_only))} needs a repository; pass repository= or drop it.")
             release = ManifestSource.url(f"{_RELEASES}/{full_version(owner, version)}/config-sync-manifest.yaml")
-            installed = shared.install_operator(
+            shared.install_operator(
                 owner, operator, release, install=install_operator, wait=wait, ignore_fields=ignore_fields
             )
+        # The RootSync may name one of these, such as a Secret with a certificate.
+        self.add_objects(objects, namespace=shared.NAMESPACE)
+        with self._build() as owner:
             if repository is not None:
                 auth = shared.git_auth(repository, auth)
                 kind, secret_data = "git", shared.git_secret
@@ -145,7 +157,7 @@ class ConfigSync(Addon):
             )
             guards = guard_root(owner, root, take_over=take_over)
             made = secret_object(f"{name}-creds", shared.NAMESPACE, data)
-            secret = apply_secret(owner, auth, made, after=[*installed, *guards])
+            secret = apply_secret(owner, auth, made, after=[*self._made, *guards])
             applied = apply(owner, "sync", [annotated(root, _ORPHAN)], after=secret)
             await_report(owner, "wait_for_sync", wait_for_sync, root, [_HAS_SYNCED, *OBSERVED], applied)
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from ..._apply.apply import apply
 from ..._apply.owner import Owner
-from ..._apply.sources import managed_objects
+from ..._apply.sources import managed_objects, with_namespace_labels
 from ..._git.auth import Auth, Credentials, GitAuth, Method, check_auth_fits_url, checked_auth, default_auth
 from ..._git.url import normalize_git_url
 from ..._objects.source import ManifestSource
@@ -70,7 +70,9 @@ def install_operator(
 ) -> Dependencies:
     options = ("install_operator", "operator")
     objects = managed_objects(owner, "config_sync_operator", source or default, manage=install, options=options)
-    return apply(owner, "install", objects, wait=wait, ignore_fields=ignore_fields)
+    return apply(
+        owner, "install", with_namespace_labels(owner, NAMESPACE, objects), wait=wait, ignore_fields=ignore_fields
+    )
 
 
 def with_extra_fields(spec: Mapping[str, Any], extra: Mapping[str, Any] | None) -> dict[str, Any]:

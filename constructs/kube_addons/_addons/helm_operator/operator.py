@@ -9,14 +9,14 @@ from ..._apply.apply import apply
 from ..._apply.owner import Owner
 from ..._apply.sources import managed_objects, own_namespace
 from ..._apply.upstream import full_version
-from ..._base.addon import Addon
+from ..._base.addon import Addon, Objects
 from ..._cluster.cluster import Cluster
 from ..._git.auth import GitAuth, Method, NoSecret, checked_auth
 from ..._git.credentials import make_credentials
 from ..._objects.identity import object_key
 from ..._objects.objects import Object, make, namespace_object, secret_data
 from ..._objects.removal import RemovalPolicy
-from ..._objects.resources import Resources, requirements
+from ..._objects.resources import AnyResources, Resources, requirements
 from ..._objects.selection import Selection
 from ..._objects.source import ManifestSource
 from ..._options import checks
@@ -72,20 +72,29 @@ class HelmOperator(Addon):
         registry: Registry = "docker.io/fluxcd",
         replicas: int = 1,
         args: Sequence[AnyText] = _DEFAULT_ARGS,
-        resources: Resources | None = None,
+        resources: AnyResources | None = None,
         labels: Labels | None = None,
         auth: GitAuth | None = None,
         manage_crds: bool = True,
         crds: ManifestSource | None = None,
         wait: bool = True,
         adopt: bool = False,
+        objects: Objects = (),
+        namespace_labels: Labels | None = None,
         depends_on: DependsOn = (),
         removal: RemovalPolicy = RemovalPolicy.RETAIN,
         enabled: bool = True,
         moved_from: MovedFrom = (),
     ) -> None:
         super().__init__(
-            scope, id, cluster=cluster, depends_on=depends_on, removal=removal, enabled=enabled, moved_from=moved_from
+            scope,
+            id,
+            cluster=cluster,
+            namespace_labels=namespace_labels,
+            depends_on=depends_on,
+            removal=removal,
+            enabled=enabled,
+            moved_from=moved_from,
         )
         self.namespace = namespace
         with self._build() as owner:
@@ -120,8 +129,9 @@ class HelmOperator(Addon):
                 resources=requirements(resources, {"requests": {"cpu": "50m", "memory": "64Mi"}}),
                 secret=secret_name,
             )
-            objects = [*access_and_service(name, namespace, labels), *secrets, operator]
-            apply(owner, "operator", objects, after=apply(owner, "install", lasting), wait=wait)
+            own = [*access_and_service(name, namespace, labels), *secrets, operator]
+            apply(owner, "operator", own, after=apply(owner, "install", lasting), wait=wait)
+        self.add_objects(objects, namespace=namespace)
 
     def _secret(
         self, owner: Owner, operator: str, namespace: str, labels: Mapping[str, str], auth: GitAuth | None

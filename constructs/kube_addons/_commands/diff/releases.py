@@ -7,10 +7,11 @@ from typing import Any
 
 from ..._objects.hand_over import MANAGED_BY
 from ..._objects.inventory import ATTEMPT, REPAIR, RESULT
+from ..._objects.withheld import WRITE_ONLY_STAND_IN
 from ..._options.mappings import merged
 from ..live.kubectl import ReadError
 from ..live.releases import LiveRelease, read_release
-from ..live.secrets import Secrets, layers_of, secrets_of
+from ..live.secrets import Secrets, layers_of, secrets_of, with_written
 from ..live.values import parsed
 from .clusters import Clusters
 from .fields import Secrecy, add_fields
@@ -72,7 +73,9 @@ class Releases:
         elif change.actions == ["no-op"]:
             entries += objects.drift(live.latest) if live else ()
         else:
-            rendering = render(change, live, kubectl, self._new_apis, clusters.scratch)
+            has_write_only = WRITE_ONLY_STAND_IN in str(change.after.get("values"))
+            last = _values(change, live)[1] if has_write_only else None
+            rendering = render(change, live, kubectl, self._new_apis, clusters.scratch, last)
             entries += objects.upgrade(rendering.objects)
             names = ", ".join(" ".join(split_key(key)) for key in rendering.with_generated)
             entries[0].notes += [f"the chart generates values anew in {names}"] * bool(names)
@@ -114,9 +117,7 @@ class Releases:
 
     def _add_values(self, entry: Entry, change: Change, live: LiveRelease | None, secrets: Secrets) -> None:
         """The live values count, since someone may have upgraded the release by hand."""
-        before, after = (
-            reduce(merged, (layer for layer, _ in layers_of(*side)), dict[str, Any]()) for side in _sides(change)
-        )
+        before, after = _values(change, live)
         if change.is_unknown("values"):
             entry.fields.append(Field("values", None, UNKNOWN))
         else:
@@ -144,6 +145,14 @@ class Releases:
             if key not in new or (is_uninstalled and action == "deleted"):
                 yield Entry(action, *split_key(key), [OF_THE_RELEASE, *["and made again"] * (key in new)])
         yield from (Entry("created", *split_key(key), [OF_THE_RELEASE]) for key in new if key not in old)
+
+
+def _values(change: Change, live: LiveRelease | None) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The merged values before and after the change."""
+    before, after = (
+        reduce(merged, (layer for layer, _ in layers_of(*side)), dict[str, Any]()) for side in _sides(change)
+    )
+    return before, with_written(after, before, live.base.values) if live else after
 
 
 def _pruned_and_made(inventory: Change) -> Iterator[Entry]:

@@ -2,7 +2,7 @@
 
 import shutil
 import subprocess
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import mkdtemp
@@ -29,9 +29,14 @@ class Rendering:
 
 
 def render(
-    change: Change, live: LiveRelease | None, kubectl: Kubectl, new_apis: Collection[str], scratch: Path
+    change: Change,
+    live: LiveRelease | None,
+    kubectl: Kubectl,
+    new_apis: Collection[str],
+    scratch: Path,
+    last_layer: Mapping[str, Any] | None,
 ) -> Rendering:
-    """It is a ReadError if that cannot be done."""
+    """It is a ReadError if that cannot be done. ``last_layer`` wins over the plan's values."""
     if not shutil.which("helm"):
         raise ReadError("helm is not on PATH.")
     if any(map(change.is_unknown, ("values", "chart", *_NOT_PASSED_ON))):
@@ -41,7 +46,7 @@ def render(
     after = change.after
     layers = [yaml.safe_dump(live.base.values)] if live and after.get("reuse_values") else []
     folder, files = Path(mkdtemp(dir=scratch)), []
-    for index, text in enumerate([*layers, *(after.get("values") or ())]):
+    for index, text in enumerate([*layers, *(after.get("values") or ()), yaml.safe_dump(last_layer or {})]):
         files.append(folder / f"{index}.yaml")
         files[-1].write_text(text or "", "utf-8")
     command = [

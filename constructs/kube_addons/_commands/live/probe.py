@@ -13,6 +13,7 @@ from ..._stacks.references import reached_from
 from ..._stacks.stack import CONFIGURATION_FILE, Stack
 from ..._stacks.terraform import Terraform
 
+_GKE_CLIENT = "google_client_config"
 _PROBE = "kube_addons_probe"
 _NOT_FOR_SIGNING_IN = ("github", "gitlab")
 
@@ -51,6 +52,7 @@ def probe(stack: Stack, terraform: Terraform, clusters: Collection[str], express
 
 
 def _with_probe(original: dict[str, Any], clusters: Collection[str], expressions: Mapping[str, Any]) -> dict[str, Any]:
+    original = _with_lasting_token(original)
     # Terraform refuses a target that leaves out a move.
     configuration = {
         key: copy.deepcopy(value) for key, value in original.items() if key not in ("moved", "removed", "import")
@@ -73,3 +75,12 @@ def _with_probe(original: dict[str, Any], clusters: Collection[str], expressions
                 **{key: variable[key] for key in variable.keys() - {"validation", "nullable"}},
             }
     return configuration
+
+
+def _with_lasting_token(configuration: dict[str, Any]) -> dict[str, Any]:
+    """A plan holds no ephemeral value, so GKE's token is read by the data source of the same name."""
+    text = json.dumps(configuration).replace(f"ephemeral.{_GKE_CLIENT}.", f"data.{_GKE_CLIENT}.")
+    changed: dict[str, Any] = json.loads(text)
+    if clients := changed.get("ephemeral", {}).pop(_GKE_CLIENT, None):
+        changed.setdefault("data", {}).setdefault(_GKE_CLIENT, {}).update(clients)
+    return changed

@@ -10,6 +10,7 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import quote, quote_plus
 
+from ..._objects.withheld import WRITE_ONLY_STAND_IN
 from .releases import LiveRelease
 from .values import is_marked, leaves_of, parsed
 
@@ -73,11 +74,27 @@ def secrets_of(resources: Sequence[tuple[Mapping[str, Any], Any]], live: LiveRel
     """``resources`` has the attributes and marks of a ``helm_release``, before or after a change."""
     layers = [layer for attributes, marks in resources for layer in layers_of(attributes, marks)]
     single = [item["value"] for attributes, _ in resources for item in attributes.get("set_sensitive") or ()]
+    write_only = {path for layer, _ in layers for path, value in leaves_of(layer) if _is_stand_in(value)}
+    foreign = [live.base.values, live.latest.values] if live else []
+    written = [value for values in foreign for path, value in leaves_of(values) if path in write_only]
     return Secrets(
-        [*(layer for layer, is_sensitive in layers if is_sensitive), single],
+        [*(layer for layer, is_sensitive in layers if is_sensitive), single, written],
         [layer for layer, is_sensitive in layers if not is_sensitive],
-        [live.base.values, live.latest.values] if live else [],
+        foreign,
     )
+
+
+def with_written(after: Any, before: Any, live: Any) -> Any:
+    """The values ``after`` a change, with the live value in place of each WriteOnly whose revision stays the same."""
+    if isinstance(after, dict) and isinstance(before, dict) and isinstance(live, dict):
+        return {key: with_written(item, before.get(key), live.get(key)) for key, item in after.items()}
+    if isinstance(after, list) and isinstance(before, list) and isinstance(live, list):
+        return [*map(with_written, after, before, live), *after[min(len(before), len(live)) :]]
+    return live if _is_stand_in(after) and after == before and live is not None else after
+
+
+def _is_stand_in(value: object) -> bool:
+    return isinstance(value, str) and value.startswith(WRITE_ONLY_STAND_IN)
 
 
 def hidden(value: Any) -> Hidden:

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field, replace
 
 from ..._apply.owner import Owner
-from ..._apply.sources import all_objects, leave_namespace, managed_objects, read_source
+from ..._apply.sources import all_objects, leave_namespace, managed_objects, read_source, with_namespace_labels
 from ..._objects.objects import Object
 from ..._objects.selection import Selection
 from ..._objects.source import ManifestSource
@@ -43,7 +43,8 @@ def components_of(
     crds = managed_objects(owner, "flux_crds", source, selection, manage=manage_crds, options=("manage_crds", "crds"))
     tags = releases.IMAGE_TAGS.get(version) or _released_tags(owner, install, source)
     built = build_objects(install, tags, standalone=standalone)
-    return Components([*crds, *(item for item in built if create_namespace or item["kind"] != "Namespace")], names)
+    own = [item for item in built if create_namespace or item["kind"] != "Namespace"]
+    return Components([*crds, *with_namespace_labels(owner, install.namespace, own)], names)
 
 
 def _from_manifests(owner: Owner, install: ManifestInstall, create_namespace: bool) -> Components:
@@ -53,6 +54,7 @@ def _from_manifests(owner: Owner, install: ManifestInstall, create_namespace: bo
         if namespace != install.namespace:
             raise ConfigError(f"the manifests are for the namespace {namespace!r}; pass namespace={namespace!r}.")
     names = [metadata["name"] for metadata in deployments] if given else None
+    given = with_namespace_labels(owner, install.namespace, given)
     return Components([*given, *network_policies(install, {})], names, _served_api(given))
 
 

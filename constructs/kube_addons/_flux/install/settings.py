@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
 from ..._objects.objects import DEFAULT_LABELS_PREFIX
-from ..._objects.resources import Resources
+from ..._objects.resources import AnyResources, Resources
 from ..._objects.source import ManifestSource
-from ..._objects.tolerations import Toleration
+from ..._objects.tolerations import AnyToleration
 from ..._options import checks
 from ..._options.kinds import AnyText, DnsLabel, DnsName, LabelKey, Labels, Registry
 from . import releases
@@ -27,11 +27,11 @@ _Environment = Annotated[Mapping[str, str], checks.keyed_by(r"[-._A-Za-z][-.\w]*
 class ControllerSettings:
     """Each adds to what Flux sets. All of it is committed to Git, so put no secret here."""
 
-    resources: Resources = field(default_factory=Resources)
+    resources: AnyResources = field(default_factory=Resources)
     args: Sequence[AnyText] = field(default=(), repr=False)
     env: _Environment = field(default_factory=dict, repr=False)
     node_selector: Labels = field(default_factory=dict)
-    tolerations: Sequence[Toleration] = ()
+    tolerations: Sequence[AnyToleration] = ()
     service_account_annotations: Annotated[Mapping[str, str], checks.annotations] = field(default_factory=dict)
     pod_labels: Labels = field(default_factory=dict)
 

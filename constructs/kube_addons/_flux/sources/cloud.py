@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal, cast
 
 from ..._git.auth import Auth, ExistingSecret, GitAuth, Method, NoSecret
-from ..._objects.cloud_identity import CloudIdentity, Identity
+from ..._objects.cloud_identity import CloudIdentity, Identity, PodIdentity
 from ..._objects.objects import Object
 from ..._options import checks
 from ..._options.errors import ConfigError
@@ -42,6 +42,8 @@ class CloudSource:
             raise ConfigError(f"auth is for Git; pass the credentials to the {place}.")
         refuse_options(f"the {place}", branch=sync.branch, recurse_submodules=sync.recurse_submodules)
         self._options, self._sync, self._keys = options, sync, keys
+        if isinstance(options.identity, PodIdentity):
+            raise ConfigError("Flux makes no Pod Identity association; make it yourself, and pass provider='aws'.")
         self.identity = cast(Identity | None, options.identity)
         self.provider = options.provider or (self.identity.cloud if self.identity else None)
         checks.known("provider", self.provider, "it says which credentials fit")

@@ -28,7 +28,7 @@ class Line:
 
     @property
     def done(self) -> Dependencies:
-        return [*self.owner.depends_on, *self.steps[-1:]]
+        return [*self.owner.depends_on, self.owner.implied, *self.steps[-1:]]
 
     def claim_creation(self) -> Template:
         """It gives the new repository's description, by which a deploy after a destroy knows it."""

@@ -8,7 +8,8 @@ from kube_addons_providers.arguments import Condition
 
 from ..._apply.owner import Owner
 from ..._objects.identity import BUILT_IN_GROUPS
-from ..._terraform.expressions import Expr, For, fn, let, literal, matches, only_when, string, variable
+from ..._objects.withheld import WRITE_ONLY_STAND_IN
+from ..._terraform.expressions import Expr, For, fn, let, literal, matches, only_when, string, unmarked, variable
 from ..._terraform.templates import condition
 from ..documents import bodies_in
 
@@ -59,4 +60,13 @@ def _wrong_fields() -> Expr:
             each(attribute(_OBJECT.attr("spec.ports"), "port"), _IS_TEXT, string("spec.ports[", _NAME, "].port")),
             each(literal([_OBJECT.attr("spec.replicas")]), _IS_TEXT, literal("spec.replicas")),
         ]
+    )
+
+
+def notes_hold_no_write_only(owner: Owner, rendering: Expr) -> Condition:
+    """The provider keeps a release's notes in the state."""
+    return condition(
+        ~fn.try_(fn.strcontains(unmarked(rendering.attr("notes")), WRITE_ONLY_STAND_IN), False),
+        f"The chart of {owner.inner_path} prints a WriteOnly value in its notes, which Terraform keeps in the state. ",
+        "Put the value in a Secret in objects=, and have the chart's values name that.",
     )

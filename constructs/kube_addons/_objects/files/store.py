@@ -12,6 +12,7 @@ from ..._options.errors import ConfigError, located
 from .cache import add_to_cache, cached, files_folder
 from .lock import COMMAND, LOCK_FILE, Upstream, problem_with, read_lock, sha256_of, write_lock, write_whole
 from .vendoring import PROGRESS
+from .versions import read_versions, write_versions
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,17 @@ class Store:
         with suppress(ConfigError):
             return self.read(wanted) if wanted.upstream in self._locked else None
         return None
+
+    def default_version(self, url: str, newest: str) -> str:
+        """The version of a chart for which the app names none. ``newest`` is this library's default."""
+        if url not in read_versions(self._folder):
+            # A project that cannot be written to has vendored its charts, so another version would stop its synth.
+            with suppress(OSError), FileLock(files_folder() / "writing"):
+                write_versions(self._folder, {url: newest, **read_versions(self._folder)})
+        return self._kept_version(url, newest)
+
+    def _kept_version(self, url: str, newest: str) -> str:
+        return read_versions(self._folder).get(url, newest)
 
     def _at_hand(self, wanted: Wanted) -> bytes | None:
         upstream = wanted.upstream
@@ -89,6 +101,9 @@ class SandboxStore(Store):
             return self._at_hand(wanted) or wanted.download()
         return None
 
+    def default_version(self, url: str, newest: str) -> str:
+        return self._kept_version(url, newest)
+
 
 class VendoringStore(Store):
     """Gathers each file in ``staging``, and leaves the project to the command."""
@@ -110,12 +125,18 @@ class VendoringStore(Store):
             write_whole(file, content or self._download(wanted, locked))
         return file.read_bytes()
 
+    def default_version(self, url: str, newest: str) -> str:
+        return newest if self._update else self._kept_version(url, newest)
+
 
 class CheckingStore(Store):
     """Downloads nothing. The app goes on without a file that is not vendored, so that the command can list them all."""
 
     def read(self, wanted: Wanted) -> bytes | None:
         return None if problem_with(self._folder, self._locked, wanted.upstream) else self._at_hand(wanted)
+
+    def default_version(self, url: str, newest: str) -> str:
+        return self._kept_version(url, newest)
 
 
 def _check_unchanged(upstream: Upstream, content: bytes, locked: str | None) -> None:

@@ -105,7 +105,8 @@ class _Writer:
             self._string(value, path)
         elif isinstance(value.text if isinstance(value, Computed) else value, WriteOnly):
             raise ConfigError(
-                f"{_name(path)} is a WriteOnly, which only a value of a Secret that Terraform applies can be."
+                f"{_name(path)} is a WriteOnly, which only a value of a Secret that Terraform applies, or of a "
+                "chart, can be."
             )
         elif isinstance(value, Computed | Expr) or is_token(value):
             self.slots.append(value)

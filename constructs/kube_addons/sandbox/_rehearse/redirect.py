@@ -54,6 +54,8 @@ def disconnected(stack: Stack, stubs: Stubs) -> dict[str, Any]:
     configuration = copy.deepcopy(stack.configuration)
     # An import names an object of the real cluster or account.
     configuration.pop("import", None)
+    # Only the providers, whose settings are replaced, read GKE's token.
+    configuration.get("ephemeral", {}).pop("google_client_config", None)
     if isinstance(checks := configuration.get("check"), dict):
         configuration["check"] = {name: body for name, body in checks.items() if not _only_warns(body)}
     configuration["provider"] = {}

@@ -1,0 +1,54 @@
+"""Terraform modules of AWS resources that belong to an add-on."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from kube_addons_providers.elements import Group
+from kube_addons_providers.framework import TerraformHclModule
+from kube_addons_providers.values import to_json
+
+from .._apply.owner import Owner
+from .._cluster.eks import EksCluster
+from .._objects.removal import RemovalPolicy
+from .._options.errors import ConfigError
+from .._options.mappings import present
+from .._options.tokens import is_token
+from .._terraform.templates import template
+
+
+def eks_of(owner: Owner, option: str) -> EksCluster:
+    if owner.cluster.eks is None:
+        raise ConfigError(f"{option} needs the name and region of an EKS cluster; make it with Cluster.from_eks.")
+    return owner.cluster.eks
+
+
+def declare_module(
+    owner: Owner, name: str, source: str, version: str, inputs: Mapping[str, Any], retain: Sequence[str]
+) -> TerraformHclModule:
+    """The module's address comes from the cluster and ``name``, so a renamed add-on keeps its resources."""
+    address, provider = owner.inventory.name_of(name), owner.cluster.eks and owner.cluster.eks.provider
+    module = TerraformHclModule(
+        owner.construct, name, source=source, version=version, providers=[provider] if provider else None
+    )
+    module.override_logical_id(address)
+    given = present(**inputs)
+    for key, value in given.items():
+        module.add_override(key, to_json(_as_text(value)))
+    owner.modules[name] = (module, given)
+    owner.cloud_resources.append(Group(lambda: [f"module.{module.friendly_unique_id}"] * owner.enabled))
+
+    if retain and owner.removal is RemovalPolicy.RETAIN and not owner.orphans:
+        owner.leaves_only_if_disabled = f"what it leaves running needs {retain[0]} of module.{address}"
+    if not owner.enabled and owner.removal is RemovalPolicy.RETAIN:
+        for resource in [""] if owner.orphans else retain:
+            owner.forget_address(f"module.{address}.{resource}".rstrip("."))
+    return module
+
+
+def _as_text(value: object) -> object:
+    """Terraform would read a dollar sign and a brace in an input as the start of an expression."""
+    if isinstance(value, str):
+        return template(value)
+    if isinstance(value, Mapping) and not is_token(value):
+        return {_as_text(key): _as_text(item) for key, item in value.items()}
+    return list(map(_as_text, value)) if isinstance(value, list | tuple) and not is_token(value) else value

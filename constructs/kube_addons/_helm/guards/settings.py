@@ -1,0 +1,122 @@
+"""Stops a plan that changes a setting which a running add-on cannot safely change."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from kube_addons_providers.arguments import Condition
+from kube_addons_providers.kubernetes_lookups import DataResources
+
+from ..._apply.lookups import listing
+from ..._apply.owner import Owner
+from ..._objects.withheld import WRITE_ONLY_STAND_IN
+from ..._options import checks
+from ..._terraform.expressions import Expr, For, fn, literal, matches, string, variable
+from ..._terraform.templates import condition, template
+from ..documents import bodies_in
+
+_ITEM, _NOW = variable("item"), variable("now")
+
+
+@dataclass(frozen=True, kw_only=True)
+class FixedSetting:
+    """A setting that a running add-on cannot safely change. A plan that would change it stops, and says why.
+
+    Example::
+
+        FixedSetting(name="id", kind="v1/ConfigMap", selector="app=shop", live='"id":"([^"]*)', wanted=" id: (.*)",
+                     reason="The shop would lose its orders.")
+
+    Args:
+        name: What the message and ``accept_changes`` call it.
+        kind: The API version and kind of the live objects that have it, such as ``apps/v1/Deployment``.
+        selector: A label selector for those objects in the release's namespace, or ``metadata.name=<name>``.
+        live: A pattern whose one group finds the value in the JSON of such an object.
+        wanted: The same for each YAML document that the chart renders.
+        reason: Whole sentences on what a change would do, and how to go on.
+        default: The value where a pattern finds none.
+        may_change: ``by-appending`` allows further words at the end, ``by-one`` the next or previous number, and
+            ``in-spelling`` the same size in another unit.
+    """
+
+    name: str
+    kind: str
+    selector: str
+    live: str
+    wanted: str
+    reason: str
+    default: str | None = None
+    may_change: Literal["never", "by-appending", "by-one", "in-spelling"] = "never"
+
+
+def none_changed(
+    owner: Owner, namespace: str, manifest: Expr, settings: Sequence[FixedSetting], accepted: Mapping[str, str]
+) -> list[Condition]:
+    for name in accepted:
+        checks.one_of("a key of accept_changes", name, [setting.name for setting in settings])
+    if not settings:
+        return []
+    bodies = owner.local("bodies", bodies_in(manifest))
+    places = dict.fromkeys((setting.kind, setting.selector) for setting in settings)
+    live = {place: _look_up(owner, f"running_{index}", namespace, *place) for index, place in enumerate(places)}
+    conditions = [_holds_no_write_only(owner, bodies, kind) for kind in sorted({kind for kind, _ in places})]
+    for index, setting in enumerate(settings):
+        default = setting.default or ""
+        found = fn.flatten(For(_ITEM, in_=bodies).to_list(fn.regexall(setting.wanted, _ITEM)))
+        wanted = owner.local(f"setting_{index}", fn.concat(found, [default]).at(0))
+        each = fn.try_(fn.regex(setting.live, fn.jsonencode(_ITEM)).at(0), default)
+        running = For(_ITEM, in_=live[setting.kind, setting.selector]).to_list(each)
+        differing = For(_NOW, in_=fn.distinct(running), where=~_may_become(setting, wanted)).to_list(_NOW)
+        changed = owner.local(f"setting_{index}_was", differing)
+        is_accepted = fn.contains(
+            [owner.expression(accepted[setting.name])] if setting.name in accepted else [], wanted
+        )
+        conditions.append(
+            condition(
+                fn.length(changed).equals(0) | is_accepted,
+                *(f'This plan would change {setting.name} of {owner.inner_path} from "', fn.join('", "', changed)),
+                *('" to "', wanted, f'". {setting.reason}\nTo make the change all the same, pass '),
+                *(f'accept_changes={{"{setting.name}": "', wanted, '"}.'),
+            )
+        )
+    return conditions
+
+
+def _look_up(owner: Owner, id: str, namespace: str, kind: str, selector: str) -> Expr:
+    api_version, _, name = kind.rpartition("/")
+    is_by_name = selector.startswith("metadata.name=")
+    lookup = DataResources(
+        api_version=template(api_version),
+        kind=template(name),
+        namespace=template(namespace),
+        field_selector=template(selector) if is_by_name else None,
+        label_selector=None if is_by_name else template(selector),
+    )
+    return listing(owner, owner, id, lookup)
+
+
+def _may_become(setting: FixedSetting, wanted: Expr) -> Expr:
+    if setting.may_change == "by-appending":
+        return _NOW.equals("") | fn.startswith(string(wanted, " "), string(_NOW, " "))
+    if setting.may_change == "by-one":
+        return fn.try_(fn.abs(wanted + _NOW * literal(-1)).at_most(1), True)
+    if setting.may_change == "in-spelling":
+        return wanted.equals("") | fn.try_(_bytes_in(_NOW).equals(_bytes_in(wanted)), _NOW.equals(wanted))
+    return _NOW.equals(wanted)
+
+
+def _bytes_in(size: Expr) -> Expr:
+    factors = {f"{unit}i": 1024**power for power, unit in enumerate("KMGTP", 1)}
+    factors |= {unit: 1000**power for power, unit in enumerate("kMGTP", 1)}
+    return fn.ceil(fn.regex(r"^[.\d]+", size) * fn.lookup(factors, fn.regex("[A-Za-z]*$", size), 1))
+
+
+def _holds_no_write_only(owner: Owner, bodies: Expr, kind: str) -> Condition:
+    """What a plan looks up is in the state."""
+    name = kind.rpartition("/")[2]
+    holds = fn.strcontains(_ITEM, WRITE_ONLY_STAND_IN) & matches(f"\nkind: {name}\n", _ITEM)
+    return condition(
+        ~fn.anytrue(For(_ITEM, in_=bodies).to_list(holds)),
+        f"The chart of {owner.inner_path} puts a WriteOnly value in a {name}, which each plan reads into the state. ",
+        "Put the value in a Secret in objects=, and have the chart's values name that.",
+    )
