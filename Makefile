@@ -4,7 +4,7 @@ export CHECKPOINT_DISABLE := 1
 # Without bytecode, each of the tests' many Python processes would compile the library again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup argo demo docs lint check test test-all bench
+.PHONY: setup argo aws demo docs lint check test test-all bench
 
 .venv/installed: pyproject.toml
 	@echo "Installing Python packages into .venv (about a minute)"
@@ -33,6 +33,9 @@ setup: .venv/installed
 argo: setup
 	@$(BIN)/python -c "from kube_addons.sandbox._toolchain import ensure_argo_cd; ensure_argo_cd()"
 
+aws: .venv/installed
+	@$(BIN)/python -c "from tests.support.aws import ensure_aws_provider; ensure_aws_provider()"
+
 demo: argo
 	@$(BIN)/kube-addons sandbox --offline -- python demo.py
 
@@ -50,6 +53,7 @@ check: lint
 
 # A test that deploys often waits, so it takes four of them to keep two cores busy.
 test: SELECTION := -m "not repeat"
+test-all: aws
 test test-all: argo lint docs .venv/wheelhouse/filled .venv/oldest/filled
 	$(BIN)/pytest --numprocesses 4 --dist worksteal $(SELECTION) $(ARGS)
 

@@ -45,7 +45,7 @@ elif "catalogue" in sys.argv:
     Traefik(stack, "ingress", cluster=cluster, depends_on=needed)
     ExternalDns(stack, "dns", provider=DnsProvider.route53(), **after)
     ExternalSecrets(stack, "secrets", **after)
-    KubePrometheusStack(stack, "monitoring", **after)
+    KubePrometheusStack(stack, "monitoring", ephemeral=True, **after)
     MetricsServer(stack, "metrics", **after)
 else:
     Manifests(stack, "input", cluster=cluster, source=ManifestSource.file("input.yaml"), wait="small" not in sys.argv)

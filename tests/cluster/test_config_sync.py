@@ -3,6 +3,7 @@
 import shutil
 
 import pytest
+import trustme
 
 from kube_addons import Cluster, ConfigManagement, ConfigSync, GitAuth, ManifestSource, PolicyController
 from kube_addons.sandbox import TerraformError
@@ -183,3 +184,14 @@ def test_gke_is_reached_at_the_chosen_endpoint(rig):
             rig.workspace.environment["SSL_CERT_FILE"] = str(rig.file(rig.sandbox.cluster.api.ca_certificate))
         rig.apply(app(name))
         assert rig.get("configmap", name, "default")
+    assert rig.sandbox.cluster.api.token not in rig.state()
+
+    # On a cluster with only a DNS endpoint, Google gives that for the public one. Its own CA would reject it.
+    endpoints.update(dict.fromkeys(("public", "dns"), addresses["dns"].replace("127.0.0.1", "localhost")))
+    rig.sandbox.google.ca_certificate = trustme.CA().cert_pem.bytes().decode()
+    rig.lose_state().environment["SSL_CERT_FILE"] = str(rig.file(rig.sandbox.cluster.api.ca_certificate))
+    rig.apply(app("public"))
+    assert rig.get("configmap", "public", "default")
+    rig.sandbox.google.allows_external_traffic = False
+    rig.lose_state()
+    assert "Turn on allow_external_traffic" in failure(rig.load(app("dns")).plan)

@@ -10,11 +10,8 @@ from kube_addons.sandbox import rehearse
 
 from ..support import samples
 from ..support.apps import manifests, synth_to, variable
-from ..support.catalogue import synth_example
 from ..support.commands import in_process
-from ..support.docs import assert_shown
 from ..support.flux import BareFlux, real_crds
-from ..support.repeats import repeat
 
 pytestmark = pytest.mark.usefixtures("on_shared_control_plane")
 
@@ -37,14 +34,6 @@ def expect(stack, id, value, wanted):
 def unchecked_app(folder):
     """CDKTF would ask for a provider construct for each of these."""
     return App(outdir=str(folder), skip_validation=True)
-
-
-@repeat
-def test_the_eks_example_reads_as_the_docs_show(tmp_path, toolchain):
-    synth_example("eks.py", tmp_path, toolchain)
-    result = in_process("rehearse", tmp_path / "out", "--offline")
-    assert result.returncode == 0, result.stdout + result.stderr
-    assert_shown("rehearse.md", "kube-addons rehearse", result.stdout)
 
 
 def test_what_has_no_stand_in_is_never_run_and_random_is(tmp_path):

@@ -1,35 +1,53 @@
 """The catalogue's add-ons with every typed option, and small stand-ins for their charts."""
 
-from contextlib import ExitStack
+import shutil
 
-import yaml
+from cdktf import App, TerraformStack
 
 from kube_addons import (
+    AddressPool,
+    AwsEbsCsiDriver,
+    AwsLoadBalancerController,
+    BackupSchedule,
+    BgpPeer,
     CertManager,
     Cilium,
     CloudIdentity,
+    Cluster,
+    ClusterAutoscaler,
     ClusterIssuer,
     DnsProvider,
+    EbsStorageClass,
     ExternalDns,
     ExternalSecrets,
     Gateway,
     GatewayApi,
+    HelmChart,
+    Karpenter,
+    Keda,
     KubePrometheusStack,
+    Kyverno,
+    MetalLb,
     MetricsServer,
+    NodeClass,
+    NodePool,
     Resources,
+    S3Location,
     SecretStore,
     Toleration,
     Traefik,
+    Velero,
 )
-from kube_addons.sandbox._file_mirror import FileMirror
+from kube_addons.testing import Template
 
 from . import charts, samples
-from .apps import PROJECT, objects_of, release_of, run_app, synth
 
 UUID = "00000000-0000-0000-0000-000000000000"
 EKS = CloudIdentity.eks("arn:aws:iam::123456789012:role/platform")
 GKE = CloudIdentity.gke("platform@acme.iam.gserviceaccount.com")
 AZURE = CloudIdentity.azure(UUID, tenant_id=UUID)
+ROLE = CloudIdentity.pod_identity()
+ZONE, KEY = "Z0123456789ABC", "arn:aws:kms:eu-west-1:123456789012:key/abc"
 COMMON = {
     "registry": "registry.example.com/mirror",
     "image_pull_secret": "pull",
@@ -43,16 +61,80 @@ ISSUERS = [
     ClusterIssuer.acme("by-ingress", email="a@example.com", ingress_class="traefik"),
     ClusterIssuer.acme("by-gateway", gateway="traefik/traefik-gateway", server="https://acme.example.com/directory"),
     ClusterIssuer.acme("by-dns", dns01={"route53": {}}),
+    {"metadata": {"name": "as-a-dict"}, "spec": {"selfSigned": {}}},
 ]
 STORES = [
     SecretStore.aws("aws", region="eu-west-1"),
+    SecretStore.aws_parameter_store("parameters", region="eu-west-1"),
     SecretStore.google("google", project="acme"),
     SecretStore.azure("azure", vault_url="https://acme.vault.azure.net"),
     SecretStore.vault("vault", server="https://vault.example.com", role="reader"),
+    {"metadata": {"name": "as-a-dict"}, "spec": {"provider": {"fake": {"data": []}}}},
 ]
 GATEWAY = Gateway(hostname="*.example.com", cluster_issuer="own")
 
+NODE_CLASS = NodeClass(ami="al2023@v20260101")
+POOL = AddressPool(addresses=["192.0.2.0/28", "192.0.2.100-192.0.2.110"])
+BUCKET = S3Location(bucket="backups", prefix="prod")
+ON_PREMISES = S3Location(bucket="backups", endpoint="https://s3.example.com", access_key_id="a", secret_access_key="b")
+SCOPED_STORES = [
+    SecretStore.aws("aws", secrets=["prod/*", "shared"], kms_key_arns=[KEY]),
+    SecretStore.aws_parameter_store("parameters", region="us-east-1", parameters=["/prod/*"]),
+]
+
 CASES = {
+    "autoscaler": (ClusterAutoscaler, {**COMMON, "identity": ROLE, "kubernetes_version": "1.34", "scale_down": False}),
+    "cert-manager-role": (CertManager, {"identity": ROLE, "issuers": [ClusterIssuer.acme("a", route53_zone=ZONE)]}),
+    "dns-role": (ExternalDns, {"identity": ROLE, "provider": DnsProvider.route53(zone_ids=[ZONE, "Z2"])}),
+    "ebs": (
+        AwsEbsCsiDriver,
+        {
+            **COMMON,
+            "identity": ROLE,
+            "tags": {"team": "platform"},
+            "storage_classes": [
+                EbsStorageClass(),
+                EbsStorageClass(name="fast", default=False, iops=6000, kms_key_arn=KEY),
+            ],
+        },
+    ),
+    "external-secrets-role": (ExternalSecrets, {"identity": ROLE, "stores": SCOPED_STORES}),
+    "karpenter": (
+        Karpenter,
+        {
+            **COMMON,
+            "identity": ROLE,
+            "node_class": NODE_CLASS,
+            "node_pools": [
+                NodePool(),
+                NodePool(name="batch", labels={"a": "b"}, taints={"c": "d"}, replace_drifted=True),
+            ],
+        },
+    ),
+    "karpenter-irsa": (
+        Karpenter,
+        {"identity": EKS, "node_role": "nodes", "node_class": NodeClass(ami="bottlerocket@v1.50.0", tags={"a": "b"})},
+    ),
+    "keda": (Keda, {**COMMON, "identity": EKS, "namespaces": ["a", "b"]}),
+    "kyverno": (Kyverno, {**COMMON, "identity": EKS, "excluded_namespaces": ["kube-system", "ci"], "fail_open": True}),
+    "load-balancers": (
+        AwsLoadBalancerController,
+        {**COMMON, "identity": ROLE, "default_class": True, "tags": {"a": "b"}},
+    ),
+    "metallb": (MetalLb, {**COMMON, "address_pools": [POOL], "interfaces": ["eth0"]}),
+    "metallb-bgp": (
+        MetalLb,
+        {
+            "registry": COMMON["registry"],
+            "address_pools": [AddressPool(name="routed", addresses=["198.51.100.0/24"], auto_assign=False)],
+            "bgp_peers": [BgpPeer(name="rack", address="192.0.2.254", asn=4200000000, my_asn=64500, password="a")],
+        },
+    ),
+    "velero": (Velero, {**COMMON, "identity": ROLE, "location": BUCKET}),
+    "velero-on-premises": (
+        Velero,
+        {"location": ON_PREMISES, "schedules": [BackupSchedule(name="hourly", cron="@hourly", namespaces=["shop"])]},
+    ),
     "cert-manager": (CertManager, {**COMMON, "issuers": ISSUERS, "identity": AZURE}),
     "cilium": (Cilium, {**COMMON, "pod_cidrs": ["10.244.0.0/16", "fd00::/104"]}),
     "cilium-eni": (Cilium, {"ipam": "eni", "kube_proxy_replacement": True, "api_server_host": "api.example.com"}),
@@ -84,22 +166,36 @@ CASES = {
 CHART_ADDONS = list(dict.fromkeys(kind for kind, _ in CASES.values()))
 
 
-def case(name):
-    """An app of that add-on, as ``it``, on a cluster that has what it needs."""
+def eks(stack, id="eks", **options):
+    return Cluster.from_eks(stack, id, name="prod", region="eu-west-1", **{"vpc_id": "vpc-0a", **options})
+
+
+def template_of(build):
+    """``build`` takes a stack and an EKS cluster."""
+    stack = TerraformStack(App(), "test")
+    build(stack, eks(stack))
+    return Template.from_stack(stack)
+
+
+def real_archive(kind):
+    return samples.shared(f"upstream/mirror/{archive_url(kind).removeprefix('https://')}")
+
+
+def case(name, *, real=False, **changes):
+    """The template of that add-on, on a cluster that has what it needs."""
     kind, options = CASES[name]
+    chart = {"chart": HelmChart.local(real_archive(kind))} if real else {}
 
     def app(stack, cluster):
-        others = {"gateway-api": GatewayApi, "certificates": CertManager}
-        needed = [other(stack, id, cluster=cluster, enabled=False) for id, other in others.items()]
-        return kind(stack, "it", cluster=cluster, depends_on=needed, **options)
+        for id, other in {"gateway-api": GatewayApi, "certificates": CertManager}.items():
+            other(stack, id, cluster=cluster, enabled=False)
+        kind(stack, "it", cluster=cluster, **chart | options | changes)
 
-    return app
+    return template_of(app)
 
 
-def declared(name):
-    """The typed values of a case, and its objects."""
-    configuration = synth(case(name))
-    return yaml.safe_load(release_of(configuration)["values"][0]), list(objects_of(configuration, "it").values())
+def real_gateway_api():
+    return "\n---\n".join(path.read_text() for path in sorted(samples.shared("upstream/gateway-api").rglob("*.yaml")))
 
 
 def archive_url(kind):
@@ -120,6 +216,16 @@ def stand_ins():
         CertManager: {
             "templates/crds.yaml": charts.when("crds.enabled", issuer, samples.crd("Certificate", "cert-manager.io"))
         },
+        Velero: {f"crds/{kind}.yaml": samples.crd(kind, "velero.io") for kind in ("BackupStorageLocation", "Schedule")},
+        MetalLb: {
+            "templates/crds.yaml": charts.when(
+                "crds.enabled",
+                *(
+                    samples.crd(kind, "metallb.io", versions=("v1beta1",))
+                    for kind in ("IPAddressPool", "L2Advertisement")
+                ),
+            )
+        },
         Cilium: {"templates/namespace.yaml": kept + "  annotations: {{ toJson .Values.secretsNamespaceAnnotations }}"},
         ExternalDns: {"crds/endpoints.yaml": samples.crd("DNSEndpoint", "externaldns.example.com")},
         ExternalSecrets: {"values.yaml": {"installCRDs": True}, "templates/a.yaml": charts.when("installCRDs", store)},
@@ -134,10 +240,11 @@ def stand_ins():
     return {**files, GATEWAY_API_URL: samples.dump([samples.crd("Gateway", "gateway.example.com")]).encode()}
 
 
-def synth_example(name, folder, toolchain):
-    """With a stand-in for each upstream file. The stacks are in ``folder/out``."""
-    with ExitStack() as cleanup:
-        mirror = FileMirror(toolchain, [samples.write_mirror(folder / "mirror")], False, cleanup)
-        for url, content in stand_ins().items():
-            mirror.add(url, content)
-        return run_app(PROJECT / "examples" / name, folder / "out", **mirror.environment)
+def write_real_mirror(folder):
+    """Every real chart, and the real Gateway API."""
+    for archive in (mirror := samples.shared("upstream/mirror")).rglob("*.tgz"):
+        (copy := folder / archive.relative_to(mirror)).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(archive, copy)
+    (file := folder / GATEWAY_API_URL.removeprefix("https://")).parent.mkdir(parents=True)
+    file.write_text(real_gateway_api())
+    return folder

@@ -20,7 +20,7 @@ def ensure_programs(packages, *programs):
     with Path(sys.prefix, "tools.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         # Linked last, so an install that was cut short starts over.
-        if not (root / "bin" / programs[-1]).exists():
+        if not (root / "bin" / programs[-1]).is_symlink():
             print(f"Installing {' and '.join(programs)} into {root}", file=sys.stderr)
             shutil.rmtree(root, ignore_errors=True)
             _install_conda(packages, root / "conda", root / "packages")

@@ -13,7 +13,7 @@ from threading import Thread
 
 import pytest
 
-from kube_addons import ConfigError
+from kube_addons import ConfigError, MetricsServer
 from kube_addons._objects.files.lock import Upstream, read_lock, sha256_of
 from kube_addons.sandbox._file_mirror import FileMirror
 from kube_addons.sandbox._http import Response, serving
@@ -264,6 +264,20 @@ def test_a_synth_locks_a_file_at_its_first_use_and_takes_no_other_content_until_
 
     project.vendor("--update")
     assert list(objects_of(project.synth(), "m")) == ["core/ConfigMap/a"]
+
+
+def test_an_app_keeps_the_default_version_that_it_first_locked_until_an_update(project, monkeypatch):
+    for version in (MetricsServer.VERSION, "9.0.0"):
+        address = f"{MetricsServer.CHART.url}-{version}.tgz"
+        project.mirror.add(address, charts.archive("metrics-server", version, {}))
+    project.write("MetricsServer(stack, 'metrics', cluster=cluster)")
+    first = release_of(project.synth())["version"]
+    # A newer library has a newer default.
+    monkeypatch.setattr(MetricsServer, "VERSION", "9.0.0")
+    project.vendor()
+    assert release_of(project.synth())["version"] == first
+    assert f"goes from {first} to 9.0.0" in project.vendor("--update").stderr
+    assert release_of(project.synth())["version"] == "9.0.0"
 
 
 def test_a_download_that_is_cut_or_fails_names_its_address_and_is_kept_nowhere(project):

@@ -36,7 +36,6 @@ def hub(**options):
 
 MISTAKES = {
     "path needs a repository": {"path": "a"},
-    "objects needs a repository": {"objects": [SETTINGS]},
     "Applications show their values": hub(variables={"A": WriteOnly(TOKEN)}),
     "it has no namespace, and would end up in Argo CD's own": hub(objects=[samples.config_map("a")]),
     "would be committed in the clear": hub(

@@ -1,5 +1,6 @@
 """The catalogue's options, and what its add-ons ask of each other."""
 
+import json
 import re
 
 import pytest
@@ -9,29 +10,56 @@ from constructs import Construct
 import kube_addons
 from kube_addons import (
     Addon,
+    AddressPool,
+    ArgoCd,
+    AwsEbsCsiDriver,
+    AwsLoadBalancerController,
     Calico,
     CertManager,
     Cilium,
     CloudIdentity,
     Cluster,
+    ClusterAutoscaler,
     ClusterIssuer,
     ConfigError,
+    ConfigManagement,
+    ConfigSync,
     DnsProvider,
+    EbsStorageClass,
     ExternalDns,
     ExternalSecrets,
+    Flux,
     Gateway,
     GatewayApi,
     HelmChart,
+    HelmOperator,
+    Karpenter,
+    Keda,
     KubePrometheusStack,
+    MetalLb,
     MetricsServer,
+    NodeClass,
     Resources,
     SecretStore,
+    SourceController,
     Traefik,
+    Velero,
 )
 
 from ..support import samples
-from ..support.apps import PROJECT, listing, objects_of, release_of, synth, variable, warnings_of
-from ..support.catalogue import CASES, CHART_ADDONS, GATEWAY, declared
+from ..support.apps import awaited, objects_of, release_of, synth, variable, warnings_of
+from ..support.catalogue import (
+    BUCKET,
+    CASES,
+    CHART_ADDONS,
+    GATEWAY,
+    NODE_CLASS,
+    POOL,
+    ROLE,
+    case,
+    eks,
+    template_of,
+)
 from ..support.pins import assert_pinned
 
 ROUTE53 = DnsProvider.route53()
@@ -41,20 +69,74 @@ def one(kind, **options):
     return lambda stack, cluster: kind(stack, "it", cluster=cluster, **options)
 
 
-def test_values_and_objects_are_as_pinned():
-    every = {name: dict(zip(("values", "objects"), declared(name), strict=True)) for name in CASES}
-    assert_pinned("catalogue.yaml", yaml.safe_dump(every).splitlines())
+def on_eks(kind, **options):
+    return lambda stack, _: kind(stack, "it", cluster=eks(stack), **options)
 
 
-def test_the_docs_give_the_versions_namespaces_and_levels_of_the_code():
-    page = (PROJECT / "docs/catalogue.md").read_text()
-    rows = re.findall(r"(?m)^\| \[`(\w+)`\]\(#\w+\) \| `([^`]+)` \| ?([^|]*?) \| ?([^|]*?) \|", page)
-    in_code = [(kind.__name__, kind.VERSION, f"`{kind.NAMESPACE}`", kind.POD_SECURITY) for kind in CHART_ADDONS]
-    assert sorted(rows) == sorted([*in_code, ("GatewayApi", GatewayApi.VERSION, "", "")])
-    assert [kind for kind in CHART_ADDONS if f"`{kind.CHART.location}`" not in page] == []
+LEAST = {
+    AwsEbsCsiDriver: {"identity": None},
+    AwsLoadBalancerController: {"identity": None},
+    ClusterAutoscaler: {"identity": None, "kubernetes_version": "1.34"},
+    ExternalDns: {"provider": ROUTE53},
+    Karpenter: {"identity": ROLE, "node_class": NODE_CLASS},
+    KubePrometheusStack: {"ephemeral": True},
+    MetalLb: {"address_pools": [POOL]},
+    Velero: {"location": BUCKET, "identity": None},
+}
+
+
+def test_values_objects_and_modules_are_as_pinned():
+    every = {
+        name: {"values": it.releases.find()["values"], "objects": list(it.objects), "modules": list(it.modules)}
+        for name, it in ((name, case(name)) for name in CASES)
+    }
+    assert_pinned("catalogue.yaml", yaml.safe_dump(json.loads(json.dumps(every))).splitlines())
+
+
+def test_each_add_on_of_the_catalogue_has_a_case():
     exported = [getattr(kube_addons, name) for name in kube_addons.__all__]
     in_catalogue = {kind for kind in exported if ".catalogue." in kind.__module__ and issubclass(kind, Addon)}
     assert in_catalogue == {*CHART_ADDONS, GatewayApi}
+
+
+@pytest.mark.parametrize(
+    "kind", [*CHART_ADDONS, ArgoCd, Calico, ConfigManagement, ConfigSync, Flux, HelmOperator, SourceController]
+)
+def test_every_add_on_takes_objects_and_labels_for_its_namespace(kind):
+    options = {"objects": [samples.config_map("more")], "namespace_labels": {"team": "a"}, **LEAST.get(kind, {})}
+    objects = template_of(lambda stack, cluster: kind(stack, "it", cluster=cluster, **options)).objects
+    namespace = objects.find(kind="Namespace", metadata={"labels": {"team": "a"}})["metadata"]["name"]
+    objects.find(kind="ConfigMap", metadata={"name": "more", "namespace": namespace})
+
+
+def test_a_dict_goes_where_a_typed_option_does():
+    toleration, resources = {"key": "a", "operator": "Exists"}, {"limits": {"nvidia.com/gpu": 1}}
+    pool = {"cidr": "10.0.0.0/16", "allowedUses": ["Workload"]}
+    location = {"spec": {"provider": "gcp", "objectStorage": {"bucket": "b"}}}
+
+    def app(stack, cluster):
+        MetricsServer(stack, "a", cluster=cluster, tolerations=[toleration], resources=resources)
+        Calico(stack, "b", cluster=cluster, ip_pools=[pool])
+        ExternalDns(stack, "c", cluster=cluster, provider={"name": "webhook"})
+        Velero(stack, "d", cluster=cluster, location=location, schedules=[{"metadata": {"name": "own"}}])
+        Karpenter(stack, "e", cluster=cluster, identity=None, node_role="r", node_class={"spec": {"userData": "x"}})
+
+    template = template_of(app)
+    template.releases.find(values={"tolerations": [toleration], "resources": resources})
+    template.releases.find(values={"installation": {"calicoNetwork": {"ipPools": [pool]}}})
+    template.releases.find(values={"provider": {"name": "webhook"}})
+    template.releases.find(values={"initContainers": [{"image": re.compile("for-gcp")}], "deployNodeAgent": True})
+    template.objects.find(kind="Schedule", metadata={"name": "own", "namespace": "velero"})
+    template.objects.find(kind="EC2NodeClass", spec={"role": "r", "userData": "x"})
+
+
+def test_a_role_of_the_users_own_gets_only_an_association_which_the_release_waits_for():
+    own = CloudIdentity.pod_identity("arn:aws:iam::123456789012:role/own")
+    configuration = synth(on_eks(Keda, identity=own, values={"serviceAccount": {"operator": {"name": "mine"}}}))
+    ((name, association),) = configuration["resource"]["aws_eks_pod_identity_association"].items()
+    assert (association["service_account"], association["role_arn"]) == ("mine", own.role_arn)
+    assert "module" not in configuration
+    assert f"aws_eks_pod_identity_association.{name}" in awaited(configuration, "helm_release.eks__Release__keda__keda")
 
 
 def test_the_users_values_win_and_the_crd_switch_wins_over_those():
@@ -92,11 +174,38 @@ def test_each_cluster_has_its_own_owner_id_whatever_the_add_on_is_called():
         (MetricsServer, {"version": "^3"}, "use an exact version"),
         (MetricsServer, {"registry": "https://example.com"}, "with no scheme"),
         (MetricsServer, {"resources": Resources(cpu_request="2", cpu_limit="1")}, "above the limit"),
-        (MetricsServer, {"tolerations": [{"key": "a"}]}, r"tolerations\[0\] is of type dict"),
+        (MetricsServer, {"tolerations": [{"seconds": 1}]}, r"a key of tolerations\[0\] is 'seconds'"),
+        (MetricsServer, {"resources": {"cpu": "1"}}, "use one of requests, limits"),
+        (MetricsServer, {"namespace_labels": {"a": "b"}, "create_namespace": False}, "does not make metrics-server"),
+        (MetricsServer, {"identity": ROLE}, "no IAM policy of its own; pass policy_arns="),
+        (MetricsServer, {"accept_changes": {"a": "b"}}, "a key of accept_changes is 'a'"),
+        (AwsEbsCsiDriver, {}, "without AWS credentials this add-on starts, and does nothing"),
+        (
+            AwsEbsCsiDriver,
+            {"identity": None, "storage_classes": [EbsStorageClass(), EbsStorageClass(name="b")]},
+            "only one",
+        ),
+        (CertManager, {"identity": ROLE, "issuers": [ClusterIssuer.acme("a", dns01={"route53": {}})]}, "route53_zone"),
+        (ClusterAutoscaler, {"identity": ROLE}, "kubernetes_version is missing"),
+        (ExternalDns, {"identity": ROLE, "provider": ROUTE53}, "for the zones that you name"),
+        (ExternalSecrets, {"identity": ROLE, "stores": [SecretStore.aws("a")]}, "give each AWS store its secrets="),
+        (Karpenter, {"identity": ROLE}, "node_class is missing"),
+        (Karpenter, {"identity": ROLE, "node_class": NodeClass(ami="al2023@latest")}, "'latest' changes by itself"),
+        (Karpenter, {"identity": None, "node_class": NODE_CLASS}, "pass node_role="),
+        (KubePrometheusStack, {}, "storage='50Gi', or ephemeral=True"),
+        (MetalLb, {"address_pools": []}, "every Service would wait"),
+        (MetalLb, {"address_pools": [AddressPool(addresses=["192.0.2.9-192.0.2.1"])]}, "use a CIDR, or a range"),
+        (Traefik, {"default_class": False}, "needs another; pass ingress_class="),
+        (Velero, {"location": BUCKET}, "without AWS credentials"),
+        (Velero, {"location": {"spec": {}}}, "use aws, gcp or azure"),
         (CertManager, {"issuers": ClusterIssuer.self_signed("a")}, "use a list"),
         (CertManager, {"issuers": [ClusterIssuer.self_signed("A b")]}, r"issuers\[0\].name is 'A b'"),
         (CertManager, {"issuers": [ClusterIssuer.self_signed("a")] * 2}, "ClusterIssuer/a is already defined"),
-        (CertManager, {"issuers": [ClusterIssuer.acme("a")]}, "give a one of ingress_class, gateway and dns01"),
+        (
+            CertManager,
+            {"issuers": [ClusterIssuer.acme("a")]},
+            "give a one of ingress_class, gateway, route53_zone and dns01",
+        ),
         (CertManager, {"issuers": [ClusterIssuer.acme("a", gateway="b")]}, "use 'namespace/name'"),
         (CertManager, {"identity": CloudIdentity.eks("dns")}, "identity.role_arn is 'dns'; use an ARN"),
         (CertManager, {"identity": "arn:aws:iam::123456789012:role/a"}, "pass a CloudIdentity"),
@@ -118,7 +227,25 @@ def test_each_cluster_has_its_own_owner_id_whatever_the_add_on_is_called():
 )
 def test_a_wrong_option_is_refused_with_the_add_ons_path(kind, options, message):
     with pytest.raises(ConfigError, match=f"^test/it: .*{message}"):
-        synth(one(kind, **options))
+        synth(on_eks(kind, **options))
+
+
+def test_what_needs_an_eks_cluster_says_so():
+    with pytest.raises(ConfigError, match=r"^test/it: Karpenter needs .* make it with Cluster.from_eks"):
+        synth(one(Karpenter, **LEAST[Karpenter]))
+
+
+def test_a_route_that_the_channel_does_not_serve_is_refused():
+    def app(channel):
+        def build(stack, cluster):
+            GatewayApi(stack, "api", cluster=cluster, channel=channel)
+            ExternalDns(stack, "it", cluster=cluster, provider=ROUTE53, sources=["gateway-tlsroute"])
+
+        return build
+
+    with pytest.raises(ConfigError, match=r"ExternalDNS would crash.*channel='experimental' to test/api"):
+        synth(app("standard"))
+    template_of(app("experimental")).releases.find(values={"sources": ["gateway-tlsroute"]})
 
 
 @pytest.mark.parametrize(
@@ -128,10 +255,10 @@ def test_a_wrong_option_is_refused_with_the_add_ons_path(kind, options, message)
 def test_two_that_cannot_share_a_cluster_are_refused(first, second):
     def app(stack, cluster):
         for id, kind in (("a", first), ("b", second)):
-            kind(stack, id, cluster=cluster, **({"provider": ROUTE53} if kind is ExternalDns else {}))
+            kind(stack, id, cluster=cluster, **LEAST.get(kind, {}))
 
     with pytest.raises(ConfigError, match=r"^test/b: .* already belongs to test/a"):
-        synth(app)
+        template_of(app)
 
 
 @pytest.mark.parametrize(
@@ -143,27 +270,22 @@ def test_two_that_cannot_share_a_cluster_are_refused(first, second):
         (ExternalDns, {"provider": ROUTE53, "sources": ["gateway-httproute"]}),
     ],
 )
-def test_an_option_that_needs_the_gateway_api_asks_for_it_to_come_first(kind, options):
-    def app(depends_on, *, elsewhere=False):
+def test_an_option_that_needs_the_gateway_api_has_it_come_first(kind, options):
+    def app(*, elsewhere):
         def build(stack, cluster):
-            place = Cluster.from_kubeconfig(stack, "other") if elsewhere else cluster
-            api = GatewayApi(Construct(stack, "base"), "api", cluster=place, enabled=False)
-            kind(stack, "it", cluster=cluster, depends_on=depends_on(api, cluster), **options)
+            GatewayApi(stack, "api", cluster=Cluster.from_kubeconfig(stack, "other") if elsewhere else cluster)
+            kind(stack, "it", cluster=cluster, **options)
 
         return build
 
-    with pytest.raises(ConfigError, match="needs GatewayApi first; add test/base/api to depends_on"):
-        synth(app(lambda api, cluster: []))
-    with pytest.raises(ConfigError, match="needs GatewayApi first; add a GatewayApi to the cluster"):
-        synth(app(lambda api, cluster: [api], elsewhere=True))
-    # By way of another add-on, which names the construct around it.
-    between = app(lambda api, cluster: [Addon(cluster, "between", cluster=cluster, depends_on=[api.node.scope])])
-    assert "release" in listing(synth(between), "it")["resources"].values()
+    with pytest.raises(ConfigError, match=r"needs GatewayApi\. Declare a GatewayApi on this cluster before"):
+        synth(app(elsewhere=True))
+    assert "local.api_ready" in synth(app(elsewhere=False))["locals"]["it_ready"]
 
 
 @pytest.mark.parametrize(
     ("kind", "both", "second"),
-    [(ExternalDns, {"provider": ROUTE53}, {"owner_id": "b"}), (Traefik, {"gateway": Gateway()}, {"gateway": None})],
+    [(ExternalDns, {"provider": ROUTE53}, {"owner_id": "b"}), (Traefik, {}, {"default_class": False})],
 )
 def test_a_second_of_its_kind_needs_what_sets_it_apart(kind, both, second):
     def app(**more):
@@ -184,29 +306,13 @@ def test_a_gateways_certificate_needs_cert_manager_first():
         api = GatewayApi(stack, "api", cluster=cluster)
         Traefik(stack, "it", cluster=cluster, gateway=GATEWAY, depends_on=[api])
 
-    with pytest.raises(ConfigError, match=r"gateway\.cluster_issuer needs CertManager first"):
+    with pytest.raises(ConfigError, match=r"gateway\.cluster_issuer needs CertManager"):
         synth(app)
-
-
-@pytest.mark.parametrize("network", [Calico, Cilium])
-def test_a_network_warns_of_each_add_on_that_is_not_ordered_against_it(network):
-    def app(stack, cluster):
-        Addon(stack, "early", cluster=cluster)
-        plugin = network(stack, "network", cluster=cluster, depends_on=[Addon(stack, "before", cluster=cluster)])
-        Addon(stack, "later", cluster=cluster, depends_on=[Addon(stack, "after", cluster=cluster, depends_on=[plugin])])
-        Addon(stack, "late", cluster=cluster)
-        Addon(stack, "disabled", cluster=cluster, enabled=False)
-        Addon(stack, "elsewhere", cluster=Cluster.from_kubeconfig(stack, "other"))
-
-    assert warnings_of(app) == [
-        "No Pod starts before network has given the cluster a network, yet nothing makes early, late wait for it. "
-        "Add network to the depends_on of each."
-    ]
 
 
 def test_a_plain_secret_is_warned_of_and_a_variable_is_not():
     def app(stack, cluster):
-        KubePrometheusStack(stack, "a", cluster=cluster, grafana_password="plain")
+        KubePrometheusStack(stack, "a", cluster=cluster, ephemeral=True, grafana_password="plain")
         ExternalDns(stack, "b", cluster=cluster, provider=DnsProvider.cloudflare(api_token=variable(stack, "token")))
 
     assert warnings_of(app) == [

@@ -141,7 +141,6 @@ FLUX_MISTAKES = {
     "use secret_variables": hub(variables={"A": HIDDEN}),
     "A is in both variables and secret_variables": hub(variables={"A": "1"}, secret_variables={"A": "marker"}),
     "variables needs a repository": {"variables": {"A": "1"}},
-    "objects needs a repository": {"objects": [SETTINGS]},
     "objects is of type FluxObject": hub(objects=FluxObject.source("a", SHOP)),
     "password would be committed in the clear": hub(objects=[secret(stringData={"password": "marker"})]),
     "a would be committed in the clear": hub(extra_files={"s.yaml": samples.dump([secret(data={"a": "marker"})])}),
@@ -231,8 +230,8 @@ MISTAKES = [
     (Manifests, objects(secret(stringData={"a b": HIDDEN})), "the key of a WriteOnly is 'a b'"),
     (
         HelmRelease,
-        {"chart": HelmChart.local(samples.CHART), "namespace": "a", "values": {"a": HIDDEN}},
-        "a is a WriteOnly",
+        {"chart": HelmChart.local(samples.CHART), "namespace": "a", "values": {"a.b": HIDDEN}},
+        "the top key of a WriteOnly value is 'a.b'",
     ),
 ]
 BUILDER_MISTAKES = {

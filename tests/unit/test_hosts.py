@@ -26,7 +26,7 @@ class Lab:
     """Both host and publisher. It stands in a `terraform_data` for each resource that a real host would have."""
 
     branch, known_hosts, commits, app_api_url = "trunk", GitRepository.known_hosts, True, None
-    methods = EVERY_METHOD
+    methods, adds_key, creates = EVERY_METHOD, True, False
 
     def __init__(self, repository):
         self.project, self.done = repository.project, []

@@ -146,7 +146,7 @@ def _publish(
     if host.creates:
         # Argo CD fails on a folder that does not exist, and never prunes the last object of one.
         marker = make("v1", "ConfigMap", f"{metadata['name']}-folder", metadata["namespace"])
-        note = template(posixpath.join(path, "kube-addons.yaml"))
+        note = template(posixpath.join(path, "kube-addons-folder.yaml"))
         publisher.commit_file("folder_note", note, literal(_NOTE + to_yaml(marker)), after=after, only_if=[])
     listing = owner.local("listing", folder.files.get(KUSTOMIZATION_FILE, literal(None)))
     repository = Repository(owner, host, publisher, path, lambda: listing)

@@ -176,7 +176,7 @@ class Addon(Construct):
         name: Annotated[str, r"[A-Za-z][-\w]*", "letters, digits, '-' and '_'"],
         *,
         source: str,
-        version: str,
+        version: str | None,
         inputs: Mapping[str, Any],
         retain: Sequence[str] = (),
     ) -> TerraformHclModule:
@@ -184,8 +184,8 @@ class Addon(Construct):
 
         Args:
             name: With the cluster's name, this makes the module's address.
-            source: The module's address in a registry.
-            version: The module's exact version.
+            source: The module's address.
+            version: The module's exact version, or None if it is not in a registry.
             inputs: The module's variables. One that is None keeps its default.
             retain: Resources of the module, such as ``aws_iam_role.node``, that what the add-on leaves running needs.
                 A disabled add-on leaves them in place, and a plan that drops the add-on without that step stops.

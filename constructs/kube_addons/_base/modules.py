@@ -23,7 +23,7 @@ def eks_of(owner: Owner, option: str) -> EksCluster:
 
 
 def declare_module(
-    owner: Owner, name: str, source: str, version: str, inputs: Mapping[str, Any], retain: Sequence[str]
+    owner: Owner, name: str, source: str, version: str | None, inputs: Mapping[str, Any], retain: Sequence[str]
 ) -> TerraformHclModule:
     """The module's address comes from the cluster and ``name``, so a renamed add-on keeps its resources."""
     address, provider = owner.inventory.name_of(name), owner.cluster.eks and owner.cluster.eks.provider

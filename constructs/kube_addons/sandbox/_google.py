@@ -14,6 +14,8 @@ class GoogleApis:
         self._api, self._mirror = api, mirror
         self.requests: list[Request] = []
         self.endpoints = dict.fromkeys(("public", "private", "dns"), f"127.0.0.1:{api.port}")
+        self.ca_certificate = api.ca_certificate
+        self.allows_external_traffic = True
         url = cleanup.enter_context(serving(self._handle))
         self.environment = {
             # GKE takes the Google access token as a bearer token, and so does the sandbox.
@@ -42,10 +44,10 @@ class GoogleApis:
             "location": location,
             "status": "RUNNING",
             "endpoint": public,
-            "masterAuth": {"clusterCaCertificate": base64.b64encode(self._api.ca_certificate.encode()).decode()},
+            "masterAuth": {"clusterCaCertificate": base64.b64encode(self.ca_certificate.encode()).decode()},
             "privateClusterConfig": {"privateEndpoint": private, "publicEndpoint": public},
             "controlPlaneEndpointsConfig": {
-                "dnsEndpointConfig": {"endpoint": dns, "allowExternalTraffic": True},
+                "dnsEndpointConfig": {"endpoint": dns, "allowExternalTraffic": self.allows_external_traffic},
                 "ipEndpointsConfig": {"enabled": True, "privateEndpoint": private, "publicEndpoint": public},
             },
             **{
