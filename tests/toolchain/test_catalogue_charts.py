@@ -49,7 +49,17 @@ def keys_in(values):
         yield from keys_in(value) if isinstance(value, dict) and key not in USERS_OWN_KEYS else ()
 
 
-USERS_OWN_KEYS = ("annotations", "defaultTags", "extraArgs", "extraVolumeTags", "nodeSelector", "podLabels")
+USERS_OWN_KEYS = (
+    "annotations",
+    "defaultTags",
+    "extraArgs",
+    "extraVolumeTags",
+    "nodeSelector",
+    "podLabels",
+    "resources",
+    "rollingUpdate",
+    "secretsNamespaceAnnotations",
+)
 
 
 @pytest.mark.parametrize("name", CASES)

@@ -230,8 +230,8 @@ MISTAKES = [
     (Manifests, objects(secret(stringData={"a b": HIDDEN})), "the key of a WriteOnly is 'a b'"),
     (
         HelmRelease,
-        {"chart": HelmChart.local(samples.CHART), "namespace": "a", "values": {"a.b": HIDDEN}},
-        "the top key of a WriteOnly value is 'a.b'",
+        {"chart": HelmChart.local(samples.CHART), "namespace": "a", "values": {"a": [HIDDEN, 0.5]}},
+        "is in a list with a WriteOnly",
     ),
 ]
 BUILDER_MISTAKES = {

@@ -38,7 +38,7 @@ class Lab:
         self.owner = owner
         return self
 
-    def add_deploy_key(self, public_key, *, title, writable):
+    def add_deploy_key(self, public_key, *, title, writable, is_generated):
         self.done = [self.owner.declare("deploy_key", TerraformData(input=template(title)))]
 
     def read_file(self, id, path):

@@ -1,6 +1,8 @@
 """Chart values that are WriteOnly. The release's layers get a stand-in for each, and ``set_wo`` the real one."""
 
-from collections.abc import Mapping, Sequence
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from functools import reduce
 from typing import Any, cast
 
@@ -10,6 +12,7 @@ from kube_addons_providers.framework import TerraformResource
 from .._apply.owner import Owner
 from .._objects.withheld import WRITE_ONLY_STAND_IN
 from .._options import checks
+from .._options.errors import ConfigError
 from .._options.mappings import merged
 from .._options.tokens import is_token
 from .._options.write_only import WriteOnly, check_secret
@@ -35,10 +38,7 @@ def with_stand_ins(value: Any) -> Any:
 def write_only_part(layers: Sequence[object]) -> dict[str, Any]:
     """The branches of the merged values that lead to a WriteOnly."""
     plain = (layer for layer in layers if isinstance(layer, Mapping) and not is_token(layer))
-    part = _branches(reduce(merged, plain, dict[str, Any]()))
-    for key in part:
-        checks.matches("the top key of a WriteOnly value", key, r"[A-Za-z][-\w]*", "letters, digits, '-' and '_'")
-    return part
+    return _branches(reduce(merged, plain, dict[str, Any]()))
 
 
 def _branches(values: Mapping[str, Any]) -> dict[str, Any]:
@@ -71,19 +71,30 @@ def revision_of_write(owner: Owner) -> Expr:
 
 
 def write_with(owner: Owner, resource: Element, values: Mapping[str, Any], revision: Expr) -> None:
-    # The provider reads a literal as YAML, and merges it into the values.
-    items = [
-        {"name": key, "type": "literal", "value": fn.jsonencode(_operand(owner, item))} for key, item in values.items()
-    ]
-    override(resource, "set_wo", literal(cast(Operand, items)))
+    items = [item for key, value in values.items() for item in _settings(owner, _escaped(key), value)]
+    override(resource, "set_wo", literal(items))
     override(resource, "set_wo_revision", revision)
 
 
-def _operand(owner: Owner, value: Any) -> Operand:
+def _settings(owner: Owner, path: str, value: Any) -> Iterator[Operand]:
+    """One for each value, in the syntax of Helm's ``--set``."""
     if isinstance(value, WriteOnly | str):
-        return owner.expression(value.value if isinstance(value, WriteOnly) else value)
-    if is_token(value):
-        return owner.hold(value)
-    if isinstance(value, Mapping):
-        return fn.zipmap(_operand(owner, list(value)), _operand(owner, list(value.values())))
-    return [_operand(owner, item) for item in value] if isinstance(value, list | tuple) else literal(value)
+        text = owner.expression(value.value if isinstance(value, WriteOnly) else value)
+        yield {"name": path, "type": "string", "value": fn.replace(text, r"/[\\,{]/", r"\$0")}
+    elif value is None or (isinstance(value, int) and not is_token(value)):
+        yield {"name": path, "type": "auto", "value": json.dumps(value)}
+    elif isinstance(value, Mapping) and value and not is_token(value):
+        for key, item in value.items():
+            yield from _settings(owner, f"{path}.{_escaped(key)}", item)
+    elif isinstance(value, list | tuple) and value and not is_token(value):
+        for index, item in enumerate(value):
+            yield from _settings(owner, f"{path}[{index}]", item)
+    else:
+        raise ConfigError(
+            f"{path} is in a list with a WriteOnly, where Helm takes only text, whole numbers, booleans and None."
+        )
+
+
+def _escaped(key: str) -> str:
+    checks.known("the key of a WriteOnly value", key, "its path is written at synth")
+    return re.sub(r"[\\.,=\[]", r"\\\g<0>", key)

@@ -123,7 +123,7 @@ class Velero(ChartAddon):
             "upgradeCRDs": False,
             "backupsEnabled": False,
             "snapshotsEnabled": False,
-            "configuration.backupStorageLocation": [{"provider": provider}],
+            "configuration.backupStorageLocation": [],
             "deployNodeAgent": copies_files,
             "configuration.defaultVolumesToFsBackup": copies_files,
         }

@@ -34,6 +34,9 @@ def probe(stack: Stack, terraform: Terraform, clusters: Collection[str], express
     """
     with tempfile.TemporaryDirectory(prefix=".probe-", dir=stack.folder.parent) as scratch:
         shutil.copytree(stack.folder, scratch, ignore=shutil.ignore_patterns(".terraform"), dirs_exist_ok=True)
+        # Terraform finds an installed module by its path from the folder that it runs in.
+        if (modules := stack.folder / ".terraform/modules").is_dir():
+            shutil.copytree(modules, Path(scratch, ".terraform/modules"), ignore=shutil.ignore_patterns(".git"))
         terraform = replace(terraform, environment={"TF_DATA_DIR": str((stack.folder / ".terraform").absolute())})
         configuration = _with_probe(stack.configuration, clusters, expressions)
         Path(scratch, CONFIGURATION_FILE).write_text(json.dumps(configuration))
