@@ -26,12 +26,19 @@ plugins:
 nav:
   - index.md
   - tutorial.md
-  - Add-ons:
-      [catalogue.md, helm.md, manifests.md, calico.md, config-sync.md, config-management.md, source-controller.md,
-      helm-operator.md, own-add-on.md]
-  - Flux:
-      [flux.md, flux-install.md, flux-git.md, flux-oci-and-buckets.md, flux-sync.md, flux-objects.md,
-      flux-variables.md, flux-ownership.md]
-  - Commands: [diff.md, rehearse.md, status.md, vendor.md, sandbox.md, pull-requests.md]
-  - Running it: [clusters.md, secrets.md, upgrades-and-removal.md, migration.md, cdktn.md, troubleshooting.md]
-  - Reference: [api.md, CHANGELOG.md, limits.md, performance.md, architecture.md]
+  - Guides:
+      - guides/platform.md
+      - guides/charts-and-manifests.md
+      - guides/flux.md
+      - guides/argo-cd.md
+      - guides/adopt.md
+      - guides/hand-over.md
+      - guides/secrets.md
+      - guides/closed-networks-and-fleets.md
+      - guides/pull-requests-and-tests.md
+      - guides/own-add-on.md
+      - guides/migrate.md
+      - guides/fix-a-deploy.md
+  - Concepts: [concepts/ownership.md, concepts/deletion.md, concepts/sandbox.md]
+  - Reference: [reference/api.md, reference/commands.md, reference/limits.md, reference/performance.md, CHANGELOG.md]
+  - architecture.md

@@ -79,7 +79,7 @@ def test_an_upgrade_reads_as_the_docs_show(rig):
     set_variables(rig.workspace, password="second-marker")
     rig.load(app(True))
     _, _, text = live_diff(rig).stdout.partition(":")
-    assert_shown("diff.md", "kube-addons diff", f"production:{text}")
+    assert_shown("guides/pull-requests-and-tests.md", "kube-addons diff", f"production:{text}")
 
 
 def test_a_first_deploy_of_flux_and_calico_fits_in_60_lines(rig):

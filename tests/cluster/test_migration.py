@@ -265,7 +265,7 @@ def test_a_cluster_that_the_flux_cli_set_up_is_adopted_in_place(rig):
     # The CLI's field manager holds a field until the documented command frees it.
     flux = SmallFlux(rig, "flux-system")
     assert "imagePullSecrets" in flux.pod()
-    page = (PROJECT / "docs/flux-ownership.md").read_text()
+    page = (PROJECT / "docs/guides/adopt.md").read_text()
     rig.sandbox.run("sh", "-c", *re.findall(r"```sh\n([^`]*--field-manager=flux[^`]*)```", page))
     assert "imagePullSecrets" not in flux.pod()
     rig.assert_settled()

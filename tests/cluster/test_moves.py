@@ -194,7 +194,7 @@ class TestRemoval(SideBySide):
         yield several(rig, {"shop": [samples.namespace("shop"), with_policy(settings, "retain")]})
         rig.apply_as("new-owner", settings)
         yield several(rig, {"shop": []})
-        (command,) = re.findall(r"(?ms)^echo .*? -f -$", (PROJECT / "docs/upgrades-and-removal.md").read_text())
+        (command,) = re.findall(r"(?ms)^echo .*? -f -$", (PROJECT / "docs/guides/hand-over.md").read_text())
         rig.sandbox.run("sh", "-c", command)
         rig.apply_as("new-owner", samples.config_map("settings", "shop", a="1"))
         live = rig.get("configmap", "settings", "shop")

@@ -42,16 +42,17 @@ def processes_in(folder):
 @repeat
 @pytest.mark.long
 def test_the_demo_passes(tmp_path):
-    """`make test` has each of its steps with a smaller Flux: the fleet deploys through the cdktf CLI."""
+    """`make test` has each of its steps in the tests of Argo CD."""
     result = kube_addons(
         "sandbox", "--offline", "--", "python", PROJECT / "demo.py", cwd=tmp_path, env=os.environ | FASTER
     )
     assert result.returncode == 0, result.stderr
     for expected in (
-        "Objects applied: 35",
-        "Commits made: 4",
-        "its 34 objects match the cluster",
-        "Second plan: no changes",
+        "Application argocd/root: ready at ",
+        "= ConfigMap settings",
+        "Application argocd/addon-shop: ready at ",
+        "has the same UID",
+        "configmap/settings condition met",
     ):
         assert expected in result.stdout
 

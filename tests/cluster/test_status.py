@@ -131,7 +131,11 @@ def test_it_follows_a_platform_through_what_goes_wrong_and_only_reads(rig, tmp_p
         ["production"],
     )
     text = text.replace(str(stack), "cdktf.out/stacks/production")
-    assert_shown("status.md", "kube-addons status", re.sub("sha1:[0-9a-f]{40}", "sha1:<commit>", f"{text}\n"))
+    assert_shown(
+        "guides/pull-requests-and-tests.md",
+        "kube-addons status",
+        re.sub("sha1:[0-9a-f]{40}", "sha1:<commit>", f"{text}\n"),
+    )
 
     rig.sandbox.run("helm", "rollback", "shop", "1", "-n", "shop")
     repository.commit("main", "apps/kustomization.yaml", b"resources: [missing.yaml]\n", "Break the apps")

@@ -64,7 +64,7 @@ def wheel(tmp_path_factory):
 
 def test_the_wheel_synthesizes_type_checks_and_rehearses_in_a_new_environment(wheel, tmp_path):
     programs, project = new_environment(tmp_path / "venv", wheel), readme_app(tmp_path / "project")
-    assert list(run_app("main.py", project / "out", python=programs / "python")) == ["production"]
+    assert list(run_app("main.py", project / "out", python=programs / "python")) == ["prod"]
     assert "[sandbox] extra" in run(programs / "kube-addons", "rehearse", cwd=project, status=2)
 
     # mypy would take most of a minute to read the prebuilt providers.

@@ -5,64 +5,16 @@ from kube_addons import ArgoCd
 from . import charts, samples
 from .rig import eventually
 
-RBAC = "rbac.authorization.k8s.io"
 CHART_URL = "https://argoproj.github.io/argo-helm/argo-cd-{}.tgz"
 PATH = "clusters/test"
-PART_OF = {"app.kubernetes.io/part-of": "argocd"}
-EVERYTHING = [{"apiGroups": ["*"], "resources": ["*"], "verbs": ["*"]}, {"nonResourceURLs": ["*"], "verbs": ["*"]}]
-HOST_KEYS = """
-apiVersion: v1
-kind: ConfigMap
-metadata: {name: argocd-ssh-known-hosts-cm, labels: {app.kubernetes.io/part-of: argocd}}
-data:
-  ssh_known_hosts: {{ printf "github.com ssh-ed25519 AAAA\\n%s" (.Values.configs.ssh.extraHosts | default "") | quote }}
-"""
-
-
-def labelled(item, **labels):
-    return {**item, "metadata": {**item["metadata"], "labels": {**PART_OF, **labels}}}
-
-
-def controller(component, kind):
-    workload = samples.workload(component, kind=kind)
-    workload["spec"]["template"]["spec"]["serviceAccountName"] = component
-    subject = {"kind": "ServiceAccount", "name": component, "namespace": "argocd"}
-    role = {"apiGroup": RBAC, "kind": "ClusterRole", "name": "argocd"}
-    return [
-        samples.thing("v1", "ServiceAccount", component),
-        samples.thing(f"{RBAC}/v1", "ClusterRoleBinding", f"argocd-{component}", subjects=[subject], roleRef=role),
-        labelled(restricted(workload), **{"app.kubernetes.io/component": component}),
-    ]
-
-
-def restricted(workload):
-    pod = workload["spec"]["template"]["spec"]
-    pod["securityContext"] = {"runAsNonRoot": True, "seccompProfile": {"type": "RuntimeDefault"}}
-    pod["containers"][0]["securityContext"] = {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}}
-    return workload
+SMALL_CHART = samples.CHART.with_name("argo-chart")
 
 
 def small_chart():
-    crds = [
-        samples.crd(kind, "argoproj.io", versions=("v1alpha1",))
-        for kind in ("Application", "AppProject", "ApplicationSet")
-    ]
-    for crd, subresources in zip(crds, ({}, {}, {"status": {}}), strict=True):
-        crd["spec"]["versions"][0]["subresources"] = subresources
-    objects = [
-        labelled(samples.config_map("argocd-cm")),
-        labelled(samples.thing("v1", "Secret", "argocd-secret")),
-        samples.thing(f"{RBAC}/v1", "ClusterRole", "argocd", rules=EVERYTHING),
-        *controller("application-controller", "StatefulSet"),
-        *controller("applicationset-controller", "Deployment"),
-    ]
-    contents = {
-        "values.yaml": {"crds": {"install": True}, "configs": {"ssh": {}}},
-        "templates/crds.yaml": charts.when("crds.install", *crds),
-        "templates/all.yaml": samples.dump(objects),
-        "templates/hosts.yaml": HOST_KEYS,
-    }
-    return charts.archive("argo-cd", ArgoCd.VERSION, contents)
+    files = (path for path in SMALL_CHART.rglob("*.yaml") if path.name != "Chart.yaml")
+    return charts.archive(
+        "argo-cd", ArgoCd.VERSION, {str(path.relative_to(SMALL_CHART)): path.read_text() for path in files}
+    )
 
 
 def chart(real, version=ArgoCd.VERSION):

@@ -10,9 +10,9 @@ def python_blocks(page):
     return re.findall(r"(?ms)^```python\n(.*?)^```", page.read_text())
 
 
-PAGES = [PROJECT / "README.md", PROJECT / "CHANGELOG.md", *sorted(PROJECT.glob("docs/*.md"))]
+PAGES = [PROJECT / "README.md", PROJECT / "CHANGELOG.md", *sorted(PROJECT.glob("docs/**/*.md"))]
 SAMPLES = {
-    **{path.name: path.read_text() for path in sorted(PROJECT.glob("examples/*.py"))},
+    **{path.name: path.read_text() for path in sorted(PROJECT.glob("examples/*.py")) if path.name != "test_eks.py"},
     **{f"{page.name}-{index}": block for page in PAGES for index, block in enumerate(python_blocks(page), 1)},
 }
 

@@ -6,11 +6,13 @@ from contextlib import contextmanager
 from functools import cache
 from unittest import mock
 
+from kube_addons import ArgoCd
 from kube_addons._flux.install.releases import COMPONENTS
 from kube_addons._objects.files import download
 from kube_addons.sandbox._http import Response, serving
 
 from . import charts, samples
+from .catalogue import CHART_ADDONS
 
 ARCHIVE = r".*/([-\w]+?)-(v?\d+\.\d+\.\d+.*)\.tgz"
 
@@ -19,11 +21,14 @@ ARCHIVE = r".*/([-\w]+?)-(v?\d+\.\d+\.\d+.*)\.tgz"
 def content(url):
     """An archive holds the time at which it was made, so each is made once."""
     if url.endswith("/index.yaml"):
-        # An app in another process asks for an index, which cannot know what it is after. Those apps have Calico.
-        entries = [
-            {"version": version, "urls": [f"tigera-operator-{version}.tgz"]} for version in ("v3.31.7", "v3.32.1")
-        ]
-        return json.dumps({"entries": dict.fromkeys(("operator", "tigera-operator"), entries)}).encode()
+        # An app in another process asks for an index, which cannot know what it is after.
+        versions = {kind.CHART.name_at_synth(): [kind.VERSION] for kind in (*CHART_ADDONS, ArgoCd)}
+        versions |= dict.fromkeys(("operator", "tigera-operator"), ("v3.31.7", "v3.32.1"))
+        entries = {
+            name: [{"version": version, "urls": [f"{name}-{version}.tgz"]} for version in each]
+            for name, each in versions.items()
+        }
+        return json.dumps({"entries": entries}).encode()
     if chart := re.fullmatch(ARCHIVE, url):
         return charts.archive(*chart.groups(), {})
     if "/fluxcd/flux2/" in url:

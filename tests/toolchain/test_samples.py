@@ -1,14 +1,22 @@
 """Every example and every Python block of the docs synthesizes, and passes `terraform validate`."""
 
 import json
+import os
+import shutil
+import subprocess
+import sys
+from contextlib import ExitStack
 
 from cdktf import App, TerraformStack
 
 from kube_addons import Cluster
 from kube_addons._stacks.stack import Stack
+from kube_addons.sandbox._file_mirror import FileMirror
 from kube_addons.sandbox._rehearse.redirect import disconnected
 from kube_addons.sandbox._rehearse.stubs import Stubs
 
+from ..support import charts, samples
+from ..support.apps import PROJECT
 from ..support.docs import SAMPLES
 
 
@@ -23,12 +31,16 @@ def configuration_of(name, folder):
         app.synth()
     configuration = json.loads(min(folder.glob("stacks/*/cdk.tf.json")).read_text())
     assert "resource" in configuration or "Cluster.from" in SAMPLES[name], name
-    # No test downloads a module, so such a sample is checked as a rehearsal runs it.
-    return disconnected(Stack(name, folder, configuration), Stubs({})) if "module" in configuration else configuration
+    # The toolchain has neither modules nor the AWS provider, so such a sample is checked as a rehearsal runs it.
+    is_stubbed = "module" in configuration or "aws" in configuration.get("provider", {})
+    return disconnected(Stack(name, folder, configuration), Stubs({})) if is_stubbed else configuration
 
 
-def test_each_sample_synthesizes_and_is_valid(offline_workspace, tmp_path):
+def test_each_sample_synthesizes_and_is_valid(offline_workspace, tmp_path, monkeypatch):
     """Each is a module of one configuration, so that Terraform reads the providers' schemas once."""
+    # The tutorial has its reader write this chart.
+    charts.write(tmp_path / "shop", "shop", {})
+    monkeypatch.chdir(tmp_path)
     modules = {}
     for name in (name for name, code in SAMPLES.items() if "def test_" not in code):
         configuration, id = configuration_of(name, tmp_path / name), name.replace(".", "_")
@@ -41,3 +53,15 @@ def test_each_sample_synthesizes_and_is_valid(offline_workspace, tmp_path):
         modules[id] = {"source": f"./{id}", **dict.fromkeys(required, "${var.anything}")}
     offline_workspace.load({"module": modules, "variable": {"anything": {}}})
     assert "Success!" in offline_workspace.run("validate")
+
+
+def test_the_examples_own_tests_pass_on_the_real_chart(toolchain, tmp_path):
+    for name in ("eks.py", "test_eks.py"):
+        shutil.copy(PROJECT / "examples" / name, tmp_path)
+    with ExitStack() as cleanup:
+        mirror = FileMirror(toolchain, [samples.shared("upstream/mirror")], False, cleanup)
+        environment = {**os.environ, **mirror.environment, "PATH": toolchain.search_path}
+        result = subprocess.run(
+            [sys.executable, "-m", "pytest"], cwd=tmp_path, env=environment, capture_output=True, text=True
+        )
+    assert "5 passed" in result.stdout, result.stdout

@@ -106,7 +106,7 @@ def test_it_locks_each_kind_of_file_and_lists_the_images(project):
     )
     assert "is not vendored yet" in project.vendor("--check", status=1).stderr
     result = project.vendor("--images", as_a_program=True)
-    assert_shown("vendor.md", "kube-addons vendor --images", result.stderr + result.stdout)
+    assert_shown("guides/closed-networks-and-fleets.md", "kube-addons vendor --images", result.stderr + result.stdout)
     assert {"example.com/app:1", "example.com/solver:2", "registry.example.com/shop:1.0.0"} < {*result.stdout.split()}
     locked = json.loads((project.vendored / "lock.json").read_text())["files"]
     assert {"url": URL, "sha256": sha256_of(MANIFEST.encode())} in locked

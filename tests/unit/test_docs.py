@@ -1,14 +1,18 @@
-"""The docs' commands and links."""
+"""The manual's commands and links, and the docstrings."""
 
+import inspect
 import re
 import shlex
+import textwrap
 
 import pytest
 
+import kube_addons
 from kube_addons._commands import _parser
 
-from ..support.apps import PROJECT
+from ..support.catalogue import template_of
 from ..support.docs import PAGES
+from ..support.surface import MADE_BY_FACTORIES
 
 COMMANDS = {
     match[1].strip()
@@ -39,7 +43,20 @@ def test_each_link_leads_to_a_file_and_a_heading(page):
     ] == []
 
 
-def test_the_readmes_diff_is_part_of_the_real_one():
-    shown = re.search(r"(?s)```console\n(.*?)```", (PROJECT / "README.md").read_text())[1]
-    real = iter((PROJECT / "docs/diff.md").read_text().splitlines())
-    assert [line for line in shown.splitlines() if line not in real] == []
+CLASSES = [
+    kind
+    for name in kube_addons.__all__
+    if inspect.isclass(kind := getattr(kube_addons, name)) and not issubclass(kind, Exception)
+]
+
+
+@pytest.mark.parametrize("kind", CLASSES, ids=lambda kind: kind.__name__)
+def test_a_public_class_explains_each_argument_and_has_an_example_that_works(kind):
+    if "__init__" in vars(kind) and kind.__name__ not in MADE_BY_FACTORIES:
+        arguments = inspect.signature(kind.__init__).parameters.keys() - {"self", "scope", "id"}
+    else:
+        arguments = getattr(kind, "__optional_keys__", ())
+    assert [name for name in arguments if f"\n        {name}: " not in kind.__doc__] == []
+    example = textwrap.dedent(re.search(r"Example::\n\n((?: {8}.*\n|\n)+)", kind.__doc__)[1])
+    names = {name: getattr(kube_addons, name) for name in kube_addons.__all__}
+    template_of(lambda stack, cluster: exec(example, {**names, "stack": stack, "cluster": cluster}))

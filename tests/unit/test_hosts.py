@@ -59,7 +59,7 @@ def test_a_new_host_gets_the_key_then_the_guarded_files_then_the_controllers(mon
     found = blocks(configuration)
     first = found[f"{FLUX}___components_file"]
     assert first["triggers_replace"] == ["clusters/test/flux-system/gotk-components.yaml"]
-    own = [f"{FLUX}___{id}" for id in ("deploy_key", "path", "root_check")]
+    own = [f"{FLUX}___{id}" for id in ("deploy_key", "path", "root_check", "source")]
     assert {*first["depends_on"]} == {*own, "terraform_data.cluster___root_Kustomization"}
     messages = " ".join(condition["error_message"] for condition in first["lifecycle"]["precondition"])
     assert all(guard in messages for guard in ("a sensitive value", "would have Flux prune", "is customised"))

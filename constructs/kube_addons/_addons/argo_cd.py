@@ -30,20 +30,20 @@ class ArgoCd(ChartAddon):
         repository = GitHubRepository(owner="acme", name="gitops", create=True)
         argo = ArgoCd(stack, "argo", cluster=cluster, repository=repository, path="clusters/prod")
 
-    It also takes the catalogue's options, such as ``version`` and ``values``.
-
     Args:
         repository: On GitHub and GitLab, Terraform adds the deploy key and commits the files.
         path: The cluster's folder in the repository; ``clusters/<stack id>`` by default.
         auth: How Argo CD signs in. By default a generated key over SSH, and none over HTTPS.
-        name: That of the root Application.
+        name: The name of the root Application.
         recurse: Apply the folders below ``path`` too. Pass False if you keep a kustomization or a chart at ``path``.
         prune: Delete what leaves the folder.
-        objects: ArgoObjects and dicts to commit to the cluster's folder, where Argo CD owns them.
+        objects: ArgoObjects and dicts to commit to the cluster's folder, where Argo CD owns them. With no
+            repository, Terraform applies them.
         extra_files: By its path from that folder, the text of each further file, or a ``Path`` to read it from.
         variables: What an ApplicationSet's cluster generator reads as ``{{ .metadata.annotations.NAME }}``.
         labels: What that generator selects the cluster by, such as ``{"enable_cert_manager": "true"}``.
         wait_for_sync: Wait until the root Application is synced and healthy, for ten minutes or for that duration.
+        options: The ``ChartOptions``, such as ``cluster``, ``version`` and ``values``.
     """
 
     CHART = HelmChart.repository("https://argoproj.github.io/argo-helm", "argo-cd")
@@ -69,8 +69,9 @@ class ArgoCd(ChartAddon):
     public_key: str | None = None
     """The SSH public key as a line of authorized_keys, if the add-on made the key or was given it."""
     next_public_key: str | None = None
-    """That of the next ``generation``."""
+    """The public key of the next ``generation``."""
     url: str | None = None
+    """The address that Argo CD syncs from."""
     _STANDS_ALONE = True
 
     @checked

@@ -26,29 +26,51 @@ from .._upgrade.moved_from import MovedFrom
 
 
 class Flux(Addon):
-    """Installs Flux and, given a ``repository``, has it sync from there. See docs/flux.md.
+    """Installs Flux 2 and, given a ``repository``, has it sync from there.
+
+    Example::
+
+        repository = GitHubRepository(owner="acme", name="gitops", create=True)
+        Flux(stack, "flux", cluster=cluster, repository=repository, path="clusters/prod")
+
+    The stack gets the output ``<id>_public_key``. Where Terraform commits nothing, it also gets ``<id>_files``.
 
     Args:
-        path: The cluster's folder in the repository; ``clusters/<stack id>`` by default.
-        auth: How Flux signs in. By default a generated key over SSH, and none over HTTPS.
-        kustomization: The text of your own ``kustomization.yaml``. Flux then owns its objects.
-        objects: FluxObjects and dicts to commit to the cluster's folder, where Flux owns them.
+        cluster: The cluster to install on.
+        repository: Git on any host, an ``OciRepository`` or a ``Bucket``. On GitHub and GitLab, Terraform adds the
+            deploy key and commits the files.
+        path: The cluster's folder in the repository, which is ``clusters/<stack id>`` by default. The folders of two
+            clusters may not overlap.
+        auth: How Flux signs in to Git. By default it gets a generated key for SSH, and nothing for HTTPS.
+        install: Flux's version and controllers.
+        sync: What Flux follows, how often, and who must have signed it.
+        kustomization: The text of your own ``kustomization.yaml``. Flux then owns its own objects.
+        objects: ``FluxObject``s and dicts to commit to the cluster's folder, where Flux owns them. With no repository,
+            Terraform applies them.
         extra_files: By its path from that folder, the text of each further file, or a ``Path`` to read it from.
-        variables: What Flux puts in place of ``${NAME}``, through a ConfigMap.
-        secret_variables: The same, through a Secret.
-        sops_age_key: The private key with which Flux decrypts.
+        variables: What Flux puts in place of ``${NAME}``. They go into a ConfigMap, and never to Git.
+        secret_variables: The same for secrets, which go into a Secret.
+        sops_age_key: The private key with which Flux decrypts, as ``age-keygen`` wrote it.
+        create_namespace: Pass False if someone else makes the namespace.
         wait: Wait for the controllers to roll out.
-        wait_for_sync: Wait for the first sync too, for ten minutes or for that duration.
+        wait_for_sync: Wait for the first sync too, for ten minutes or for this duration.
         take_over: Go ahead though the cluster syncs from somewhere else, or its root Kustomization has patches,
             decryption or substitutions that the app lacks.
+        namespace_labels: Labels for the add-on's namespace.
+        depends_on: Add-ons, resources or other constructs to wait for, beyond those that the library knows of.
+        removal: What may be deleted when the add-on, or one of its objects, leaves the app.
+        enabled: Pass False to remove the add-on. After that deploy you can drop it from the app.
+        moved_from: The id that the add-on had in version 0.2.0 or earlier, or the name of a ``helm_release`` of this
+            stack that it takes over.
     """
 
     namespace: str
     public_key: str | None = None
     """The SSH public key as a line of authorized_keys, if the add-on made the key or was given it."""
     next_public_key: str | None = None
-    """That of the next ``generation``."""
+    """The public key of the next ``generation``."""
     url: str | None = None
+    """The address that Flux syncs from."""
 
     _STANDS_ALONE = True
 

@@ -20,17 +20,38 @@ from .._upgrade.moved_from import MovedFrom
 
 
 class HelmRelease(Addon):
-    """A namespace, a chart's CRDs, its release, and then ``objects``. See docs/helm.md.
+    """Installs any Helm chart: its namespace, its CRDs, its release, and then ``objects``.
+
+    Example::
+
+        chart = HelmChart.repository("https://stefanprodan.github.io/podinfo", "podinfo")
+        HelmRelease(stack, "podinfo", cluster=cluster, chart=chart, version="6.9.2", namespace="podinfo")
 
     Args:
+        cluster: The cluster to install on.
+        chart: Where the chart comes from.
+        namespace: The release's namespace. ``default`` and the ``kube-*`` namespaces are never made.
         version: The chart's exact version. A local chart needs none.
-        release_name: The chart's name by default.
-        values: A dict, YAML text, a Path, or a list of those, of which later ones win.
-        pod_security: The level that the namespace enforces.
-        crd_switch: The dotted value that makes the chart template its CRDs, or a list of those.
-        objects: Applied once the release is ready, in its namespace unless they name another.
+        release_name: By default it is the chart's name. A new name or namespace uninstalls the old release.
+        values: A dict, YAML text, a ``Path``, or a list of those, of which later ones win. ``None`` removes a default
+            of the chart, and a ``WriteOnly`` keeps a secret out of the state.
+        helm: Helm's flags, such as its timeout.
+        create_namespace: Pass False if someone else makes the namespace.
+        pod_security: The Pod Security level that the namespace enforces.
+        crd_switch: The dotted value that makes the chart template its CRDs, or a list of those. Terraform then applies
+            and keeps the CRDs, and the release gets the value as false.
+        manage_crds: Pass False if someone else applies the chart's CRDs.
         take_over: Take over a release that this state did not make, and objects that exist already.
-        managed_by: A Flux or ArgoCd that is to run the release from Git.
+        identity: How the chart's Pods sign in to their cloud.
+        service_account: The values that ``identity`` sets, if they are not ``serviceAccount.*`` and ``podLabels``.
+        objects: Further objects, as dicts or a ``ManifestSource``. Those that name no namespace get the add-on's.
+        namespace_labels: Labels for the add-on's namespace.
+        depends_on: Add-ons, resources or other constructs to wait for, beyond those that the library knows of.
+        removal: What may be deleted when the add-on, or one of its objects, leaves the app.
+        enabled: Pass False to remove the add-on. After that deploy you can drop it from the app.
+        moved_from: The id that the add-on had in version 0.2.0 or earlier, or the name of a ``helm_release`` of this
+            stack that it takes over.
+        managed_by: A ``Flux`` or ``ArgoCd`` that is to run the add-on from Git.
     """
 
     namespace: str

@@ -17,13 +17,28 @@ from .._upgrade.moved_from import MovedFrom
 
 
 class Manifests(Addon):
-    """Server-side apply in order: namespaces, CRDs, other built-in objects, workloads, custom resources.
+    """Applies any Kubernetes objects with server-side apply, each as one Terraform resource and after what it needs.
+
+    Example::
+
+        namespace = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "shop"}}
+        Manifests(stack, "shop", cluster=cluster, objects=[namespace])
 
     Args:
-        namespace: For the objects that name none.
-        wait: Wait for workloads to roll out and for Jobs to finish, each for 20 minutes or for that duration.
-        ignore_fields: Dotted paths, such as ``spec.replicas``, whose drift plans no change.
-        managed_by: A Flux or ArgoCd that is to apply the objects from Git.
+        cluster: The cluster to install on.
+        source: A file, a folder, text or a URL with the objects.
+        objects: Objects as dicts. With a ``source`` too, they come after its objects.
+        namespace: For the objects that name none. It is not made, unless it has ``namespace_labels``.
+        namespace_labels: Labels for that namespace.
+        wait: Wait for workloads to roll out and for Jobs to finish, each for 20 minutes or for this duration. Turn it
+            off if one needs a custom resource of the same source, since those come last.
+        ignore_fields: Dotted paths, such as ``spec.replicas``, whose drift plans no change. An update still sets them.
+        depends_on: Add-ons, resources or other constructs to wait for, beyond those that the library knows of.
+        removal: What may be deleted when the add-on, or one of its objects, leaves the app.
+        enabled: Pass False to remove the add-on. After that deploy you can drop it from the app.
+        moved_from: The id that the add-on had in version 0.2.0 or earlier, or the name of a ``helm_release`` of this
+            stack that it takes over.
+        managed_by: A ``Flux`` or ``ArgoCd`` that is to run the add-on from Git.
     """
 
     _STANDS_ALONE = True

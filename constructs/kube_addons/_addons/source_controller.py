@@ -21,11 +21,38 @@ from .._upgrade.moved_from import MovedFrom
 
 
 class SourceController(Addon):
-    """The controller with its account, RBAC, Service and CRDs. See docs/source-controller.md.
+    """Installs Flux's source-controller alone, with its CRDs, account, RBAC and Service.
+
+    Example::
+
+        SourceController(stack, "source", cluster=cluster, log_level="debug")
+
+    ``Flux`` has this controller too. If a cluster has both add-ons, pass ``watch_all_namespaces=False`` to both, so
+    that they do not reconcile the same sources.
 
     Args:
-        version: The Flux release, which selects the image tag and CRDs.
+        cluster: The cluster to install on.
+        version: The Flux release, which selects the image and the CRDs.
+        namespace: Its namespace.
+        create_namespace: Pass False if someone else makes the namespace.
+        registry: The registry and path of the images.
+        image_pull_secret: The name of a Secret for that registry.
+        log_level: How much the controllers log.
+        watch_all_namespaces: With False, only objects in the controllers' own namespace count.
+        cluster_domain: The cluster's DNS domain.
+        network_policy: Flux's policies would shut out consumers in other namespaces, so there are none by default.
+        settings: The controller's resources, arguments and placement.
+        manage_crds: Pass False where a Flux of another version owns the CRDs.
+        crds: A copy of the release's ``install.yaml``, in place of the download.
         manifests: Objects to apply in place of the built ones, for any other version.
+        wait: Wait for the controller to roll out.
+        objects: Further objects, as dicts or a ``ManifestSource``. Those that name no namespace get the add-on's.
+        namespace_labels: Labels for the add-on's namespace.
+        depends_on: Add-ons, resources or other constructs to wait for, beyond those that the library knows of.
+        removal: What may be deleted when the add-on, or one of its objects, leaves the app.
+        enabled: Pass False to remove the add-on. After that deploy you can drop it from the app.
+        moved_from: The id that the add-on had in version 0.2.0 or earlier, or the name of a ``helm_release`` of this
+            stack that it takes over.
     """
 
     namespace: str

@@ -73,6 +73,8 @@ class ArgoObject(ObjectList):
             repository: The address of the Git repository, by default that of the ArgoCd.
             revision: A branch, tag or commit, by default the branch of the ArgoCd. For a chart, its version.
             values: For the chart, or for one that lies at ``path``.
+            project: The AppProject that it belongs to.
+            create_namespace: Have Argo CD make the namespace.
             prune: Delete what leaves the source.
         """
         with located(f"ArgoObject.application({name!r})"):
@@ -133,7 +135,7 @@ class ArgoObject(ObjectList):
     @staticmethod
     @checked
     def repository(name: DnsName, repository: AnyGitRepository, *, auth: GitAuth) -> "ArgoObject":
-        """The credentials for a further repository. Argo CD must know its host's key already."""
+        """Gives Argo CD the ``auth`` for a further ``repository``, whose host's key it must know already."""
         with located(f"ArgoObject.repository({name!r})"):
             access = access_to(host_of(repository), auth)
             credentials = access.auth.credentials()

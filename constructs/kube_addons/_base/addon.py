@@ -52,9 +52,26 @@ Kind = TypeVar("Kind", bound="Addon")
 
 @implements(ITerraformDependable)
 class Addon(Construct):
-    """Subclass it, and call ``add_release``, ``add_objects`` or both. See docs/own-add-on.md.
+    """The base of every add-on. Subclass it, and call ``add_release``, ``add_objects`` or both.
+
+    Example::
+
+        class Shop(Addon):
+            def __init__(self, scope, id, **options):
+                super().__init__(scope, id, **options)
+                self.add_objects([{"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "shop"}}])
 
     Any Terraform resource can name an add-on in its ``depends_on``.
+
+    Args:
+        cluster: The cluster to install on.
+        namespace_labels: Labels for the namespace of the add-on's release.
+        depends_on: Add-ons, resources or other constructs to wait for, beyond those that the library knows of.
+        removal: What may be deleted when the add-on, or one of its objects, leaves the app.
+        enabled: Pass False to remove the add-on. After that deploy you can drop it from the app.
+        moved_from: The id that the add-on had in version 0.2.0 or earlier, or the name of a ``helm_release`` of this
+            stack that it takes over.
+        managed_by: A ``Flux`` or ``ArgoCd`` that is to run the add-on from Git.
     """
 
     POD_NETWORK: ClassVar[str] = "The Pod network"
@@ -125,7 +142,32 @@ class Addon(Construct):
         fixed: Sequence[FixedSetting] = (),
         accept_changes: Mapping[str, AnyText] | None = None,
     ) -> None:
-        """The namespace, the chart's CRDs and the objects that it ``needs``, then its release. See HelmRelease."""
+        """Installs a chart: its namespace, its CRDs and the objects that it needs, and then its release.
+
+        An add-on has one release at most.
+
+        Args:
+            chart: Where the chart comes from.
+            namespace: The release's namespace. ``default`` and the ``kube-*`` namespaces are never made.
+            version: The chart's exact version. A local chart needs none.
+            release_name: By default it is the chart's name. A new name or namespace uninstalls the old release.
+            values: A dict, YAML text, a ``Path``, or a list of those, of which later ones win. ``None`` removes a
+                default of the chart, and a ``WriteOnly`` keeps a secret out of the state.
+            helm: Helm's flags, such as its timeout.
+            create_namespace: Pass False if someone else makes the namespace.
+            pod_security: The Pod Security level that the namespace enforces.
+            crd_switch: The dotted value that makes the chart template its CRDs, or a list of those. Terraform then
+                applies and keeps the CRDs, and the release gets the value as false.
+            manage_crds: Pass False if someone else applies the chart's CRDs.
+            take_over: Take over a release that this state did not make, and objects that exist already.
+            identity: How the chart's Pods sign in to their cloud.
+            service_account: The values that ``identity`` sets, if they are not ``serviceAccount.*`` and ``podLabels``.
+            needs: Objects that come before the release, such as a Secret that its Pods mount.
+            aws_policy: The inputs of the module ``terraform-aws-modules/eks-pod-identity`` that give the role of
+                ``CloudIdentity.pod_identity()`` its policy.
+            fixed: Settings that must not change while the add-on runs.
+            accept_changes: By the name of such a setting, the new value that the user has agreed to.
+        """
         # The prebuilt helm package takes time to load.
         from .._helm.install import Install, install, needs_of, prepare
         from .._helm.release import release_of
@@ -162,7 +204,15 @@ class Addon(Construct):
         wait: Wait = True,
         ignore_fields: Sequence[str] = (),
     ) -> None:
-        """Applies them as Manifests does, once all that the add-on has so far is ready. Call it as often as needed."""
+        """Applies objects once all that the add-on has so far is ready. You can call it again, and on any add-on.
+
+        Args:
+            objects: A list of dicts, or a ``ManifestSource``.
+            namespace: For the objects that name none.
+            wait: Wait for workloads to roll out and for Jobs to finish, each for 20 minutes or for this duration.
+            ignore_fields: Dotted paths, such as ``spec.replicas``, whose drift plans no change. An update still sets
+                them.
+        """
         with self._build() as owner:
             source = ManifestSource.objects(objects) if isinstance(objects, list | tuple) else objects
             namespace = owner.known("namespace", namespace, DnsLabel)
@@ -200,12 +250,12 @@ class Addon(Construct):
             return eks_of(self._owner, option)
 
     def check(self, option: str, value: object, annotation: object) -> None:
-        """A ConfigError unless the value fits the type annotation. A Terraform value fits as text or a number."""
+        """Raises a ConfigError, which names ``option``, unless the value fits the type annotation."""
         with located(self._owner.path):
             hints.check(option, value, annotation)
 
     def claim(self, role: str, *, fix: str = "a cluster can have only one") -> None:
-        """It is a ConfigError, which ends with ``fix``, if another add-on of the cluster has claimed the same role."""
+        """Raises a ConfigError, which ends with ``fix``, if another add-on of the cluster has claimed the same role."""
         with located(self._owner.path):
             self._owner.claim(role, fix=fix)
             if role == self.POD_NETWORK and self._hand_over is not None:

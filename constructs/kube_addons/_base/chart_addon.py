@@ -28,7 +28,43 @@ from .identity import ServiceAccountValues
 
 
 class ChartOptions(TypedDict, total=False):
-    """What every ChartAddon takes. See docs/catalogue.md."""
+    """The options that every add-on of the catalogue takes, besides its own.
+
+    Example::
+
+        MetricsServer(stack, "metrics", cluster=cluster, version="3.13.1", node_selector={"pool": "system"})
+
+    Attributes:
+        cluster: The cluster to install on.
+        version: The chart's exact version. Without one, the app keeps the default that it first used, until you run
+            ``kube-addons vendor --update``. The typed options are written for the default.
+        chart: Another copy of the chart, such as one in your own registry.
+        namespace: In place of the add-on's usual one.
+        create_namespace: Pass False if someone else makes the namespace.
+        release_name: By default it is the chart's name. A new name or namespace uninstalls the old release.
+        values: Helm values for anything else that the chart offers. They win over the typed options, and may hold a
+            ``WriteOnly``.
+        helm: Helm's flags, such as its timeout.
+        manage_crds: Pass False if someone else applies the chart's CRDs.
+        take_over: Take over a release that this state did not make, and objects that exist already.
+        registry: Takes the place of each image's host, so ``quay.io/cilium/cilium`` becomes
+            ``<registry>/cilium/cilium``.
+        image_pull_secret: The name of a Secret. Declare that in a ``Manifests``, and name it in ``depends_on``.
+        resources: The CPU and memory of the main container, as ``Resources`` or as Kubernetes has them.
+        node_selector: For the add-on's Pods. DaemonSets stay on every node.
+        tolerations: For the same Pods. Each is a ``Toleration`` or a dict.
+        identity: How the add-on's Pods sign in to their cloud.
+        objects: Further objects, which are applied once the release is ready. Those that name no namespace get the
+            add-on's.
+        namespace_labels: Labels for the add-on's namespace.
+        accept_changes: By the name of a setting at which a plan has stopped, its new value.
+        depends_on: Add-ons, resources or other constructs to wait for, beyond those that the library knows of.
+        removal: What may be deleted when the add-on, or one of its objects, leaves the app.
+        enabled: Pass False to remove the add-on. After that deploy you can drop it from the app.
+        moved_from: The id that the add-on had in version 0.2.0 or earlier, or the name of a ``helm_release`` of this
+            stack that it takes over.
+        managed_by: A ``Flux`` or ``ArgoCd`` that is to run the add-on from Git.
+    """
 
     cluster: Required[Cluster]
     version: str | None
@@ -57,13 +93,31 @@ class ChartOptions(TypedDict, total=False):
 
 
 class ChartAddon(Addon):
-    """Subclass it, set the class's constants, and call ``install``. See docs/own-add-on.md."""
+    """The base of an add-on that is one chart. Subclass it, set the constants, and call ``install``.
+
+    Example::
+
+        class Podinfo(ChartAddon):
+            CHART = HelmChart.oci("oci://ghcr.io/stefanprodan/charts/podinfo")
+            VERSION, NAMESPACE = "6.9.2", "podinfo"
+
+    The constants say which Helm value each of the ``ChartOptions`` sets. If you leave one out, to pass its option is an
+    error.
+
+    Args:
+        options: The ``ChartOptions``.
+    """
 
     CHART: ClassVar[HelmChart]
+    """The default chart."""
     VERSION: ClassVar[str]
+    """Its default version."""
     NAMESPACE: ClassVar[str]
+    """The default namespace."""
     POD_SECURITY: ClassVar[PodSecurity] = "restricted"
+    """The Pod Security level of a namespace that the add-on makes."""
     CRD_SWITCH: ClassVar[str | Sequence[str]] = ()
+    """The dotted value that makes the chart template its CRDs, or a list of those."""
 
     IMAGES: ClassVar[Mapping[str, str]] = {}
     """Each dotted value that ``registry`` sets, with the path that follows the registry in it."""
@@ -74,11 +128,11 @@ class ChartAddon(Addon):
     SERVICE_ACCOUNT: ClassVar[ServiceAccountValues] = ServiceAccountValues()
     """The values that ``identity`` sets."""
     RESOURCES: ClassVar[str | None] = None
-    """The dotted value for the main container."""
+    """The dotted value with the resources of the main container."""
     PODS: ClassVar[Sequence[str]] = ()
     """What stands before each ``nodeSelector`` and ``tolerations``, such as ``""`` and ``"webhook."``."""
     TOLERATIONS: ClassVar[Sequence[Toleration]] = ()
-    """The chart's own, which the user's would otherwise replace."""
+    """The chart's default tolerations, which the user's would otherwise replace."""
 
     namespace: str
     """The namespace of the release."""

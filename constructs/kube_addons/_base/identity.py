@@ -26,7 +26,7 @@ class ServiceAccountValues:
 
     Example::
 
-        SERVICE_ACCOUNT = ServiceAccountValues(name="controller.serviceAccount.name", annotations="...")
+        ServiceAccountValues(name="server.serviceAccount.name", annotations="server.serviceAccount.annotations")
 
     Args:
         name: The value that names the ServiceAccount, or None if the chart always uses ``default_name``.

@@ -33,7 +33,18 @@ Pem = Annotated[str, _check_pem]
 
 @dataclass(frozen=True, kw_only=True)
 class ExecPlugin:
-    """A program that prints a credential, such as ``aws eks get-token``. The providers run it."""
+    """A program that prints a credential for the cluster. The providers run it whenever they need one.
+
+    Example::
+
+        ExecPlugin(command="aws", args=["eks", "get-token", "--cluster-name", "prod"], env={"AWS_PROFILE": "prod"})
+
+    Args:
+        command: The program.
+        args: Its arguments.
+        env: Further environment variables for it.
+        api_version: The version of the credential that it prints.
+    """
 
     command: str
     args: Sequence[AnyText] = field(default=(), repr=False)
@@ -46,7 +57,16 @@ class ExecPlugin:
 
 
 class Cluster(Construct):
-    """A Kubernetes cluster. Make one with a ``from_`` method, in the stack of its add-ons."""
+    """How to reach one Kubernetes cluster. Make one with a ``from_`` method, in the stack of its add-ons.
+
+    Example::
+
+        Cluster.from_kubeconfig(stack, "east", context="east")
+
+    It configures the providers that its add-ons need, under aliases of its own, so several clusters and your own
+    providers can share a stack. The providers also read ``KUBE_HOST``, ``KUBE_TOKEN`` and other such variables, some of
+    which win. Leave those unset.
+    """
 
     def __init__(self, scope: Construct, id: str) -> None:
         super().__init__(scope, id)
@@ -57,7 +77,12 @@ class Cluster(Construct):
     def from_kubeconfig(
         scope: Construct, id: str, *, path: str | os.PathLike[str] | None = None, context: str | None = None
     ) -> "Cluster":
-        """With no ``path``: ``KUBECONFIG`` as it is at synth, or else ``~/.kube/config``."""
+        """A cluster in a kubeconfig.
+
+        Args:
+            path: The file. By default it is ``KUBECONFIG`` as that is at synth, or else ``~/.kube/config``.
+            context: Name it, or whichever context is current gets the deploy.
+        """
         cluster = Cluster(scope, id)
         connection = cluster._connection
         paths = [item for item in os.environ.get("KUBECONFIG", "").split(os.pathsep) if item]
@@ -88,7 +113,18 @@ class Cluster(Construct):
         tls_server_name: AnyText | None = None,
         proxy_url: Annotated[str, checks.url_with("https", "http", "socks5")] | None = None,
     ) -> "Cluster":
-        """An address with a token, a client certificate and key, or an exec plugin. Certificates are PEM."""
+        """A cluster at an address, with one way to sign in. Each argument may be unknown until the apply.
+
+        Args:
+            host: The API server's address.
+            ca_certificate: Its certificate authority, as PEM text.
+            token: An access token.
+            client_certificate: A certificate as PEM text, in place of a token.
+            client_key: The key of that certificate.
+            exec: A program that prints a credential, in place of either.
+            tls_server_name: The name that the server's certificate has, if it is not the host's.
+            proxy_url: A proxy on the way to the server.
+        """
         cluster = Cluster(scope, id)
         connection = cluster._connection
         with located(connection.blocks.path):
@@ -205,7 +241,14 @@ class Cluster(Construct):
         helm: TerraformProvider | None = None,
         kubernetes: TerraformProvider | None = None,
     ) -> "Cluster":
-        """Providers that the app configures itself. Every add-on needs ``kubectl``."""
+        """A cluster whose providers the app configures itself.
+
+        Args:
+            kubectl: Every add-on needs it. Its class is ``kube_addons_providers.kubectl.KubectlProvider``.
+            helm: Charts and write-only values need it.
+            kubernetes: The plan's checks read the cluster with it, or else with the settings of ``helm``. With neither,
+                synth warns that they cannot run.
+        """
         cluster = Cluster(scope, id)
         connection = cluster._connection
         connection.providers = present(kubectl=kubectl, helm=helm, kubernetes=kubernetes)

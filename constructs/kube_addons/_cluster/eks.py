@@ -37,7 +37,9 @@ class Eks:
         raise NotImplementedError
 
     def arn(self, service: str, resource: str, *, region: str | None = None, account: str = "") -> str:
-        """The ARN of a resource in the cluster's partition, and by default in its region. Pass "" for none."""
+        """The ARN of a ``resource`` of that ``service`` and ``account`` in the cluster's partition. By default its
+        ``region`` is the cluster's; pass "" for none.
+        """
         raise NotImplementedError
 
 

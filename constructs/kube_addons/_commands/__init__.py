@@ -13,6 +13,7 @@ from .migrate import command as migrate
 from .status import command as status
 from .vendor import command as vendor
 
+_COMMANDS = (diff, rehearse, status, adopt, vendor, sandbox, migrate)
 _STOP_SIGNALS = [stop for stop in signal.Signals if stop.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 
 
@@ -22,10 +23,17 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=version("cdktf-kube-addons"))
     commands = parser.add_subparsers(dest="name", required=True, metavar="COMMAND")
-    for command in (diff, rehearse, status, adopt, vendor, sandbox, migrate):
+    for command in _COMMANDS:
         own_parser = command.add_parser(commands.add_parser)
         own_parser.set_defaults(parser=own_parser, run=command.run)
     return parser
+
+
+def help_of_each_command() -> dict[str, str]:
+    """For the manual."""
+    commands = argparse.ArgumentParser(prog="kube-addons").add_subparsers()
+    parsers = [command.add_parser(commands.add_parser) for command in _COMMANDS]
+    return {parser.prog: parser.format_help() for parser in parsers}
 
 
 def _interrupt(number: int, frame: FrameType | None) -> None:

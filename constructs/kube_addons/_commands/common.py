@@ -79,7 +79,9 @@ def say(progress: str) -> None:
 def with_sandbox(arguments: argparse.Namespace, command: Callable[[argparse.Namespace, bool], int]) -> int:
     """Runs a command that needs the ``sandbox`` extra, and tells it whether it may download."""
     if sys.platform != "linux":
-        return fail("The sandbox runs on Linux only. docs/sandbox.md has a container command for other systems.", 2)
+        return fail(
+            "The sandbox runs on Linux only. docs/concepts/sandbox.md has a container command for other systems.", 2
+        )
     try:
         from ..sandbox import SandboxError, UsageError
     except ModuleNotFoundError as error:

@@ -11,9 +11,22 @@ from .._objects.yaml.reader import read_documents, read_file
 from .._options.errors import ConfigError
 from .common import AddParser, add_mirror_flags, add_terraform_flags, folder, with_sandbox
 
+_DESCRIPTION = """
+Applies a copy of each stack to a local API server, plans it again, and destroys it. It touches none of your clusters,
+clouds or states, and takes no variable from your environment. A stub's value is text, unless it starts as a list, an
+object or a string does in JSON. Its address may name a whole module.
+"""
+_EPILOG = """
+Exit status: 0 if everything holds; 1 if a stack failed, never settled or was refused, if Pod Security refuses a
+Deployment's Pods, or if the upgrade deletes a CRD, a namespace, a repository or a sync; 2 if the call is wrong. The
+JSON has ok and stacks, each with name, ok, addons, removals, stubs, problems and notes.
+"""
+
 
 def add_parser(add: AddParser) -> argparse.ArgumentParser:
-    parser = add("rehearse", help="apply, plan again and destroy stacks on a sandbox")
+    parser = add(
+        "rehearse", help="apply, plan again and destroy stacks on a sandbox", description=_DESCRIPTION, epilog=_EPILOG
+    )
     add_mirror_flags(parser)
     parser.add_argument(
         "folder",

@@ -26,9 +26,14 @@ _Number = Annotated[str, r"\d+", "the number that GitHub shows, as a string"]
 
 
 class GitAuth:
-    """Pass each secret as a Terraform value, such as a sensitive variable, to keep it out of ``cdk.tf.json``.
+    """How Flux, Argo CD or Config Sync signs in to Git.
 
-    As a WriteOnly it stays out of the state too.
+    Example::
+
+        GitAuth.token(WriteOnly.variable(stack, "git_token"))
+
+    Pass each secret as a sensitive variable to keep it out of ``cdk.tf.json``, or as a ``WriteOnly`` to keep it out of
+    the state too.
     """
 
     @staticmethod
@@ -37,7 +42,7 @@ class GitAuth:
     ) -> "GitAuth":
         """An SSH key that Terraform makes and keeps in its state. A change of ``rotation`` replaces it.
 
-        By default it is ECDSA for Flux, and RSA for the other add-ons. With ``generation``, which starts at 1, the
+        By default it is ECDSA for Flux and Argo CD, and otherwise RSA. With ``generation``, which starts at 1, the
         next key is made and shown too, and the next higher number puts it to use.
         """
         return GeneratedKey(rotation, algorithm, generation)
@@ -56,7 +61,9 @@ class GitAuth:
     def github_app(
         *, installation_id: str, private_key: SecretValue, app_id: str | None = None, client_id: str | None = None
     ) -> "GitAuth":
-        """A GitHub App, over HTTPS. Flux needs ``app_id``; Config Sync takes either id."""
+        """A GitHub App, over HTTPS, by its ``installation_id`` and ``private_key``. Flux and Argo CD need its
+        ``app_id``, and Config Sync takes that or its ``client_id``.
+        """
         return GitHubAppAuth(installation_id, private_key, app_id, client_id)
 
     @staticmethod
@@ -68,7 +75,9 @@ class GitAuth:
     def existing_secret(
         name: str, *, method: Literal["ssh_key", "token", "github_app", "cookie_file"] = "ssh_key"
     ) -> "GitAuth":
-        """A Secret that is in the add-on's namespace already. Terraform never reads or changes it."""
+        """A Secret of that ``name`` in the add-on's namespace, with the keys for that ``method``. Terraform never reads
+        or changes it, and adds no deploy key.
+        """
         # The add-on refuses a wrong method, with its own path in the message.
         return ExistingSecret(method=cast(Method, method), secret_name=name)
 

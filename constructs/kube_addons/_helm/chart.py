@@ -14,20 +14,31 @@ from .._options.tokens import is_token
 
 
 class HelmChart:
-    """Where a chart comes from."""
+    """Where a chart comes from. Synth downloads a remote one, and locks its checksum.
+
+    Example::
+
+        HelmChart.repository("https://stefanprodan.github.io/podinfo", "podinfo")
+    """
 
     @staticmethod
     def repository(url: str, name: str, *, username: str | None = None, password: str | None = None) -> "HelmChart":
-        """A chart in an HTTP repository, through the mirror if one is set."""
+        """The chart of that ``name`` in the HTTP repository at ``url``. Synth signs in with the ``username`` and
+        ``password``, which are in no stack or lock.
+        """
         return RepositoryChart(url, name, username=username, password=password)
 
     @staticmethod
     def oci(
         reference: str, *, username: str | None = None, password: str | None = None, mirror: bool = False
     ) -> "HelmChart":
-        """A reference such as ``oci://registry/path/chart``. The add-on's version is its tag.
+        """A chart in a registry. The add-on's version is its tag.
 
-        With ``mirror``, and if one is set, it is read from ``<mirror>/registry/path/chart-<version>.tgz``.
+        Args:
+            reference: An address such as ``oci://registry/path/chart``.
+            username: The user for the registry. With none, synth uses your own ``helm registry login``.
+            password: That user's password, which is in no stack or lock.
+            mirror: If a mirror is set, read the chart from ``<mirror>/registry/path/chart-<version>.tgz``.
         """
         return OciChart(reference, mirror, username=username, password=password)
 

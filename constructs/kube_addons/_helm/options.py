@@ -22,32 +22,54 @@ Flag = Annotated[bool, lambda option, value: None if is_token(value) else checks
 
 @dataclass(frozen=True, kw_only=True)
 class HelmOptions:
-    """The flags of ``helm_release``, under its names, and what a plan assumes of the cluster."""
+    """The flags of a Helm release, under the provider's names, and what a plan assumes of the cluster.
+
+    Example::
+
+        HelmOptions(timeout_seconds=600, wait_for_jobs=False)
+
+    Args:
+        timeout_seconds: How long an install, upgrade or uninstall may take.
+        wait: Wait until every workload has all its Pods, and every claim and load balancer is there.
+        wait_for_jobs: Also wait until every Job is done.
+        max_history: How many revisions Helm keeps. With 0 it keeps all.
+        atomic: Uninstall after a failed install, and roll back after a failed upgrade.
+        cleanup_on_fail: Delete the objects that a failed upgrade has made.
+        dependency_update: Fetch a local chart's dependencies. Each ``file://`` one is copied as it is now.
+        disable_crd_hooks: Skip the hooks for CRDs of Helm 2.
+        disable_webhooks: Skip all of Helm's hooks, also a chart's clean uninstall.
+        force_update: Replace each object, where Helm would patch it.
+        recreate_pods: Delete the release's Pods after an upgrade.
+        render_subchart_notes: Add the notes of sub-charts to the release's.
+        replace: Use the name of an uninstalled release again.
+        reset_values: It has no effect, since an upgrade starts from the chart's defaults unless ``reuse_values`` is on.
+        reuse_values: Keep the live values that the app does not set.
+        skip_crds: The same as ``manage_crds=False``.
+        verify: Check the chart's signature.
+        kube_version: The version of Kubernetes for which a plan renders the chart. The release itself sees the
+            cluster's.
+        api_versions: Further APIs that the chart finds in that rendering, such as ``example.com/v1``.
+    """
 
     timeout_seconds: Annotated[int, partial(checks.integer, minimum=1)] = 3600
     wait: Flag = True
     wait_for_jobs: Flag = True
     max_history: Annotated[int, partial(checks.integer, minimum=0)] = 10
-    """How many revisions Helm keeps. With 0 it keeps all."""
     atomic: Flag = False
     cleanup_on_fail: Flag = False
     dependency_update: Flag = False
     disable_crd_hooks: Flag = False
     disable_webhooks: Flag = False
-    """Turns Helm hooks off, a chart's clean uninstall included."""
     force_update: Flag = False
     recreate_pods: Flag = False
     render_subchart_notes: Flag = True
     replace: Flag = False
     reset_values: Flag = False
-    """An upgrade starts from the chart's defaults anyway, unless ``reuse_values`` is on."""
     reuse_values: Flag = False
     skip_crds: Flag = False
     verify: Flag = False
     kube_version: Annotated[str, r"v?\d+\.\d+(?:\.\d+)?", "a version such as '1.34.0'"] = "1.34.0"
-    """The version of Kubernetes for which a plan renders the chart. The release itself sees the cluster's."""
     api_versions: Sequence[str] = ()
-    """Further APIs that the chart finds in that rendering, such as ``example.com/v1``."""
 
     def _check_together(self) -> None:
         if self.reset_values is True and self.reuse_values is True:

@@ -76,7 +76,18 @@ class Identity(CloudIdentity):
 
 @dataclass(frozen=True)
 class PodIdentity(CloudIdentity):
-    """What ``CloudIdentity.pod_identity`` gives. An add-on that calls an IAM module of its own reads these fields."""
+    """What ``CloudIdentity.pod_identity`` gives. An add-on that calls an IAM module of its own reads these fields.
+
+    Example::
+
+        CloudIdentity.pod_identity(tags={"team": "platform"}).tags
+
+    Attributes:
+        role_arn: The user's own role, or None if the add-on is to make one.
+        policy_arns: Further policies for that role.
+        permissions_boundary: Its boundary.
+        tags: Its tags.
+    """
 
     role_arn: _RoleArn | None
     policy_arns: Sequence[_PolicyArn]

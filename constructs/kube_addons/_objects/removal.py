@@ -7,7 +7,14 @@ from .objects import Object, annotations_of
 
 
 class RemovalPolicy(Enum):
-    """Terraform deletes by the policy in its state, so a change takes one deploy to hold."""
+    """What may be deleted when an add-on, or one of its objects, leaves the app.
+
+    Example::
+
+        MetricsServer(stack, "metrics", cluster=cluster, removal=RemovalPolicy.DESTROY)
+
+    Terraform deletes by the policy in its state, so deploy a new policy before you rely on it.
+    """
 
     RETAIN = "retain"
     """Namespaces, CRDs, custom resources and volumes stay in the cluster."""

@@ -21,7 +21,18 @@ _FACTORS = {
 
 @dataclass(frozen=True, kw_only=True)
 class Resources:
-    """Kubernetes quantities. One that is left out keeps the add-on's default."""
+    """The CPU and memory of a container, as Kubernetes quantities. What you leave out keeps the add-on's default.
+
+    Example::
+
+        Resources(cpu_request="100m", memory_limit="1Gi")
+
+    Args:
+        cpu_request: The CPU that the scheduler sets aside.
+        memory_request: The memory that it sets aside.
+        cpu_limit: The CPU at which the container is slowed.
+        memory_limit: The memory at which it is killed.
+    """
 
     cpu_request: Quantity | None = None
     memory_request: Quantity | None = None

@@ -21,7 +21,16 @@ _Headers = Annotated[Mapping[str, str], checks.keyed_by(r"[-\w]+", "a header's n
 
 
 class ManifestSource:
-    """Kubernetes objects. Synth reads them, and downloads and locks the remote ones."""
+    """Where Kubernetes objects come from. Synth reads them, and downloads and locks the remote ones.
+
+    Example::
+
+        ManifestSource.text("{apiVersion: v1, kind: Namespace, metadata: {name: shop}}")
+
+    YAML is read as kubectl reads it, so ``0400`` is 256 and ``no`` is false. A file may have 64 MB and 100 levels of
+    nesting, and its aliases may expand to 1,000,000 values or 64 MB. A duplicate object or key, a missing name, or a
+    file with no object is a ``ConfigError``.
+    """
 
     @staticmethod
     def file(path: str | os.PathLike[str]) -> "ManifestSource":
@@ -40,12 +49,14 @@ class ManifestSource:
 
     @staticmethod
     def url(url: str, *, sha256: str | None = None, headers: Mapping[str, str] | None = None) -> "ManifestSource":
-        """A file to download, through the mirror if one is set. The ``headers`` are sent, and kept nowhere."""
+        """A file to download from the ``url``, which must have the checksum ``sha256`` if you give one. The ``headers``
+        go to that server or the mirror, and are kept nowhere.
+        """
         return UrlSource(url, sha256, {} if headers is None else headers)
 
     @staticmethod
     def gcs(uri: str, *, sha256: str | None = None) -> "ManifestSource":
-        """A ``gs://bucket/object`` to download, with ``GOOGLE_OAUTH_ACCESS_TOKEN`` if that is set."""
+        """The same from a ``uri`` such as ``gs://bucket/object``, with ``GOOGLE_OAUTH_ACCESS_TOKEN`` if that is set."""
         return GcsSource(uri, sha256)
 
 

@@ -12,7 +12,18 @@ from .._options.mappings import present
 
 @dataclass(frozen=True, kw_only=True)
 class Toleration:
-    """With no ``value`` it tolerates any; with no ``key``, every taint."""
+    """A taint that a Pod tolerates.
+
+    Example::
+
+        Toleration(key="pool", value="system", effect="NoSchedule")
+
+    Args:
+        key: The taint's key. With none, the Pod tolerates every taint.
+        value: The taint's value. With none, it tolerates any.
+        effect: The taint's effect. With none, it tolerates any.
+        seconds: How long the Pod stays on a node with a ``NoExecute`` taint.
+    """
 
     key: LabelKey | None = None
     value: AnyText | None = None

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 
 class ConfigError(ValueError):
-    """A mistake in the app, found at synth. The message never holds a secret."""
+    """A mistake in the app, found at synth. Its message gives the construct's path and the fix, and never a secret."""
 
 
 @contextmanager

@@ -17,7 +17,12 @@ Result = TypeVar("Result")
 
 
 def checked(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """Has an add-on's ``__init__`` check each argument against its annotation, as ``Addon.check`` does."""
+    """A decorator for an add-on's ``__init__``. It raises a ``ConfigError`` if an argument does not fit its annotation.
+
+    It reads classes, dataclasses, unions, ``Literal``, ``Sequence``, ``Mapping``, and ``Annotated[str, pattern or
+    parser, "what is allowed"]``. A plain ``str`` may not be empty, and an ``int`` not negative. A Terraform value fits
+    as text or as a number.
+    """
     signature = inspect.signature(function)
     each_of_many = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
     single = {name for name, item in signature.parameters.items() if item.kind not in each_of_many}

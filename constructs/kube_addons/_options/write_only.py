@@ -13,10 +13,18 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, repr=False)
 class WriteOnly:
-    """A value of a Secret that is in no state or plan. See docs/secrets.md.
+    """A secret that goes to the cluster, and is in no state, saved plan, ``cdk.tf.json`` or output.
+
+    Example::
+
+        password = WriteOnly.variable(stack, "grafana_password")
+        KubePrometheusStack(stack, "monitoring", cluster=cluster, storage="50Gi", grafana_password=password)
+
+    It can be a value of a Secret or of a chart, or any credential that an add-on gives to the cluster. It needs
+    Terraform or OpenTofu 1.11 or later.
 
     Args:
-        value: The token of a variable, which should be ephemeral.
+        value: A Terraform value. A saved plan holds every variable that is not ephemeral, so prefer ``variable``.
         revision: Terraform cannot see that the value has changed. Raise this to write it again.
     """
 

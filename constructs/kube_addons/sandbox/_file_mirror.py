@@ -24,10 +24,11 @@ from ._toolchain import FLUX_VERSIONS, Toolchain
 _HOSTS = (
     *("github.com", "raw.githubusercontent.com", "storage.googleapis.com"),
     *("charts.external-secrets.io", "docs.tigera.io", "helm.cilium.io", "kubernetes-sigs.github.io"),
-    "argoproj.github.io",
+    *(f"{owner}.github.io" for owner in ("argoproj", "aws", "kedacore", "kubernetes", "kyverno", "metallb")),
+    "vmware-tanzu.github.io",
 )
 UPSTREAMS = {host: f"https://{host}" for host in _HOSTS}
-REGISTRIES = {host: f"oci://{host}" for host in ("ghcr.io", "quay.io")}
+REGISTRIES = {host: f"oci://{host}" for host in ("ghcr.io", "public.ecr.aws", "quay.io")}
 
 _ARCHIVE = re.compile(r"([^/]+)/([-\w./]+?)-(v?\d+\.\d+\.\d+[-+\w.]*)\.tgz")
 # Enough for Helm to reach a registry, and nothing by which it would sign in.

@@ -14,6 +14,8 @@ from ._processes import run
 
 @dataclass(frozen=True)
 class Change:
+    """One resource that a plan would touch, with its attributes before and after."""
+
     address: str
     actions: tuple[str, ...]
     before: Mapping[str, Any] = field(repr=False)
@@ -22,6 +24,8 @@ class Change:
 
 @dataclass(frozen=True)
 class Plan:
+    """What `terraform plan` found."""
+
     changes: list[Change]
     """Every resource that the plan would touch or import."""
     is_empty: bool
@@ -29,7 +33,10 @@ class Plan:
 
 
 class Workspace:
-    """Runs a configuration as it is: synthesize it with the sandbox's environment, or use ``rehearse``."""
+    """A folder in which Terraform runs a configuration as it is. Get one from ``Sandbox.workspace``.
+
+    It redirects no provider, so synthesize with the sandbox's environment, or use ``rehearse``.
+    """
 
     def __init__(self, folder: Path, program: str, environment: Mapping[str, str]) -> None:
         self.folder = folder
@@ -53,9 +60,11 @@ class Workspace:
             lock.write_text(re.sub(r"(?s)  hashes = \[.*?\]\n", "", lock.read_text()))
 
     def run(self, command: str, *arguments: str) -> str:
+        """Runs that command of Terraform, and gives its output."""
         return self._run(command, *arguments)[1]
 
     def plan(self, *arguments: str) -> Plan:
+        """Plans, with these further arguments."""
         status, text = self._run("plan", "-input=false", "-detailed-exitcode", "-out=plan", *arguments, allowed=(0, 2))
         if status == 0:
             return Plan([], True, text)
@@ -73,12 +82,15 @@ class Workspace:
         return Plan(changes, False, text)
 
     def apply(self, *arguments: str) -> str:
+        """Applies with no question, and gives the output."""
         return self.run("apply", "-input=false", "-auto-approve", *arguments)
 
     def destroy(self, *arguments: str) -> str:
+        """Destroys with no question, and gives the output."""
         return self.run("destroy", "-input=false", "-auto-approve", *arguments)
 
     def outputs(self) -> dict[str, Any]:
+        """The value of each output, by its name."""
         return {name: output["value"] for name, output in json.loads(self.run("output", "-json")).items()}
 
     def _run(self, command: str, *arguments: str, allowed: tuple[int, ...] = (0,)) -> tuple[int, str]:

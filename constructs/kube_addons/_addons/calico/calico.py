@@ -31,14 +31,42 @@ from .values import Cni, IpPool, KubernetesProvider, typed_values
 
 
 class Calico(Addon):
-    """The Tigera operator's Helm release, after its namespace, policies and CRDs. See docs/calico.md.
+    """Installs Calico as the cluster's network, by the Tigera operator. The cluster's other add-ons wait for it.
+
+    Example::
+
+        pool = IpPool(cidr="192.168.0.0/16", encapsulation="VXLAN")
+        Calico(stack, "network", cluster=cluster, ip_pools=[pool])
 
     Args:
+        cluster: The cluster to install on.
+        version: The version of the chart and the CRDs.
+        namespace: The operator's namespace. One of your own needs the Pod Security level ``privileged``.
+        create_namespace: Pass False if someone else makes the namespace.
+        network_policy: Deny ingress to that namespace, except from itself.
+        labels_prefix: The namespace gets the label ``<prefix>/component``.
+        manage_crds: Pass False to leave the CRDs to the operator.
+        crds: A copy of the release's ``operator-crds.yaml``, in place of the download.
+        crd_switch: For a chart of your own, the dotted value that makes it template CRDs.
+        kubernetes_provider: The kind of cluster, which the operator finds out by default.
+        cni: The plugin that gives Pods their addresses. With a cloud's own, Calico only enforces policies.
+        ip_pools: Each is an ``IpPool``, or a dict as the Installation has it. A plan stops if a pool in use would go.
         retired_ip_pools: The CIDRs of pools that the operator may delete.
-        values: Raw Helm values, which win over the typed ones: a dict, YAML text, a Path, or a list of those.
-        wait_for_network: Wait until the operator first reports Calico as available, for ten minutes or that duration.
+        registry: The registry of the operator's image and of Calico's.
+        values: Helm values, which win over the typed options.
+        release_name: The name of the Helm release.
+        chart: Another copy of the chart.
+        helm: Helm's flags. ``disable_webhooks`` turns off the chart's clean uninstall, which is a hook.
+        wait_for_network: Wait until the operator first reports Calico as available, for ten minutes or for this
+            duration.
         take_over: Take over a release that this state did not make, or an operator that a manifest installed.
-        crd_switch: As for HelmRelease, for a chart of your own that templates CRDs.
+        objects: Further objects, as dicts or a ``ManifestSource``. Those that name no namespace get the add-on's.
+        namespace_labels: Labels for the add-on's namespace.
+        depends_on: Add-ons, resources or other constructs to wait for, beyond those that the library knows of.
+        removal: What may be deleted when the add-on, or one of its objects, leaves the app.
+        enabled: Pass False to remove the add-on. After that deploy you can drop it from the app.
+        moved_from: The id that the add-on had in version 0.2.0 or earlier, or the name of a ``helm_release`` of this
+            stack that it takes over.
     """
 
     namespace: str

@@ -21,7 +21,20 @@ Encapsulation = Literal["IPIP", "IPIPCrossSubnet", "VXLAN", "VXLANCrossSubnet", 
 
 @dataclass(frozen=True, kw_only=True)
 class IpPool:
-    """Addresses for Pods. What is left out, the operator chooses."""
+    """Addresses for Calico's Pods. The operator chooses what you leave out.
+
+    Example::
+
+        IpPool(cidr="192.168.0.0/16", encapsulation="VXLAN", nat_outgoing=True)
+
+    Args:
+        cidr: The range, which may not overlap another pool's.
+        name: The pool's name, from Calico v3.28 on.
+        encapsulation: How packets travel between nodes.
+        nat_outgoing: Give packets that leave the pool the node's address.
+        block_size: The prefix length of the blocks that nodes get.
+        node_selector: The nodes that use the pool, in Calico's own syntax.
+    """
 
     cidr: str
     name: DnsName | None = None

@@ -40,7 +40,7 @@ class DnsProvider:
 
     @staticmethod
     def cloudflare(*, api_token: str | WriteOnly) -> "DnsProvider":
-        """Cloudflare. The token goes into a Secret."""
+        """Cloudflare. The token goes into a Secret, which ExternalDNS reads only as it starts."""
         return _Cloudflare("cloudflare", api_token)
 
     @staticmethod

@@ -20,13 +20,17 @@ class GatewayApi(Addon):
         GatewayApi(stack, "gateway-api", cluster=cluster)
         Traefik(stack, "ingress", cluster=cluster, gateway=Gateway())
 
-    It also takes ``cluster``, ``depends_on``, ``removal``, ``enabled`` and ``moved_from``, as every ``Addon`` does.
-
     Args:
+        cluster: The cluster to install on.
         version: The release of the Gateway API.
-        channel: The ``experimental`` channel has further kinds and versions.
+        channel: The ``experimental`` channel has further kinds and versions. The standard channel's policy refuses
+            a later change to it.
         source: A copy of the release's file, in place of the download.
         objects: Further objects, such as a GatewayClass, which are applied after the CRDs.
+        depends_on: Add-ons, resources or other constructs to wait for.
+        removal: The CRDs stay unless this is ``RemovalPolicy.DESTROY``.
+        enabled: Pass False if the cluster has the CRDs already, as GKE may.
+        moved_from: The id that the add-on had in version 0.2.0.
     """
 
     VERSION = "v1.6.1"

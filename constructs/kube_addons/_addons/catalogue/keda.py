@@ -15,7 +15,8 @@ class Keda(ChartAddon):
 
     Example::
 
-        Keda(stack, "keda", cluster=cluster, identity=CloudIdentity.pod_identity(policy_arns=[read_queues]))
+        identity = CloudIdentity.pod_identity(policy_arns=["arn:aws:iam::aws:policy/AmazonSQSReadOnlyAccess"])
+        Keda(stack, "keda", cluster=cluster, identity=identity)
 
     Its ``identity`` is the operator's, which reads the events. Only you know their sources, so you give the policy.
 

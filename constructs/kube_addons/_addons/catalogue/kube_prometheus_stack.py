@@ -39,7 +39,8 @@ class KubePrometheusStack(ChartAddon):
         alertmanager_storage: The size of Alertmanager's volume.
         grafana_storage: The size of Grafana's volume.
         retention: How long Prometheus keeps its data, which is ten days by default.
-        grafana_password: The password of the user ``admin``. With none, the chart generates one.
+        grafana_password: The password of the user ``admin``. With none, the chart generates one. Grafana reads it
+            only when it makes its database.
         options: The ``ChartOptions``, such as ``cluster``, ``version`` and ``values``.
     """
 

@@ -13,7 +13,7 @@ class Kyverno(ChartAddon):
 
     Example::
 
-        Kyverno(stack, "policies", cluster=cluster, objects=[require_labels])
+        Kyverno(stack, "policies", cluster=cluster, excluded_namespaces=["kube-system", "ci"])
 
     Pass your policies as ``objects``. Its webhooks refuse requests while it is down, so other add-ons wait for it, but
     for the network and load balancing.

@@ -28,20 +28,53 @@ _OPERATOR = ManifestSource.gcs("gs://config-management-release/released/latest/c
 
 @dataclass(frozen=True, kw_only=True)
 class PolicyController:
-    """The ``policyController`` of a ConfigManagement. Operator 1.18 and later ignore it."""
+    """The ``policyController`` of a ``ConfigManagement``. Operator 1.18 and later ignore it.
+
+    Example::
+
+        PolicyController(template_library_installed=False)
+
+    Args:
+        enabled: Install Policy Controller.
+        template_library_installed: Install its constraint templates too.
+    """
 
     enabled: bool = True
     template_library_installed: bool = True
 
 
 class ConfigManagement(Addon):
-    """The operator, its Secret and its custom resource. For a new cluster use ConfigSync.
+    """Installs Google's Config Management operator, its Secret and its custom resource.
 
-    See docs/config-management.md.
+    Example::
+
+        ConfigManagement(stack, "acm", cluster=cluster, repository="git@github.com:acme/config.git")
+
+    Google shut down its ``spec.git`` in May 2024. Use this to keep an installation that exists, and ``ConfigSync`` for
+    a new one. The output ``<id>_public_key`` has the key to add to the repository.
 
     Args:
-        cluster_name: By default the name given to ``Cluster.from_gke``.
+        cluster: The cluster to install on.
+        repository: The address of the Git repository.
+        branch: The branch to follow.
+        directory: The folder to apply.
+        auth: As for ``ConfigSync``, but for a GitHub App.
+        secret_name: The name of the Secret. The operator reads only the default one.
+        secret_namespace: The namespace of that Secret.
+        cluster_name: By default it is the name that was given to ``Cluster.from_gke``.
+        policy_controller: The settings of Policy Controller.
         spec: Further fields of the custom resource, which win over the typed ones.
+        operator: The operator's manifest. By default it is Google's latest, as the lock first found it.
+        install_operator: Pass False if someone else installs the operator.
+        wait: Wait for the operator to roll out.
+        ignore_fields: Dotted paths, such as ``spec.replicas``, whose drift plans no change. An update still sets them.
+        objects: Further objects, as dicts or a ``ManifestSource``. Those that name no namespace get the add-on's.
+        namespace_labels: Labels for the add-on's namespace.
+        depends_on: Add-ons, resources or other constructs to wait for, beyond those that the library knows of.
+        removal: What may be deleted when the add-on, or one of its objects, leaves the app.
+        enabled: Pass False to remove the add-on. After that deploy you can drop it from the app.
+        moved_from: The id that the add-on had in version 0.2.0 or earlier, or the name of a ``helm_release`` of this
+            stack that it takes over.
     """
 
     public_key: str | None = None

@@ -45,13 +45,41 @@ _HAS_SYNCED = r"[ \[]lastSyncedCommit:\w"
 
 
 class ConfigSync(Addon):
-    """Config Sync, and a RootSync from a Git ``repository`` or an OCI ``image``. See docs/config-sync.md.
+    """Installs Google's Config Sync, and a RootSync that follows a Git repository or an OCI image.
+
+    Example::
+
+        ConfigSync(stack, "sync", cluster=cluster, repository="git@github.com:acme/config.git", directory="prod")
+
+    The output ``<id>_public_key`` has the key to add to the repository. With neither source it only installs.
 
     Args:
+        cluster: The cluster to install on.
+        repository: The address of the Git repository.
+        image: An OCI image, in place of Git.
+        branch: The branch to follow, which is ``main`` by default.
+        revision: A tag or commit to follow.
+        directory: The folder to apply.
+        period: How often it fetches.
+        source_format: The layout of that folder.
+        auth: How it signs in. By default it gets a generated RSA key for SSH, and nothing otherwise.
         known_hosts: Host keys for SSH. Without them Config Sync does not check the host.
+        name: The name of the RootSync. Its Secret is ``<name>-creds``.
         spec: Further fields of the RootSync, which win over the typed ones.
-        install_operator: False for a second RootSync, or where GKE installs Config Sync.
+        version: The release of Config Sync.
+        operator: A copy of that release's manifest, in place of the download.
+        install_operator: Pass False for a second RootSync, or where GKE installs Config Sync.
+        wait: Wait for the controllers to roll out.
+        wait_for_sync: Wait for the first sync too, for ten minutes or for this duration.
+        ignore_fields: Dotted paths, such as ``spec.replicas``, whose drift plans no change. An update still sets them.
         take_over: Go ahead though a RootSync of that name syncs from somewhere else.
+        objects: Further objects, as dicts or a ``ManifestSource``. Those that name no namespace get the add-on's.
+        namespace_labels: Labels for the add-on's namespace.
+        depends_on: Add-ons, resources or other constructs to wait for, beyond those that the library knows of.
+        removal: What may be deleted when the add-on, or one of its objects, leaves the app.
+        enabled: Pass False to remove the add-on. After that deploy you can drop it from the app.
+        moved_from: The id that the add-on had in version 0.2.0 or earlier, or the name of a ``helm_release`` of this
+            stack that it takes over.
     """
 
     public_key: str | None = None

@@ -45,12 +45,38 @@ _DEFAULT_ARGS = (
 
 
 class HelmOperator(Addon):
-    """Flux 1's Helm Operator, at end of life since November 2022. See docs/helm-operator.md.
+    """Installs Flux 1's Helm Operator, which may do anything in the cluster.
+
+    Example::
+
+        HelmOperator(stack, "helm-operator", cluster=cluster, auth=GitAuth.generated_key())
+
+    It has been at end of life since November 2022. For a new cluster use ``Flux``, whose helm-controller replaces it.
 
     Args:
-        labels: The labels of every object, and the selector; ``app: <name>`` by default.
-        auth: An SSH key or existing Secret. By default the Secret is empty, and yours to fill.
+        cluster: The cluster to install on.
+        name: The name of its objects. Two operators need two names.
+        namespace: Its namespace.
+        create_namespace: Pass False if someone else makes the namespace.
+        version: From 1.4.0 on, since Kubernetes no longer serves the CRD of earlier ones.
+        registry: The registry and path of its image.
+        replicas: The number of Pods.
+        args: The whole list of its arguments.
+        resources: Its CPU and memory. By default it requests 50m and 64Mi.
+        labels: The labels of every object, and the selector. By default they are ``app: <name>``.
+        auth: An SSH key or an existing Secret. By default the Secret ``flux-git-deploy``, or ``<name>-git-deploy``, is
+            empty, and yours to fill.
+        manage_crds: Pass False if someone else applies the CRD.
+        crds: A copy of the release's ``crds.yaml``, in place of the download.
+        wait: Wait for the operator to roll out.
         adopt: It makes no difference, since objects that exist are always taken over.
+        objects: Further objects, as dicts or a ``ManifestSource``. Those that name no namespace get the add-on's.
+        namespace_labels: Labels for the add-on's namespace.
+        depends_on: Add-ons, resources or other constructs to wait for, beyond those that the library knows of.
+        removal: What may be deleted when the add-on, or one of its objects, leaves the app.
+        enabled: Pass False to remove the add-on. After that deploy you can drop it from the app.
+        moved_from: The id that the add-on had in version 0.2.0 or earlier, or the name of a ``helm_release`` of this
+            stack that it takes over.
     """
 
     namespace: str

@@ -7,14 +7,23 @@ from pathlib import Path
 from ..._stacks.errors import StackError, WrongCall
 from ..common import AddParser, fail, say
 
+_DESCRIPTION = """
+Reads running Helm releases, writes their values to files, and prints the add-ons that take them over as they are now.
+It only reads the cluster, with kubectl.
+"""
+
 
 def add_parser(add: AddParser) -> argparse.ArgumentParser:
-    parser = add("adopt", help="print the add-ons that take running Helm releases over, as they are now")
+    parser = add(
+        "adopt",
+        help="print the add-ons that take running Helm releases over, as they are now",
+        description=_DESCRIPTION,
+    )
     parser.add_argument("releases", nargs="*", type=_release, metavar="NAMESPACE/NAME", help="default: all of --state")
     parser.add_argument("--state", type=Path, metavar="FILE", help="the Terraform state that has the releases now")
     parser.add_argument("--chart", metavar="ADDRESS", help="a repository's URL, an oci:// reference, or a path")
-    parser.add_argument("--kubeconfig", type=Path, metavar="FILE")
-    parser.add_argument("--context", metavar="NAME")
+    parser.add_argument("--kubeconfig", type=Path, metavar="FILE", help="in place of your usual one")
+    parser.add_argument("--context", metavar="NAME", help="the cluster's context in the kubeconfig")
     parser.add_argument(
         "--out", type=Path, default=Path("values"), metavar="DIR", help="for the values (default: values)"
     )

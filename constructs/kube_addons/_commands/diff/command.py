@@ -17,9 +17,26 @@ if TYPE_CHECKING:
 
 _HAS_CHANGES, _HAS_DELETIONS = 2, 3
 
+_DESCRIPTION = """
+Says what a deploy would do to Kubernetes objects, Helm releases and files in Git. It changes nothing. Given a folder,
+it runs your own terraform init and plan, with your credentials and with no lock on the state. To show the objects of a
+release it needs kubectl, and Helm 3.13 or later. Given only a plan's JSON, it says what it could not see.
+"""
+_EPILOG = """
+Exit status: 0 if the plan was read; 1 if the call is wrong or the plan failed; 2 with --detailed-exitcode if anything
+changes or has drifted; 3 with --fail-on if anything would be deleted. The JSON has stacks, each with name, has_changes,
+counts, unseen and addons. An add-on has name, is_new and entries. An entry has action (deleted, kept, changed, created
+or drifted), kind, name, notes, warnings, lines, and fields with path, before and after.
+"""
+
 
 def add_parser(add: AddParser) -> argparse.ArgumentParser:
-    parser = add("diff", help="say what a deploy would do to Kubernetes objects, releases and Git")
+    parser = add(
+        "diff",
+        help="say what a deploy would do to Kubernetes objects, releases and Git",
+        description=_DESCRIPTION,
+        epilog=_EPILOG,
+    )
 
     # As in Terraform, 2 means that there are changes. A wrong call must not read as that.
     def error(message: str) -> NoReturn:
@@ -35,7 +52,9 @@ def add_parser(add: AddParser) -> argparse.ArgumentParser:
         help="an app, cdktf.out or one stack's folder; a saved plan or its JSON; or - for that JSON on standard input",
     )
     add_stack_flags(parser)
-    parser.add_argument("--format", choices=("text", "markdown", "json"), default="text")
+    parser.add_argument(
+        "--format", choices=("text", "markdown", "json"), default="text", help="markdown is for a pull request"
+    )
     parser.add_argument("--full", action="store_true", help="shorten no list, value or diff")
     parser.add_argument("--detailed-exitcode", action="store_true", help="exit with 2 if there are changes or drift")
     parser.add_argument("--fail-on", choices=("delete",), help="exit with 3 if anything would be deleted")

@@ -11,7 +11,7 @@ def add_parser(add: AddParser) -> argparse.ArgumentParser:
         "migrate",
         help="write an app and a state that take over from the HCL modules",
         description="Write an app and a state that take over from the HCL modules for Flux 2, source-controller, "
-        "the Tigera operator, the Helm Operator and Config Management. It reads files only. See docs/migration.md.",
+        "the Tigera operator, the Helm Operator and Config Management. It reads files only.",
     )
     parser.add_argument("--state", type=Path, required=True, metavar="FILE", help="the old state, which is only read")
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="a new or empty folder")

@@ -10,9 +10,25 @@ from ..common import AddParser, add_stack_flags, chosen_stacks, fail, folder, sa
 
 _SECONDS = {"s": 1, "m": 60, "h": 3600}
 
+_DESCRIPTION = """
+Reads the real clusters of an app, and says whether each has what the app declares, and whether that is ready. It
+changes nothing. It signs in as the stack's provider does, so it needs kubectl, the state, and the variables that the
+cluster's address and credentials come from.
+"""
+_EPILOG = """
+Exit status: 0 if all is ready; 1 if something is not, or could not be read; 2 if the call is wrong. The JSON has ready
+and addons, each with ready, stack, cluster, name, type, summary and findings. A finding has subject, ready, message and
+revision.
+"""
+
 
 def add_parser(add: AddParser) -> argparse.ArgumentParser:
-    parser = add("status", help="say whether each deployed add-on is ready in its cluster")
+    parser = add(
+        "status",
+        help="say whether each deployed add-on is ready in its cluster",
+        description=_DESCRIPTION,
+        epilog=_EPILOG,
+    )
     parser.add_argument(
         "folder",
         type=folder,
@@ -25,7 +41,7 @@ def add_parser(add: AddParser) -> argparse.ArgumentParser:
     parser.add_argument(
         "--wait", type=_seconds, default=0, metavar="DURATION", help="wait this long for all, such as 10m"
     )
-    parser.add_argument("--format", choices=("text", "json"), default="text")
+    parser.add_argument("--format", choices=("text", "json"), default="text", help="(default: text)")
     return parser
 
 

@@ -20,7 +20,34 @@ _WITH_MANIFESTS = ("namespace", "network_policy", "labels_prefix", "ignore_field
 
 @dataclass(frozen=True, kw_only=True)
 class FluxInstall(InstallSettings):
-    """The options of ``flux install``, and typed settings on top. See docs/flux-install.md."""
+    """The version and the controllers of ``Flux``, with the options of ``flux install``.
+
+    Example::
+
+        FluxInstall(version="v2.8.8", image_automation=True, multi_tenant=True)
+
+    Args:
+        version: Any v2.8 or v2.9. For a patch release that is newer than this library, synth reads the image tags from
+            the file with the CRDs, and warns that it misses any other change.
+        namespace: Flux's namespace.
+        components: The controllers, by their full names.
+        extra_components: Further ones, such as ``source-watcher``.
+        image_automation: Add both image controllers, and make the deploy key writable.
+        registry: The registry and path of the images.
+        image_pull_secret: The name of a Secret for that registry.
+        log_level: How much the controllers log.
+        watch_all_namespaces: With False, only objects in the controllers' own namespace count.
+        cluster_domain: The cluster's DNS domain.
+        toleration_keys: Taints that every controller tolerates.
+        network_policy: True gives Flux's own policies. ``isolated`` allows ingress only from the namespace, from
+            monitoring on port 8080, and to webhooks on 9292.
+        labels_prefix: For ``isolated``, monitoring is any namespace with the label ``<prefix>/component=monitoring``.
+        controllers: The ``ControllerSettings`` of each controller, by its name.
+        multi_tenant: Forbid references across namespaces and remote bases, and run each Kustomization as an account of
+            its own namespace.
+        crds: A copy of the release's ``install.yaml``, in place of the download.
+        ignore_fields: Dotted paths, such as ``spec.replicas``, whose drift plans no change. An update still sets them.
+    """
 
     @staticmethod
     def from_manifests(
@@ -31,7 +58,16 @@ class FluxInstall(InstallSettings):
         labels_prefix: str = DEFAULT_LABELS_PREFIX,
         ignore_fields: Sequence[str] = (),
     ) -> "FluxInstall":
-        """Any Flux version, as ``flux install --export`` printed it. ``network_policy`` adds to the file."""
+        """Any version of Flux, from what ``flux install --export`` printed.
+
+        Args:
+            source: That output.
+            namespace: The namespace that it was made for.
+            network_policy: ``isolated`` adds those policies to the file's.
+            labels_prefix: As for ``FluxInstall``.
+            ignore_fields: Dotted paths, such as ``spec.replicas``, whose drift plans no change. An update still sets
+                them.
+        """
         return ManifestInstall(
             source=source,
             namespace=namespace,
@@ -41,7 +77,7 @@ class FluxInstall(InstallSettings):
         )
 
     def objects(self) -> list[dict[str, Any]]:
-        """Every object but the CRDs."""
+        """Gives every object but the CRDs, as ``flux install --export`` would print it."""
         hints.check("FluxInstall", self, FluxInstall)
         with located("FluxInstall"):
             if not isinstance(self, ManifestInstall):

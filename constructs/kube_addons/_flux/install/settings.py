@@ -25,7 +25,22 @@ _Environment = Annotated[Mapping[str, str], checks.keyed_by(r"[-._A-Za-z][-.\w]*
 
 @dataclass(frozen=True, kw_only=True)
 class ControllerSettings:
-    """Each adds to what Flux sets. All of it is committed to Git, so put no secret here."""
+    """Additions to one of Flux's controllers. They are committed to Git, so put no secret here.
+
+    Example::
+
+        settings = ControllerSettings(resources=Resources(memory_limit="2Gi"), args=["--concurrent=10"])
+        FluxInstall(controllers={"kustomize-controller": settings})
+
+    Args:
+        resources: Its CPU and memory.
+        args: Further arguments.
+        env: Further environment variables.
+        node_selector: The labels of the nodes that it may run on.
+        tolerations: The taints that it tolerates.
+        service_account_annotations: For its ServiceAccount, such as an IAM role.
+        pod_labels: Further labels for its Pods.
+    """
 
     resources: AnyResources = field(default_factory=Resources)
     args: Sequence[AnyText] = field(default=(), repr=False)

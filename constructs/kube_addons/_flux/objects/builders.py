@@ -23,14 +23,18 @@ ROOT_SOURCE = "GitRepository/flux-system"
 
 
 class FluxObject(ObjectList):
-    """One or more objects, for ``Flux(objects=)`` or ``ManifestSource.objects``. See docs/flux-objects.md.
+    """Flux's own kinds of object, for ``Flux(objects=...)`` or ``Manifests``.
 
-    Credentials go into Secrets, which Terraform applies either way. Another object is named as ``Kind/name``, or
-    ``Kind/namespace/name``.
+    Example::
+
+        FluxObject.kustomization("apps", path="apps/prod", depends_on=["infrastructure"])
+
+    Each builder takes a ``name``, and a ``namespace``, which is ``flux-system`` by default. Name another object as
+    ``Kind/name`` or ``Kind/namespace/name``. Credentials go into Secrets, which Terraform applies and never commits.
     """
 
     webhook_path: str | None = None
-    """Of a receiver whose token Terraform may read."""
+    """A receiver's path, for a webhook resource of your own, if Terraform may read its token."""
 
     @staticmethod
     @checked
@@ -42,7 +46,11 @@ class FluxObject(ObjectList):
         sync: FluxSync | None = None,
         namespace: DnsLabel = DEFAULT_NAMESPACE,
     ) -> "FluxObject":
-        """A GitRepository, OCIRepository or Bucket. ``repository``, ``auth`` and ``sync`` are as for Flux."""
+        """A GitRepository, OCIRepository or Bucket. Its ``repository``, ``auth`` and ``sync`` are as for ``Flux``.
+
+        It gets no generated key, deploy key or ``identity`` of its own. Pass credentials, or ``provider`` to use the
+        identity of source-controller.
+        """
         with located(f"FluxObject.source({name!r})"):
             specs.refuse_unused(sync := sync or FluxSync(), by_source=True, by_kustomization=False)
             return FluxObject(specs.source(name, namespace, repository, auth, sync))
@@ -58,7 +66,9 @@ class FluxObject(ObjectList):
         interval: Duration = "1h0m0s",
         namespace: DnsLabel = DEFAULT_NAMESPACE,
     ) -> "FluxObject":
-        """A source of charts, at an ``https://`` or ``oci://`` address."""
+        """A source of charts at an ``https://`` or ``oci://`` ``url``. Flux signs in with the ``username`` and
+        ``password``, and fetches at each ``interval``.
+        """
         with located(f"FluxObject.helm_repository({name!r})"):
             return FluxObject(specs.helm_repository(name, namespace, url, interval, username, password))
 
@@ -77,11 +87,18 @@ class FluxObject(ObjectList):
         sync: FluxSync | None = None,
         namespace: DnsLabel = DEFAULT_NAMESPACE,
     ) -> "FluxObject":
-        """Applies a folder of a source.
+        """A Kustomization, which applies a folder of a source.
 
         Args:
+            path: The folder.
+            source: The source that has it.
             depends_on: Kustomizations that must be ready first, as ``name`` or ``namespace/name``.
             wait: Be ready only once all that it applied is.
+            retry_interval: How soon it tries again after a failure.
+            target_namespace: The namespace for all of its objects.
+            service_account: The account that it applies as. With ``multi_tenant``, one in Flux's namespace needs
+                ``kustomize-controller``.
+            sync: Its interval, timeout, pruning, decryption and variables. It inherits none of the root's.
         """
         with located(f"FluxObject.kustomization({name!r})"):
             specs.refuse_unused(sync := sync or FluxSync(), by_source=False, by_kustomization=True)
@@ -111,7 +128,19 @@ class FluxObject(ObjectList):
         namespace: DnsLabel | None = None,
         cluster_role: str = "cluster-admin",
     ) -> "FluxObject":
-        """A namespace, an account with ``cluster_role`` in it alone, and a source that is applied as that account."""
+        """A team's namespace, and a source that is applied there as an account that has rights nowhere else.
+
+        It needs ``FluxInstall(multi_tenant=True)``, without which the team's own Kustomizations would run as
+        cluster-admin.
+
+        Args:
+            repository: The team's source.
+            path: The folder to apply.
+            auth: How Flux signs in to it.
+            sync: How Flux follows it.
+            namespace: By default it is the tenant's name.
+            cluster_role: The account's rights in that namespace.
+        """
         namespace = name if namespace is None else namespace
         with located(f"FluxObject.tenant({name!r})"):
             specs.refuse_unused(sync := sync or FluxSync(), by_source=True, by_kustomization=True)
@@ -132,7 +161,17 @@ class FluxObject(ObjectList):
         severity: Literal["info", "error"] = "error",
         namespace: DnsLabel = DEFAULT_NAMESPACE,
     ) -> "FluxObject":
-        """An Alert and its Provider. The address is often a secret, so it goes into the Secret too."""
+        """An Alert and its Provider, which tell a chat or another service of Flux's events.
+
+        Args:
+            type: The kind of Provider, such as ``slack``.
+            address: The webhook. It is often a secret, so it goes into the Secret.
+            token: An access token for the service.
+            existing_secret: A Secret of yours, in place of those two.
+            channel: Where to post.
+            sources: The objects whose events count.
+            severity: The least severe events to send.
+        """
         with located(f"FluxObject.alert({name!r})"):
             values = present(address=address, token=token)
             return FluxObject(specs.alert(name, namespace, type, values, existing_secret, channel, sources, severity))
@@ -149,7 +188,19 @@ class FluxObject(ObjectList):
         resources: Sequence[str] = (ROOT_SOURCE,),
         namespace: DnsLabel = DEFAULT_NAMESPACE,
     ) -> "FluxObject":
-        """A webhook that has Flux fetch at once. Its path is the output ``<add-on>_<name>_webhook_path``."""
+        """A webhook that has Flux fetch at once. It is up to you to expose the Service ``webhook-receiver``.
+
+        Its path is the sensitive output ``<add-on>_<name>_webhook_path``. The path is made from the token, so with a
+        ``WriteOnly`` or an ``existing_secret``, read it from ``kubectl get receiver``.
+
+        Args:
+            type: The kind of sender, such as ``github``.
+            token: The webhook's secret.
+            existing_secret: A Secret of yours in its place. The type ``gcr`` needs one with ``token``, ``email`` and
+                ``audience``.
+            events: The events that count.
+            resources: The objects to fetch.
+        """
         with located(f"FluxObject.receiver({name!r})"):
             built = FluxObject(specs.receiver(name, namespace, type, token, existing_secret, events, resources))
             built.webhook_path = specs.webhook_path(name, namespace, token)

@@ -28,7 +28,30 @@ _KEYS = {
 
 @dataclass(frozen=True, kw_only=True)
 class Bucket(CloudOptions):
-    """A bucket of S3 or its like, of Google Cloud Storage, or of Azure. See docs/flux-oci-and-buckets.md."""
+    """A bucket for Flux to sync from: in S3 or a compatible store, in Google Cloud Storage, or in Azure.
+
+    Example::
+
+        bucket = Bucket(name="platform", provider="aws", region="eu-west-1")
+        Flux(stack, "flux", cluster=cluster, repository=bucket)
+
+    Give it one way to sign in, or none if it is public. Each key may be a ``WriteOnly``.
+
+    Args:
+        name: The bucket's name, or on Azure the container's.
+        endpoint: A host, or on Azure the storage account's URL. With the provider ``aws`` or ``gcp`` it is that
+            cloud's.
+        region: The bucket's region.
+        prefix: Only objects below it are fetched. Flux's ``path`` still starts at the bucket's root. Azure has none.
+        access_key: For S3 or a compatible store.
+        secret_key: The secret that goes with it.
+        service_account_key: For Google Cloud, the key's JSON.
+        account_key: For Azure.
+        identity: The cloud identity that source-controller is to run as. It also sets ``provider``.
+        provider: The cloud, if source-controller has an identity by other means, such as the node's.
+        existing_secret: A Secret of yours in Flux's namespace, with the keys that Flux reads.
+        insecure: Use plain HTTP.
+    """
 
     name: Annotated[str, _NAME, "the bucket's name, of three or more characters, with no scheme or path"]
     endpoint: str | None = None

@@ -21,12 +21,9 @@ Provider = Literal["generic", "aws", "azure", "gcp"]
 @dataclass(frozen=True, kw_only=True)
 class CloudOptions:
     identity: CloudIdentity | None = None
-    """Source-controller's, which also sets ``provider``."""
     provider: Provider | None = None
-    """Alone, for an identity that source-controller has by other means, such as the node's."""
     existing_secret: DnsName | None = None
     insecure: bool = False
-    """Plain HTTP."""
 
 
 class CloudSource:

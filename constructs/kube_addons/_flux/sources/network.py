@@ -15,7 +15,17 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, kw_only=True)
 class Proxy:
-    """An HTTP, HTTPS or SOCKS5 proxy. Git over SSH needs SOCKS5."""
+    """A proxy between Flux and its source.
+
+    Example::
+
+        FluxSync(proxy=Proxy(address="socks5://proxy.example.com:1080"))
+
+    Args:
+        address: An ``http://``, ``https://`` or ``socks5://`` address. Git over SSH needs the last.
+        username: The user for the proxy.
+        password: That user's password, which may be a ``WriteOnly``.
+    """
 
     address: Annotated[str, checks.url_with("http", "https", "socks5")] = field(repr=False)
     username: str | None = None

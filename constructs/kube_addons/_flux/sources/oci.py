@@ -21,7 +21,24 @@ _URL = r"oci://(?:[A-Za-z0-9][-A-Za-z0-9.]*|\[[0-9a-fA-F:]+\])(?::\d+)?(?:/[a-z0
 
 @dataclass(frozen=True, kw_only=True)
 class OciRepository(CloudOptions):
-    """An artifact as ``flux push artifact`` makes it. FluxSync has its tag. See docs/flux-oci-and-buckets.md."""
+    """An artifact for Flux to sync from, as ``flux push artifact`` makes it.
+
+    Example::
+
+        artifact = OciRepository(url="oci://ghcr.io/acme/platform")
+        Flux(stack, "flux", cluster=cluster, repository=artifact, path="./", sync=FluxSync(semver="1.x"))
+
+    Give it one way to sign in, or none if it is public.
+
+    Args:
+        url: Its address, with no tag. ``FluxSync`` has the tag.
+        username: The user for the registry.
+        password: That user's password, which may be a ``WriteOnly``.
+        identity: The cloud identity that source-controller is to run as. It also sets ``provider``.
+        provider: The cloud, if source-controller has an identity by other means, such as the node's.
+        existing_secret: A Secret of yours in Flux's namespace, with the keys that Flux reads.
+        insecure: Use plain HTTP.
+    """
 
     url: Annotated[str, _URL, "'oci://host/path' in lower case, and pass its tag to FluxSync"] = field(repr=False)
     username: str | None = None

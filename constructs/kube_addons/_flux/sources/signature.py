@@ -15,11 +15,22 @@ Mode = Literal["HEAD", "Tag", "TagAndHEAD"]
 
 
 class Signature:
-    """Flux applies nothing that lacks it, from the first sync on."""
+    """The signature that Flux asks of its source, from the first sync on.
+
+    Example::
+
+        signer = Signature.cosign_keyless(issuer="^https://issuer[.]example$", subject="^https://github[.]com/acme/")
+        FluxSync(verify=signer)
+
+    Terraform cannot sign its commits, and Flux stops at an unsigned one. So with Git, follow signed tags, or pass
+    ``commit=False`` and sign the files yourself.
+    """
 
     @staticmethod
     def openpgp(public_keys: Sequence[str], *, mode: Mode | None = None) -> "Signature":
-        """For Git: armored keys, of which one must have signed the commit, or the tag if Flux follows tags."""
+        """For Git: one of the armored ``public_keys`` must have signed. By default ``mode`` is ``Tag`` where Flux
+        follows tags, and otherwise ``HEAD``.
+        """
         return OpenPgp(public_keys, mode)
 
     @staticmethod
@@ -29,7 +40,9 @@ class Signature:
 
     @staticmethod
     def cosign_keyless(*, issuer: str, subject: str) -> "Signature":
-        """For OCI: regular expressions for the OIDC issuer and subject of the signer's certificate."""
+        """For OCI: regular expressions for the signer's OIDC ``issuer`` and ``subject``. Anchor them, or they match
+        anywhere.
+        """
         return Cosign((), {"issuer": issuer, "subject": subject})
 
 

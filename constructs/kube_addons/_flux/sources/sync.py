@@ -33,10 +33,36 @@ SOURCE_OPTIONS = (
 
 @dataclass(frozen=True, kw_only=True)
 class FluxSync:
-    """How Flux follows the repository. By default it follows the repository's ``branch``, or the tag ``latest``."""
+    """How Flux follows a source. An option that does not fit the kind of source is a ``ConfigError``.
+
+    Example::
+
+        FluxSync(semver="1.x", interval="5m", sops=True)
+
+    Args:
+        name: The name of the source and the root Kustomization, with which the names of their Secrets start. By default
+            it is Flux's namespace.
+        branch: The Git branch to follow. By default it is the repository's ``branch``.
+        tag: The tag to follow. For an artifact it is ``latest`` by default.
+        semver: A range, of which Flux follows the highest tag.
+        digest: The one artifact to apply.
+        source_interval: How often Flux fetches.
+        interval: How often Flux applies again what it has.
+        timeout: How long an apply may take.
+        prune: Delete what leaves the source.
+        recurse_submodules: Fetch Git's submodules too.
+        sops: Decrypt with a cloud's keys.
+        sops_secret: Decrypt with the keys in this Secret.
+        substitute: Variables to put in place of ``${NAME}``. They are committed, so a sensitive one stops the plan.
+        substitute_from: Each ``ConfigMap/name`` and ``Secret/name`` with further variables.
+        ignore_fields: Dotted paths, such as ``spec.replicas``, whose drift plans no change. An update still sets them.
+        verify: The signature that the source must have.
+        ca_certificate: A private CA as PEM text, for Git over HTTPS, a registry, or a bucket with no cloud
+            ``provider``. With ``GitAuth.existing_secret``, put it in that Secret as ``ca.crt``.
+        proxy: The proxy between Flux and the source.
+    """
 
     name: DnsLabel | None = None
-    """Of the source, the Kustomization and the Secret. By default the namespace, as in ``flux bootstrap``."""
     branch: GitRef | None = None
     tag: GitRef | None = None
     semver: Annotated[str, _RANGE, "a range such as '>=1.0.0 <2.0.0' or '1.x'"] | None = None

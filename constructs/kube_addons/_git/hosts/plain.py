@@ -9,7 +9,18 @@ from .host import EVERY_METHOD
 
 @dataclass(frozen=True, kw_only=True)
 class GitRepository:
-    """A repository on any host. You add the public key and commit the files, which are outputs."""
+    """A repository on any Git host. The public key and the files become outputs, for you to add and commit.
+
+    Example::
+
+        GitRepository(url="git@gitlab.com:acme/gitops.git", branch="main")
+
+    Args:
+        url: An HTTPS or SSH address. ``git@host:2222/org/repo.git`` is read as having a port.
+        branch: The branch to follow.
+        known_hosts: The host keys, as text or a list of lines. Those of github.com and gitlab.com are the default, and
+            synth refuses an SSH host that they do not cover.
+    """
 
     url: str = field(repr=False)
     branch: GitRef = "main"

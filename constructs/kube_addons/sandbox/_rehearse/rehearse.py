@@ -36,11 +36,19 @@ def rehearse(
     tofu: bool = False,
     progress: Callable[[str], None] = lambda message: None,
 ) -> Report:
-    """Apply, plan again and destroy each stack on a sandbox. See docs/rehearse.md.
+    """Applies each stack on a sandbox, plans it again, and destroys it.
 
-    ``folder`` and ``upgrade_from`` are each an app's folder, CDKTF's output folder or one stack's. ``stubs`` has
-    values for what is not run, by address. ``repositories`` has, by ``owner/name``, a folder with the files of a
-    repository that exists.
+    Args:
+        folder: An app's folder, CDKTF's output folder, or one stack's.
+        upgrade_from: The same of an earlier version, which is applied first.
+        variables: The values of Terraform variables.
+        var_files: Files with more of those.
+        stubs: By address, values for what is not run.
+        repositories: By ``owner/name``, a folder with the files of a repository that exists.
+        mirror: A folder that holds ``https://host/path`` at ``host/path``.
+        online: Download what the mirror lacks.
+        tofu: Use OpenTofu.
+        progress: It is called with a line at each step.
     """
     contents = {name: Path(path).absolute() for name, path in (repositories or {}).items()}
     options = Options(variables or {}, [Path(path) for path in var_files], stubs or {}, contents, tofu, progress)

@@ -72,13 +72,17 @@ class StackResult:
 
 @dataclass(repr=False)
 class Report:
+    """What a rehearsal found in each stack. Print it for the text of `kube-addons rehearse`."""
+
     stacks: list[StackResult]
 
     @property
     def ok(self) -> bool:
+        """Whether every stack held."""
         return not any(stack.problems for stack in self.stacks)
 
     def to_json(self) -> dict[str, Any]:
+        """The report as `kube-addons rehearse --json` prints it."""
         return {"ok": self.ok, "stacks": [{"ok": not stack.problems, **asdict(stack)} for stack in self.stacks]}
 
     def __repr__(self) -> str:

@@ -12,7 +12,34 @@ from ..hosted import HostedRepository
 
 @dataclass(frozen=True, kw_only=True)
 class GitHubRepository(HostedRepository):
-    """A repository on GitHub or GitHub Enterprise, which gets the deploy key and files. See docs/flux-git.md."""
+    """A repository on GitHub or GitHub Enterprise, to which Terraform adds the deploy key and commits the files.
+
+    Example::
+
+        GitHubRepository(owner="acme", name="gitops", create=True)
+
+    Args:
+        owner: The user or organization.
+        name: The repository's name. One that exists needs at least one commit.
+        branch: Where the files go. With ``create`` it is also the default branch.
+        create: Make the repository. A destroy archives it, and never deletes it.
+        visibility: Of a repository that Terraform makes.
+        create_branch: Make a missing branch in a repository that exists. That is the default but for ``main`` and
+            ``master``. The branch is never deleted.
+        commit: Pass False for a protected branch. The files then become an output, for you to commit.
+        commit_author: With ``commit_email``, in place of the access token's user.
+        commit_email: That author's address.
+        commit_message: The message of each commit.
+        deploy_key: Pass False if the repository has the key already, or you add it yourself.
+        deploy_key_title: By default it names the cluster's folder and the add-on.
+        deploy_key_writable: By default the key may write only for Flux's image automation.
+        base_url: Your own server. Pass it even if the provider has it from the environment, since the address to clone
+            is made at synth.
+        ssh_host: The ``host`` or ``host:port`` for SSH, if that is not the server's.
+        known_hosts: The host keys, as text or a list of lines. Those of github.com and gitlab.com are the default.
+        token: Terraform's own access token, which the cluster never gets. By default it is ``GITHUB_TOKEN``.
+        provider: A provider of your own, such as one that signs in as an app or trusts a private CA.
+    """
 
     owner: Annotated[str, r"[A-Za-z0-9][-\w]{0,38}", "a GitHub user or organization"]
     name: Annotated[str, r"(?!\.\.?$|.*\.git$)[-\w.]{1,100}", "the repository's name, without its owner or '.git'"]
