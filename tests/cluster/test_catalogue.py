@@ -101,12 +101,14 @@ def test_the_real_crds_take_every_custom_resource(rig):
         rig.kubectl("create", "-f", rig.file("\n---".join(crds)))
     rig.await_crds()
     for name in CASES:
-        objects = sorted(case(name).objects, key=lambda item: item["kind"] != "Namespace")
+        objects = sorted(case(name, real=True).objects, key=lambda item: item["kind"] != "Namespace")
         text = re.sub(r"\$\{.*?\}", "stand-in", samples.dump(objects))
         if objects:
             rig.kubectl("apply", "--server-side", "--force-conflicts", "--validate=strict", "-f", rig.file(text))
     assert len(rig.items("nodepools,ec2nodeclasses,schedules,bgppeers,clustersecretstores")) == 12
-    (pool := case("karpenter").objects.where(kind="NodePool")[0])["spec"]["limit"] = "a field that the schema lacks"
+    (pool := case("karpenter", real=True).objects.where(kind="NodePool")[0])["spec"]["limit"] = (
+        "a field that the schema lacks"
+    )
     with pytest.raises(SandboxError, match="field not declared"):
         rig.kubectl("apply", "--server-side", "-f", rig.file(pool))
 

@@ -115,7 +115,7 @@ CASES = {
         Karpenter,
         {"identity": EKS, "node_role": "nodes", "node_class": NodeClass(ami="bottlerocket@v1.50.0", tags={"a": "b"})},
     ),
-    "keda": (Keda, {**COMMON, "identity": EKS, "namespaces": ["a", "b"]}),
+    "keda": (Keda, {**COMMON, "identity": EKS, "namespaces": ["default", "kube-system"]}),
     "kyverno": (Kyverno, {**COMMON, "identity": EKS, "excluded_namespaces": ["kube-system", "ci"], "fail_open": True}),
     "load-balancers": (
         AwsLoadBalancerController,

@@ -55,6 +55,7 @@ USERS_OWN_KEYS = (
     "extraArgs",
     "extraVolumeTags",
     "nodeSelector",
+    "podAnnotations",
     "podLabels",
     "resources",
     "rollingUpdate",
@@ -101,9 +102,7 @@ def test_an_identity_reaches_the_account_that_a_pod_runs_as(name, render):
         kind="ServiceAccount", metadata={"annotations": {"eks.amazonaws.com/role-arn": EKS.role_arn}}
     )
     assert annotated["metadata"]["name"] in {pod["spec"].get("serviceAccountName") for pod in pods_in(by_irsa)}
-    labelled = [
-        pod for pod in pods_in(by_association) if "kube-addons/pod-identity" in pod["metadata"].get("labels", {})
-    ]
+    labelled = [pod for pod in pods_in(by_association) if "kube-addons/pod-identity" in str(pod["metadata"])]
     assert labelled
     for pod in labelled:
         by_association.find(kind="ServiceAccount", metadata={"name": pod["spec"]["serviceAccountName"]})

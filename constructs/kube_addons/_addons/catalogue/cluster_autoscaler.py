@@ -35,8 +35,9 @@ class ClusterAutoscaler(ChartAddon):
     PULL_SECRETS_ARE_NAMES = True
     RESOURCES = "resources"
     PODS = ("",)
+    # The chart puts its podLabels in the Deployment's selector, which cannot change.
     SERVICE_ACCOUNT = ServiceAccountValues(
-        name="rbac.serviceAccount.name", annotations="rbac.serviceAccount.annotations"
+        name="rbac.serviceAccount.name", annotations="rbac.serviceAccount.annotations", pod_labels="podAnnotations"
     )
 
     @checked

@@ -23,7 +23,7 @@ class Keda(ChartAddon):
     Args:
         replicas: Of the operator, the metrics server and the webhooks. While the metrics server is down, the cluster
             cannot list its APIs, so there are two.
-        namespaces: Those whose workloads it scales, which are all by default.
+        namespaces: Those whose workloads it scales, which are all by default. They must exist.
         options: The ``ChartOptions``, such as ``cluster``, ``version`` and ``values``.
     """
 
