@@ -1,1 +1,5 @@
-"""One object, one resource: its address, its order, its waits, its removal, and the guards of its cluster."""
+"""Applies each Kubernetes object as one resource, and decides its address, order, waits and removal.
+
+A guard is a check in the stack that stops a harmful plan. A record is a resource that remembers a value from an earlier
+deploy (``_terraform/memory.py``). A helper is a second resource for an object, with one job (``helpers.py``).
+"""

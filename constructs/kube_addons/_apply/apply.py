@@ -45,7 +45,7 @@ def apply(
     policy: RemovalPolicy | None = None,
     then: Callable[[ObjectResource], object] = lambda resource: None,
 ) -> Dependencies:
-    """It gives what to wait for, to come after all of these objects and after ``after``.
+    """Declares a resource for each object, and returns a dependency on all of them and on ``after``.
 
     With ``create_as``, Terraform makes each object under a field manager whose name starts so, and never updates it.
     ``then`` may add helpers to each resource, ahead of the objects that need it.
@@ -110,7 +110,7 @@ def _by_key(owner: Owner, objects: Iterable[Object]) -> dict[str, Object]:
 
 
 def with_known_identity(owner: Owner, kube_object: Object) -> Object:
-    """With the value of each variable in what the object's address is made from."""
+    """Returns the object with the value of each variable in its apiVersion, kind, name and namespace."""
     metadata = kube_object["metadata"]
     head = {field: kube_object[field] for field in ("apiVersion", "kind")}
     place = {field: metadata[field] for field in ("name", "namespace") if field in metadata}
@@ -127,7 +127,7 @@ def _claim(owner: Owner, key: str) -> None:
     if key in owner.objects:
         raise ConfigError(f"{key} is defined twice; remove one.")
     if stage_of(key) in SHAREABLE_STAGES:
-        # Several add-ons may apply one of these, but not one that Flux applies, and would prune.
+        # Several add-ons may apply one namespace or CRD, unless Flux or Argo CD applies it and could prune it.
         owner.claim(key, fix="that add-on commits it, so leave it out here")
     else:
         owner.claim(key)

@@ -21,7 +21,7 @@ from .._terraform.templates import LONGEST_DIFF, Template, template
 # fields that the live object has. An annotation whose key changes with the body makes it retry.
 _REVISION = "kube-addons/revision-"
 APPLIED = "applied"
-"""The value of each of the engine's annotations, whose keys say all."""
+"""This is the value of each annotation that the library adds. Only the keys carry information."""
 
 
 @dataclass(frozen=True)
@@ -37,14 +37,14 @@ def revision_of(text: Expr) -> Expr:
 
 
 def body_of(blocks: Blocks, key: str, kube_object: Object, annotations: Sequence[str | Expr]) -> Body:
-    """``annotations`` are the keys of further ones."""
+    """Returns the object's YAML, with a revision annotation and one annotation for each key in ``annotations``."""
     if as_json := _fixed_crd(key, kube_object):
         return Body(
             blocks.constant(_crd_text(as_json), key), _always_hidden(key), template(_REVISION, _digest(as_json))
         )
     if holds_token(kube_object):
         return _with_tokens(blocks, key, kube_object, annotations)
-    # Writing it first finds what is no data, which JSON would refuse with an error of its own.
+    # The YAML writer runs first, because it gives a clear error for a value that is not plain data.
     text = to_yaml(kube_object)
     applied = _annotated(kube_object, [_REVISION + _digest(text), *annotations])
     hidden = _always_hidden(key) or (_fields(*kube_object) if len(text) > LONGEST_DIFF else None)
@@ -52,7 +52,7 @@ def body_of(blocks: Blocks, key: str, kube_object: Object, annotations: Sequence
 
 
 def as_file(blocks: Blocks, objects: Sequence[Object]) -> Template:
-    """The objects as one YAML file for people to read, with none of the engine's annotations."""
+    """Returns the objects as one YAML file for people to read, without the annotations that the library adds."""
 
     def text_of(key: str, kube_object: Object) -> Value:
         if as_json := _fixed_crd(key, kube_object):
@@ -66,7 +66,7 @@ def as_file(blocks: Blocks, objects: Sequence[Object]) -> Template:
 def _with_tokens(blocks: Blocks, key: str, kube_object: Object, annotations: Sequence[str | Expr]) -> Body:
     own = blocks.hold(to_yaml_template(kube_object, blocks.hold))
     text = to_yaml_template(_annotated(kube_object, [revision_of(own), *annotations]), blocks.hold)
-    # The provider knows nothing of sensitive or long values.
+    # The provider would print sensitive and very long values in a plan, so the fields that hold them are hidden.
     with_tokens = _fields("metadata", *(name for name, value in kube_object.items() if holds_token(value)))
     if_short = choose(fn.issensitive(own), with_tokens, None)
     hidden = _always_hidden(key) or choose(fn.length(own).above(LONGEST_DIFF), _fields(*kube_object), if_short)
@@ -94,7 +94,10 @@ def _annotated(kube_object: Object, keys: Sequence[str | Expr]) -> Object:
 
 
 def _fixed_crd(key: str, kube_object: Object) -> str | None:
-    """The JSON of a CRD that is plain data. A fleet's clusters have the same CRDs, so the rest is cached by it."""
+    """Returns the JSON of a CRD that holds no token, and None for any other object.
+
+    The clusters of a fleet have the same CRDs, so the functions below use this JSON as the key of their caches.
+    """
     if not key.startswith(CRD_KEY):
         return None
     try:
@@ -111,7 +114,10 @@ def _json_holds_token(as_json: str) -> bool:
 
 @lru_cache(maxsize=128)
 def _crd_text(as_json: str) -> str:
-    """Indentation is half of a CRD, and Terraform writes the whole state after each object."""
+    """Returns the CRD's YAML with its ``spec`` on one line, which halves its size.
+
+    The size matters because Terraform writes the whole state after each object.
+    """
     return to_yaml(_annotated(json.loads(as_json), [_REVISION + _digest(as_json)]), on_one_line=["spec"])
 
 

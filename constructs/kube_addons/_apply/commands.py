@@ -14,7 +14,7 @@ def helm(owner: Owner, *arguments: str | Expr) -> Expr:
 
 
 def _context(owner: Owner, flag: str) -> list[str | Expr]:
-    """Without it, the command would go to whichever cluster the user's shell points at."""
+    """Returns the flag for the cluster's context, so that the command does not go to the shell's current cluster."""
     name = (owner.cluster.settings or {}).get("config_context")
     if not isinstance(name, Template):
         return []

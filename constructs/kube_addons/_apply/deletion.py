@@ -13,15 +13,15 @@ from .._options.errors import ConfigError
 from .._terraform.expressions import Expr
 
 DELETER = "deletion"
-"""The role of the helper that deletes an object of a kind with several versions."""
-# The kinds that have had one apiVersion since Kubernetes 1.25.
+"""This suffix names the helper that deletes an object whose kind has several API versions."""
+# These kinds have had only one apiVersion since Kubernetes 1.25.
 ONE_VERSION = (
     "core/|apps/|batch/|policy/|(?:apiextensions|apiregistration|rbac.authorization).k8s.io/"
     "|networking.k8s.io/(?:NetworkPolicy|Ingress|IngressClass)/|scheduling.k8s.io/PriorityClass/"
     "|storage.k8s.io/(?:StorageClass|CSIDriver)/"
     "|admissionregistration.k8s.io/[A-Za-z]+WebhookConfiguration/"
 )
-# What Kubernetes, kubeadm or a cloud's cluster comes with. An app that names one of these only changes it.
+# Kubernetes, kubeadm or the cloud makes these objects. An app may change one, but by default never deletes it.
 _OF_THE_CLUSTER = (
     "core/Namespace/(?:default|kube-(?:system|public|node-lease))|core/Service/kubernetes|core/Node/.*"
     "|core/ServiceAccount/(?:[^/]+/)?default|core/ConfigMap/(?:(?:[^/]+/)?kube-root-ca.crt|kube-public/cluster-info)"
@@ -43,14 +43,14 @@ def is_retained(key: str, kube_object: Object, policy: RemovalPolicy) -> bool:
 
 
 def is_exclusive(key: str, kube_object: Object) -> bool:
-    """Whether the object is one stack's alone. Several may declare a namespace or CRD, or parts of an object."""
+    """Tells whether only one stack may declare the object. Stacks may share a namespace, a CRD or a retained object."""
     if (own := own_policy(kube_object)) is not None:
         return own is RemovalPolicy.DESTROY
     return stage_of(key) not in SHAREABLE_STAGES and not re.fullmatch(_OF_THE_CLUSTER, key)
 
 
 def refuse_loss_of_claims(kube_object: Object, policy: RemovalPolicy) -> None:
-    """Kubernetes itself would delete them with their StatefulSet, and no plan would show that."""
+    """Refuses a StatefulSet that has Kubernetes delete its volume claims, since no plan would show that loss."""
     spec = kube_object.get("spec")
     retention = spec.get("persistentVolumeClaimRetentionPolicy") if isinstance(spec, Mapping) else None
     if not isinstance(retention, Mapping) or policy is RemovalPolicy.DESTROY or own_policy(kube_object) is not None:
@@ -64,15 +64,19 @@ def refuse_loss_of_claims(kube_object: Object, policy: RemovalPolicy) -> None:
 
 
 def may_change_version(key: str) -> bool:
-    """The provider deletes and makes again an object whose apiVersion changes.
+    """Tells whether the object's kind has several API versions.
 
-    So the resource that applies such a kind never deletes. A helper does, which keeps the version that it began with.
+    The provider deletes an object whose apiVersion changes, and makes it again. So the resource that applies such a
+    kind never deletes. A helper deletes the object instead, and ignores later changes of the apiVersion.
     """
     return not re.match(ONE_VERSION, key)
 
 
 def deleting(manifest: Manifest, stage: str, policy: RemovalPolicy, *, unless: bool | Expr) -> Manifest:
-    """``apply_only`` has the provider forget an object and not delete it. ``wait`` has it wait until one is gone."""
+    """Returns the manifest with the settings by which a destroy deletes its object, or keeps it if ``unless`` holds.
+
+    With ``apply_only`` the provider forgets an object and does not delete it. With ``wait`` it waits until it is gone.
+    """
     if stage == "workloads":
         # Waiting for the Pods to go means that no controller sees what is deleted after it.
         return replace(manifest, apply_only=unless, wait=True)

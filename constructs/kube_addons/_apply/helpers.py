@@ -1,4 +1,4 @@
-"""Helpers: resources that name an object and set none of its fields.
+"""A helper is a resource that names an object and sets none of its fields.
 
 One ``kubectl_manifest`` applies, waits and deletes, and a failure in one of those spoils the others. A helper beside it
 takes one such job. Applying a helper to an object that exists changes nothing.
@@ -13,12 +13,15 @@ from .._objects.objects import Object, make
 from .._terraform.templates import template
 
 FIXED_IN_A_HELPER = ("field_manager", "lifecycle.prevent_destroy")
-"""No override reaches these. Under the object's own manager a helper would take every field out of it, and a wait has
-to be replaced."""
+"""A user's overrides must not change these arguments of a helper.
+
+With the object's own field manager a helper would remove every field of the object, and with ``prevent_destroy`` a wait
+could not be replaced.
+"""
 
 
 def manifest(body: Value, field_manager: str) -> Manifest:
-    """A server-side apply that takes what it needs from other managers, waits for nothing, and never deletes."""
+    """Returns the arguments for a server-side apply that forces conflicts, waits for nothing, and never deletes."""
     return Manifest(
         yaml_body=body,
         server_side_apply=True,
@@ -31,7 +34,7 @@ def manifest(body: Value, field_manager: str) -> Manifest:
 
 
 def bare(kube_object: Object) -> Object:
-    """The object with nothing but its name."""
+    """Returns the object with only its apiVersion, kind, name and namespace."""
     metadata = kube_object["metadata"]
     return make(kube_object["apiVersion"], kube_object["kind"], metadata["name"], metadata.get("namespace"))
 

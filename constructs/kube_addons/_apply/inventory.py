@@ -1,4 +1,4 @@
-"""All that a stack declares on one cluster, whichever add-on declares it."""
+"""Collects all that a stack declares on one cluster, whichever add-on declares it."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -28,7 +28,7 @@ _by_provider: WeakKeyDictionary[TerraformProvider, "Inventory"] = WeakKeyDiction
 
 
 def inventory_of(cluster: Connection) -> "Inventory":
-    """Two constructs that have the same provider are the same cluster."""
+    """Returns the cluster's inventory. Two ``Cluster`` constructs with the same kubectl provider share one."""
     provider = cluster.provider("kubectl")
     if provider not in _by_provider:
         _by_provider[provider] = Inventory(cluster)
@@ -44,22 +44,22 @@ class Inventory:
     def __init__(self, cluster: Connection) -> None:
         self.cluster, self.name = cluster, cluster.blocks.name
         blocks = self.blocks = ClusterBlocks(Construct(cluster.blocks.construct, "kube-addons"), self.name)
-        # CDKTF asks the elements in their order, so this one can still fill in those that follow.
+        # CDKTF synthesizes elements in their order, so ``_finish`` can still fill in those that are declared below.
         LateBlocks(blocks.construct, "finish", self._finish)
         require(blocks.stack)
         self.objects: dict[str, ObjectResource] = {}
-        """By their keys."""
+        """This maps the key of each object on the cluster to its resource."""
         self.left_alone: set[str] = set()
         """The keys of objects that Terraform must let go of, if it has them, and not delete."""
         self.pod_security: dict[str, tuple[str, str]] = {}
-        """By namespace, its level and the first add-on that gave it."""
+        """This maps each namespace to its Pod Security level, and to the first add-on that set it."""
         self.at_synth: list[Callable[[], Mapping[str, list[Any]]]] = []
-        """What else has to run when every add-on is known. Each gives blocks for the stack, by their kind."""
+        """These functions run once every add-on is known. Each returns blocks for the stack, by their kind."""
         self._claims: dict[str, str] = {}
         self.connection = ConnectionGuard(blocks, cluster)
         self.first_steps: list[Element | Group] = [self.connection.gate, *cluster.depends_on]
         """Whatever an add-on changes comes after these."""
-        # It is not named after the cluster, so that a guard can explain a rename.
+        # This provider's alias does not come from the cluster's name, so that a guard can explain a rename.
         self._retrying_alias = f"{cluster.provider('kubectl').alias or 'default'}_retrying"
         self.retrying_provider = f"kubectl.{self._retrying_alias}"
         self.ownership = OwnerGuard(blocks, cluster.blocks.path)
@@ -73,7 +73,7 @@ class Inventory:
         return f"{self.name}__{thing}"
 
     def claim(self, what: str, path: str, fix: str) -> None:
-        """Two owners of one thing would undo and delete each other's work."""
+        """Raises a ConfigError if another add-on has claimed ``what``, since the two would undo each other's work."""
         first = self.objects[what].path if what in self.objects else self._claims.setdefault(what, path)
         if first != path:
             raise ConfigError(f"{what} already belongs to {first}; {fix}.")
@@ -94,13 +94,13 @@ class Inventory:
         self.crds.write(resources)
         self.hand_overs.write({*self.objects, *self.left_alone})
         gone = [self.name_of(name_of_object(key)) for key in sorted(self.left_alone - self.objects.keys())]
-        # An object that is kept has no deleter, and one from an earlier policy must go without deleting it.
+        # A kept object needs no helper that deletes it. If an earlier policy made one, Terraform must forget it.
         kept = [*gone, *(item.name for item in resources if item.lacks_deleter)]
         names = [*gone, *(with_role(name, DELETER) for name in kept)]
         blocks: dict[str, list[Any]] = {
             "moved": [],
             "removed": [removed_block(f"kubectl_manifest.{name}") for name in names],
-            # It is always there, since Terraform needs it to delete an object that has had it.
+            # This provider is always declared, since Terraform needs it to delete an object that it once applied.
             "provider": [{**self.provider_settings(), **RETRIES, "alias": self._retrying_alias}],
         }
         for write in self.at_synth:
@@ -109,6 +109,6 @@ class Inventory:
         return {**blocks, "provider": {"kubectl": blocks["provider"]}}
 
     def provider_settings(self) -> dict[str, Any]:
-        """Those of the cluster's kubectl provider at synth, with the user's overrides."""
+        """Returns the settings that the cluster's kubectl provider has at synth, with the user's overrides."""
         (settings,) = self.cluster.provider("kubectl").to_terraform()["provider"]["kubectl"]
         return dict(settings)

@@ -1,4 +1,4 @@
-"""The ConfigMaps in which a deploy writes down what it holds. They lie in one namespace, where a plan lists them."""
+"""Builds the ConfigMaps in which a deploy lists what it holds. All are in one namespace, where a plan reads them."""
 
 from collections.abc import Sequence
 
@@ -23,7 +23,7 @@ def inventory_namespace(owner: Owner) -> str:
 def inventory_map(
     owner: Owner, name: Operand, data: Expr, *, label: str, part: str, annotations: Sequence[str | Expr] = ()
 ) -> Manifest:
-    """Each ``part`` has a field manager of its own, and so leaves the keys of another alone."""
+    """Returns the arguments that apply one part of a ConfigMap. Each ``part`` has a field manager of its own."""
     keys = [*annotations, revision_of(fn.jsonencode(data))]
     metadata: Operand = {
         "name": name,

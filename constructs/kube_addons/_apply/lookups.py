@@ -26,10 +26,10 @@ def provider_of(owner: Owner) -> TerraformProvider:
 
 
 def listing(blocks: Blocks, owner: Owner, id: str, lookup: DataResources, *, after: Dependencies = ()) -> Expr:
-    """The objects that the lookup finds, or a map of them if it has a ``for_each``. ``owner`` is of that cluster."""
+    """Declares a lookup on the cluster of ``owner``, and returns its objects. With ``for_each`` it returns a map."""
     # This empty string puts the read off until the apply if the cluster cannot be reached before.
     api_version = template(lookup.api_version, owner.inventory.connection.empty_once_connected)
-    # What is read may hold a secret, and `terraform show` would print it. The mark of a null passes to the result.
+    # The result may hold a secret, which `terraform show` would print. A sensitive null makes the result sensitive.
     arguments = replace(lookup, api_version=api_version, objects=fn.sensitive(None))
     found = reference(blocks.declare(id, arguments, provider=provider_of(owner), depends_on=after))
     key, one = variable("key"), variable("lookup")
@@ -39,7 +39,7 @@ def listing(blocks: Blocks, owner: Owner, id: str, lookup: DataResources, *, aft
 
 
 def look_up(owner: Owner, id: str, *, crd: str, name: Operand, namespace: Expr | None = None) -> Expr:
-    """The custom resource, or null if it or its CRD does not exist."""
+    """Returns the live custom resource, or null if it or its CRD does not exist."""
     # This empty string puts the reads off until the apply if the cluster cannot be reached before.
     crd_name = string(crd, owner.inventory.connection.empty_once_connected)
     listed, item = _list(owner, f"{id}_crd", literal(_CRD_VERSION), literal(_CRD_KIND), crd_name), variable("item")

@@ -11,7 +11,7 @@ stands for a dot.
 import hashlib
 import re
 
-# These kinds go without their group. A kind that is added here would give its objects new addresses.
+# The names of these kinds leave out the API group. To add a kind here would give its objects new addresses.
 _WELL_KNOWN = (
     "core/.*|apps/(?:DaemonSet|Deployment|ReplicaSet|StatefulSet)|batch/(?:Cron)?Job|policy/PodDisruptionBudget"
     "|autoscaling/HorizontalPodAutoscaler|apiextensions.k8s.io/CustomResourceDefinition"
@@ -22,7 +22,7 @@ _WELL_KNOWN = (
 
 
 def name_of_object(key: str) -> str:
-    """Without the cluster."""
+    """Returns the part of the object's Terraform name that follows the cluster's name."""
     group, kind, *place = key.split("/")
     return joined(kind if re.fullmatch(_WELL_KNOWN, f"{group}/{kind}") else f"{kind}.{group}", *place)
 
@@ -36,7 +36,7 @@ def with_role(name: str, role: str) -> str:
 
 
 def _part(text: str) -> str:
-    """A name with other characters, such as the colons of a role, gets a digest that keeps it apart from its likes."""
+    """Makes the text fit for a Terraform name. If characters such as colons are replaced, a digest keeps it unique."""
     if re.fullmatch(r"[-A-Za-z0-9]+(?:\.[-A-Za-z0-9]+)*", text):
         return text.replace(".", "_")
     return f"{re.sub(r'[^-A-Za-z0-9]+', '-', text)}_{hashlib.sha256(text.encode()).hexdigest()[:8]}"

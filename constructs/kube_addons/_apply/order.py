@@ -1,7 +1,7 @@
-"""Which objects of one set each waits for. A destroy runs in reverse.
+"""Decides which other objects of its set each object waits for. A destroy runs in reverse.
 
-The state lists all that a resource waits for, at any remove. If every workload waited for every ConfigMap, it would
-grow with the square of the objects. So a workload does not wait for what belongs to another workload.
+The state lists all that a resource waits for, directly or not. If every workload waited for every ConfigMap, the state
+would grow with the square of the objects. So a workload does not wait for what belongs to another workload.
 """
 
 from collections.abc import Iterator, Mapping
@@ -16,12 +16,12 @@ _ACCOUNT_ANNOTATION = "kubernetes.io/service-account.name"
 @dataclass(frozen=True)
 class Needs:
     common: tuple[str, ...] = ()
-    """The keys that many objects wait for alike."""
+    """Many objects wait for these same keys, so they can share one dependency on them."""
     own: tuple[str, ...] = ()
 
 
 def in_order(objects: Mapping[str, Object]) -> Iterator[tuple[str, Needs]]:
-    """Each key, after those that it needs."""
+    """Yields each key with the keys that it needs. A key comes after all of those."""
     stages = {stage: [key for key in objects if stage_of(key) == stage] for stage in STAGES}
     namespaces, crds, config, workloads, custom = stages.values()
     yield from ((key, Needs()) for key in (*namespaces, *crds))
@@ -38,7 +38,7 @@ def in_order(objects: Mapping[str, Object]) -> Iterator[tuple[str, Needs]]:
 def _workloads(
     workloads: Mapping[str, Object], namespaces: list[str], crds: list[str], config: list[str]
 ) -> Iterator[tuple[str, Needs]]:
-    """An object belongs to the workloads that name it. One that none names is needed by all in its namespace."""
+    """Yields what each workload needs: the objects that it names, and those in its namespace that none names."""
     by_name: dict[str, list[str]] = {}
     for key in config:
         by_name.setdefault(key.rpartition("/")[2], []).append(key)

@@ -1,4 +1,7 @@
-"""The policy ORPHAN, for all that is no object. Of those resources Terraform can let go only if the app says so."""
+"""Applies the policy ORPHAN to an add-on's resources that are not Kubernetes objects, such as its release.
+
+Terraform forgets such a resource without destroying it only if the stack has a ``removed`` block for it.
+"""
 
 from kube_addons_providers.framework import TerraformResource
 
@@ -10,7 +13,10 @@ _LASTING = ("helm_release", "github_repository", "gitlab_project", "gitlab_repos
 
 
 def orphan(owner: Owner) -> None:
-    """Call it after the add-on has declared its resources. A destroy then stops, and a disabled add-on lets go."""
+    """Protects an enabled add-on's resources from a destroy, and has Terraform forget those of a disabled one.
+
+    Call it after the add-on has declared its resources.
+    """
     of_objects = {id(element) for item in owner.objects.values() for element in item.elements}
     for name, element in owner.elements.items():
         if not isinstance(element, TerraformResource) or id(element) in of_objects or name in owner.forgotten:

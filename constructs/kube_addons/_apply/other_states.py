@@ -30,7 +30,7 @@ _guards: WeakKeyDictionary[Inventory, "OtherStates | None"] = WeakKeyDictionary(
 
 
 def guard_against_other_states(owner: Owner) -> None:
-    """Call it for each add-on, before that declares anything."""
+    """Adds the add-on to its cluster's check. Call it before the add-on declares anything."""
     if owner.inventory not in _guards:
         is_possible = can_look_up(owner, "whether another Terraform state holds these objects")
         _guards[owner.inventory] = OtherStates(owner) if is_possible else None
@@ -46,9 +46,9 @@ class OtherStates:
     def __init__(self, owner: Owner) -> None:
         self._inventory, self._owners = owner.inventory, list[Owner]()
         self.data: dict[str, Expr] = {}
-        """What else the ConfigMap is to hold."""
+        """Other modules add further keys for the ConfigMap here."""
         self.checks: list[Element] = []
-        """What else has to pass before it is written."""
+        """Other modules add checks here that must pass before the ConfigMap is written."""
         blocks, ownership = owner.inventory.blocks, owner.inventory.ownership
         lookup = self._lookup = DataResources(
             api_version=template("v1"),
@@ -75,7 +75,10 @@ class OtherStates:
             self._declare(owner)
 
     def own_data(self, owner: Owner) -> Expr:
-        """As the last deploy wrote it. This lookup waits for nothing, so a plan that reaches the cluster knows it."""
+        """Returns the data of this state's ConfigMap, as the last deploy wrote it.
+
+        This lookup waits for nothing, so its result is known in any plan that reaches the cluster.
+        """
         lookup = replace(self._lookup, field_selector=string("metadata.name=", self._name))
         return fn.try_(listing(self._inventory.blocks, owner, "own_inventory", lookup).at(0).attr("data"), {})
 
@@ -83,7 +86,7 @@ class OtherStates:
         inventory, blocks = self._inventory, self._inventory.blocks
         keys = blocks.local("exclusive_objects", Expr((lambda: literal(self._exclusive_keys()).code,)))
         check = blocks.stop_unless("other_states_check", [], also_a_destroy=[self._none_shared(owner, keys)])
-        # The first path stays, so that a rename plans no change.
+        # The ConfigMap keeps the first construct path of the cluster, so that a rename plans no change.
         path = blocks.declare("first_path", remembered(template(inventory.cluster.blocks.path)))
         own = {"cluster": reference(path).attr("input"), "objects": fn.join("\n", keys)}
         data = blocks.local("inventory", Expr((lambda: literal({**own, **self.data}).code,)))
@@ -95,7 +98,8 @@ class OtherStates:
             depends_on=[inventory.connection.gate, check, Group(lambda: addresses_of(self.checks))],
         )
         if inventory.cluster.settings is None:
-            # This provider goes with the last add-on, as the guards do. Terraform then refuses to plan unguarded.
+            # The guards and this provider both leave the stack with the last add-on. Terraform then refuses to plan for
+            # lack of the provider, and so cannot delete anything unguarded.
             written.add_override("provider", inventory.retrying_provider)
         inventory.first_steps.append(written)
         self._turn.ordered_after = [written]
@@ -125,7 +129,7 @@ class OtherStates:
         )
 
     def _common_start(self) -> list[str]:
-        """What every add-on waits for, such as the resource that gives Terraform its rights on the cluster."""
+        """Returns what every add-on waits for, such as the resource that gives Terraform its rights on the cluster."""
         ends = {f"local.{item.name_of('ready')}" for item in self._owners}
         starts = (addresses_of(item.depends_on) for item in self._owners)
         first, *others = [start for start in starts if ends.isdisjoint(start)] or [[]]

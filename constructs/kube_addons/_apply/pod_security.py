@@ -1,4 +1,4 @@
-"""A namespace's level in the Pod Security Standards."""
+"""Sets a namespace's level in the Pod Security Standards."""
 
 from typing import Literal
 
@@ -12,7 +12,7 @@ BUILT_IN_NAMESPACES = ("default", "kube-node-lease", "kube-public", "kube-system
 
 
 def enforcing(owner: Owner, namespace: str, level: PodSecurity) -> dict[str, str]:
-    """The namespace's label. Two add-ons that gave it different levels would undo each other with every deploy."""
+    """Returns the label that enforces the level. It refuses a level that differs from another add-on's."""
     if owner.enabled:
         first_level, first = owner.inventory.pod_security.setdefault(namespace, (level, owner.path))
         if first_level != level:

@@ -1,4 +1,4 @@
-"""The one resource that applies an object, with the helpers that it needs."""
+"""Declares the one resource that applies an object, and the helpers that it needs."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -32,7 +32,7 @@ ESTABLISHED = {"condition": [{"type": "Established", "status": "True"}]}
 # The provider keeps two digests of every field that it watches for drift, and Terraform rewrites the whole
 # state after each object. Watching schemas would double the size of the state and the time of an apply.
 CRD_SCHEMAS = [f"spec.versions.{index}.schema" for index in range(2)]
-# A change of any of these would apply the object's first text again.
+# An object that Terraform only creates ignores these arguments, since a change of any would apply it again.
 _ALL_THAT_APPLIES = ["yaml_body", "field_manager", "override_namespace", "sensitive_fields", "wait_for"]
 _MUTABLE_IN_A_JOB = ("activeDeadlineSeconds", "backoffLimit", "parallelism", "suspend")
 
@@ -46,7 +46,7 @@ class Settings:
     provider: TerraformProvider
     policy: RemovalPolicy
     start: Dependencies
-    """What all of the add-on waits for."""
+    """Every resource of the add-on waits for these dependencies."""
     field_manager: str
     only_creates: bool
     """Whether Terraform makes each object, and never updates it."""
@@ -66,10 +66,10 @@ class ObjectResource:
         refuse_loss_of_claims(written, settings.policy)
         self.object, self.withheld = withhold(with_default_strategy(normal(without_implied_namespace(written))))
         self.is_retained = is_retained(key, written, settings.policy)
-        # Several stacks may declare a namespace or CRD, so one of those says nothing of whose cluster it is.
+        # Several stacks may declare a namespace or CRD, so those get no annotation that names one state.
         self.has_owner_annotations = self.stage not in ("namespaces", "crds")
         self.helpers: dict[str, SmallResource] = {}
-        """By their roles."""
+        """This maps the role of each helper, such as ``watch``, to its resource."""
         self._starts = [settings.start]
         self.note: dict[str, object] = {}
         self._lifecycle: Lifecycle = {
@@ -77,7 +77,7 @@ class ObjectResource:
             "ignore_changes": _ALL_THAT_APPLIES if settings.only_creates else ["field_manager"]
         }
         self.seed = self._add_seed(self.withheld, after) if self.withheld else None
-        """It makes a Secret whose type needs a write-only value."""
+        """If the Secret's type requires a key that is write-only, this helper first makes it with a placeholder."""
         if key.startswith(JOB_KEY) and isinstance(spec := self.object.get("spec"), Mapping):
             self._lifecycle["replace_triggered_by"] = [bare_reference(self._record_of_run(spec))]
         applier = blocks.declare(
@@ -104,10 +104,10 @@ class ObjectResource:
 
     @property
     def deleter(self) -> Element | None:
-        """The resource that would delete the object if Terraform replaced it.
+        """Returns the resource that would delete the object if Terraform replaced it.
 
-        That goes by the settings in the state, so it includes one that the app keeps only from this deploy on. A kept
-        CRD is left out, since a failed wait taints it.
+        Terraform deletes by the settings in the state, so a kept object counts too: the last deploy may not have kept
+        it. A kept CRD is left out, since a failed wait taints it.
         """
         if self.key.startswith(CRD_KEY) and self.is_retained:
             return None
@@ -129,7 +129,7 @@ class ObjectResource:
         return element
 
     def share(self, written: Object, start: Dependencies) -> None:
-        """Another add-on declares this namespace or CRD too. It then has the fields of both, and is always kept."""
+        """Merges in another add-on's copy of this namespace or CRD. The object is then always kept."""
         self.object = combined(self.object, normal(without_implied_namespace(written)), self.path)
         self.is_retained = True
         self.applier.arguments = self._arguments()
@@ -151,7 +151,7 @@ class ObjectResource:
             manifest(body.text, settings.field_manager),
             sensitive_fields=body.hidden_fields,
             ignore_fields=[template(field) for field in self._ignored_fields()] or None,
-            # A CRD that is kept waits by itself: it is safe when tainted, and reading it twice would be slow.
+            # A kept CRD needs no helper to wait, since a taint cannot delete it. A helper would slowly read it again.
             wait_for=ESTABLISHED if is_crd and self.is_retained else None,
             lifecycle=self._lifecycle,
         )
@@ -170,7 +170,10 @@ class ObjectResource:
         return fields
 
     def _add_seed(self, secret: Withheld, after: Dependencies) -> Element | None:
-        """The helper is never updated, so no later edit puts a placeholder back. Other keys get another helper."""
+        """Declares the helper that makes the Secret with placeholders for the keys that its type requires.
+
+        The helper is never updated, so no later edit puts a placeholder back. Other keys get another helper.
+        """
         if secret.seed is None:
             return None
         arguments = replace(
@@ -182,13 +185,13 @@ class ObjectResource:
         return self.add_resource(role, arguments, provider=self.settings.provider, after=after)
 
     def _add_deleter(self) -> None:
-        # A user's override on the applier is still what keeps an object.
+        # If the user has set apply_only on the object's own resource, this helper must keep the object too.
         is_overridden = Expr((lambda: json.dumps(override_of(self.applier, "apply_only") is True),))
         deleter = replace(helper(self.object), lifecycle={"ignore_changes": ["yaml_body"]})
         self.add_helper(DELETER, deleting(deleter, self.stage, self.settings.policy, unless=is_overridden))
 
     def _record_of_run(self, spec: Mapping[str, object]) -> Element:
-        """Kubernetes refuses most changes to a Job. It is replaced when this record changes, and so runs once more."""
+        """Declares a digest of the Job's immutable fields. When that changes, the Job is replaced and runs again."""
         fixed = {name: value for name, value in spec.items() if name not in _MUTABLE_IN_A_JOB}
         digest = fn.sha256(self._blocks.hold(to_yaml_template(fixed, self._blocks.hold)))
         return self.add_resource("run", TerraformData(input=digest))

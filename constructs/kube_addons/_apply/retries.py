@@ -12,7 +12,10 @@ RETRIES = {"apply_retry_count": 5}
 
 
 def retry_unknown_kinds(resources: Sequence[ObjectResource], provider: str) -> None:
-    """Only a provider can have retries, and they put off every error. So only these objects get that ``provider``."""
+    """Gives the retrying ``provider`` to each custom resource whose CRD no manifest declares.
+
+    Retries are a setting of the provider, and they delay every error. So the other objects do not get them.
+    """
     specs = [item.object.get("spec") for item in resources if item.key.startswith(CRD_KEY)]
     names = ((spec.get("group"), spec.get("names")) for spec in specs if isinstance(spec, dict))
     declared = tuple(f"{group}/{own.get('kind')}/" for group, own in names if isinstance(own, dict))

@@ -1,4 +1,4 @@
-"""How the kubectl provider is told that a workload has rolled out.
+"""These patterns tell the kubectl provider that a workload has rolled out.
 
 Its own ``wait_for_rollout`` reacts to changes only, so it hangs on a workload that is ready already: on
 adoption, or when only a Terraform setting changed. ``wait_for`` also sees the present state, but can only
@@ -9,7 +9,7 @@ _PLACES = 4
 
 
 def _equal(first: str, second: str, *, unless: str | None = None) -> list[str]:
-    """Patterns for two fields with the same number, of which ``first`` is printed first.
+    """Returns patterns that all match if two fields have the same number. Go prints ``first`` before ``second``.
 
     Go's regular expressions have no back references. So there is one pattern for each decimal place, which lists the
     ten digits and the case that neither number is that long.
@@ -29,11 +29,11 @@ def _either(patterns: list[str], other: str) -> list[str]:
 
 
 OBSERVED = _equal("generation", r"(?:\S*\[)?observedGeneration")
-"""What an object matches once its controller has seen its present version."""
-# A status with no unavailableReplicas and some updated Pod, or with no Pod at all.
+"""An object matches these patterns once its controller has seen its present generation."""
+# This matches a status with no unavailableReplicas and some updated Pod, or one with no Pod at all.
 _ALL_AVAILABLE = r" replicas:\d+(?: terminatingReplicas:\d+)? updatedReplicas:\d+\]\]$|[ \[]replicas:0 "
 _DEPLOYMENT_DONE = ["reason:NewReplicaSetAvailable", _ALL_AVAILABLE]
-# Nothing rolls out until someone resumes it. In the spec, these keys follow each other.
+# A paused Deployment does not roll out until someone resumes it. In its spec, these two keys follow each other.
 _PAUSED = r"[ \[]paused:true progressDeadlineSeconds:"
 _UPDATES_BY_HAND = r"type:OnDelete|partition:[1-9]|[ \[]replicas:0 "
 _HAS_NO_PODS = r"type:OnDelete|[ \[]desiredNumberScheduled:0 "
@@ -53,6 +53,6 @@ ENDED = {
     ],
     "batch/Job": [rf"{_JOB_DONE}|[ \[]status:True type:Failed\]"],
 }
-"""By kind, all that an object matches once it has rolled out, or its controller has given up."""
+"""An object matches all the patterns of its kind once it has rolled out, or its controller has given up."""
 SUCCEEDED = {"apps/Deployment": _either(_DEPLOYMENT_DONE, _PAUSED), "batch/Job": [_JOB_DONE]}
-"""For the kinds whose controllers give up, what an object matches besides if that was not why its rollout ended."""
+"""An object whose rollout has ended also matches these patterns, unless its controller has given up."""

@@ -1,4 +1,4 @@
-"""Compares two root syncs. By such an object a GitOps controller applies, and prunes, all of a repository."""
+"""Checks where a root sync points. That is the object by which a GitOps engine applies and prunes a whole folder."""
 
 from kube_addons_providers.arguments import Condition
 from kube_addons_providers.builtin import TerraformData
@@ -12,7 +12,10 @@ from .owner import Owner
 
 
 def same_source(owner: Owner, what: str, *, is_ours: Expr, live: Expr, wanted: Expr) -> Condition:
-    """``live`` and ``wanted`` each describe a source in words."""
+    """Returns a condition that the live root sync is this state's, or already has the source that the app wants.
+
+    ``live`` and ``wanted`` each describe a source in words.
+    """
     return condition(
         is_ours | live.equals(wanted),
         f"The cluster's {what} syncs ",
@@ -27,20 +30,23 @@ def same_source(owner: Owner, what: str, *, is_ours: Expr, live: Expr, wanted: E
 
 
 def repository_name(url: Expr) -> Expr:
-    """``host/path``, which is the same over SSH and HTTPS."""
+    """Returns ``host/path``, which is the same for a repository's SSH and HTTPS addresses."""
     without_scheme = fn.replace(fn.lower(url), "/^(?:[a-z]+:..)?(?:[^@/]+@)?([^:/]+)(?::[0-9]+/|[:/]+)/", "$1/")
     return fn.trimsuffix(fn.trimsuffix(without_scheme, "/"), ".git")
 
 
 def folder_name(path: Expr) -> Expr:
-    """The path from the root, with no dot or slash that changes nothing."""
+    """Returns the path from the repository's root, without needless dots and slashes."""
     part = variable("part")
     parts = For(part, in_=fn.split("/", fn.coalesce(path, ".")), where=~fn.contains(["", "."], part)).to_list(part)
     return fn.format("/%s", fn.join("/", parts))
 
 
 def pin_source(owner: Owner, source: Expr, *, may_change: bool) -> Element:
-    """``source`` describes in words what the root syncs. A typo in it would have every workload pruned."""
+    """Stops a plan that changes what the root syncs, since a typo there would have every workload pruned.
+
+    ``source`` describes the repository, branch and folder in words.
+    """
     owner.helpers.add("source")
     source = owner.local("source", unmarked(source))
     if may_change:

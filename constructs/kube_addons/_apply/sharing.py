@@ -9,7 +9,7 @@ from .._options.errors import ConfigError
 
 
 def combined(first: Object, second: Object, first_owner: str) -> Object:
-    """It has the fields of both. A field that they set to different values is an error."""
+    """Returns an object with the fields of both. A field that they set to different values is an error."""
 
     def combine(old: Any, new: Any, path: tuple[str, ...]) -> Any:
         if isinstance(old, Mapping) and isinstance(new, Mapping):

@@ -25,7 +25,7 @@ _EVERYTHING = Selection()
 
 
 def all_objects(owner: Owner, source: ManifestSource, *, is_needed: bool = True) -> list[Object] | None:
-    """None for a remote file that the app does not need, and has never used."""
+    """Returns every object of the source, or None for a remote file that the app does not need and has never used."""
     if isinstance(source, LocalSource):
         return source.read()
     remote = cast(RemoteSource, source)
@@ -53,7 +53,7 @@ _parsed = lru_cache(maxsize=16)(objects_in)
 def read_source(
     owner: Owner, source: ManifestSource, selection: Selection = _EVERYTHING, *, namespace: str | None = None
 ) -> list[Object]:
-    """The objects that the add-on is to apply. ``namespace`` is for those that name none."""
+    """Returns the objects that the add-on is to apply. Those that name no namespace get ``namespace``."""
     if (every := all_objects(owner, source)) is None:
         return []
     objects = [in_namespace(item, namespace) for item in every if selection.accepts(item)]
@@ -74,14 +74,14 @@ def read_source(
 
 
 def own_namespace(owner: Owner, namespace: Object, *, create: bool) -> list[Object]:
-    """The namespace, if the add-on is to make it."""
+    """Returns a list with the namespace if the add-on is to make it, and else an empty list."""
     if not create:
         leave_namespace(owner, namespace["metadata"]["name"])
     return with_namespace_labels(owner, namespace["metadata"]["name"], [namespace] if create else [])
 
 
 def with_namespace_labels(owner: Owner, namespace: str, objects: list[Object]) -> list[Object]:
-    """The same objects, with the add-on's ``namespace_labels`` on that namespace."""
+    """Returns the same objects, with the add-on's ``namespace_labels`` on that namespace."""
     key, labels = NAMESPACE_KEY + namespace, {"metadata": {"labels": owner.namespace_labels}}
     if not (owner.namespace_labels and owner.enabled):
         return objects
@@ -91,7 +91,7 @@ def with_namespace_labels(owner: Owner, namespace: str, objects: list[Object]) -
 
 
 def leave_namespace(owner: Owner, name: str) -> None:
-    """The namespace is someone else's. A rehearsal has to make it first."""
+    """Notes that someone else makes the namespace, so Terraform must not delete it and a rehearsal must make it."""
     owner.inventory.left_alone.add(NAMESPACE_KEY + name)
     owner.expects.setdefault("namespaces", []).append(template(name))
 
@@ -105,7 +105,7 @@ def managed_objects(
     manage: bool,
     options: tuple[str, str],
 ) -> list[Object]:
-    """The objects of an upstream release, unless an option hands them over to the user.
+    """Returns the objects of an upstream release, or none if an option such as ``manage_crds`` leaves them to the user.
 
     ``options`` names that option and the one for the source. ``role`` says what the objects are on the cluster.
     """

@@ -1,4 +1,4 @@
-"""What an app tells ``kube-addons vendor`` of itself, in comments of the stacks that the command has it synthesize."""
+"""Reports an app's files and images to ``kube-addons vendor``, in comments that only that command's synth adds."""
 
 import json
 import os
@@ -19,7 +19,7 @@ _numbers = count()
 
 
 def project_of(owner: Owner) -> Path:
-    """The app's folder: as CDKTF finds it for an asset, or else above the script, which may be run from anywhere."""
+    """Returns the folder of ``cdktf.json``. It is looked for above the working directory, and then above the script."""
     if settings := owner.node.try_get_context("cdktfJsonPath"):
         return Path(settings).resolve().parent
     folders = (Path.cwd(), *Path.cwd().parents, *Path(sys.argv[0]).resolve().parents)
@@ -27,7 +27,7 @@ def project_of(owner: Owner) -> Path:
 
 
 def announce(owner: Owner) -> None:
-    """Every add-on does, so that an app that the command has not reached is not taken for one that needs no file."""
+    """Marks the stack, so that the command can tell an app that needs no file from one that it has not reached."""
     if not vendoring():
         return
     if App.of(owner.construct).outdir != os.environ.get("CDKTF_OUTDIR"):
@@ -37,7 +37,7 @@ def announce(owner: Owner) -> None:
 
 def tell(owner: Owner, topic: str, facts: Mapping[str, object]) -> None:
     if vendoring():
-        # In hexadecimal, since CDKTF would drop each None and read each dollar sign.
+        # The facts are in hexadecimal, since CDKTF would drop each None and interpret each dollar sign.
         owner.stack.add_override(f"//.{COMMENT}.{topic}.{next(_numbers)}", json.dumps(facts).encode().hex())
 
 

@@ -19,18 +19,18 @@ from .survey import project_of, tell
 MIRROR_VARIABLE = "KUBE_ADDONS_MIRROR"
 MIRROR_CONTEXT = "kube-addons:mirror"
 _addresses: WeakKeyDictionary[object, dict[Upstream, str]] = WeakKeyDictionary()
-"""By app, what each entry of the lock with a sensitive variable stands for."""
+"""For each app, this maps each entry of the lock that names a sensitive variable to its real address."""
 
 
 def full_version(owner: Owner, version: str, prefix: str = "v") -> str:
-    """The version with exactly that prefix, whether or not it was typed with a ``v``."""
+    """Returns the version with exactly that prefix, whether or not it was typed with a ``v``."""
     version = owner.known("version", version)
     checks.matches("version", version, r"v?\d+\.\d+\.\d+(?:-[-\w.]+)?", f"a full version such as '{prefix}1.2.3'")
     return prefix + version.removeprefix("v")
 
 
 def upstream_of(owner: Owner, url: str, version: str = "", *, provenance: bool = False) -> Upstream:
-    """As the lock has it, which is with no credential and no value of a sensitive variable."""
+    """Returns the file's entry for the lock, which holds no credential and no value of a sensitive variable."""
     written = Upstream(known_text(owner.stack, "the address to download", url, may_hide=True), version, provenance)
     hidden = replace(written, url=without_credentials(written.url))
     # The lock of release 0.2.0 has each address as it was written.
@@ -47,7 +47,9 @@ def read_upstream(
     use_mirror: bool = True,
     is_needed: bool = True,
 ) -> bytes | None:
-    """``headers`` is called only for a download, so a file that is at hand takes no credentials.
+    """Returns the content of a file, from the project, from the cache or by a download.
+
+    ``headers`` is called only for a download, so a file that is at hand takes no credentials.
 
     A file that is not needed, or that is a disabled add-on's, is read only if the app has used it before.
     """
@@ -71,7 +73,7 @@ def read_upstream(
 
 
 def _hidden_address(owner: Owner, url: str, upstream: Upstream) -> str | None:
-    """The whole address, if the lock has only the name of a sensitive variable in it and that variable is set."""
+    """Returns the whole address, if the lock has only the name of a sensitive variable in it and that is set."""
     address = None
     with suppress(ConfigError):
         address = secret_text(owner.stack, "the address to download", url) if "${var." in upstream.url else None
@@ -81,7 +83,7 @@ def _hidden_address(owner: Owner, url: str, upstream: Upstream) -> str | None:
 
 
 def default_version(owner: Owner, url: str, newest: str) -> str:
-    """The version of a chart for which the app names none: the library's default when the app first used the chart."""
+    """Returns the version for a chart that has none in the app: the library's default when the app first used it."""
     version = _store_of(owner).default_version(url, newest) if owner.enabled else newest
     if owner.enabled:
         tell(owner, "versions", {url: version})
@@ -104,7 +106,7 @@ def _store_of(owner: Owner) -> Store:
 
 
 def _mirror_of(owner: Owner) -> str | None:
-    """The mirror's address, ending in a slash, if one is set."""
+    """Returns the mirror's address with a final slash, or None if no mirror is set."""
     mirror = os.environ.get(MIRROR_VARIABLE) or owner.node.try_get_context(MIRROR_CONTEXT)
     if not mirror:
         return None

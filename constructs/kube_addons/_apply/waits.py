@@ -25,8 +25,10 @@ _VERDICTS = {"apps/Deployment": "within_progress_deadline", "batch/Job": "has_no
 
 
 def await_rollout(owner: Owner, resource: ObjectResource, wait: Wait) -> None:
-    """The provider's wait cannot fail before its timeout. So a first one also ends when the controller gives up, and a
-    short second one fails if that was why it ended.
+    """Declares the helpers that wait for a workload to roll out.
+
+    The provider's wait cannot fail before its timeout. So the first helper also ends when the controller gives up, and
+    a second one with a short timeout fails if that was why the first ended.
     """
     kind = "/".join(resource.key.split("/")[:2])
     if wait is False or kind not in ENDED:
@@ -38,14 +40,14 @@ def await_rollout(owner: Owner, resource: ObjectResource, wait: Wait) -> None:
         timeouts={
             "create": Template((lambda: (override_of(resource.applier, "timeouts") or {}).get("create", usual),))
         },
-        # The second of these changes when drift is repaired.
+        # yaml_incluster changes when drift is repaired, so the wait runs again then too.
         lifecycle={
             "replace_triggered_by": [
                 template(bare_reference(resource.applier), f".{name}") for name in ("yaml_body", "yaml_incluster")
             ]
         },
     )
-    # Of a refused watch the provider says only "unknown", so this name has to give the cause.
+    # If it may not watch the object, the provider says only "unknown". So the helper's name has to hint at the cause.
     rollout = resource.add_helper("watch", first)
     if kind in SUCCEEDED:
         second = replace(
@@ -72,18 +74,21 @@ def await_report(
         timeouts={"create": template("10m" if wait is True else wait)},
     )
     element = owner.declare_helper(option, arguments, after)
-    # A rehearsal shortens it, since the sandbox answers at once or never.
+    # With this note a rehearsal shortens the timeout, since the sandbox answers at once or never.
     element.note = {"awaits_report": True}
     return element
 
 
 def has_condition(kind: str, status: str = "True") -> str:
-    """A pattern. In a condition these two keys follow each other."""
+    """Returns a pattern for a status condition. When Go prints one, ``status`` comes right before ``type``."""
     return rf"[ \[]status:{status} type:{kind}\]"
 
 
 def _all_match(owner: Owner, id: str, patterns: Sequence[str]) -> Mapping[str, object]:
-    """The patterns stand once for the cluster. They are marked as sensitive only so that plans do not print them."""
+    """Returns a ``wait_for`` block that needs every pattern to match.
+
+    The patterns are in one local for the whole cluster. They are sensitive only so that plans do not print them.
+    """
     listed = owner.inventory.blocks.local(id.rpartition("/")[2], [template(pattern) for pattern in patterns])
     values = [fn.sensitive(listed.at(index)) for index in range(len(patterns))]
     return {"field": [{"key": WHOLE_OBJECT, "value": value, "value_type": "regex"} for value in values]}

@@ -1,1 +1,1 @@
-"""What is particular to Argo CD."""
+"""Bootstraps Argo CD, builds its objects, and hands add-ons over to it."""

@@ -15,7 +15,7 @@ class Access:
 
     @property
     def further_host_keys(self) -> str | None:
-        """The chart has those of github.com and gitlab.com."""
+        """Returns the SSH host keys to add to those of github.com and gitlab.com, which Argo CD's chart has."""
         if self.auth.method != Method.SSH_KEY:
             return None
         text = known_hosts_text(self.host.known_hosts, self.url)

@@ -61,7 +61,7 @@ class Bootstrapped:
 
 
 def bootstrap(owner: Owner, access: Access, namespace: str, options: Bootstrap, *, take_over: bool) -> Bootstrapped:
-    """Call it once the add-on has its release."""
+    """Declares the key, the commits, the Secrets and the root Application. Call it once the add-on has its release."""
     name, host = owner.known("name", options.name), access.host
     path = normalize_path(f"clusters/{owner.stack_path}" if options.path is None else options.path)
     source = {"repoURL": access.url, "targetRevision": host.branch, "path": path or "."}
@@ -83,7 +83,7 @@ def bootstrap(owner: Owner, access: Access, namespace: str, options: Bootstrap, 
     if not host.commits and files:
         output_files(owner, files, _INSTEAD_OF_A_SECRET)
 
-    # So a destroy stops the controllers before it takes their files out of Git.
+    # The release comes after the commits, so that a destroy stops the controllers before their files leave Git.
     ready = [owner.elements[id] for id in ("release", RESULT) if owner.enabled]
     for release in cast(list[Ordered], ready[:1]):
         release.ordered_after = [*release.ordered_after, *guards, *published]
@@ -128,7 +128,7 @@ def _publish(
     *,
     after: Dependencies,
 ) -> tuple[Repository | None, Dependencies]:
-    """It gives the repository if Terraform commits to it, and what to wait for."""
+    """Declares the deploy key and the commits. Returns the repository if Terraform commits, and what to wait for."""
     host, metadata = access.host, root["metadata"]
     if owner.enabled:
         claim_folder(owner, host, path)

@@ -23,7 +23,7 @@ Variables = Annotated[Mapping[str, str], _check_variables]
 
 
 def cluster_secret(namespace: str, variables: Mapping[str, str], labels: Mapping[str, str]) -> Object:
-    """A cluster generator selects by the labels, and reads the annotations."""
+    """Returns the Secret that names the cluster. A generator selects it by its labels, and reads its annotations."""
     checks.known("labels", labels, "its keys are read at synth")
     defaults = {"cluster_name": "in-cluster", "environment": "dev"}
     shared = {name: variables.get(name, labels.get(name, default)) for name, default in defaults.items()}

@@ -21,7 +21,7 @@ from .._options.mappings import present
 from . import specs
 from .access import access_to
 
-# An ApplicationSet fills in what stands between two braces.
+# A name may hold a {{ parameter }}, which an ApplicationSet fills in.
 Name = Annotated[str, r"(?:[-a-z0-9.]|\{\{.*?\}\})+", "lower-case letters, digits, '-' and '.', or a {{ parameter }}"]
 
 
@@ -80,7 +80,7 @@ class ArgoObject(ObjectList):
         with located(f"ArgoObject.application({name!r})"):
             if (path is None) == (chart is None) or (chart and repository):
                 raise ConfigError("pass either a path, with or without a repository, or a chart.")
-            # As text, a null survives each patch of the Application.
+            # The values are text where possible, since a patch of the Application would drop each null from an object.
             helm = (
                 {} if not values else {"valuesObject": values} if holds_token(values) else {"values": to_yaml(values)}
             )
@@ -145,7 +145,10 @@ class ArgoObject(ObjectList):
             return ArgoObject(Parts([], [secret], credentials.secrets()))
 
     def with_removal(self, policy: RemovalPolicy) -> "ArgoObject":
-        """The same objects, with a removal policy of their own. Under DESTROY, an Application's objects go with it."""
+        """Returns the same objects with a removal policy of their own.
+
+        Under DESTROY, to delete an Application also deletes all that it has applied.
+        """
         checks.instance("policy", policy, RemovalPolicy)
         objects, secrets = (
             [annotated(item, {REMOVAL_ANNOTATION: policy.value}) for item in items]

@@ -1,4 +1,4 @@
-"""Argo CD as the engine of a hand-over."""
+"""Builds the Applications and projects by which Argo CD runs an add-on that has ``managed_by``."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -47,7 +47,7 @@ class ArgoEngine:
         )
 
     def _values(self, values: Mapping[str, Any]) -> dict[str, object]:
-        """As text, since a patch of the Application would drop each null from an object."""
+        """Returns the Helm values as text, since a patch of the Application would drop each null from an object."""
         if not values:
             return {}
         hold = self._blocks.hold
@@ -64,7 +64,8 @@ class ArgoEngine:
         annotations: Mapping[str, object] | None = None,
         secrets: Sequence[Object] = (),
     ) -> Delivery:
-        # The status repeats the source that it is about, with this name in it.
+        # The Application's status repeats its source. With the digest in the name, a wait can tell which commit it
+        # shows.
         named = {**source, "name": string("kube-addons-", digest)}
         application = specs.application(name, named, namespace=self._namespace, destination=destination, project=name)
         project = specs.project(

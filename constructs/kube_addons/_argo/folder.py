@@ -19,7 +19,10 @@ from .pruning import kept_by_policy, loss_if_pruned
 
 
 def prepare(owner: Owner, folder: Folder, namespace: str, source: Mapping[str, str], *, recurse: bool) -> Object:
-    """``source`` is the root's. This gives its settings for the folder, which leave out what a child applies."""
+    """Checks and writes the folder's files, and returns the ``directory`` settings for the root Application.
+
+    ``source`` is the root's. The settings exclude each folder that another Application applies.
+    """
     folder.secrets = [in_namespace(item, namespace) for item in folder.secrets]
     if OBJECTS_FILE in folder.parsed:
         folder.parsed[OBJECTS_FILE] = [_completed(item, namespace, source) for item in folder.parsed[OBJECTS_FILE]]
@@ -68,7 +71,7 @@ def _check(item: Object, *, needs_namespace: bool) -> None:
 
 
 def _completed(item: Object, namespace: str, root: Mapping[str, str]) -> Object:
-    """With Argo CD's namespace, and the root's repository and branch, where it names none."""
+    """Fills in Argo CD's namespace, and the root's repository and branch, where an object of Argo CD's names none."""
     if not item["apiVersion"].startswith("argoproj.io/") or item["kind"] not in (
         "Application",
         "ApplicationSet",
@@ -91,7 +94,7 @@ def _completed(item: Object, namespace: str, root: Mapping[str, str]) -> Object:
 
 
 def _folders_of(item: Object, root: Mapping[str, str]) -> list[str]:
-    """The folders inside the cluster's that an Application or ApplicationSet applies. They may be patterns."""
+    """Returns the folders inside the cluster's that an Application or ApplicationSet applies. They may be patterns."""
     spec = item.get("spec") if item["apiVersion"].startswith("argoproj.io/") else None
     if not isinstance(spec, dict):
         return []
@@ -104,5 +107,5 @@ def _folders_of(item: Object, root: Mapping[str, str]) -> list[str]:
 
 
 def _is_same(url: str, other: str) -> bool:
-    """The first may be written as ``git@host:path``."""
+    """Tells whether two addresses name one repository. ``url`` may be written as ``git@host:path``."""
     return repository_of(re.sub(r"^([^:/]+@[^:/]+):/*", r"ssh://\1/", url)) == repository_of(other)

@@ -1,4 +1,4 @@
-"""Argo CD prunes what leaves Git. This says what it must keep, so that the removal policy holds there too."""
+"""Marks the objects that Argo CD must not prune when they leave Git, so that the removal policy holds there too."""
 
 import re
 
@@ -26,7 +26,7 @@ def kept_by_policy(item: Object, removal: RemovalPolicy) -> Object:
 
 
 def loss_if_pruned(item: Object) -> str | None:
-    """For a file that is committed as it is: what would be lost, and the way to keep it."""
+    """Returns a warning of what is lost if the object leaves a file of the user's, or None if nothing is."""
     if "Prune=" in str(annotations_of(item).get(SYNC_OPTIONS)):
         return None
     if _is_a_set(item) and "preserveResourcesOnDeletion" not in (item["spec"].get("syncPolicy") or {}):
@@ -37,7 +37,7 @@ def loss_if_pruned(item: Object) -> str | None:
 
 
 def _holds_data(item: Object) -> bool:
-    """A custom resource may own anything, as a database's does its claims."""
+    """Tells whether to delete the object could lose data. A custom resource could, since it may own volume claims."""
     key = object_key(item)
     return bool(re.match(_HOLDS_DATA, key)) or (stage_of(key) == "custom" and not re.match(_OWN_KINDS, key))
 

@@ -30,7 +30,7 @@ def application(
     prune: bool = True,
     options: Sequence[str] = (),
 ) -> Object:
-    """It has no finalizer, so its workloads stay when it is deleted."""
+    """Returns an Application that syncs and heals. It has no finalizer, so its workloads stay when it is deleted."""
     # A CRD may be too large for a client-side apply, and may come with the same commit as its objects.
     sync_options = ["ServerSideApply=true", "SkipDryRunOnMissingResource=true", *options]
     spec = {
@@ -60,7 +60,7 @@ def chart_source(chart: RepositoryChart | OciChart, version: str, helm: Mapping[
 
 
 def chart_url(chart: RepositoryChart | OciChart) -> str:
-    """Argo CD knows a registry by an address with no scheme."""
+    """Returns the chart's ``repoURL``. For an OCI registry, that has neither the scheme nor the chart's name."""
     return chart.location.removeprefix("oci://").rpartition("/")[0] if isinstance(chart, OciChart) else chart.location
 
 
@@ -74,7 +74,7 @@ def chart_secrets(name: str, namespace: str | None, chart: RepositoryChart | Oci
 
 
 def git_secret(name: str, namespace: str | None, host: Host, url: str, credentials: Credentials) -> Object:
-    """It has no data if there are no credentials."""
+    """Returns the Secret with which Argo CD signs in to a repository. Without credentials, it has no data."""
     if credentials.client_id is not None:
         raise ConfigError("Argo CD knows a GitHub App by its app_id; pass that in place of client_id.")
     values = present(

@@ -28,23 +28,25 @@ FOLDER_FILES = "folder_files"
 
 @dataclass(frozen=True)
 class Pause:
-    """The commands between which the root applies and prunes nothing."""
+    """Holds the commands that suspend and resume the root, which applies and prunes nothing in between."""
 
     begin: str
     end: str
 
 
 def claim_committed(owner: Owner, folder: Folder, *, own: Sequence[Object], applied: Sequence[Object]) -> None:
-    """Terraform may then not apply these objects too. It lets go of one that it has applied so far, and Git adopts it.
+    """Claims the committed objects, so that no add-on can also apply them with Terraform.
 
-    ``own`` are in the controller's own files, and ``applied`` are the add-on's that are in none.
+    If Terraform has applied one so far, it lets go of that object, and the engine adopts it.
+
+    ``own`` are the objects in the engine's own files. ``applied`` are those of the add-on that are in no file.
     """
     own_keys, applied_keys = set(map(object_key, own)), set(map(object_key, applied))
     for file, item in folder.objects:
         if (key := object_key(item)) in applied_keys or (key in own_keys and file == OBJECTS_FILE):
             raise ConfigError(f"{key} in {file} is one of the add-on's own objects; choose another name.")
     owner.in_git |= {object_key(item): item for item in (*(item for _, item in folder.objects), *own)}
-    # In a file of the user's, one of those is a patch.
+    # If a file of the user's names one of the engine's own objects, that is a patch, and needs no claim.
     for key in (key for _, item in folder.objects if (key := object_key(item)) not in own_keys):
         owner.claim(key)
         if not is_token(key):
@@ -52,7 +54,7 @@ def claim_committed(owner: Owner, folder: Folder, *, own: Sequence[Object], appl
 
 
 def leave_folder(owner: Owner) -> None:
-    """An earlier setting may have committed objects, which would be pruned if their files were deleted."""
+    """Has Terraform forget the files that it committed earlier. To delete them would have their objects pruned."""
     for file_type in FILE_TYPES:
         owner.forget(file_type, FOLDER_FILES)
 
@@ -77,7 +79,10 @@ def commit_folder(
 
 
 def _pin_places(owner: Owner, folder: Folder, path: str, branch: str, pause: Pause) -> Element:
-    """Terraform deletes the old file in one commit and adds the new one in another."""
+    """Stops a plan that moves an object to another file.
+
+    Terraform deletes the old file in one commit and adds the new one in another, and the engine could prune in between.
+    """
     files = {object_key(item): file for file, item in folder.objects} | _known_by_text(folder)
     places = {
         template(STRING_TOKEN.sub("*", what)): template(f"{posixpath.join(path, file)} on {branch}")
@@ -101,7 +106,10 @@ def _pin_places(owner: Owner, folder: Folder, path: str, branch: str, pause: Pau
 
 
 def _known_by_text(folder: Folder) -> dict[str, str]:
-    """A YAML file with no object, such as a kustomization, may bring some in. Only its text tells that it has moved."""
+    """Returns the YAML files that hold no object, such as kustomizations, each by a digest of its text.
+
+    Such a file may bring objects in, and only its unchanged text can show that it has moved.
+    """
     with_objects = {file for file, _ in folder.objects}
     digests = {
         file: hashlib.sha256(STRING_TOKEN.sub("*", text.to_json()).encode()).hexdigest()[:10]

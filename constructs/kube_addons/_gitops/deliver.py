@@ -1,4 +1,4 @@
-"""Commits what has an engine take something on, gives it the permit, and waits until it has."""
+"""Commits the objects by which an engine runs an add-on, lets the engine act, and waits until it has synced."""
 
 import hashlib
 import json
@@ -31,12 +31,12 @@ from .folder import as_documents
 from .output import nothing_sensitive
 
 SHORT_WAIT = {"timeouts": {"create": "2m"}}
-"""For a rehearsal, in which the real Argo CD has to start first."""
+"""A rehearsal uses this timeout, which leaves the real Argo CD time to start."""
 INSTEAD_OF_A_SECRET = "Put it in a Secret of the add-on, which stays with Terraform, and refer to that."
 
 
 def name_for(owner: Owner, *parts: str) -> str:
-    """Of the Application or its like. It also names the files, and the permit."""
+    """Returns and claims the name for an Application, HelmRelease or Kustomization, and for its files and permit."""
     wanted = "-".join(dict.fromkeys(parts))
     name = re.sub(r"[^a-z0-9]+", "-", wanted.lower())[:40].strip("-")
     name = f"addon-{name}" if name == wanted else f"addon-{name}-{hashlib.sha256(wanted.encode()).hexdigest()[:6]}"
@@ -45,7 +45,7 @@ def name_for(owner: Owner, *parts: str) -> str:
 
 
 def folder_for(manager: Manager, name: str) -> str:
-    """It lies outside the cluster's folder, all of which the root applies."""
+    """Returns the folder for an add-on's objects. It is outside the cluster's folder, so the root does not apply it."""
     return posixpath.join("kube-addons", manager.repository.path, name)
 
 
@@ -60,7 +60,10 @@ def deliver(
     files: Mapping[str, Expr],
     after: Dependencies,
 ) -> Dependencies:
-    """``files`` are committed first, by their paths. A removal runs in reverse, so the permit goes before any file."""
+    """Commits the delivery and ``files``, applies the permit, and waits until the engine has synced.
+
+    ``files`` maps paths to contents. A removal runs in reverse, so the permit goes before any file.
+    """
     own_file = f"kube-addons-{name}.yaml"
     own = {posixpath.join(manager.repository.path, own_file): owner.hold(as_documents(owner, delivery.committed))}
     owner.in_git |= {object_key(item): item for item in delivery.committed}
@@ -69,7 +72,7 @@ def deliver(
     permit = [annotated(item, {REMOVAL_ANNOTATION: "destroy"}) for item in delivery.permit]
     permitted = apply(owner, "hand_over", permit, after=commits)
 
-    # A wait is replaced along with this, since the provider would save a failed update of one as done.
+    # Each wait is replaced when this digest changes, since the provider would save a failed update of one as done.
     version = _declare(owner, name, "version", TerraformData(input=digest), ())
     root, child = manager.engine.root, delivery.committed[-1]
     listed = _await(owner, manager, name, "listed", root, delivery.is_listed, timeout, version, permitted)
@@ -94,7 +97,7 @@ def _commit(
     for path, id in ids.items():
         before = [*owner.start, *after, record]
         repository.publisher.commit_file(id, template(path), files[path], after=before, only_if=conditions)
-        # The GitOps add-on must not wait for a file that waits for it.
+        # The file waits for the engine. So it moves to this add-on's elements, or the engine would wait for it too.
         owner.elements[id] = repository.owner.elements.pop(id)
     return [owner.elements[id] for id in ids.values()]
 
@@ -110,7 +113,7 @@ def _await(
     version: Element,
     after: Dependencies,
 ) -> SmallResource | SmallDataSource:
-    # They are marked as sensitive only so that plans do not print them.
+    # The patterns are marked as sensitive only so that plans do not print them.
     fields = [{"key": WHOLE_OBJECT, "value": fn.sensitive(literal(item)), "value_type": "regex"} for item in patterns]
     arguments = replace(
         helper(reporter),

@@ -1,4 +1,4 @@
-"""What a hand-over asks of Flux or Argo CD."""
+"""Defines what Flux or Argo CD must provide to run an add-on that has ``managed_by``."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -19,17 +19,20 @@ Pattern = str | Expr
 
 @dataclass(frozen=True)
 class Delivery:
-    """How an engine takes on one release, or one set of objects."""
+    """Holds all that an engine needs to take over one release, or one set of objects."""
 
     committed: Sequence[Object]
-    """The last of them reports on the rest."""
+    """Terraform commits these objects. The status of the last one tells whether the sync is done."""
     permit: Sequence[Object]
-    """Terraform applies these, and without them the engine can neither change nor delete anything of the add-on. So a
-    deploy that takes the add-on back need not wait until the engine has seen that its files are gone."""
+    """Terraform applies these objects, such as an AppProject or a ServiceAccount.
+
+    Without them the engine can neither change nor delete anything of the add-on. So a deploy that takes the add-on back
+    need not wait until the engine has seen that its files are gone.
+    """
     is_listed: Sequence[Pattern]
-    """What the root matches, printed as a Go map, once it has applied the committed objects."""
+    """The root, printed as a Go map, matches these patterns once it has applied the committed objects."""
     is_done: Sequence[Pattern]
-    """What the last of those matches once all is as the app has it."""
+    """The last committed object matches these patterns once the cluster has what the app declares."""
     secrets: Sequence[Object] = field(default=(), repr=False)
 
 
@@ -39,22 +42,22 @@ class ChartSpec:
     chart: RepositoryChart | OciChart
     values: Mapping[str, Any] = field(repr=False)
     field_manager: Expr
-    """Helm's, which the engine is to take the fields from."""
+    """This is Helm's field manager, from which the engine is to take the fields."""
 
 
 class Engine(Protocol):
     title: str
     field_manager: str
     runs_helm: bool
-    """If not, it renders a chart and applies the result."""
+    """Flux runs Helm itself. Argo CD does not: it renders a chart and applies the result."""
     is_rehearsed: bool
     """Whether the sandbox runs this engine, and lets it reach the repository."""
     refresh: Mapping[str, str]
-    """The annotations that have it look at once."""
+    """With these annotations on one of its objects, the engine fetches the repository at once."""
     root: Object
 
     def in_git(self, item: Object) -> Object:
-        """As the engine has to get it, and marked so that it keeps what the removal policy keeps."""
+        """Returns the object as it is committed, marked so that the engine keeps what the removal policy keeps."""
 
     def for_objects(self, name: str, folder: str, digest: Expr, *, wait: bool) -> Delivery: ...
 
@@ -63,7 +66,7 @@ class Engine(Protocol):
 
 @dataclass(frozen=True)
 class Manager:
-    """A GitOps add-on that can take others on."""
+    """A manager is a Flux or ArgoCd that other add-ons can name in ``managed_by``."""
 
     engine: Engine
     repository: Repository

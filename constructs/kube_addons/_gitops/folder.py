@@ -1,4 +1,4 @@
-"""What the user adds to the cluster's folder: objects, which share one file, and files of their own."""
+"""Reads and checks what the user adds to the cluster's folder: ``objects``, which share a file, and ``extra_files``."""
 
 import os
 import posixpath
@@ -30,22 +30,22 @@ _KUSTOMIZATION_NAMES = (KUSTOMIZATION_FILE, "kustomization.yml", "Kustomization"
 
 @dataclass
 class Folder:
-    """Each file is named by its path from the cluster's folder."""
+    """Holds the files of the cluster's folder, each by its path from that folder."""
 
     texts: dict[str, str] = field(default_factory=dict, repr=False)
-    """Of the user's own files, as they were given."""
+    """This holds the text of each of the user's own files, as it was given."""
     parsed: dict[str, list[Object]] = field(default_factory=dict, repr=False)
     """The objects in each file that has any."""
     with_other_documents: set[str] = field(default_factory=set)
     """The YAML and JSON files that hold more than objects."""
     secrets: list[Object] = field(default_factory=list, repr=False)
-    """Of the builders. They are never committed."""
+    """These Secrets come from FluxObjects and ArgoObjects. Terraform applies them, and never commits them."""
     files: dict[str, Template] = field(default_factory=dict, repr=False)
     """What is committed, once ``write`` has run."""
 
     @property
     def objects(self) -> list[tuple[str, Object]]:
-        """Each after the first file that has it. In a later one it is a patch."""
+        """Returns each object with the first file that has it. In a later file, the same object is a patch."""
         found: dict[str, tuple[str, Object]] = {}
         for file, items in self.parsed.items():
             for item in items:
@@ -87,7 +87,7 @@ def _located(rewrite: Callable[[str, Object], Object], file: str, item: Object) 
 def folder_of(
     owner: Owner, objects: Sequence[Mapping[str, Any]], extra_files: ExtraFiles, own_folder: str = ""
 ) -> Folder:
-    """``own_folder`` is that of the controller's own files."""
+    """Reads and checks the user's objects and files. ``own_folder`` is reserved for the engine's own files."""
     folder = Folder()
     with located("objects"):
         _add_objects(owner, folder, objects)
@@ -117,7 +117,7 @@ def _add_objects(owner: Owner, folder: Folder, given: Sequence[Mapping[str, Any]
             own_policy(item)
             refuse_plain_secret(item)
             refuse_private_key(repr(item))
-        # In one file, every change to them is one commit, and the controller never sees half of it.
+        # The objects share one file, so that each change is one commit, and the engine never sees half of it.
         folder.parsed.setdefault(OBJECTS_FILE, []).append(item)
 
 

@@ -1,4 +1,4 @@
-"""An add-on's ``managed_by``: each release and each set of objects goes to the engine, one after the other."""
+"""Carries out an add-on's ``managed_by``: each release and each set of objects goes to the engine, in order."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING

@@ -1,6 +1,7 @@
 """Writes into the state's inventory which objects are handed over, so that a later plan knows it.
 
-An add-on that has dropped ``managed_by`` no longer knows that it had one. So the cluster's GitOps add-on keeps this.
+An add-on that has dropped ``managed_by`` no longer knows that it had one. So the cluster's Flux or ArgoCd keeps this
+list, which is called the ledger.
 """
 
 from dataclasses import replace
@@ -24,7 +25,7 @@ _ledgers: WeakKeyDictionary[Inventory, "Ledger"] = WeakKeyDictionary()
 
 
 def ledger_of(owner: Owner) -> "Ledger | None":
-    """None if the cluster cannot be read."""
+    """Returns the cluster's ledger, or None if the stack has no provider that can read the cluster."""
     if (states := other_states_of(owner)) is not None and owner.inventory not in _ledgers:
         _ledgers[owner.inventory] = Ledger(owner, states)
     return _ledgers.get(owner.inventory)
@@ -51,11 +52,11 @@ class Ledger:
             self._take_fields_back(lines, applied)
 
     def add(self, holder: str, field_manager: str, key: str, *, is_pruned: bool) -> None:
-        """``holder`` names the Application or Kustomization."""
+        """Lists an object as handed over. ``holder`` names the Application or Kustomization that applies it."""
         self._rows.append((holder, field_manager, "pruned" if is_pruned else "kept", key))
 
     def _applied(self) -> Expr:
-        """By its key, the bare text of each object that Terraform applies, and that could have been handed over."""
+        """Returns a map of the objects that Terraform applies and could have handed over, each with only its name."""
         handed = {key for *_, key in self._rows}
         items = (item for item in self._inventory.objects.values() if item.stage not in SHAREABLE_STAGES)
         return literal(
@@ -63,7 +64,10 @@ class Ledger:
         )
 
     def _take_fields_back(self, lines: Expr, applied: Expr) -> None:
-        """A field goes only when no manager owns it. Applying no field in the engine's name gives up all of its own."""
+        """Has the engine's field manager give up its fields of each object that has come back to Terraform.
+
+        A field is removed only when no manager owns it. An apply with no fields in the engine's name frees them all.
+        """
         inventory = self._inventory
         helper = manifest(applied.at(EACH_VALUE.at(3)), "-")
         appliers = Group(lambda: addresses_of([item.applier for item in inventory.objects.values()]))

@@ -25,12 +25,13 @@ from .engine import Manager
 from .folder import as_documents
 from .plain_secrets import refuse_private_key
 
-# Only Git has this one. So an engine that reports no difference has applied each object, and holds its fields.
+# Only the committed copy has this annotation. So once the engine reports no difference, it has applied each object, and
+# holds its fields.
 _IN_GIT = "kube-addons/synced-by"
 
 
 def stays_with_terraform(item: Object) -> bool:
-    """No secret goes to Git, and what no engine holds, none can prune."""
+    """Tells whether the object is a Secret, which must not go to Git, or a namespace or CRD, which must stay."""
     return (key := object_key(item)).startswith(SECRET_KEY) or stage_of(key) in SHAREABLE_STAGES
 
 

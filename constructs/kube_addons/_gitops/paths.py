@@ -1,4 +1,4 @@
-"""A cluster's folder in a repository."""
+"""Checks the path of a cluster's folder in a repository."""
 
 import posixpath
 import re
@@ -19,11 +19,11 @@ from .._terraform.templates import condition, template
 KUSTOMIZATION_FILE = "kustomization.yaml"
 OBJECTS_FILE = "kube-addons.yaml"
 _folders: WeakKeyDictionary[object, dict[tuple[str, str], dict[str, str]]] = WeakKeyDictionary()
-"""By app, then by repository and branch: the add-on that syncs each folder."""
+"""For each app, repository and branch, this maps each folder to the add-on that syncs it."""
 
 
 def normalize_path(path: str) -> str:
-    """The folder relative to the repository's root, which is the empty string."""
+    """Returns the folder's path from the repository's root. The root itself is the empty string."""
     allowed = "a folder inside the repository, such as 'clusters/production'"
     checks.matches("path", path, r"[^\x00-\x1f\\:#?%]+", f"{allowed}, with none of \\ : # ? %")
     if not is_token(path) and (".." in path or ".git" in path.split("/")):
@@ -33,7 +33,7 @@ def normalize_path(path: str) -> str:
 
 
 def claim_folder(owner: Owner, host: Host, path: str) -> None:
-    """A cluster applies all that is below its folder, the files of another cluster included."""
+    """Refuses a folder that overlaps another cluster's, since a cluster applies all that is below its folder."""
     place = repository_of(host.url(over_ssh=False)), host.branch
     claimed = _folders.setdefault(owner.node.root, {}).setdefault(place, {})
     mine = posixpath.join("/", path, "")
@@ -44,19 +44,19 @@ def claim_folder(owner: Owner, host: Host, path: str) -> None:
 
 
 def repository_of(url: str) -> str:
-    """``host/path``, as ``root_sync.repository_name`` gives it in Terraform. One table of cases tests both."""
+    """Returns ``host/path``, as ``root_sync.repository_name`` does in Terraform. One table of cases tests both."""
     return re.sub(r"^\w+://(?:[^@/]+@)?([^:/]+)(?::\d+)?|(?:\.git)?/*$", r"\1", url.lower())
 
 
 def below(path: str, other: object) -> str | None:
-    """The way from the cluster's folder to another path of the repository, if that lies inside it."""
+    """Returns the path of ``other`` from the folder ``path``, or None if it is not inside that folder."""
     inner, outer = (posixpath.normpath(posixpath.join("/", str(item).lstrip("/"))) for item in (other, path))
     prefix = posixpath.join(outer, "")
     return inner.removeprefix(prefix) if inner.startswith(prefix) and inner != outer else None
 
 
 def pin_default_path(owner: Owner, path: str, *, is_default: bool) -> Element:
-    """The default path follows the stack's name. If it moved with a rename, every workload would be pruned."""
+    """Stops a plan in which a renamed stack changes the default path, since every workload would be pruned."""
     if not is_default:
         return owner.declare("path", TerraformData(input=template(path)))
     first = SELF.attr("input")

@@ -34,7 +34,7 @@ def refuse_plain_secret(item: Object) -> None:
 
 
 def refuse_generated_secret(kustomization: str, texts: Mapping[str, str]) -> None:
-    """Kustomize makes a Secret from literals and from other files. ``texts`` has each committed file by its path."""
+    """Refuses a ``secretGenerator`` whose literals or files are not encrypted. ``texts`` has each file by its path."""
     content = next((document.value for document in read_documents(texts[kustomization], kustomization)), None)
     if not isinstance(content, Mapping):
         return

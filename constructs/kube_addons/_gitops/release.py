@@ -35,7 +35,7 @@ from .deliver import deliver
 from .engine import ChartSpec, Manager
 from .plain_secrets import refuse_private_key
 
-# The name of the provider's program, which Helm takes for its field manager.
+# This is the name of the provider's program, which Helm takes for its field manager.
 _USUAL_MANAGER = "terraform-provider-helm_v3.1.1_x5"
 _PASSED_ON = ("timeout_seconds", "wait", "wait_for_jobs", "max_history", "disable_webhooks", "skip_crds")
 _KEY, _ITEM = variable("key"), variable("item")
@@ -85,7 +85,7 @@ def hand_release_over(
 
 
 def _merged(layers: Sequence[object]) -> dict[str, Any]:
-    """As Helm merges them. What a Terraform value holds is not known here, so none can be merged with a mapping."""
+    """Merges the layers of values as Helm does. A token is unknown at synth, so it cannot be merged with a mapping."""
     result: dict[str, Any] = {}
     for layer in layers:
         if is_token(layer) or not isinstance(layer, Mapping):
@@ -100,7 +100,7 @@ def _merged(layers: Sequence[object]) -> dict[str, Any]:
 
 
 def _field_manager(owner: Owner, objects: Expr) -> Expr:
-    """Helm's, as one of the release's objects has it when the hand-over begins."""
+    """Returns the name of Helm's field manager, as one of the release's objects has it when the hand-over begins."""
     key = OBJECT.attr("key")
     readable = versions_of(objects, IS_STEADY & matches(f"^(?:{ONE_VERSION})", key) & ~fn.startswith(key, SECRET_KEY))
     versions = owner.local("readable_objects", readable)

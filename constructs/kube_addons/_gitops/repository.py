@@ -1,4 +1,4 @@
-"""The place to which a GitOps add-on commits."""
+"""Describes the repository, branch and folder to which a Flux or ArgoCd commits."""
 
 import posixpath
 from collections.abc import Callable
@@ -16,20 +16,20 @@ from .paths import KUSTOMIZATION_FILE
 @dataclass(frozen=True)
 class Repository:
     owner: Owner
-    """The GitOps add-on. The files are named after it."""
+    """This is the Flux or ArgoCd. The resources of the files are named after it."""
     host: Host
     publisher: Publisher
     path: str
     listing: Callable[[], Expr]
-    """Gives the text of the kustomization in the cluster's folder, or null."""
+    """This function returns the text of the kustomization in the cluster's folder, or null."""
 
     @property
     def branch(self) -> str:
-        """In words."""
+        """Describes the branch and its repository, for a message."""
         return f"{self.host.branch} of {self.host.url(over_ssh=False)}"
 
     def lists(self, file: str, *, unless: Expr | None = None) -> Condition:
-        """Every file of the folder is applied, unless a kustomization there lists them."""
+        """Returns a condition that the folder's kustomization, if it has one, lists the file."""
         return condition(
             fn.strcontains(fn.coalesce(self.listing(), file), file) | (unless or literal(False)),
             f"{posixpath.join(self.path, KUSTOMIZATION_FILE)} does not list {file}, so its objects would never be ",

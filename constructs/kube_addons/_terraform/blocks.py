@@ -58,17 +58,17 @@ _MIXED = (
 
 
 def reference(element: Element) -> Expr:
-    """A resource or data source, by the name that it has at synth."""
+    """Returns an expression that refers to a resource or data source, by the name that it has at synth."""
     return Expr((lambda: address(element),))
 
 
 def bare_reference(element: Element) -> Template:
-    """The same for the few places that take an address and no expression, such as ``replace_triggered_by``."""
+    """Returns the element's address for an argument that takes no expression, such as ``replace_triggered_by``."""
     return Template(reference(element).parts)
 
 
 def address_of(element: Element) -> Expr:
-    """The same as text, for a message."""
+    """Returns the element's address as a quoted string, for a message."""
     return Expr(('"', *reference(element).parts, '"'))
 
 
@@ -82,7 +82,7 @@ def removed_block(resource: str) -> dict[str, object]:
 
 
 class Blocks:
-    """A block gets the Terraform name ``<construct>_<id>``, unless it is given another."""
+    """Declares the blocks of one construct. Each is named ``<construct>_<id>``, unless it is given another name."""
 
     def __init__(self, construct: Construct, name: str | None = None) -> None:
         if is_mixed():
@@ -96,7 +96,7 @@ class Blocks:
         self.name = name or terraform_name(self.inner_path.split("/"))
         self.elements: dict[str, Element] = {}
         self.forgotten: dict[str, str] = {}
-        """By id, the type of each resource that Terraform is told to let go of."""
+        """This maps the id of each resource that Terraform is told to forget to its type."""
         self._held: dict[str, Expr] = {}
         self._tokens: dict[Expr, str] = {}
 
@@ -139,7 +139,7 @@ class Blocks:
         provider: TerraformProvider | None = None,
         depends_on: Dependencies = (),
     ) -> SmallResource | SmallDataSource:
-        """The same for one of the small bindings."""
+        """Makes a resource or data source from the library's own bindings in ``kube_addons_providers``."""
         kind = SmallDataSource if isinstance(arguments, DataSource) else SmallResource
         element = kind(self.construct, id, provider=provider, terraform_resource_type=arguments.TYPE)
         element.arguments = arguments
@@ -153,7 +153,7 @@ class Blocks:
         self.elements[id] = element
 
     def barrier(self, id: str | None, after: Dependencies) -> Group:
-        """One dependency that stands for all of these. It is a local, so it is in no plan and no state."""
+        """Returns one dependency that stands for all of ``after``. It is a local, so it is in no plan and no state."""
         everything = Expr((lambda: ", ".join(addresses_of(after)),))
         local = self.local(id or f"step_{len(self._blocks.locals)}", fn.length([everything]))
         return Group(lambda: [local.code])
@@ -164,7 +164,7 @@ class Blocks:
         return self._local(id, value)
 
     def late_local(self, id: str, value: Callable[[], object]) -> Expr:
-        """A local whose value can only be told at synth."""
+        """Declares a local whose value is worked out at synth, when the app is complete."""
         LateBlocks(self.construct, id, lambda: {"locals": {self.name_of(id): value()}})
         return variable("local").attr(self.name_of(id))
 
@@ -173,7 +173,7 @@ class Blocks:
         return variable("local").attr(self.name_of(id))
 
     def hold(self, value: object) -> Expr:
-        """A template, or a token of any type, as an operand. CDKTF resolves every token correctly in a local."""
+        """Puts a template or any token in a local, where CDKTF resolves it correctly, and returns a reference."""
         id = f"value_{len(self._blocks.locals)}"
         if not isinstance(value, Template):
             return self._local(id, value)
@@ -182,7 +182,7 @@ class Blocks:
         return self._held[source]
 
     def constant(self, text: str, description: str) -> Expr:
-        """Long text with no token and no secret, as an operand.
+        """Puts long text in a variable's default, and returns a reference to it. It must hold no token and no secret.
 
         Terraform parses a local as a template, several times in each plan. A variable's default is plain text.
         """
@@ -191,17 +191,19 @@ class Blocks:
         return variable("var").attr(name)
 
     def expression(self, text: str) -> Expr:
-        """Text, with or without tokens, as an operand."""
+        """Returns an expression for the text, which may hold tokens."""
         return self.hold(template(text)) if is_token(text) else literal(text)
 
     def through_local(self, text: str | Template) -> Value:
-        """Text as an argument. A data source then does not wait for a resource that it names, and a sensitive
-        value of another stack stays so.
+        """Returns the text as an argument, by way of a local if it holds a token.
+
+        A data source then does not wait for a resource that the text names, and a sensitive value of another stack
+        stays sensitive.
         """
         return template(text) if is_fixed(template(text)) else self.hold(template(text))
 
     def token(self, local: Expr) -> str:
-        """One of this blocks's locals as a token, which the user can pass anywhere, another stack included."""
+        """Returns one of these locals as a token, which the user can pass anywhere, another stack included."""
         if local not in self._tokens:
             id = local.code.removeprefix(f"local.{self.name}_") + "_token"
             self._tokens[local] = TerraformLocal(self.construct, id, local.to_json()).as_string
@@ -230,7 +232,10 @@ class Blocks:
         self._blocks.imports.append(block)
 
     def clear(self, *, keep: Collection[str]) -> None:
-        """Takes out all but the providers, which Terraform needs to destroy the rest, and what it is to let go of."""
+        """Removes the blocks whose ids are not in ``keep``, as for a disabled add-on.
+
+        The providers stay, since Terraform needs them to destroy the rest. The ``removed`` blocks stay too.
+        """
         self._blocks.locals.clear()
         self._blocks.variables.clear()
         self._blocks.imports.clear()
@@ -241,7 +246,7 @@ class Blocks:
                 self.node.try_remove_child(child.node.id)
 
     def provider(self, kind: Callable[..., TerraformProvider]) -> TerraformProvider:
-        """The stack's one instance of a provider that takes no settings, aliased to leave the user's alone."""
+        """Returns the stack's one instance of a provider with no settings. Its alias keeps it apart from the user's."""
         id = f"kube-addons-{kind.__name__}"
         found = self.stack.node.try_find_child(id)
         return cast(TerraformProvider, found) if found else self.own(kind(self.stack, id, alias="kube_addons"))
@@ -261,7 +266,11 @@ class Blocks:
     def stop_unless(
         self, id: str, conditions: Sequence[Condition], *, also_a_destroy: Sequence[Condition] = ()
     ) -> Element:
-        """Stops a plan unless all of both kinds hold. What is unknown stops the apply, ahead of what waits for this."""
+        """Declares a resource that stops a plan unless every condition holds.
+
+        Those in ``also_a_destroy`` stop a destroy too. A condition that is unknown in the plan is checked in the apply,
+        before any resource that depends on this one.
+        """
         check = self.declare(id, TerraformData(lifecycle={"precondition": [*conditions, *also_a_destroy]}))
         # A destroy skips conditions, but still fails on an error in an expression. `tobool` prints what it is given.
         stops = [

@@ -19,7 +19,7 @@ _QUESTION = "issensitive("
 
 
 def with_sensitivity(stack: TerraformStack, value: object) -> object:
-    """Call it at synth, with a value that holds a token."""
+    """Returns the value with each sensitive value of another stack marked as sensitive again. Call it at synth."""
     text = json.dumps(resolved(stack, to_json(value)))
     if "data.terraform_remote_state." not in text:
         return value

@@ -1,4 +1,4 @@
-"""What a ``depends_on`` may name: a resource, or any construct, which stands for all that is in it."""
+"""Resolves a ``depends_on``. It may name a resource, or any construct, which stands for all that is in it."""
 
 import json
 import re
@@ -21,11 +21,11 @@ DependsOn = Annotated[Sequence[Construct | ITerraformDependable], checks.later]
 
 @dataclass(frozen=True)
 class End:
-    """What comes after all that the library makes in one construct."""
+    """Marks the end of a construct: its barrier waits for all that the library makes there."""
 
     barrier: Group
     stands_alone: bool
-    """Whether to name the construct is to name this alone, and not what the user has nested in it."""
+    """If this is true, a ``depends_on`` that names the construct leaves out what the user has nested in it."""
 
 
 ends: WeakKeyDictionary[object, End] = WeakKeyDictionary()
@@ -49,14 +49,15 @@ def _dependency(blocks: Blocks, item: Construct | ITerraformDependable) -> Group
         raise ConfigError(f"depends_on holds {path or 'the app'}, which this is a part of; name the other parts.")
     if not path.startswith(f"{blocks.stack_path}/"):
         raise ConfigError(f"{path} is in another stack; use stack.add_dependency.")
-    # An add-on that holds this one counts alone too, or all that is nested in it would wait for each other.
+    # If the named add-on contains this one, only its own resources count. Otherwise its children would wait for each
+    # other.
     if end is not None and (end.stands_alone or is_around):
         return end.barrier
     return Group(cache(lambda: list(_addresses(item))))
 
 
 def _addresses(construct: Construct) -> Iterator[str]:
-    """Asked at synth, since a construct can be named before it is filled."""
+    """Yields the address of all that is in the construct. It runs at synth, since a construct can be filled later."""
     for item in construct.node.find_all():
         if item in ends:
             yield from ends[item].barrier.addresses()
@@ -65,7 +66,7 @@ def _addresses(construct: Construct) -> Iterator[str]:
 
 
 def read_by_users_blocks(stack: TerraformStack, depends_on: DependsOn) -> list[str]:
-    """The JSON of each block of the user's that ``depends_on`` leads to, at any remove. Call it at synth."""
+    """Returns the JSON of each block of the user's that ``depends_on`` leads to, directly or not. Call it at synth."""
     named = [item for item in depends_on if isinstance(item, Construct) and item not in ends]
     waiting = [block for item in named for block in _users_blocks(item)]
     others = {block: _address(block) for block in _users_blocks(stack) if block not in waiting} if waiting else {}

@@ -17,19 +17,19 @@ def escaped(character: str) -> str:
     return f"\\u{ord(character):04X}"
 
 
-# Not JSON's, since Terraform has no \b or \f.
+# JSON's escapes will not do, since Terraform has no \b or \f.
 _ESCAPES = {point: escaped(chr(point)) for point in range(32)} | str.maketrans(
     {"\n": r"\n", "\r": r"\r", "\t": r"\t", '"': r"\"", "\\": r"\\"}
 )
 
 
 def quoted(text: str) -> str:
-    """Text as it stands between the quotes of an expression."""
+    """Escapes text for use between the quotes of an expression."""
     return re.sub(r"[$%](?=\{)|\ufeff", lambda found: escaped(found[0]), text.translate(_ESCAPES))
 
 
 def unquoted(text: str) -> str:
-    """Text as it stands in a template. Its tokens still resolve, and an interpolation can follow it."""
+    """Escapes text for use in a template. Its tokens still resolve, and an interpolation can follow it."""
     parts = _STRING_TOKENS.split(text)
     parts[::2] = map(_between_string_tokens, parts[::2])
     return "".join(parts)
@@ -43,7 +43,10 @@ def _between_string_tokens(literal: str) -> str:
 
 
 def _between_tokens(literal: str) -> str:
-    """``$${`` will not do: CDKTF takes it for an open expression and strips the braces of the next token."""
+    """Escapes text that holds no token.
+
+    The usual ``$${`` will not do: CDKTF takes it for an open expression, and strips the braces of the next token.
+    """
 
     def replace(match: re.Match[str]) -> str:
         run = match[0]
@@ -55,7 +58,7 @@ def _between_tokens(literal: str) -> str:
 
 
 def _unbroken_string(literal: str) -> str:
-    """A string literal that both Terraform and CDKTF read as one piece.
+    """Returns a string literal that both Terraform and CDKTF read as one piece.
 
     Terraform breaks a template at each line and sigil, and CDKTF at each brace and each likeness of a number
     token. Both join the pieces in quadratic time.

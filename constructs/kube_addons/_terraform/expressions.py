@@ -31,14 +31,14 @@ class Expr(Value):
         return super().to_json()
 
     def attr(self, path: str) -> "Expr":
-        """An attribute, or a path of them such as ``metadata.name``."""
+        """Reads an attribute, or a path of them such as ``metadata.name``."""
         return _code(_within(self, Binding.TERM), ".", path)
 
     def at(self, key: "Operand") -> "Expr":
         return _code(_within(self, Binding.TERM), "[", literal(key), "]")
 
     def splat(self, attribute: str) -> "Expr":
-        """That attribute of every item."""
+        """Reads that attribute of every item."""
         return _code(_within(self, Binding.TERM), "[*].", attribute, binding=Binding.SPLAT)
 
     def equals(self, other: "Operand") -> "Expr":
@@ -77,7 +77,7 @@ Operand = Expr | str | int | Sequence["Operand"] | Mapping[str, "Operand"] | Non
 
 
 def variable(name: str) -> Expr:
-    """A name that Terraform gives, such as ``self``, or that a comprehension does."""
+    """Refers to a name that Terraform defines, such as ``self``, or to a variable of a ``for`` expression."""
     return Expr((name,))
 
 
@@ -97,7 +97,7 @@ def literal(value: Operand) -> Expr:
 
 
 def string(*pieces: str | Expr) -> Expr:
-    """A quoted string of text and the values of expressions. Even what looks like a token stays as it is."""
+    """Joins text and the values of expressions in a quoted string. Even what looks like a token stays as it is."""
     *leading, last = (quoted(piece) if isinstance(piece, str) else _code("${", piece, "}") for piece in pieces)
     # A sign at the end of one piece would join a brace or sign at the start of the next.
     apart = (
@@ -125,12 +125,12 @@ def matches(pattern: str, text: Operand) -> Expr:
 
 
 def spread(items: Expr) -> Expr:
-    """The items of a list as the last arguments of a function."""
+    """Passes the items of a list as the last arguments of a function."""
     return _code(items, "...")
 
 
 def unmarked(value: Expr) -> Expr:
-    """The value, no longer sensitive. It need not have been."""
+    """Returns the value without its sensitive mark. This also works on a value that has no mark."""
     return fn.nonsensitive(fn.sensitive(value))
 
 
@@ -140,7 +140,7 @@ def choose(condition: Expr, if_true: Operand, if_false: Operand) -> Expr:
 
 
 class For:
-    """A comprehension, which names each item of a collection, or each key and item."""
+    """Builds a ``for`` expression, which names each item of a collection, or each key and item."""
 
     def __init__(self, *variables: Expr, in_: Operand, where: Expr | None = None) -> None:
         self._head = _code("for ", _listed(variables), " in ", literal(in_), " : ")
@@ -153,22 +153,22 @@ class For:
         return _code("{", self._head, key, " => ", value, *self._tail, "}")
 
     def to_groups(self, key: Expr, value: Expr) -> Expr:
-        """A map from each key to the list of its values."""
+        """Returns a map from each key to the list of its values."""
         return self.to_map(key, _code(value, "..."))
 
 
 def let(alias: Expr, value: Expr, result: Expr, *, only_if: Expr | None = None) -> Expr:
-    """``result``, in which ``alias`` stands for ``value``. It is an error unless ``only_if`` holds."""
+    """Returns ``result``, in which ``alias`` stands for ``value``. Terraform fails on it unless ``only_if`` holds."""
     return For(alias, in_=[value], where=only_if).to_list(result).at(0)
 
 
 def only_when(condition: Expr, costly: Operand, otherwise: Operand) -> Expr:
-    """As ``choose``, which evaluates both sides. This one leaves ``costly`` alone unless it is chosen."""
+    """Works like ``choose``, which evaluates both sides, but evaluates ``costly`` only if the condition holds."""
     return fn.concat(For(variable("once"), in_=[0], where=condition).to_list(costly), [otherwise]).at(0)
 
 
 def _within(operand: Operand, binding: int) -> Expr:
-    """In parentheses, if the operand holds together more loosely than its place needs."""
+    """Puts the operand in parentheses if its operator has a lower precedence than its place needs."""
     expression = literal(operand)
     return expression if expression.binding >= binding else _code("(", expression, ")")
 

@@ -14,7 +14,7 @@ from .expressions import Expr, fn
 
 PLAN_TIME = fn.plantimestamp()
 NONCE = fn.substr(fn.sha256(PLAN_TIME), 0, 10)
-"""A value of this plan's own. Terraform's random values are unknown until the apply, so it comes from the time."""
+"""This value is new in each plan. It comes from the time, since Terraform's random values are unknown in a plan."""
 
 
 def remembered(
@@ -24,7 +24,11 @@ def remembered(
     until_changed: Sequence[Value] | None = None,
     only_if: Sequence[Condition] = (),
 ) -> TerraformData:
-    """``self.input`` is the first value. ``terraform apply -replace`` or a change of ``until_changed`` renews it."""
+    """Returns the arguments of a record, whose ``input`` stays the first value that it was given.
+
+    ``terraform apply -replace`` or a change of ``until_changed`` renews it. The conditions in ``only_if`` can read that
+    first value as ``self.input``.
+    """
     lifecycle: Lifecycle = {"ignore_changes": ["input"]}
     if only_if:
         lifecycle["postcondition"] = list(only_if)

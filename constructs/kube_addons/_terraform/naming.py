@@ -9,7 +9,7 @@ LISTING = "kube_addons_listing"
 
 
 def terraform_name(ids: Sequence[str]) -> str:
-    """The construct ids below the stack, joined. A digest keeps ids apart that would join alike."""
+    """Joins the construct ids below the stack into one name. A digest keeps ids apart that would join alike."""
     if len(ids) == 1 and re.fullmatch(r"[A-Za-z][-A-Za-z0-9]{0,62}", ids[0]):
         return ids[0]
     readable = re.sub(r"[^-A-Za-z0-9]+", "_", "_".join(ids))[:63]
@@ -18,6 +18,6 @@ def terraform_name(ids: Sequence[str]) -> str:
 
 
 DECLARED = "declared"
-"""In a resource's comment, an expression for what the app declares. ``status`` compares it with what is deployed."""
+"""This key of a resource's comment holds what the app declares, which ``status`` compares with what is deployed."""
 REHEARSED_AS = "rehearsed_as"
-"""In a resource's comment, the arguments that it has in a rehearsal."""
+"""This key of a resource's comment holds the arguments that the resource has in a rehearsal."""

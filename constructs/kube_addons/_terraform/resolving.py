@@ -1,10 +1,11 @@
-"""What a token stands for. Ask only at synth: sooner, the app may not be complete."""
+"""Finds out what a token stands for. Call these only at synth, since the app may not be complete before."""
 
 import re
 
 from kube_addons_providers.framework import DefaultTokenResolver, StringConcat, TerraformStack, Tokenization
 
-# A resource, whose type has an underscore; what may be one in disguise; or a function that only the apply evaluates.
+# This matches what a plan may not know: a resource, whose type has an underscore; a local, module or data source, which
+# may read one; or a function that only the apply evaluates.
 _MAY_WAIT = re.compile(
     r"(?<![-.\w])(?:(?:[a-z0-9]+_\w+|local|module|data(?!\.terraform_remote_state\.))\.[A-Za-z_]"
     r"|(?:timestamp|uuid|bcrypt)\()"

@@ -8,7 +8,7 @@ from .escapes import unquoted
 from .expressions import Expr
 
 LONGEST_DIFF = 100_000
-"""Plans hide a text of more characters: Terraform compares two in quadratic time and memory."""
+"""Plans hide a text with more characters than this, since Terraform compares two in quadratic time and memory."""
 
 
 class Template(Value):
@@ -16,7 +16,7 @@ class Template(Value):
 
 
 def template(*pieces: str | Value) -> Template:
-    """Text, with or without tokens, joined with other templates and with the values of expressions."""
+    """Joins text, which may hold tokens, with other templates and with the values of expressions."""
     parts: list[Part] = []
     for piece in pieces:
         if isinstance(piece, str):
@@ -35,5 +35,5 @@ def optional_template(text: str | None) -> Template | None:
 
 
 def condition(holds: Expr, *message: str | Value) -> Condition:
-    """A precondition or postcondition block."""
+    """Returns a precondition or postcondition block."""
     return {"condition": holds, "error_message": template(*message)}

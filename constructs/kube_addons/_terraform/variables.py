@@ -18,7 +18,7 @@ _pinned: WeakSet[TerraformVariable] = WeakSet()
 
 
 def known_text(stack: TerraformStack, option: str, text: str, *, may_hide: bool = False) -> str:
-    """The text with the value of each variable in it. A plan then stops if a variable has another value.
+    """Returns the text with the value of each variable in it. A plan then stops if a variable has another value.
 
     With ``may_hide``, a sensitive variable stays as ``${var.name}``. Otherwise it is an error.
     """
@@ -38,7 +38,7 @@ def known_text(stack: TerraformStack, option: str, text: str, *, may_hide: bool 
 
 
 def secret_text(stack: TerraformStack, option: str, text: str) -> str:
-    """The text with the value of each variable in it. It must go into no stack and no message."""
+    """Returns the text with the value of each variable in it, sensitive or not. Put it in no stack and no message."""
     return _ANY_TOKEN.sub(lambda token: _value(option, _variable(stack, option, token[0])), text)
 
 

@@ -9,15 +9,16 @@ from weakref import WeakKeyDictionary, WeakSet
 from kube_addons_providers.elements import LateBlocks
 from kube_addons_providers.framework import TerraformProvider, TerraformStack
 
-# For `issensitive`. OpenTofu has all that is needed from 1.10.
+# The function `issensitive` needs Terraform 1.8. OpenTofu has all that the library needs from 1.10.
 TERRAFORM = ">= 1.8.0"
 WITH_WRITE_ONLY = ">= 1.11.0"
 
-# By minor release, how many patch releases it had. These turn a new repository's vulnerability alerts off.
+# These releases of the github provider turn a new repository's vulnerability alerts off. Each minor release is listed
+# with the number of its patch releases.
 _GITHUB_WITHOUT_ALERTS = {"6.7": 6, "6.8": 4, "6.9": 2, "6.10": 3}
 _GITHUB_LEFT_OUT = [
     *(f"{minor}.{patch}" for minor, count in _GITHUB_WITHOUT_ALERTS.items() for patch in range(count)),
-    # It fails on a private repository that may not be forked.
+    # This release fails on a private repository that may not be forked.
     "6.11.0",
 ]
 
@@ -38,7 +39,7 @@ _with_write_only: WeakSet[TerraformStack] = WeakSet()
 
 
 def require(stack: TerraformStack, *own_providers: TerraformProvider) -> None:
-    """Call it for every stack that has an add-on, and with every provider that the library makes."""
+    """Has the stack ask for the library's versions. Call it for each stack, and with each provider that it makes."""
     if stack not in _own:
         own = _own[stack] = []
         LateBlocks(stack, "kube-addons-before-versions", lambda: _append_versions(stack, own))
@@ -50,7 +51,10 @@ def require_write_only(stack: TerraformStack) -> None:
 
 
 def _append_versions(stack: TerraformStack, own: list[TerraformProvider]) -> dict[str, object]:
-    """CDKTF asks each element twice. The first time, the app is complete and the tree can still grow."""
+    """Adds the element that writes the versions at the end of the stack, so that it wins over every provider.
+
+    CDKTF calls each element twice at synth. The first time, the app is complete and the tree can still grow.
+    """
     if stack.node.try_find_child("kube-addons-versions") is None:
         LateBlocks(stack, "kube-addons-versions", lambda: _versions(stack, own))
     return {}

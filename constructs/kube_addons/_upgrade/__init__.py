@@ -1,1 +1,1 @@
-"""All that knows the state of releases 0.1.0 and 0.2.0, whose addresses were named after the add-ons."""
+"""Upgrades the state of releases 0.1.0 and 0.2.0, whose addresses were named after the add-ons."""

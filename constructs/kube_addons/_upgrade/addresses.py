@@ -1,4 +1,4 @@
-"""Where an earlier release had each of an add-on's resources, and what else it had beside them.
+"""Lists the addresses at which an earlier release had an add-on's resources and their helpers.
 
 An add-on had up to five sets of objects, and one resource for each stage of a set, with an instance for each object:
 
@@ -30,7 +30,7 @@ _HELPERS = {
 }
 _RECORDS = ("ready", "key_generations", "key_since", "root_name", "committed_records", "objects_records")
 _RELEASE_RECORDS = ("release_records", "release_policy", "release_check", "release_late_check", "release_objects")
-# By today's id, the one that it had. The chart's CRDs are let go of and applied again, since their keys differ.
+# This maps a resource's id to its earlier one. A chart's CRDs have other keys now, so they are applied again.
 _FORMER_IDS = {"repair": "release_repair"}
 _NEW_IDS = (
     "crds",
@@ -65,7 +65,7 @@ _TYPED = {
 
 @dataclass(frozen=True)
 class Earlier:
-    """An add-on, with the paths that it may have had."""
+    """Describes where an earlier release kept an add-on's resources, under its present path or a former one."""
 
     owner: Owner
     former_paths: Sequence[str]
@@ -80,7 +80,7 @@ class Earlier:
         return any(item.settings.set_name == "operator" for item in self.owner.objects.values())
 
     def moves(self, others: Sequence["Earlier"]) -> Iterator[tuple[list[str], str]]:
-        """The addresses that each resource may have had, and the one that it has."""
+        """Yields the addresses that each resource may have had, and the one that it has now."""
         owner, formers = self.owner, [terraform_name(path.split("/")) for path in self.former_paths]
         for item in self.movable_objects:
             sets = [f"{owner.name}_{item.settings.set_name}", *(f"{name}_{id}" for name in formers for id in _SETS)]
@@ -90,11 +90,11 @@ class Earlier:
                 kind = item.helpers[role].terraform_resource_type
                 yield [f"{kind}.{name}_config_{role}{index}" for name in sets], address(item.helpers[role])
         for id, (kind, destination) in self.other_resources.items():
-            # An add-on that is still in the app keeps what it has itself.
+            # If another add-on now has the former name and such a resource, that resource stays with it.
             keepers = {other.owner.name for other in others if id in other.other_resources and not other.former_paths}
             names = [name for name in formers if name not in keepers] or [owner.name]
             if kind == "helm_release":
-                # It may have been a bare resource, which is given by its name in Terraform.
+                # The release may have been a plain helm_release, which moved_from names as Terraform does.
                 yield (
                     [f"{kind}.{path}" for path in self.former_paths if re.fullmatch(r"[A-Za-z_][-\w]*", path)],
                     destination,
@@ -104,7 +104,7 @@ class Earlier:
             yield [f"{kind}.{name}_{_FORMER_IDS.get(id, id)}" for name in names], destination
 
     def second_copies(self) -> Iterator[str]:
-        """The addresses at which the add-on had what another one declares first, if it has kept that."""
+        """Yields the earlier addresses of the add-on's kept namespaces and CRDs that another add-on declares first."""
         owner = self.owner
         for key, item in owner.objects.items():
             if item.path != owner.path and owner.removal is RemovalPolicy.RETAIN:
@@ -115,7 +115,7 @@ class Earlier:
 
     @cached_property
     def other_resources(self) -> dict[str, tuple[str, str]]:
-        """By id, the type and address of each resource that is no object's, and of each that Terraform lets go of."""
+        """Maps ids to types and addresses, for the resources that belong to no object and those that are forgotten."""
         owner = self.owner
         of_objects = {id(element) for item in owner.objects.values() for element in item.elements}
         found = {name: (kind, f"{kind}.{owner.resource_name(name)}") for name, kind in owner.forgotten.items()}
@@ -125,7 +125,7 @@ class Earlier:
         return {name: place for name, place in found.items() if name not in _NEW_IDS}
 
     def leftovers(self) -> Iterator[str]:
-        """What Terraform lets go of: the helpers, and any object that no move has taken. Nothing of it is deleted."""
+        """Yields the addresses that Terraform forgets without deleting: old helpers, and objects that no move took."""
         owner = self.owner
         own_sets = {item.settings.set_name for item in owner.objects.values()}.intersection(_SETS)
         places = {owner.name: sorted({*own_sets, "install", "secret"})}

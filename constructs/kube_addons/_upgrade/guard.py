@@ -1,7 +1,7 @@
 """Stops an upgrade in which an object is not found at the address that an earlier release would have given it.
 
-The object may then be at the address of an add-on that has been renamed, where Terraform would delete it. A resource
-that a move has brought along keeps its field manager, and today's have other names. That tells which were found.
+The object may then be at the address of an add-on that has been renamed, where Terraform would delete it. A moved
+resource keeps its earlier field manager, and a new one gets ``kube-addons:<id>``. That tells which were found.
 
 In any later plan, one that is not found is simply new. So the guard has to know an earlier release's state:
 
@@ -41,13 +41,16 @@ class UpgradeGuard:
 
     @property
     def earlier_records(self) -> str:
-        """What the address of each of the cluster's records started with."""
+        """Returns the prefix of the addresses that the cluster's records had in release 0.2.0."""
         cluster = self._inventory.cluster
         alias = cluster.blocks.name if cluster.settings is not None else self._provider.alias or "default"
         return f"terraform_data.kube-addons-{alias}_"
 
     def write(self, objects: Sequence[ObjectResource], releases: Sequence[tuple[str, Element]]) -> dict[str, Any]:
-        """``releases`` has the name and the repair record of each. It gives the blocks that have no construct."""
+        """Fills in the guard's conditions, and returns the ``moved`` and ``provider`` blocks that the stack needs.
+
+        ``releases`` has the name and the repair record of each Helm release.
+        """
         blocks, origin = self._inventory.blocks, reference(self._origin).attr("input")
         if is_unchecked := bool(os.environ.get(_UNCHECKED)):
             objects, releases = (), ()

@@ -10,7 +10,7 @@ MovedFrom = Annotated[str | Sequence[str] | Mapping[str, Sequence[str]], checks.
 
 
 def former_paths(owner: Owner, moved_from: MovedFrom) -> list[str]:
-    """Python knows every object, so the keys that a mapping lists are not needed."""
+    """Returns each construct path that ``moved_from`` may mean. Of a mapping, only the add-ons' names are needed."""
     names = [moved_from] if isinstance(moved_from, str) else moved_from
     checks.sequence("moved_from", list(names) if isinstance(names, Mapping) else names)
     paths: set[str] = set()

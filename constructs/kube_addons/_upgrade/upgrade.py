@@ -33,7 +33,7 @@ def follow_earlier_releases(owner: Owner, moved_from: MovedFrom) -> None:
 
 
 def expect_typed_resources(owner: Owner) -> None:
-    """The Helm Operator's objects were resources of this provider, which Terraform needs to let go of them."""
+    """Keeps the kubernetes provider in the stack, which Terraform needs to forget the Helm Operator's old resources."""
     if owner.cluster.settings is not None:
         owner.cluster.provider("kubernetes")
 
@@ -67,10 +67,10 @@ class _ClusterUpgrade:
         return {**blocks, "moved": [*blocks["moved"], *moved], "removed": list(map(removed_block, leftovers))}
 
     def _second_copies(self, addons: Sequence[Earlier]) -> Iterator[tuple[list[str], str]]:
-        """Each add-on that shares a namespace or CRD had a resource for it, and only one of those lasts.
+        """Yields moves for the spare resources of a shared namespace or CRD, for which each add-on once had its own.
 
-        The others go to a resource with no instance, so Terraform destroys them. They are marked as kept, and
-        so delete nothing. To let go of them would take the earlier provider, which the guard turns off for 0.1.0.
+        The spare ones move to a resource with no instance, so Terraform destroys them. They are marked as kept, and so
+        delete nothing. A ``removed`` block would need the earlier provider, which the guard turns off for 0.1.0.
         """
         copies = (source for addon in addons for source in addon.second_copies())
         return (([source], f"{address(self._copies)}[{number}]") for number, source in enumerate(copies))
@@ -91,7 +91,7 @@ class _ClusterUpgrade:
 
 
 def _chained(moves: Iterable[tuple[list[str], str]]) -> list[dict[str, str]]:
-    """Terraform takes one block from each address and one to each. So several sources form a chain."""
+    """Returns the ``moved`` blocks. Terraform allows one from and one to each address, so the sources form a chain."""
     by_destination: dict[str, dict[str, None]] = {}
     for sources, destination in moves:
         by_destination.setdefault(destination, {}).update(dict.fromkeys(sources))

@@ -1,1 +1,1 @@
-"""What stops a plan that would change the wrong cluster, or have something deleted."""
+"""Guards are checks that stop a plan which would change the wrong cluster, or would have something deleted."""

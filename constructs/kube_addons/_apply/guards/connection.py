@@ -20,13 +20,13 @@ class ConnectionGuard:
         # Terraform replaces this record in a plan that does not know the address.
         is_known = self._empty_once_known("address_is_known", cluster.open_settings(*ADDRESS_SETTINGS))
         address = blocks.declare("address", remembered(NONCE, until_changed=[is_known]))
-        # A rehearsal has the sandbox in place of what these locals read.
+        # The note lists the locals that read the connection, so that a rehearsal can point them at the sandbox.
         address.note = {"connection": self._connection_locals}
         first_known = reference(address).attr("input")
         self.was_reached = blocks.local("was_reached", first_known.differs_from(NONCE))
         """Whether an earlier deploy has reached the cluster. Only then is it sure that a plan can read it."""
         self.gate = blocks.declare("gate", remembered(first_known))
-        """Whatever changes the cluster comes after this."""
+        """Every resource that changes the cluster depends on this one, so its check runs first."""
         # With no address the providers would look for the objects on localhost, and fail with no word of why.
         is_reachable = condition(
             SELF.attr("input").equals(first_known),
@@ -39,14 +39,14 @@ class ConnectionGuard:
             self._pin_name()
 
     def if_reached(self, items: Expr) -> Expr:
-        """The list, or none in a first plan. That may not reach the cluster, and must know each lookup."""
+        """Returns the list, or an empty one in the first plan, which may not be able to reach the cluster."""
         return choose(self.was_reached, items, [])
 
     def _pin_name(self) -> None:
-        """Under a new name each object would get a new address, and be deleted at its old one.
+        """Stops a plan that renames the cluster, since each object would move and be deleted at its old address.
 
-        A provider that the library makes is renamed with its cluster, and Terraform then refuses to delete anything.
-        The user's own provider stays, so this record is named after that.
+        A provider that the library makes is renamed with its cluster, and Terraform then refuses to delete anything. A
+        provider of the user's keeps its name, so the record of the cluster's name is named after that provider.
         """
         blocks, first = self._blocks, SELF.attr("input")
         unchanged = condition(

@@ -1,6 +1,7 @@
 """Keeps the CRDs of charts from undoing or deleting those that others hold.
 
-Only a plan knows which CRDs a chart has. So they have addresses of their release's, and one CRD may have two resources.
+Only a plan knows which CRDs a chart has. So their addresses come from the release, and a CRD that two add-ons declare
+may have two resources.
 """
 
 from collections.abc import Sequence
@@ -40,7 +41,7 @@ class _Chart:
     release: str
     path: str
     texts: Expr
-    """By the key of each CRD."""
+    """This maps the key of each of the chart's CRDs to its YAML."""
     deletes: bool
 
 
@@ -52,12 +53,12 @@ class CrdGuard:
         self.of_charts = blocks.local("crds_of_charts", [])
         """The keys of the CRDs of every chart."""
         self.declared = blocks.local("declared_crds", {})
-        """By key, the text of each CRD of a manifest. A chart that has one of them applies this text too."""
+        """This maps the key of each CRD of a manifest to its YAML. A chart with that CRD applies this text too."""
         self.shared = blocks.local("shared_crds", [])
-        """The keys of those that have more than one resource. They are always kept."""
+        """This lists the keys of the CRDs that have more than one resource. Those CRDs are always kept."""
 
     def add_chart(self, release: str, path: str, texts: Expr, *, deletes: bool) -> Condition:
-        """It gives the condition that no chart before this one has another text of one of its CRDs."""
+        """Registers a chart's CRDs, and returns a condition that no earlier chart has another text for one of them."""
         own = For(_KEY, _TEXT, in_=texts, where=~fn.contains(fn.keys(self.declared), _KEY))
         clashes = [own.to_list(_clash(other)) for other in self._charts]
         self._charts.append(_Chart(release, path, texts, deletes))
@@ -71,7 +72,7 @@ class CrdGuard:
         )
 
     def expect_deletion(self) -> None:
-        """Call it for each CRD or chart under the policy DESTROY."""
+        """Turns on the check of ``_pin_holders``. Call it for each CRD or chart under the policy DESTROY."""
         self._holders = self._holders or self._blocks.declare("crd_holders", TerraformData())
 
     def write(self, resources: Sequence[ObjectResource]) -> None:
@@ -89,7 +90,7 @@ class CrdGuard:
             self._holders.arguments = self._pin_holders([item.key for item in crds if not item.is_retained])
 
     def _pin_holders(self, of_manifests: Sequence[str]) -> TerraformData:
-        """A CRD that goes from one address to another would be deleted at the first."""
+        """Stops a plan that moves a CRD to another chart or manifest, since Terraform would delete it on the way."""
         holders = [(literal(of_manifests), "a manifest")]
         holders += [(fn.keys(chart.texts), f"the release {chart.release}") for chart in self._charts if chart.deletes]
         alone = ~fn.contains(self.shared, _KEY)
@@ -103,12 +104,15 @@ class CrdGuard:
 
 
 def _body_of(resource: ObjectResource) -> Value:
-    """That of a CRD with no token is a reference to its text."""
+    """Returns the resource's ``yaml_body``. For a CRD with no token, that refers to a variable with its text."""
     return cast(Manifest, resource.applier.arguments).yaml_body
 
 
 def _clash(other: _Chart) -> Expr:
-    """The CRD and the other chart's add-on, or nothing. Only a CRD that both have is decoded, which is slow."""
+    """Returns a phrase for the error if the other chart has another ``spec`` for this CRD, and else an empty string.
+
+    Decoding YAML is slow, so only a CRD that both charts have is decoded.
+    """
     ours, theirs = (fn.try_(fn.yamldecode(text).attr("spec"), None) for text in (_TEXT, other.texts.at(_KEY)))
     differs = only_when(fn.contains(fn.keys(other.texts), _KEY), ours.differs_from(theirs), False)
     return choose(differs, string(_KEY, f" than that of {other.path}"), "")

@@ -30,7 +30,10 @@ class HandOvers:
         self._roles: dict[str, _Role] = {}
 
     def add(self, role: str, deletable: Iterable[str] | None, advice: str) -> None:
-        """``deletable`` has the keys of the objects in that role that a plan may delete. None hands them all over."""
+        """Registers a group of objects, such as an operator's, under the name ``role``.
+
+        ``deletable`` has the keys of those that a plan may delete. None means that the user now manages them all.
+        """
         if role not in self._roles:
             self._roles[role] = _Role(self._blocks.declare(role, TerraformData()), advice)
         if deletable is not None:
@@ -43,7 +46,7 @@ class HandOvers:
             if role.is_managed:
                 role.record.arguments = TerraformData(input=literal(sorted(role.deletable)))
                 continue
-            # The record stands still from the moment that the objects are handed over.
+            # Once the user manages the objects, the record keeps the keys that it had in the deploy before.
             lost = fn.sort(
                 fn.setsubtract(SELF.attr("input"), self._blocks.local("safe_objects", literal(sorted(safe))))
             )

@@ -10,7 +10,7 @@ from ..._options.errors import ConfigError
 
 _ADDRESS_SETTINGS = (*ADDRESS_SETTINGS, "config_paths")
 _owners: WeakKeyDictionary[object, dict[str, dict[str, tuple[str, bool]]]] = WeakKeyDictionary()
-"""By app, by cluster and by key: the path of the first add-on that declares it, and whether that would delete it."""
+"""For each app, cluster and key, this holds the first add-on that declares the object, and whether it deletes it."""
 
 
 class OtherStacks:

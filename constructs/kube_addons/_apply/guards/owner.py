@@ -35,11 +35,14 @@ class OwnerGuard:
         self._watched: list[Element] = []
 
     def watch(self, applier: Element) -> None:
-        """For a resource with those annotations that applies none of the app's own objects."""
+        """Adds to the check a resource that has the two annotations, but applies none of the app's own objects."""
         self._watched.append(applier)
 
     def add_evidence(self, *, is_unknown_cluster: Expr, has_other_states: Expr) -> None:
-        """A cluster that lacks this state's inventory counts as rebuilt only if no one else has been at it."""
+        """Tells the check whether the cluster lacks this state's inventory, and whether it has those of other states.
+
+        A cluster that lacks the inventory counts as rebuilt only if nobody else has deployed to it.
+        """
         self._is_unknown_cluster = self._blocks.local("is_unknown_cluster", is_unknown_cluster)
         self._has_other_states = has_other_states
 
@@ -50,12 +53,12 @@ class OwnerGuard:
     def write(self, appliers: Sequence[Element], deletable: Sequence[Element]) -> None:
         listed = variable("listed")
         has_managed, has_state = (fn.strcontains(listed, f".annotations.{key}") for key in (f"{_MANAGED}=", _STATE))
-        # One object that is known to be foreign is enough, though those that are to be made are unknown.
+        # Objects that are still to be made are unknown in the plan, but one foreign object is enough to stop it.
         of_another_state = For(listed, in_=_live_fields([*appliers, *self._watched])).to_list(has_managed & ~has_state)
         by_hand = For(listed, in_=_live_fields(deletable), where=self._is_unknown_cluster).to_list(~has_managed)
         is_in_use = self._is_unknown_cluster & self._has_other_states
         is_foreign = fn.anytrue([fn.anytrue(of_another_state), fn.anytrue(by_hand), is_in_use])
-        # The id of a record that is replaced is unknown. That puts off the verdict until the objects have been applied.
+        # With -replace the record's id is unknown, so the check waits until the objects have been applied, and passes.
         is_replaced = reference(self._record).attr("id").equals("")
         is_right = self._blocks.local("is_right_cluster", fn.anytrue([is_replaced, ~is_foreign]))
         problem = (
@@ -69,5 +72,5 @@ class OwnerGuard:
 
 
 def _live_fields(appliers: Sequence[Element]) -> list[Expr]:
-    """For each, a list of field names and digests, which the provider marks as sensitive."""
+    """Returns, for each resource, the provider's list of the fields in the live object and their digests."""
     return [fn.nonsensitive(reference(item).attr("live_manifest_incluster")) for item in appliers]

@@ -30,14 +30,15 @@ class ReplacementGuard:
             *(address_of(check), "."),
         )
         check.arguments = remembered(last, only_if=[none_replaced])
-        # Both come after every object, so a first deploy that was interrupted has made neither. An import stands in.
+        # Both records come after every object, so an interrupted first deploy has made neither. An import then puts
+        # them in the state, so that the next plan is checked too.
         for record in (self._last, check):
             blocks.adopt(
                 record, template("interrupted"), None, for_each=fn.toset(connection.if_reached(literal(["once"])))
             )
 
     def write(self, deleters: Sequence[Element]) -> None:
-        """A resource keeps its id unless it is replaced."""
+        """Has the first record replaced whenever one of these resources is, which is when its id changes."""
         ids: list[Value] = [template(bare_reference(item), ".id") for item in deleters]
         lifecycle: Lifecycle = {"ignore_changes": ["input"], "replace_triggered_by": ids}
         self._last.arguments = replace(remembered(NONCE), lifecycle=lifecycle)

@@ -12,7 +12,7 @@ from ..._terraform.memory import remembered
 from ..._terraform.templates import condition
 
 Advice = Callable[[Expr, Expr], Sequence[str | Value]]
-"""Says how to retire the root with that namespace and name."""
+"""Such a function returns the commands that retire the root sync with that namespace and name."""
 
 
 class RootSyncs:
@@ -22,7 +22,7 @@ class RootSyncs:
         self._names: dict[str, list[str]] = {}
 
     def add(self, kind: str, namespace: str, name: str, retire: Advice, *, caveat: str = "") -> Element:
-        """A root may come or go. One that takes the place of another is the same root under a new name."""
+        """Registers a root sync. A plan may add or remove one, but stops if one name takes the place of another."""
         if kind not in self._records:
             self._records[kind] = self._blocks.declare(f"root_{kind}", TerraformData())
         record = self._records[kind]

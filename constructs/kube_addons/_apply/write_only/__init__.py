@@ -1,1 +1,1 @@
-"""Secrets whose values are in no state."""
+"""Writes values into Secrets without putting them in the state."""

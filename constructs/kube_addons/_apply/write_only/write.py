@@ -1,4 +1,4 @@
-"""Writes the write-only values into Secrets that the engine has applied.
+"""Writes the write-only values into Secrets that the kubectl provider has applied without them.
 
 The kubectl provider has no write-only argument. ``kubernetes_secret_v1`` has one, but takes over a Secret only by an
 import, which leaves its data in the state for good. A ``helm_release`` has one, and patches what is there unread.
@@ -52,7 +52,7 @@ def write_secret(owner: Owner, secret: ObjectResource) -> None:
         set_wo=literal([{"name": "data", "type": "string", "value": data}]),
         set_wo_revision=fn.tonumber(fn.formatdate("YYYYMMDDhhmmss", reference(record).attr("input"))),
         take_ownership=True,
-        # Takes over a release that the state has lost.
+        # With this, the provider takes over a release that the state has lost.
         upgrade_install=True,
         max_history=1,
         wait=False,
@@ -62,7 +62,10 @@ def write_secret(owner: Owner, secret: ObjectResource) -> None:
 
 
 def _can_be_written(key: str, secret: Withheld, values: Expr, data: Expr) -> list[Condition]:
-    """Helm's own errors would quote the values, or name the Secret in which Helm keeps its release."""
+    """Returns conditions that the values are base64 and small enough.
+
+    Helm's own errors for these would quote the values, or name the Secret in which Helm keeps its release.
+    """
     conditions = [
         condition(
             matches(_BASE64, fn.replace(values.at(name), "/[\\r\\n]/", "")),
@@ -76,7 +79,7 @@ def _can_be_written(key: str, secret: Withheld, values: Expr, data: Expr) -> lis
 
 
 def _inputs(owner: Owner, secret: Withheld) -> Expr:
-    """All that Terraform may keep of what goes into the values. A change of it has them written again."""
+    """Returns the revisions and other inputs that the state may hold. A change has the values written again."""
     by_key = [
         [owner.hold(cast(WriteOnly, item.text).revision), *map(owner.expression, item.more)]
         for item in secret.values.values()
@@ -94,7 +97,7 @@ def _values(owner: Owner, secret: Withheld) -> Expr:
 
 
 def _chart(stack: TerraformStack) -> Template:
-    """CDKTF copies it beside ``cdk.tf.json``. With a fixed hash its path never changes."""
+    """Returns the path of the chart, which CDKTF copies beside ``cdk.tf.json``. A fixed hash keeps it the same."""
     asset = stack.node.try_find_child(_CHART_ID) or TerraformAsset(
         stack, _CHART_ID, path=str(Path(__file__).with_name("chart")), asset_hash="chart"
     )
