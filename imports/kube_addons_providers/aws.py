@@ -28,3 +28,12 @@ class PodIdentityAssociation(Resource):
     namespace: Value
     service_account: Value
     role_arn: Value
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sleep(Resource):
+    """This one is of the time provider, which takes no settings."""
+
+    TYPE = "time_sleep"
+    create_duration: Value
+    triggers: Value

@@ -62,7 +62,10 @@ def test_one_stacks_state_neither_changes_nor_destroys_anothers_cluster(rig, eng
 
     production, rig.workspace, before = rig.workspace, staging, rig.writes()
     stopped = failure(staging.plan)
-    assert "Another Terraform state, that of test/cluster, holds 1 of them, such as core/ConfigMap/settings" in stopped
+    assert (
+        "Another Terraform state, that of test/cluster, holds 1 of its objects, such as core/ConfigMap/settings"
+        in stopped
+    )
     assert "right cluster" in failure(staging.destroy)
     # Neither of these declares an object that the cluster has, and each would delete one.
     for without in (manifests([samples.config_map("other")]), manifests([], enabled=False)):
@@ -88,7 +91,9 @@ def test_an_object_goes_to_another_state_only_once_the_first_would_keep_it(rig):
     rig.apply(on_own_providers(rig, manifests([settings, *shared], "first"), reading=True))
     first, uids = rig.workspace, rig.uids("configmaps,namespaces")
     second = rig.start_over()
-    assert "holds 1 of them, such as core/ConfigMap/settings" in failure(rig.load(manifests([settings, *shared])).plan)
+    assert "holds 1 of its objects, such as core/ConfigMap/settings" in failure(
+        rig.load(manifests([settings, *shared])).plan
+    )
 
     rig.workspace = first
     unguarded = on_own_providers(rig, lambda stack, cluster: None, reading=True)

@@ -6,11 +6,22 @@ from pathlib import Path
 
 import pytest
 
-from kube_addons import ArgoCd, ArgoObject, GitAuth, HelmChart, HelmRelease, Manifests, ManifestSource, WriteOnly
+from kube_addons import (
+    ArgoCd,
+    ArgoObject,
+    CertManager,
+    GitAuth,
+    HelmChart,
+    HelmRelease,
+    Manifests,
+    ManifestSource,
+    WriteOnly,
+)
 
 from ..support import charts, samples
 from ..support.apps import late, set_variables
 from ..support.argo import CHART_URL, PATH, Argo, chart, managers_of
+from ..support.catalogue import archive_url, real_archive
 from ..support.charts import CLAIM, KEEP, Chart, annotated, when
 from ..support.commands import app_folder, entries_in, in_process, live_diff, unready
 from ..support.edits import failure
@@ -225,10 +236,38 @@ def test_a_running_argo_cd_is_taken_over_only_when_asked_and_its_key_stays_out_o
         return build
 
     assert "take_over=True" in failure(rig.load(app()).plan)
+    source = {"repoURL": "git@example.com:acme/old.git", "path": "apps"}
+    spec = {"project": "default", "source": source, "destination": {"name": "in-cluster"}}
+    rig.apply_as("argocd", samples.thing("argoproj.io/v1alpha1", "Application", "root", "argocd", spec=spec))
+    assert "Application root syncs /apps of example.com/acme/old" in failure(rig.load(app(take_over=True)).plan)
+    rig.kubectl("delete", "applications.argoproj.io", "root", "--namespace=argocd")
     rig.deploy(app(take_over=True))
     assert rig.get("configmap", "first", "default")
     assert rig.uids("deployments,statefulsets", "argocd") | rig.uids("crds") == before
     assert private.splitlines()[2] not in rig.state()
+
+
+@repeat
+@pytest.mark.long
+def test_the_real_cert_manager_is_handed_over_and_taken_back_with_no_new_uid(rig):
+    argo = Argo(rig, real=True)
+    rig.mirror.add(archive_url(CertManager), real_archive(CertManager).read_bytes())
+
+    def app(is_handed):
+        def addon(stack, cluster, engine):
+            CertManager(stack, "certificates", cluster=cluster, managed_by=engine if is_handed else None)
+
+        return argo.app(addon)
+
+    def uids():
+        return rig.uids("deployments,replicasets,services", "cert-manager") | rig.uids("crds")
+
+    rig.apply(app(False))
+    before = uids()
+    rig.deploy(app(True))
+    assert managers_of(rig, "deployment", "cert-manager", "cert-manager", "spec", "template") == ["argocd-controller"]
+    rig.deploy(app(False))
+    assert uids() == before
 
 
 @pytest.mark.usefixtures("on_shared_control_plane")

@@ -7,7 +7,7 @@ from kube_addons import Manifests, ManifestSource, RemovalPolicy
 from ..support import charts, samples
 from ..support.apps import late, manifests, set_variables, together, variable
 from ..support.argo import managers_of
-from ..support.charts import CLAIM, Chart
+from ..support.charts import CLAIM, Chart, annotated
 from ..support.commands import entries_in, live_diff, unready
 from ..support.edits import failure
 from ..support.flux import BareFlux, real_crds
@@ -68,7 +68,10 @@ def test_an_orphan_leaves_the_stack_with_its_objects_and_its_release_in_place(ri
     other = manifests([samples.config_map("other")], "other")
 
     def app(**options):
-        objects = [samples.workload("api"), samples.thing("v1", "Secret", "login")]
+        objects = [
+            samples.workload("api"),
+            annotated(samples.thing("v1", "Secret", "login"), {"kube-addons/removal": "destroy"}),
+        ]
         return together(shop.app(**options), manifests(objects, **options), other)
 
     def uids():

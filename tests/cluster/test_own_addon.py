@@ -34,11 +34,9 @@ class Shop(ChartAddon):
     CHART, VERSION, NAMESPACE = HelmChart.repository(charts.REPOSITORY, "shop"), "1.0.0", "shop"
     POD_SECURITY = "baseline"
 
-    def __init__(self, scope, id, *, module, **options):
+    def __init__(self, scope, id, *, module, retain=("terraform_data.nodes",), **options):
         super().__init__(scope, id, **options)
-        made = self.add_module(
-            "Cloud", source=str(module), version=None, inputs={"text": "${as typed}"}, retain=["terraform_data.nodes"]
-        )
+        made = self.add_module("Cloud", source=str(module), version=None, inputs={"text": "${as typed}"}, retain=retain)
         fixed = FixedSetting(
             name="id",
             kind="v1/ConfigMap",
@@ -93,7 +91,8 @@ def test_a_secret_value_stays_out_of_the_state_a_setting_stays_fixed_and_a_modul
     assert_written("new-marker")
 
     message = failure(rig.load(together(other.app(enabled=False), manifests([]))).plan)
-    assert "what it leaves running needs terraform_data.nodes of module.cluster__Cloud" in message
+    assert "would delete module.cluster__Cloud.terraform_data.nodes, which is still needed" in message
+    assert "which is still needed" in failure(rig.load(app(2, retain=[], **options)).plan)
     output = rig.apply(app(enabled=False))
     assert ("terraform_data.queue: Destr" in output, "terraform_data.nodes: Destr" in output) == (True, False)
     assert "module." not in rig.workspace.run("state list")

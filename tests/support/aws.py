@@ -21,7 +21,12 @@ _CALLER = b"""<GetCallerIdentityResponse><GetCallerIdentityResult><Account>12345
 
 def ensure_aws_provider():
     """The folder that has it as Terraform's mirrors do."""
-    return ensure_programs([f"terraform-provider-aws={VERSION}"], "terraform-provider-aws").parent / "conda/plugins"
+    return (
+        ensure_programs(
+            [f"terraform-provider-aws={VERSION}", "terraform-provider-time"], "terraform-provider-aws"
+        ).parent
+        / "conda/plugins"
+    )
 
 
 def with_real_modules(configuration, folder):

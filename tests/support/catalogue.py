@@ -126,6 +126,7 @@ CASES = {
         MetalLb,
         {
             "registry": COMMON["registry"],
+            "image_pull_secret": "pull",
             "address_pools": [AddressPool(name="routed", addresses=["198.51.100.0/24"], auto_assign=False)],
             "bgp_peers": [BgpPeer(name="rack", address="192.0.2.254", asn=4200000000, my_asn=64500, password="a")],
         },

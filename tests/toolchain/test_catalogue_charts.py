@@ -203,3 +203,4 @@ def test_metallb_runs_its_router_only_for_bgp(render):
     assert [len(render(name).where(routers, kind="DaemonSet")) for name in ("metallb", "metallb-bgp")] == [0, 1]
     images = [item["image"] for pod in pods_in(render("metallb-bgp")) for item in pod["spec"]["containers"]]
     assert [image for image in images if not image.startswith(COMMON["registry"])] == []
+    assert [pod["spec"]["imagePullSecrets"] for pod in pods_in(render("metallb-bgp"))] == [[{"name": "pull"}]] * 4

@@ -39,7 +39,9 @@ from kube_addons import (
     MetalLb,
     MetricsServer,
     NodeClass,
+    NodePool,
     Resources,
+    S3Location,
     SecretStore,
     SourceController,
     Traefik,
@@ -187,8 +189,10 @@ def test_each_cluster_has_its_own_owner_id_whatever_the_add_on_is_called():
         ),
         (CertManager, {"identity": ROLE, "issuers": [ClusterIssuer.acme("a", dns01={"route53": {}})]}, "route53_zone"),
         (ClusterAutoscaler, {"identity": ROLE}, "kubernetes_version is missing"),
-        (ExternalDns, {"identity": ROLE, "provider": ROUTE53}, "for the zones that you name"),
+        (ExternalDns, {"identity": ROLE, "provider": ROUTE53}, "its role is for what you name"),
         (ExternalSecrets, {"identity": ROLE, "stores": [SecretStore.aws("a")]}, "give each AWS store its secrets="),
+        (ExternalDns, {"provider": DnsProvider.route53(zone_ids=["Z1"]), "values": "extraArgs: [-a]"}, "pass a dict"),
+        (Karpenter, {"identity": ROLE, "node_class": {"spec": {"instanceProfile": "a"}}}, "pass node_role="),
         (Karpenter, {"identity": ROLE}, "node_class is missing"),
         (Karpenter, {"identity": ROLE, "node_class": NodeClass(ami="al2023@latest")}, "'latest' changes by itself"),
         (Karpenter, {"identity": None, "node_class": NODE_CLASS}, "pass node_role="),
@@ -228,6 +232,30 @@ def test_each_cluster_has_its_own_owner_id_whatever_the_add_on_is_called():
 def test_a_wrong_option_is_refused_with_the_add_ons_path(kind, options, message):
     with pytest.raises(ConfigError, match=f"^test/it: .*{message}"):
         synth(on_eks(kind, **options))
+
+
+def test_a_policy_of_the_users_takes_the_place_of_one_that_the_add_on_cannot_write():
+    identity = CloudIdentity.pod_identity(policy_arns=["arn:aws:iam::123456789012:policy/own"])
+    for name in ("cert-manager", "dns-other", "external-secrets"):
+        inputs = case(name, identity=identity).modules.find()["inputs"]
+        assert (list(inputs["additional_policy_arns"].values()), "attach" in str(inputs)) == (
+            identity.policy_arns,
+            False,
+        )
+
+
+def test_pools_follow_a_node_class_of_the_users_and_its_role():
+    own = {"metadata": {"name": "main"}, "spec": {"role": "mine"}}
+    template = case("karpenter", node_class=own, node_pools=[NodePool(taints={"gpu": ""})])
+    template.objects.find(kind="NodePool", spec={"template": {"spec": {"nodeClassRef": {"name": "main"}}}})
+    template.modules.find(inputs={"create_node_iam_role": False, "node_iam_role_arn": re.compile("role/mine$")})
+
+
+def test_velero_takes_snapshots_in_the_clusters_region_and_copies_files_off_eks():
+    far = S3Location(bucket="backups", region="us-west-2")
+    case("velero", location=far).objects.find(kind="VolumeSnapshotLocation", spec={"config": {"region": "eu-west-1"}})
+    values = yaml.safe_load(release_of(synth(one(Velero, location=far, identity=None)))["values"][0])
+    assert (values["deployNodeAgent"], values["nodeAgent"]["tolerations"]) == (True, [{"operator": "Exists"}])
 
 
 def test_what_needs_an_eks_cluster_says_so():

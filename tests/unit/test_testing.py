@@ -88,6 +88,7 @@ def test_what_goes_to_git_is_there_whole():
         ({"spec": {"template": {"spec": {"containers": [{"name": "main"}]}}}}, 2),
         ({"spec": {"template": {"spec": {"containers": [{"name": "main"}, {"name": "side"}]}}}}, 0),
         ({"spec": {"template": {"spec": {"containers": []}}}}, 0),
+        ({"spec": {"strategy": {"type": ABSENT}}}, 3),
         ({"data": {}}, 1),
         ({"spec": {}}, 0),
     ],

@@ -33,9 +33,11 @@ _OF_THE_CLUSTER = (
 
 
 def is_retained(key: str, kube_object: Object, policy: RemovalPolicy) -> bool:
+    if policy is RemovalPolicy.ORPHAN:
+        return True
     if (own := own_policy(kube_object)) is not None:
         return own is RemovalPolicy.RETAIN
-    if policy is RemovalPolicy.ORPHAN or re.fullmatch(_OF_THE_CLUSTER, key):
+    if re.fullmatch(_OF_THE_CLUSTER, key):
         return True
     if policy is RemovalPolicy.DESTROY:
         return False

@@ -114,7 +114,13 @@ class OtherStates:
         )
         named = _ITEM.attr("keys")
         finding = string(
-            *("Another Terraform state, that of ", _ITEM.attr("holder"), ", holds ", fn.length(named), " of them, "),
+            *(
+                "Another Terraform state, that of ",
+                _ITEM.attr("holder"),
+                ", holds ",
+                fn.length(named),
+                " of its objects, ",
+            ),
             *("such as ", named.at(0), ". If that state is lost or no longer used, run this, and deploy again:\n  "),
             kubectl(owner, f"delete configmap -n {inventory_namespace(owner)} ", _ITEM.attr("name")),
         )

@@ -1,4 +1,4 @@
-"""An add-on as the engine sees it: the owner of some of a cluster's objects."""
+"""Each add-on has an ``Owner``, the private half through which it declares its Terraform blocks."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar, cast
@@ -25,7 +25,11 @@ Option = TypeVar("Option")
 
 
 class Owner(Blocks):
-    """Its locals, data sources and outputs are named after its construct, and none of its resources is."""
+    """Declares the blocks of one add-on, and keeps track of what it owns on its cluster.
+
+    Locals, data sources and outputs are named after the add-on's construct. Resources are not, so that a rename of the
+    add-on deletes nothing.
+    """
 
     def __init__(self, construct: Construct, cluster: Cluster, removal: RemovalPolicy, enabled: bool) -> None:
         super().__init__(construct)
@@ -40,27 +44,27 @@ class Owner(Blocks):
         self.removal = RemovalPolicy.RETAIN if self.orphans else removal
         """While an add-on with the policy ORPHAN is in the app, it is guarded like one with RETAIN."""
         self.enabled = enabled
-        """An add-on that is not is built all the same, for its providers, and must claim nothing."""
+        """A disabled add-on is still built, so that its providers stay in the stack. It must claim nothing."""
         self.depends_on: Dependencies = ()
         self.implied = Group(list)
         """The add-ons that this one waits for, whether or not its ``depends_on`` names them."""
         self.cloud_resources: list[Element | Group] = []
         """What the add-on's Pods need of the cloud before they start, such as a role."""
         self.modules: dict[str, tuple[TerraformHclModule, Mapping[str, Any]]] = {}
-        """By their names, each with its inputs."""
+        """This maps the name of each of the add-on's modules to the module and its inputs."""
         self.in_git: dict[str, Object] = {}
-        """By their keys, the objects that the add-on commits."""
+        """This maps the key of each object that the add-on commits to that object."""
         self.release: object = None
         """What the user has asked of the add-on's release, if it has one."""
         self.kinds_defined: set[str] = set()
-        """The ``group/Kind`` of each of its CRDs."""
+        """This holds the ``group/Kind`` that each of the add-on's CRDs defines."""
         self.kinds_used: set[str] = set()
-        """The same of each of its objects."""
+        """This holds the ``group/Kind`` of each of the add-on's objects."""
         self.namespace_labels: Mapping[str, str] = {}
-        self.leaves_only_if_disabled = "it has the policy ORPHAN" if self.orphans else ""
-        """Why it would do harm to drop the add-on from the app in one step."""
+        self.retains = ""
+        """The address of a module's resource that what the add-on leaves running needs, if there is one."""
         self.objects: dict[str, ObjectResource] = {}
-        """By their keys. It may share a namespace or CRD with other add-ons."""
+        """This maps the key of each of the add-on's objects to its resource. Add-ons may share a namespace or CRD."""
         self.helpers: set[str] = set()
         """The ids of the waits and records, which an override that is meant for every resource must not reach."""
         self.expects: dict[str, list[object]] = {}
@@ -69,11 +73,11 @@ class Owner(Blocks):
 
     @property
     def start(self) -> Dependencies:
-        """What everything of the add-on waits for."""
+        """Every resource of the add-on waits for these dependencies."""
         return [*self.inventory.first_steps, *self.depends_on, self.implied, *self.cloud_resources]
 
     def name_after(self, kind: str, *identity: str) -> None:
-        """Says what the add-on's other resources belong to, such as a release or a Flux. They are named after that."""
+        """Names the add-on's resources, other than those of its objects, after its release, its Flux or the like."""
         if self._subject is not None:
             raise ConfigError("an add-on has one release at most; make a second one, with this one in depends_on.")
         self.claim(subject := f"{kind} {'/'.join(identity)}".strip())
@@ -88,14 +92,14 @@ class Owner(Blocks):
         return self._subject if id == "release" else with_role(self._subject, id)
 
     def note_kinds(self, objects: Iterable[Object]) -> None:
-        """The order of add-ons follows from which of them defines a kind, and which has objects of it."""
+        """Notes the kinds that these objects define and use, since an add-on waits for the CRDs of its objects."""
         for item in objects:
             self.kinds_used.add("/".join(object_key(item).split("/")[:2]))
             if object_key(item).startswith(CRD_KEY) and isinstance(spec := item.get("spec"), Mapping):
                 self.kinds_defined.add(f"{spec.get('group')}/{(spec.get('names') or {}).get('kind')}")
 
     def declare_helper(self, id: str, arguments: Manifest, after: Dependencies) -> SmallResource | SmallDataSource:
-        """For an object that the add-on does not apply itself."""
+        """Declares a helper for an object that the add-on does not apply itself."""
         element = self.declare(id, arguments, provider=self.cluster.provider("kubectl"), depends_on=after)
         element.fixed_arguments = FIXED_IN_A_HELPER
         self.helpers.add(id)
@@ -106,7 +110,7 @@ class Owner(Blocks):
             self.inventory.claim(what, self.path, fix)
 
     def known(self, option: str, value: Option, kind: object = Any) -> Option:
-        """The option with the value of each variable in it, since an address in the state is made from it."""
+        """Returns the option with the value of each variable in it. Use it where synth needs the text."""
         if isinstance(value, str) and is_token(value):
             hints.check(option, text := known_text(self.stack, option, value), kind)
             return cast(Option, text)

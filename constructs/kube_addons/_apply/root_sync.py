@@ -11,7 +11,9 @@ from .._terraform.templates import condition
 from .owner import Owner
 
 
-def same_source(owner: Owner, what: str, *, is_ours: Expr, live: Expr, wanted: Expr) -> Condition:
+def same_source(
+    owner: Owner, what: str, *, is_ours: Expr, live: Expr, wanted: Expr, way_on: str = "take_over=True"
+) -> Condition:
     """Returns a condition that the live root sync is this state's, or already has the source that the app wants.
 
     ``live`` and ``wanted`` each describe a source in words.
@@ -25,7 +27,7 @@ def same_source(owner: Owner, what: str, *, is_ours: Expr, live: Expr, wanted: E
             wanted,
             ". All that the new place lacks would be pruned. ",
         ),
-        "Check that this is the right cluster. To go ahead on purpose, deploy once with take_over=True.",
+        f"Check that this is the right cluster. To go ahead on purpose, deploy once with {way_on}.",
     )
 
 

@@ -5,12 +5,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, cast
 
-from kube_addons_providers.elements import Ordered
+from kube_addons_providers.builtin import TerraformData
+from kube_addons_providers.elements import Element, Ordered
 from kube_addons_providers.values import Value
 
 from .._apply.apply import apply
+from .._apply.lookups import look_up
 from .._apply.owner import Owner
-from .._apply.root_sync import folder_name, pin_source, repository_name
+from .._apply.root_sync import folder_name, pin_source, repository_name, same_source
 from .._apply.waits import await_report
 from .._git.auth import Credentials, Method
 from .._git.credentials import apply_secret, give_access, make_credentials
@@ -26,7 +28,7 @@ from .._objects.objects import Object, make
 from .._objects.yaml.writer import to_yaml
 from .._options.kinds import Wait
 from .._terraform.blocks import Dependencies
-from .._terraform.expressions import Expr, literal, string
+from .._terraform.expressions import Expr, fn, literal, string, unmarked
 from .._terraform.naming import REHEARSED_AS
 from .._terraform.templates import template
 from . import specs
@@ -78,6 +80,8 @@ def bootstrap(owner: Owner, access: Access, namespace: str, options: Bootstrap, 
     claim_committed(owner, folder, own=[], applied=[root, sign_in, *secrets])
 
     guards = _guards(owner, root, path, is_default=options.path is None, may_change=take_over or not options.prune)
+    if options.prune and owner.enabled:
+        guards = [*guards, _guard_running_root(owner, root)]
     files = {posixpath.join(path, file): owner.hold(text) for file, text in folder.files.items()}
     repository, published = _publish(owner, access, credentials, folder, root, path, after=guards)
     if not host.commits and files:
@@ -112,6 +116,27 @@ def _guards(owner: Owner, root: Object, path: str, *, is_default: bool, may_chan
     if owner.enabled:
         guards.append(owner.inventory.roots.add("Application", metadata["namespace"], metadata["name"], _delete))
     return guards
+
+
+def _guard_running_root(owner: Owner, root: Object) -> Element:
+    """Every take-over of Argo CD has ``take_over=True`` for its release, so that option does not skip this check."""
+    metadata, source = root["metadata"], root["spec"]["source"]
+    name, namespace = literal(metadata["name"]), literal(metadata["namespace"])
+    live = look_up(owner, "live_root", crd="applications.argoproj.io", name=name, namespace=namespace)
+    running = _described(fn.try_(live.attr("spec.source.path"), None), live.attr("spec.source.repoURL"))
+    check = same_source(
+        owner,
+        f"Application {metadata['name']}",
+        is_ours=owner.local("root_is_ours", owner.inventory.ownership.is_ours_or_absent(live)),
+        live=owner.local("live_sync", fn.try_(running, "several sources")),
+        wanted=unmarked(_described(owner.expression(source["path"]), owner.expression(source["repoURL"]))),
+        way_on="prune=False",
+    )
+    return owner.declare("root_check", TerraformData(lifecycle={"precondition": [check]}))
+
+
+def _described(path: Expr, url: Expr) -> Expr:
+    return string(folder_name(path), " of ", repository_name(url))
 
 
 def _delete(namespace: Expr, name: Expr) -> list[str | Value]:

@@ -59,7 +59,7 @@ def _check(item: Object, *, needs_namespace: bool) -> None:
         value for name in ("data", "stringData") for value in (item.get(name) or {}).values()
     ):
         raise ConfigError(
-            "Argo CD neither decrypts nor substitutes, so it would apply this text; use Manifests for it."
+            "this Secret has values, and Argo CD neither decrypts nor substitutes them; apply it with Manifests."
         )
     if (
         needs_namespace

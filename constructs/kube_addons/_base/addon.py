@@ -33,7 +33,7 @@ from .._helm.values import Values, ValuesLayer, nested, read_layers, value_at
 from .._objects.cloud_identity import CloudIdentity, PodIdentity
 from .._objects.removal import RemovalPolicy
 from .._objects.source import ManifestSource
-from .._options import hints
+from .._options import checks, hints
 from .._options.errors import ConfigError, located
 from .._options.hints import checked
 from .._options.kinds import AnyText, Dicts, DnsLabel, Labels, Wait
@@ -238,11 +238,16 @@ class Addon(Construct):
             version: The module's exact version, or None if it is not in a registry.
             inputs: The module's variables. One that is None keeps its default.
             retain: Resources of the module, such as ``aws_iam_role.node``, that what the add-on leaves running needs.
-                A disabled add-on leaves them in place, and a plan that drops the add-on without that step stops.
+                A disabled add-on leaves them in place, and a plan that would delete them in another way stops.
         """
         with self._build() as owner:
             owner.claim(f"The module {name}", fix="a cluster can have only one")
             return declare_module(owner, name, source, version, inputs, retain)
+
+    def require_plain(self, option: str, value: object) -> None:
+        """Raises a ConfigError if the value is a Terraform value, for an option that synth has to read."""
+        with located(self._owner.path):
+            checks.known(option, value, "synth has to read it")
 
     def require_eks(self, option: str) -> Eks:
         """Gives the cluster's name, region and VPC. It is a ConfigError, which names ``option``, if it has none."""

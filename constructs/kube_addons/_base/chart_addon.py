@@ -12,7 +12,7 @@ from .._cluster.cluster import Cluster
 from .._helm.chart import Chart, HelmChart, LocalChart, OciChart, RepositoryChart
 from .._helm.guards.settings import FixedSetting
 from .._helm.options import HelmOptions
-from .._helm.values import Values, nested
+from .._helm.values import Values, nested, read_layers, value_at
 from .._objects.cloud_identity import CloudIdentity, PodIdentity
 from .._objects.removal import RemovalPolicy
 from .._objects.resources import AnyResources, requirements
@@ -216,6 +216,16 @@ class ChartAddon(Addon):
         """Whether the user has asked the add-on to make its own IAM role, with ``CloudIdentity.pod_identity()``."""
         identity = self._options.get("identity")
         return isinstance(identity, PodIdentity) and identity.role_arn is None
+
+    def require_policy(self, fix: str) -> None:
+        """Call it if the add-on cannot write a policy. It raises a ConfigError unless the user has given one."""
+        if not cast(PodIdentity, self._options.get("identity")).policy_arns:
+            raise ConfigError(f"{self.node.path}: its role is for what you name; {fix}, or pass policy_arns=.")
+
+    def given_value(self, path: str) -> Any:
+        """What the user's ``values`` have at that dotted path, or None."""
+        with located(self.node.path):
+            return value_at(read_layers(self._options.get("values")), path)
 
     def require_identity(self) -> None:
         """It is a ConfigError unless the user has passed ``identity``. None says that the Pods sign in another way."""

@@ -4,12 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, cast
 
-from kube_addons_providers.aws import PodIdentityAssociation
+from kube_addons_providers.aws import PodIdentityAssociation, Sleep
 
 from .._apply.names import joined
 from .._apply.owner import Owner
 from .._objects.cloud_identity import CloudIdentity, Identity, PodIdentity
 from .._options.errors import ConfigError
+from .._terraform.blocks import reference
+from .._terraform.expressions import literal
 from .._terraform.templates import template
 from .modules import declare_module, eks_of
 
@@ -74,4 +76,6 @@ def associate(owner: Owner, identity: PodIdentity, namespace: str, account: str,
         role_arn=template(role_arn),
     )
     declared = owner.declare("pod_identity", association, provider=eks.provider, depends_on=owner.start)
-    owner.cloud_resources += [declared] * owner.enabled
+    # EKS takes some seconds to honour a new association, and a Pod that starts sooner never gets credentials.
+    pause = Sleep(create_duration=template("20s"), triggers=literal({"id": reference(declared).attr("association_id")}))
+    owner.cloud_resources += [declared, owner.declare("pod_identity_delay", pause)] * owner.enabled

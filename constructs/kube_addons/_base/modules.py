@@ -37,8 +37,8 @@ def declare_module(
     owner.modules[name] = (module, given)
     owner.cloud_resources.append(Group(lambda: [f"module.{module.friendly_unique_id}"] * owner.enabled))
 
-    if retain and owner.removal is RemovalPolicy.RETAIN and not owner.orphans:
-        owner.leaves_only_if_disabled = f"what it leaves running needs {retain[0]} of module.{address}"
+    if retain and owner.removal is RemovalPolicy.RETAIN:
+        owner.retains = f"module.{address}.{retain[0]}"
     if not owner.enabled and owner.removal is RemovalPolicy.RETAIN:
         for resource in [""] if owner.orphans else retain:
             owner.forget_address(f"module.{address}.{resource}".rstrip("."))

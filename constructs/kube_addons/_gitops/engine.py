@@ -84,8 +84,9 @@ def offer(owner: Owner, repository: Repository | None, engine: Engine) -> None:
 def manager_of(owner: Owner, managed_by: object) -> Manager:
     if (manager := _managers.get(managed_by)) is None:
         raise ConfigError(
-            "managed_by is not a Flux or ArgoCd that commits to GitHub or GitLab, and can read its cluster. To write "
-            "the Git side yourself, pass removal=RemovalPolicy.ORPHAN and enabled=False."
+            "managed_by is not a Flux or ArgoCd that commits to GitHub or GitLab. With Cluster.from_providers, it also "
+            "needs kubernetes=. To write the Git side yourself, pass removal=RemovalPolicy.ORPHAN and "
+            "enabled=False."
         )
     engine = manager.repository.owner
     if engine.inventory is not owner.inventory:

@@ -47,7 +47,9 @@ class HandOver:
         self, objects: Sequence[Object], *, after: Dependencies, wait: Wait, ignore_fields: Sequence[str]
     ) -> None:
         if ignore_fields:
-            raise ConfigError("with managed_by, every field is put back; drop ignore_fields, and leave those out.")
+            raise ConfigError(
+                "the engine resets every field that a manifest sets; drop ignore_fields and those fields."
+            )
         # An empty set counts too, so that the later ones keep their names when it gets an object.
         self._count += 1
         after = apply(self._owner, "apply", filter(stays_with_terraform, objects), after=after)

@@ -28,8 +28,8 @@ def refuse_plain_secret(item: Object) -> None:
         for key, value in values.items() if isinstance(values, Mapping) else [("its data", None)]:
             if value != "" and not (isinstance(value, str) and re.search(is_safe, value)):
                 raise ConfigError(
-                    f"{key} would be committed in the clear. Encrypt the Secret with SOPS, write '${{NAME}}' and pass "
-                    "the value in secret_variables, or apply it with Manifests."
+                    f"{key} would be committed in the clear. Apply the Secret with Manifests. With Flux, you can also "
+                    "encrypt it with SOPS, or write '${NAME}' and pass the value in secret_variables."
                 )
 
 

@@ -12,11 +12,12 @@ from .._apply.lookups import listing
 from .._apply.owner import Owner
 from .._objects.hand_over import MANAGED_BY
 from .._objects.inventory import LABEL
+from .._objects.removal import RemovalPolicy
 from .._terraform.expressions import Expr, For, Operand, fn, literal, string, variable
 from .._terraform.templates import template
 from .guards.data import nothing_lost
 from .guards.moves import nothing_lost_on_its_way
-from .guards.removal import LastRemoval, none_abandoned, none_dropped_too_soon
+from .guards.removal import LastRemoval, no_orphan_uninstalled, none_abandoned, none_needed_deleted
 from .inventory import Written
 from .release import Release
 from .rendering import IS_STEADY, OBJECT, keys_of, versions_of
@@ -48,7 +49,7 @@ class ClusterReleases:
         self._declared: dict[Any, Expr] = {}
         declared = blocks.local("releases", self._declared)
         self._orphaned: list[str] = []
-        self._letting_go: list[str] = []
+        self._retaining: list[str] = []
         # A release that leaves the app is uninstalled, unless an engine has it or Terraform lets go of it.
         id, orphaned = item.attr("data.release"), Expr((lambda: literal(self._orphaned).code,))
         is_let_go = fn.try_(fn.can(item.attr("data").at(MANAGED_BY)) | fn.contains(orphaned, id), False)
@@ -61,7 +62,8 @@ class ClusterReleases:
             [
                 *nothing_lost_on_its_way(owner, declared, self._written, manifests),
                 none_abandoned(owner, declared, self._written),
-                none_dropped_too_soon(owner, declared, self._written, Expr((lambda: literal(self._letting_go).code,))),
+                no_orphan_uninstalled(owner, declared, self._written),
+                none_needed_deleted(owner, self._written, Expr((lambda: literal(self._retaining).code,))),
             ],
             also_a_destroy=[
                 *nothing_lost(owner, declared, self._written, manifests),
@@ -79,9 +81,9 @@ class ClusterReleases:
 
     def declare(self, owner: Owner, release: Release, objects: Expr, crds: Expr, needs: Sequence[str]) -> None:
         """``crds`` has the keys of those that the add-on takes out of the chart, and ``needs`` of its own objects."""
+        self._retaining += [release.id] * (bool(owner.retains) or owner.removal is RemovalPolicy.DESTROY)
         if not owner.enabled:
             self._orphaned += [release.id] * owner.orphans
-            self._letting_go += [release.id] * bool(owner.leaves_only_if_disabled)
             return
         self._removal.add(release.id)
         is_kept = OBJECT.attr("is_kept")

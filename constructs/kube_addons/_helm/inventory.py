@@ -15,12 +15,10 @@ from kube_addons_providers.kubectl import Manifest
 from .._apply.inventory_maps import inventory_map
 from .._apply.owner import Owner
 from .._objects.inventory import ATTEMPT, LABEL, RESULT, inventory_name
+from .._options.mappings import present
 from .._terraform.blocks import Dependencies
 from .._terraform.expressions import Expr, Operand, fn
 from .release import Release
-
-DISABLE_FIRST = "disable_first"
-"""The key of the reason why the release's add-on must be disabled before it is dropped from the app."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +47,7 @@ def write_attempt(
 ) -> SmallResource | SmallDataSource:
     """It comes before the release, and deletes the ConfigMap after it. Its annotations tell the wrong cluster."""
     guard, written = owner.inventory.ownership, {"release": release.id, "removal": owner.removal.value, **data}
-    written |= {DISABLE_FIRST: owner.leaves_only_if_disabled} if owner.leaves_only_if_disabled else {}
+    written |= present(orphans="true" if owner.orphans else None, retains=owner.retains or None)
     arguments = replace(_part(owner, release, ATTEMPT, written, guard.annotations), apply_only=False)
     element = owner.declare_helper(ATTEMPT, arguments, [*owner.start, *after])
     if owner.enabled:

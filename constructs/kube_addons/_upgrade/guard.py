@@ -85,7 +85,8 @@ class UpgradeGuard:
     def _problem(self, missing: Expr) -> Expr:
         return string(
             f"An earlier version of kube-addons deployed {self._inventory.cluster.blocks.path}, and its state and the ",
-            *("app differ in where they have ", missing, ". If an add-on had another id or other objects then, this "),
+            *("app disagree on which add-on has ", missing),
+            ". If an add-on had another id or other objects then, this ",
             "plan could delete those. Deploy once with the app as it was, or name that add-on in moved_from=. If an ",
             f"object is really new or gone, synthesize once with {_UNCHECKED}=1, and check with `kube-addons diff` ",
             "that nothing is deleted.",

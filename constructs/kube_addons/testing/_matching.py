@@ -71,9 +71,10 @@ class Items(list[Item]):
 
 def _differences(wanted: Any, actual: Any, path: str) -> Iterator[tuple[str, Any, Any]]:
     """The path of each field that differs, with what is wanted and what is there."""
-    if isinstance(wanted, Mapping) and wanted and isinstance(actual, Mapping):
+    if isinstance(wanted, Mapping) and wanted and (isinstance(actual, Mapping) or actual is ABSENT):
+        fields = {} if actual is ABSENT else actual
         for key, item in wanted.items():
-            yield from _differences(item, actual.get(key, ABSENT), f"{path}.{key}".removeprefix("."))
+            yield from _differences(item, fields.get(key, ABSENT), f"{path}.{key}".removeprefix("."))
     elif isinstance(wanted, list | tuple) and wanted and isinstance(actual, list) and actual:
         for item in wanted:
             yield from _nearest_in(item, actual, path)

@@ -101,7 +101,8 @@ class AwsEbsCsiDriver(ChartAddon):
         if sum(isinstance(item, EbsStorageClass) and item.default for item in storage_classes) > 1:
             raise ConfigError(f"{self.node.path}: only one storage class can be the default; pass default=False.")
         classes = list(map(_class_object, storage_classes))
-        keys = [key for item in classes if (key := item.get("parameters", {}).get("kmsKeyId"))]
+        parameters = (item["parameters"] for item in classes if isinstance(item.get("parameters"), Mapping))
+        keys = [each["kmsKeyId"] for each in parameters if "kmsKeyId" in each]
         values = {
             "controller.region": eks.region,
             "controller.k8sTagClusterId": eks.name,

@@ -134,29 +134,28 @@ class CertManager(ChartAddon):
     ) -> None:
         super().__init__(scope, id, **options)
         self.claim("cert-manager")
-        for issuer in issuers:
-            if isinstance(issuer, _Acme) and len(issuer.solvers()) != 1:
+        for issuer in (issuer for issuer in issuers if isinstance(issuer, _Acme)):
+            self.require_plain(f"the gateway of {issuer.name}", issuer.gateway)
+            if len(issuer.solvers()) != 1:
                 raise ConfigError(
                     f"{self.node.path}: give {issuer.name} one of ingress_class, gateway, route53_zone and dns01."
                 )
         objects = list(map(_issuer_object, issuers))
-        solvers = [solver for item in objects for solver in item.get("spec", {}).get("acme", {}).get("solvers", ())]
+        listed = (_at(item, "spec", "acme", "solvers") for item in objects)
+        solvers = [solver for each in listed if isinstance(each, list) for solver in each]
         # With this on, the controller exits unless it finds the CRDs as it starts.
-        if gateway_api := gateway_api or any("gatewayHTTPRoute" in solver.get("http01", {}) for solver in solvers):
+        if gateway_api := gateway_api or any(_at(solver, "http01", "gatewayHTTPRoute") for solver in solvers):
             self.require(GatewayApi, "gateway_api, or an issuer's gateway,")
         policy = self._policy(solvers) if self.makes_role else None
         self.install({"config.gatewayAPI.enabled": gateway_api or None}, aws_policy=policy, objects=objects)
 
     def _policy(self, solvers: Sequence[Mapping[str, Any]]) -> dict[str, object]:
         eks = self.require_eks("CloudIdentity.pod_identity")
-        zones = [
-            solver["dns01"]["route53"].get("hostedZoneID") for solver in solvers if "route53" in solver.get("dns01", {})
-        ]
+        route53 = (_at(solver, "dns01", "route53") for solver in solvers)
+        zones = [_at(settings, "hostedZoneID") for settings in route53 if settings is not None]
         if not (zones and all(zones)):
-            raise ConfigError(
-                f"{self.node.path}: its role is for the zones that you name; give route53_zone to each issuer "
-                "that uses Route 53."
-            )
+            self.require_policy("give route53_zone to each issuer that uses Route 53")
+            return {}
         arns = [eks.arn("route53", f"hostedzone/{zone}", region="") for zone in dict.fromkeys(zones)]
         return {"attach_cert_manager_policy": True, "cert_manager_hosted_zone_arns": arns}
 
@@ -165,3 +164,10 @@ def _issuer_object(issuer: ClusterIssuer | Mapping[str, Any]) -> dict[str, Any]:
     if isinstance(issuer, _Issuer):
         issuer = {"metadata": {"name": issuer.name}, "spec": issuer.spec()}
     return {"apiVersion": "cert-manager.io/v1", "kind": "ClusterIssuer", **cast(Mapping[str, Any], issuer)}
+
+
+def _at(value: object, *keys: str) -> Any:
+    """A dict of the user's may have a Terraform value, or nothing, at any of the keys."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, Mapping) else None
+    return value

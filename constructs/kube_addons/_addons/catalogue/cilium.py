@@ -45,6 +45,10 @@ _FIXED = (
         for key in ("routing-mode", "tunnel-protocol")
     ),
     *(_in_config(key, "Every Pod's security identity would change.") for key in ("cluster-name", "cluster-id")),
+    *(
+        _in_config(f"enable-{kind}", "Traffic would no longer be encrypted.", may_grow=True)
+        for kind in ("ipsec", "wireguard")
+    ),
     _in_config("kube-proxy-replacement", "Open connections would break, and without kube-proxy so would Services."),
     FixedSetting(
         name="minor-version",

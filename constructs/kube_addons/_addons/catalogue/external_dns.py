@@ -148,6 +148,8 @@ class ExternalDns(ChartAddon):
             owner_id = options["cluster"].node.path.replace("/", ".")
             self.claim("The default owner_id of ExternalDns")
         self._check_sources(sources)
+        if isinstance(provider, _Route53) and provider.zone_ids and isinstance(self.given_value("extraArgs"), list):
+            raise ConfigError(f"{self.node.path}: a list in extraArgs would drop the zones' filter; pass a dict.")
         values: dict[str, object] = {
             "txtOwnerId": owner_id,
             "domainFilters": list(domains),
@@ -187,8 +189,7 @@ class ExternalDns(ChartAddon):
     def _policy(self, provider: object) -> dict[str, object]:
         eks = self.require_eks("CloudIdentity.pod_identity")
         if not (isinstance(provider, _Route53) and provider.zone_ids):
-            raise ConfigError(
-                f"{self.node.path}: its role is for the zones that you name; pass DnsProvider.route53(zone_ids=...)."
-            )
+            self.require_policy("pass DnsProvider.route53(zone_ids=...)")
+            return {}
         arns = [eks.arn("route53", f"hostedzone/{zone}", region="") for zone in provider.zone_ids]
         return {"attach_external_dns_policy": True, "external_dns_hosted_zone_arns": arns}

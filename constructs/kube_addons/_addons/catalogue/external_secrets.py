@@ -161,9 +161,12 @@ class ExternalSecrets(ChartAddon):
     def _policy(self, stores: Sequence[_Aws]) -> dict[str, object]:
         eks = self.require_eks("CloudIdentity.pod_identity")
         if not (stores and all(store.readable for store in stores)):
-            raise ConfigError(
-                f"{self.node.path}: its role is for what you name; give each AWS store its secrets= or parameters=."
-            )
+            self.require_policy("give each AWS store its secrets= or parameters=")
+        if not any(store.readable for store in stores):
+            return {}
+        for path in (path for store in stores if store.service == "ParameterStore" for path in store.readable):
+            if path.startswith("${"):
+                raise ConfigError(f"{self.node.path}: synth cannot tell if a parameter starts with '/'; start it so.")
         secrets, parameters = (
             [arn for store in stores if store.service == service for arn in store.arns(eks)]
             for service in ("SecretsManager", "ParameterStore")

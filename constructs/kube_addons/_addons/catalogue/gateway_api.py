@@ -34,6 +34,8 @@ class GatewayApi(Addon):
     """
 
     VERSION = "v1.6.1"
+    # It needs no Pod, and controllers look for its CRDs only as they start.
+    STAGE = "network"
 
     @checked
     def __init__(

@@ -87,7 +87,9 @@ class NodePool:
     instance_categories: Sequence[str] = ("c", "m", "r")
     cpu_limit: int = 1000
     labels: Mapping[str, str] = field(default_factory=dict)
-    taints: Mapping[str, str] = field(default_factory=dict)
+    taints: Mapping[str, Annotated[str, r"[-\w.]*", "letters, digits and '-_.', or no text"]] = field(
+        default_factory=dict
+    )
     consolidate_after: Duration = "5m"
     expire_after: Duration = "720h"
     replace_drifted: bool = False
@@ -106,7 +108,7 @@ class Karpenter(ChartAddon):
     stays in the cluster, and so does the nodes' role. To remove the add-on, first deploy it with ``enabled=False``.
 
     Args:
-        node_class: A ``NodeClass``, or a dict with the ``spec`` of an EC2NodeClass, which gets the nodes' role.
+        node_class: A ``NodeClass``, or a dict with the ``spec`` of an EC2NodeClass, which gets the nodes' role if it names none.
         node_pools: Each is a ``NodePool``, or a dict with the ``metadata`` and ``spec`` of one.
         node_role: The name of a role of your own for the nodes. It is needed if the add-on makes no role.
         interruption_queue: The name of a queue of your own, if the add-on makes no role.
@@ -143,6 +145,14 @@ class Karpenter(ChartAddon):
         eks = self.require_eks("Karpenter")
         self.require_identity()
         self.claim("Karpenter")
+        own = {} if isinstance(node_class, NodeClass) else node_class.get("spec", {})
+        self.check("node_class['spec']", own, Mapping[str, Any])
+        self.require_plain("the node class's ami", getattr(node_class, "ami", None))
+        node_role = node_role or own.get("role")
+        if "instanceProfile" in own and node_role is None and self.makes_role:
+            raise ConfigError(
+                f"{self.node.path}: Karpenter must be allowed to pass that profile's role; pass node_role=."
+            )
         if node_role and node_policy_arns:
             raise ConfigError(f"{self.node.path}: node_policy_arns is for a role that the add-on makes; drop one.")
         identity = options["identity"]
@@ -156,7 +166,7 @@ class Karpenter(ChartAddon):
             identity = CloudIdentity.pod_identity(module.get_string("iam_role_arn"))
             node_role = node_role or module.get_string("node_iam_role_name")
             interruption_queue = module.get_string("queue_name")
-        elif node_role is None:
+        elif node_role is None and "instanceProfile" not in own:
             raise ConfigError(f"{self.node.path}: the add-on makes no role for its nodes; pass node_role=.")
         values = {
             "settings.clusterName": eks.name,
@@ -164,8 +174,9 @@ class Karpenter(ChartAddon):
             "controller.env": [{"name": "AWS_REGION", "value": eks.region}],
             "replicas": replicas,
         }
-        objects = [_class_object(node_class, eks, node_role), *map(_pool_object, node_pools)]
-        self.install(values, identity=identity, objects=objects)
+        class_object = _class_object(node_class, eks, node_role)
+        pools = [_pool_object(pool, class_object["metadata"].get("name")) for pool in node_pools]
+        self.install(values, identity=identity, objects=[class_object, *pools])
 
 
 def _inputs(eks: Eks, identity: PodIdentity, node_role: str | None, node_policies: Sequence[str]) -> dict[str, object]:
@@ -188,10 +199,11 @@ def _inputs(eks: Eks, identity: PodIdentity, node_role: str | None, node_policie
     }
 
 
-def _class_object(given: NodeClass | Mapping[str, Any], eks: Eks, role: str) -> dict[str, Any]:
+def _class_object(given: NodeClass | Mapping[str, Any], eks: Eks, role: str | None) -> dict[str, Any]:
     head = {"apiVersion": "karpenter.k8s.aws/v1", "kind": "EC2NodeClass", "metadata": {"name": "default"}}
     if not isinstance(given, NodeClass):
-        return {**head, **given, "spec": {"role": role, **given.get("spec", {})}}
+        own = given.get("spec", {})
+        return {**head, **given, "spec": own if "instanceProfile" in own else {"role": role, **own}}
     discovery = {"karpenter.sh/discovery": eks.name}
     sizes = {"/dev/xvda": given.volume_size}
     if given.ami.startswith("bottlerocket"):
@@ -211,7 +223,7 @@ def _class_object(given: NodeClass | Mapping[str, Any], eks: Eks, role: str) -> 
     return {**head, "spec": spec}
 
 
-def _pool_object(pool: NodePool | Mapping[str, Any]) -> dict[str, Any]:
+def _pool_object(pool: NodePool | Mapping[str, Any], node_class: str) -> dict[str, Any]:
     head = {"apiVersion": "karpenter.sh/v1", "kind": "NodePool"}
     if not isinstance(pool, NodePool):
         return {**head, **pool}
@@ -225,7 +237,7 @@ def _pool_object(pool: NodePool | Mapping[str, Any]) -> dict[str, Any]:
     requirements.append({"key": "karpenter.k8s.aws/instance-generation", "operator": "Gt", "values": ["4"]})
     taints = [{"key": key, "value": value, "effect": "NoSchedule"} for key, value in pool.taints.items()]
     node = {
-        "nodeClassRef": {"group": "karpenter.k8s.aws", "kind": "EC2NodeClass", "name": "default"},
+        "nodeClassRef": {"group": "karpenter.k8s.aws", "kind": "EC2NodeClass", "name": node_class},
         "requirements": requirements,
         "expireAfter": pool.expire_after,
         **({"taints": taints} if taints else {}),

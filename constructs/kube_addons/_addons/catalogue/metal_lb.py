@@ -139,7 +139,12 @@ class MetalLb(ChartAddon):
             self._object("v1beta1", "BGPAdvertisement" if bgp_peers else "L2Advertisement", advertisement),
         ]
         secrets = [_password(peer) for peer in bgp_peers if isinstance(peer, BgpPeer) and peer.password]
-        self.install({"frrk8s.enabled": bool(bgp_peers)}, needs=secrets, objects=objects)
+        pull_secret = options.get("image_pull_secret")
+        values = {
+            "frrk8s.enabled": bool(bgp_peers),
+            "frr-k8s.imagePullSecrets": pull_secret and [{"name": pull_secret}],
+        }
+        self.install(values, needs=secrets, objects=objects)
 
     def _object(self, version: str, kind: str, fields: Mapping[str, Any]) -> dict[str, Any]:
         metadata = {"namespace": self.namespace, **fields.get("metadata", {})}

@@ -11,6 +11,7 @@ from kube_addons import ChartAddon, ChartOptions, ConfigError, HelmChart, Servic
 Name = Annotated[str, r"[a-z0-9](?:[-a-z0-9]*[a-z0-9])?", "lower-case letters, digits and inner hyphens"]
 
 _PLUGINS = {"aws": "aws", "gcp": "gcp", "azure": "microsoft-azure"}
+# The next two patch releases break backups in stores that are not Amazon's.
 _PLUGIN_VERSION = "v1.14.0"
 
 
@@ -72,7 +73,8 @@ class Velero(ChartAddon):
         location: An ``S3Location``, or a dict with the ``spec`` of a BackupStorageLocation for AWS, GCP or Azure.
         schedules: Each is a ``BackupSchedule``, or a dict with the ``metadata`` and ``spec`` of a Schedule.
         file_system_backups: Copy the files of each volume to the location, with an agent on every node. That is the
-            default unless the location is an ``S3Location`` in Amazon S3, where Velero takes EBS snapshots.
+            default, except on an EKS cluster with a location in Amazon S3, where Velero takes EBS snapshots.
+        kms_key_arns: Keys of your own that encrypt the volumes or the bucket. Its role needs them for a restore.
         options: The ``ChartOptions``, such as ``cluster``, ``version`` and ``values``.
     """
 
@@ -98,6 +100,7 @@ class Velero(ChartAddon):
         location: S3Location | Mapping[str, Any],
         schedules: Sequence[BackupSchedule | Mapping[str, Any]] = (BackupSchedule(),),
         file_system_backups: bool | None = None,
+        kms_key_arns: Sequence[Annotated[str, r"arn:\S+:key/\S+", "the ARN of a KMS key"]] = (),
         **options: Unpack[ChartOptions],
     ) -> None:
         super().__init__(scope, id, **options)
@@ -106,7 +109,8 @@ class Velero(ChartAddon):
         spec = _location_spec(s3) if s3 else dict(location.get("spec", {}) if isinstance(location, Mapping) else {})
         if (provider := str(spec.get("provider")).removeprefix("velero.io/")) not in _PLUGINS:
             raise ConfigError(f"{self.node.path}: the location's spec.provider is {provider}; use aws, gcp or azure.")
-        takes_snapshots = s3 is not None and s3.endpoint is None
+        eks = options["cluster"].eks
+        takes_snapshots = eks is not None and s3 is not None and s3.endpoint is None
         copies_files = not takes_snapshots if file_system_backups is None else file_system_backups
         secrets = [_credentials(s3, f"{self.release_name}-credentials")] if s3 and s3.access_key_id else []
         image = f"velero/velero-plugin-for-{_PLUGINS[provider]}:{_PLUGIN_VERSION}"
@@ -125,15 +129,18 @@ class Velero(ChartAddon):
             "snapshotsEnabled": False,
             "configuration.backupStorageLocation": [],
             "deployNodeAgent": copies_files,
+            # A backup fails if a node with a volume has no agent.
+            "nodeAgent.tolerations": [{"operator": "Exists"}],
             "configuration.defaultVolumesToFsBackup": copies_files,
         }
         objects = [self._object("BackupStorageLocation", {"spec": {"default": True, **spec}})]
-        if s3 and takes_snapshots:
-            snapshots = {"provider": "aws", "config": {"region": s3.region}}
+        if eks and takes_snapshots:
+            # The volumes are in the cluster's region, wherever the bucket is.
+            snapshots = {"provider": "aws", "config": {"region": eks.region}}
             objects.append(self._object("VolumeSnapshotLocation", {"spec": snapshots}))
         self.install(
             values,
-            aws_policy=self._policy(s3) if s3 and self.makes_role else None,
+            aws_policy=self._policy(s3, kms_key_arns) if s3 and self.makes_role else None,
             needs=secrets,
             objects=[*objects, *(self._object("Schedule", _schedule_fields(item)) for item in schedules)],
             pod_security="privileged" if copies_files else None,
@@ -153,10 +160,11 @@ class Velero(ChartAddon):
         metadata = {"name": "default", "namespace": self.namespace, **fields.get("metadata", {})}
         return {"apiVersion": "velero.io/v1", "kind": kind, **fields, "metadata": metadata}
 
-    def _policy(self, location: S3Location) -> dict[str, object]:
+    def _policy(self, location: S3Location, keys: Sequence[str]) -> dict[str, object]:
         bucket = self.require_eks("CloudIdentity.pod_identity").arn("s3", location.bucket, region="")
         return {
             "attach_velero_policy": True,
+            "velero_kms_arns": list(keys),
             "velero_s3_bucket_arns": [bucket],
             "velero_s3_bucket_path_arns": ["/".join(filter(None, (bucket, location.prefix, "*")))],
         }

@@ -11,7 +11,7 @@ from ..._terraform.blocks import Blocks, address_of, reference
 from ..._terraform.expressions import EACH_KEY, Expr, For, fn, literal, string, variable
 from ..._terraform.memory import remembered
 from ..._terraform.templates import condition, template
-from ..inventory import DISABLE_FIRST, Written
+from ..inventory import Written
 from ..keys import name_in
 
 _ID, _ITEM = variable("id"), variable("item")
@@ -64,14 +64,24 @@ def none_abandoned(owner: Owner, declared: Expr, written: Expr) -> Condition:
     )
 
 
-def none_dropped_too_soon(owner: Owner, declared: Expr, written: Expr, disabled: Expr) -> Condition:
-    """Terraform lets go of a resource only if the app names it. ``disabled`` has the releases of add-ons that do."""
-    reason = Written(_ITEM).text(DISABLE_FIRST)
-    is_named = fn.can(declared.at(_ID)) | fn.contains(disabled, _ID)
-    said = For(_ID, _ITEM, in_=written, where=reason.differs_from("") & ~is_named)
-    problems = owner.inventory.blocks.local("dropped_too_soon", said.to_list(string(_ID, ", but ", reason)))
+def no_orphan_uninstalled(owner: Owner, declared: Expr, written: Expr) -> Condition:
+    """Terraform lets go of a release only if the app names it."""
+    gone = For(_ID, _ITEM, in_=written, where=Written(_ITEM).text("orphans").equals("true") & ~fn.can(declared.at(_ID)))
+    ids = owner.inventory.blocks.local("orphans", gone.to_list(_ID))
     return condition(
-        fn.length(problems).equals(0),
-        *("This plan would uninstall ", fn.join("; ", problems), ". Put its add-on back as it was, with "),
-        "enabled=False, and drop it after that deploy.",
+        fn.length(ids).equals(0),
+        *("This plan would uninstall ", fn.join(", ", ids), ", which has the policy ORPHAN. Put its add-on back with "),
+        "enabled=False and that policy, and drop it after that deploy.",
+    )
+
+
+def none_needed_deleted(owner: Owner, written: Expr, safe: Expr) -> Condition:
+    """``safe`` has the releases whose add-on still has such a resource, lets go of it, or may destroy it."""
+    needed = Written(_ITEM).text("retains")
+    lost = For(_ID, _ITEM, in_=written, where=needed.differs_from("") & ~fn.contains(safe, _ID)).to_list(needed)
+    addresses = owner.inventory.blocks.local("needed_resources", lost)
+    return condition(
+        fn.length(addresses).equals(0),
+        *("This plan would delete ", fn.join(", ", addresses), ", which is still needed by what its add-on has "),
+        "started. First deploy that add-on as it was, with enabled=False. Terraform then lets go of the resource.",
     )

@@ -21,7 +21,8 @@ class GitHubRepository(HostedRepository):
     Args:
         owner: The user or organization.
         name: The repository's name. One that exists needs at least one commit.
-        branch: Where the files go. With ``create`` it is also the default branch.
+        branch: Where the files go. With ``create`` it is also the default branch. To change it later, push
+            the new branch first.
         create: Make the repository. A destroy archives it, and never deletes it.
         visibility: Of a repository that Terraform makes.
         create_branch: Make a missing branch in a repository that exists. That is the default but for ``main`` and
