@@ -25,7 +25,7 @@ from ..support.cluster_view import STATE_INVENTORY
 from ..support.commands import run_printed
 from ..support.edits import about, failure
 from ..support.flux import BareFlux, SmallFlux
-from ..support.repeats import on_real_and_own_files
+from ..support.repeats import on_real_and_own_files, repeat
 
 RETAIN = {"kube-addons/removal": "retain"}
 URL = "https://example.com/gitops.git"
@@ -209,6 +209,7 @@ def test_with_no_state_no_root_that_syncs_something_else_is_repointed(rig, real)
     assert ["pass kubernetes= to Cluster.from_providers" in warning for warning in warnings] == [True, True]
 
 
+@repeat
 def test_with_an_unknown_address_the_check_waits_for_the_apply_and_holds_until_it_is_told_to_take_over(rig):
     samples.serve_upstream(rig.mirror)
     flux = BareFlux(rig, "flux-system")

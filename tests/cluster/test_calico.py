@@ -108,6 +108,7 @@ def test_it_installs_under_pod_security_is_upgraded_and_destroyed_and_keeps_its_
     assert rig.uids("crds,ippools,namespaces") == before
 
 
+@repeat
 def test_a_local_chart_is_upgraded_values_keep_their_types_and_what_is_turned_off_is_kept(rig, tmp_path):
     samples.serve_upstream(rig.mirror)
     for name, version in (("chart.tgz", "v1.0.0"), ("chart.tgz", "v1.1.0"), ("other.tgz", "1.2.0")):

@@ -12,7 +12,7 @@ from kube_addons.sandbox._http import Response
 
 from ..support import samples
 from ..support.apps import PROJECT
-from ..support.repeats import repeated
+from ..support.repeats import repeat, repeated
 
 
 def merged_kubeconfig(path, names, clusters):
@@ -27,6 +27,7 @@ def merged_kubeconfig(path, names, clusters):
 
 @pytest.mark.long
 @pytest.mark.parametrize("others", [["staging"], repeated(["staging", "prod-eu"])], ids=len)
+@repeat
 def test_clusters_deploy_in_parallel_past_one_failure_and_a_locked_state(services, tmp_path, others):
     names = [*others, "prod-us"]
     samples.serve_tiny_flux(services.mirror)

@@ -21,7 +21,7 @@ from kube_addons.sandbox import SandboxError
 from ..support import samples
 from ..support.apps import documents
 from ..support.flux import ROOT, BareFlux, SmallFlux, real_crds
-from ..support.repeats import repeated
+from ..support.repeats import repeat, repeated
 from ..support.rig import eventually
 from ..support.side_by_side import SideBySide, variants
 
@@ -119,6 +119,7 @@ def test_one_apply_bootstraps_and_a_destroy_keeps_what_a_redeploy_takes_back(rig
     rig.assert_git_matches_cluster(rig.clone().path / FOLDER)
 
 
+@repeat
 def test_customised_controllers_match_git_and_drift_is_repaired(rig, host):
     settings = ControllerSettings(
         resources=Resources(cpu_limit="1000m", memory_limit="1024Mi", cpu_request="250m"),

@@ -15,12 +15,13 @@ from ..support.edits import about, failure
 from ..support.flux import PATH, ROOT, BareFlux, SmallFlux, real_crds
 from ..support.flux_objects import SHOP, cases, without_secrets
 from ..support.played_flux import PlayedFlux
+from ..support.repeats import repeat
 from ..support.rig import contains
 from ..support.side_by_side import SideBySide, variants
 
 SETTINGS = samples.config_map("settings", "default", a="1")
 AWKWARD = ("#abc", "abc #def", "@abc", "*abc", "a: b", "-----BEGIN\nline\n", 'q"\\ ü', "$${x}", " 1")
-ENCRYPTED = samples.thing("v1", "Secret", "encrypted", data={"a": "ENC[AES256_GCM,data:x]"}, sops={"version": "3"})
+ENCRYPTED = samples.thing("v1", "Secret", "encrypted", data={"a": "ENC[AES256_GCM,data:x]"}, sops={"mac": "ENC[x]"})
 # Terraform must leave all of this as it is.
 OWN_FILE = samples.dump(
     [samples.config_map("about", "default", role="${ROLE}", account="${ACCOUNT}", text='"%{x}" \\ ü')]
@@ -187,6 +188,7 @@ class TestTwoDeploys(SideBySide):
         assert ("namespaces", "shop") not in rig.deleted()
 
 
+@repeat
 def test_an_object_or_overlay_never_changes_hands_or_files_in_one_plan(rig, host):
     flux, repository = BareFlux(rig, "objects"), rig.git.create("objects")
     overlaid, overlay = BareFlux(rig, "overlay"), "resources: [../../../apps]\n"

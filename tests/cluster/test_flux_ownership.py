@@ -3,10 +3,11 @@
 import pytest
 
 from ..support import samples
+from ..support.edits import failure
 from ..support.flux import SmallFlux, real_crds
 from ..support.played_flux import PlayedFlux
 from ..support.releases import RELEASES, app_of, load_released
-from ..support.repeats import repeated
+from ..support.repeats import repeat, repeated
 
 APP_KEY = f"GitAuth.github_app(app_id='1', installation_id='2', private_key={samples.ssh_key_pair()[0]!r})"
 PATCHED = (
@@ -77,6 +78,7 @@ def test_terraforms_changes_hold_against_stale_files_and_what_flux_owns_is_left_
 
 
 @pytest.mark.parametrize("first", [FIRST, *map(repeated, LATER)])
+@repeat
 def test_so_it_is_where_a_release_made_the_objects(rig, first):
     assert_each_keeps_its_own(rig, first)
 
@@ -100,7 +102,9 @@ def test_the_objects_go_to_flux_with_a_kustomization_and_come_back_without_it(ri
     assert (flux.source(), flux.image()) == ({"ref": {"tag": "v1"}}, "p:v1.8.5")
     flux.sync()
 
-    rig.apply(app_of(flux.code("GitAuth.none()")))
+    # A branch has other content than a tag.
+    assert "All that the new place lacks" in failure(rig.load(app_of(flux.code("GitAuth.none()"))).plan)
+    rig.workspace.apply("-replace=terraform_data.cluster__Flux__flux-system___source")
     flux.played.reconcile()
     assert (flux.image(), flux.played.would_change()) == ("ghcr.io/fluxcd/source-controller:v1.8.5", [])
     assert flux.source() == {"ref": {"branch": "main"}}

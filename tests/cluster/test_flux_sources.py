@@ -20,7 +20,8 @@ def deploy(flux, kind, options):
     secret = f"{flux.name}_secret"
 
     def app(stack, cluster):
-        flux.app(**options(stack, variable(stack, secret, sensitive=True)))(stack, cluster)
+        # The cases point Flux at other sources on purpose.
+        flux.app(take_over=True, **options(stack, variable(stack, secret, sensitive=True)))(stack, cluster)
 
     set_variables(flux.rig.workspace, **{secret: 'marker "1"'})
     printed = yield app

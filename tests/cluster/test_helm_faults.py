@@ -16,7 +16,7 @@ from ..support.apps import set_variables, synth_to, together, variable
 from ..support.charts import Chart
 from ..support.commands import run_printed, unready
 from ..support.edits import about, failure
-from ..support.repeats import repeated
+from ..support.repeats import repeat, repeated
 from ..support.rig import eventually
 
 WEB = samples.dump([samples.workload("web", annotations={"ANNOTATION": "a"})])
@@ -149,6 +149,7 @@ def test_the_printed_command_frees_a_release_whose_install_or_upgrade_was_killed
     assert rig.uids("deployments") == before
 
 
+@repeat
 def test_calico_keeps_its_charts_crds_and_its_notes_are_an_output_only_if_no_value_is_sensitive(rig):
     public, private = published(rig, "public", "private")
     public.publish({**CONTENTS, "templates/crd.yaml": charts.when("crds", public.crd("Widget"))})

@@ -35,6 +35,7 @@ def capped_plan(workspace, status=0):
 
 
 @pytest.mark.parametrize("route", ["objects", repeated("url"), repeated("json url")])
+@repeat
 def test_a_change_to_a_long_object_is_planned_without_a_diff_and_a_short_one_with(rig, route):
     def app(first_line):
         objects = [samples.config_map("long", script=first_line + LINES), samples.config_map("short", a=first_line)]

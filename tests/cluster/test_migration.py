@@ -17,7 +17,7 @@ from ..support.apps import PROJECT, documents, run_app
 from ..support.commands import kube_addons, synth_project
 from ..support.flux import BareFlux, SmallFlux, real_crds
 from ..support.played_flux import PlayedFlux
-from ..support.repeats import on_real_and_own_files
+from ..support.repeats import on_real_and_own_files, repeat
 from ..support.rig import deletions
 
 LEGACY = Path(__file__).parents[1] / "fixtures/legacy"
@@ -132,6 +132,7 @@ def test_the_flux_module_is_taken_over_in_place(rig, tmp_path, real):
 
 @on_real_and_own_files
 @pytest.mark.local_state
+@repeat
 def test_the_calico_module_is_taken_over_in_place(rig, tmp_path, real):
     samples.serve_upstream(rig.mirror)
     rig.mirror.add(
@@ -217,6 +218,7 @@ def test_the_config_management_module_is_taken_over_in_place(rig, tmp_path, gene
     assert forget_as_told(old, report) == []
 
 
+@repeat
 def test_a_cluster_that_the_flux_cli_set_up_is_adopted_in_place(rig):
     components = "--components-extra=image-reflector-controller,image-automation-controller"
     exported = rig.sandbox.run("flux", "install", "--export", components, "--image-pull-secret=x")
@@ -272,6 +274,7 @@ def test_a_cluster_that_the_flux_cli_set_up_is_adopted_in_place(rig):
     rig.assert_git_matches_cluster(rig.clone().path / "clusters/test/flux-system")
 
 
+@repeat
 def test_a_lost_state_is_rebuilt_with_every_object_in_place_and_what_flux_has_patched(rig):
     samples.serve_upstream(rig.mirror)
 

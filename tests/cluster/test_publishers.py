@@ -17,6 +17,7 @@ from ..support import samples
 from ..support.apps import together
 from ..support.edits import about, failure
 from ..support.publishing import FILES, FOLDER, HOSTS, Published, files_of
+from ..support.repeats import repeat
 from ..support.side_by_side import Destroy, PlanStops, SideBySide, variants
 
 pytestmark = pytest.mark.usefixtures("engine")
@@ -200,7 +201,8 @@ def test_what_a_host_refuses_costs_nothing_that_is_someone_elses(rig):
     for place, keys in zip(keyed, theirs, strict=True):
         place.repository.deploy_keys.update(keys)
 
-    rig.load(together(apps(taken, create=True, visibility="public"), apps([*protected, *keyed])))
+    assert "Pass deploy_key=False to the repository, and it stays" in failure(rig.load(apps(keyed[1:])).plan)
+    rig.load(together(apps(taken, create=True, visibility="public"), apps([*protected, *keyed[:1]])))
     for _ in range(2):
         message = failure(rig.workspace.apply)
         assert "name already exists" in about("github-taken", message)
@@ -208,7 +210,6 @@ def test_what_a_host_refuses_costs_nothing_that_is_someone_elses(rig):
         assert "pull request" in about("github-protected", message)
         assert "not allowed to push" in about("gitlab-protected", message)
         assert "key is already in use" in about("github-keyed", message)
-        assert "GitLab had this deploy key already, under the title another cluster" in message
     rig.deploy(together(apps(protected, commit=False), apps(taken, commit=False), apps(keyed, keeps_key=True)))
     rig.workspace.destroy()
     assert [files_of(place.repository) for place in protected] == [["README.md"]] * 2
@@ -218,6 +219,7 @@ def test_what_a_host_refuses_costs_nothing_that_is_someone_elses(rig):
     assert [place.repository.deploy_keys for place in keyed] == theirs
 
 
+@repeat
 def test_a_deploy_key_that_the_state_never_got_is_taken_back(rig):
     def lose_the_answer(request):
         if request.method == "POST" and request.path.endswith("keys"):

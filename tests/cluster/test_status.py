@@ -36,7 +36,7 @@ from ..support.commands import kube_addons
 from ..support.docs import assert_shown
 from ..support.edits import failure
 from ..support.flux import BareFlux, real_crds
-from ..support.repeats import on_real_and_own_files
+from ..support.repeats import on_real_and_own_files, repeat
 from ..support.rig import eventually
 
 INSTALL = FluxInstall(components=["source-controller", "kustomize-controller"], network_policy=False)
@@ -152,6 +152,7 @@ def test_it_follows_a_platform_through_what_goes_wrong_and_only_reads(rig, tmp_p
     assert "Permission denied" in unready_in(as_json(look()))["flux"]["GitRepository flux-system/flux-system"]
 
 
+@repeat
 def test_it_waits_for_a_rollout_needs_no_secret_and_is_misled_by_no_namesake_or_key_that_stands_twice(rig, tmp_path):
     twice = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: twice\n  labels:\n    a: b\n    a: b\n"
     (shop := Chart(rig)).publish({"templates/twice.yaml": twice})
@@ -221,7 +222,7 @@ def test_each_way_to_a_cluster_works_and_one_that_is_down_hides_no_other(rig, tm
 
     rig.workspace.environment["TF_VAR_bearer"] = api.token
     _, unready = status(rig, deploy(rig, tmp_path / "out", app, apply=False))
-    assert {name: found["The add-on"] for name, found in unready.items()} == dict.fromkeys(
+    assert {name: found.get("The add-on", found) for name, found in unready.items()} == dict.fromkeys(
         ("token", "exec", "gke", "down"), "No deploy of it has finished, as the app has it now."
     )
     assert "not deployed" in unready["token"]["The cluster by-token"]
@@ -262,11 +263,14 @@ def test_an_apply_fails_until_each_controller_reports_ready_and_then_deletes_not
     rig.kubectl(
         "patch", *root_sync, "--subresource=status", "--type=merge", "-p", '{"status": {"lastSyncedCommit": null}}'
     )
-    message = failure(rig.load(app("3s")).apply)
-    assert [name for name in ("tigera-operator", "root-sync", "flux") if f"__{name}___wait_for_" not in message] == []
+    # The others wait for the network.
+    assert "__tigera-operator___wait_for_" in failure(rig.load(app("3s")).apply)
+    rig.kubectl("annotate", *installation, f"{HOLD_ANNOTATION}-")
+    eventually(lambda: "Held back" not in json.dumps(rig.items("tigerastatuses")))
+    message = failure(rig.workspace.apply)
+    assert [name for name in ("root-sync", "flux") if f"__{name}___wait_for_" not in message] == []
 
-    for held in (installation, root_sync):
-        rig.kubectl("annotate", *held, f"{HOLD_ANNOTATION}-")
+    rig.kubectl("annotate", *root_sync, f"{HOLD_ANNOTATION}-")
     repository.commit("main", "clusters/test/broken.yaml", None, "Remove it")
     rig.deploy(app(True))
     assert flux.get("kustomization")["status"]["lastAppliedRevision"] == f"main@sha1:{repository.head('main')}"

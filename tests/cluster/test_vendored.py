@@ -12,6 +12,7 @@ from ..support import charts, samples
 from ..support.commands import app_folder, as_a_real_mirror, diff_text, in_process, planned_json, synth_project
 from ..support.edits import failure
 from ..support.flux import real_crds
+from ..support.repeats import repeat
 
 URL = "https://example.com/app.yaml"
 APP = f"""
@@ -45,6 +46,7 @@ def vendor(rig, project, *flags):
     assert result.returncode == 0, result.stderr
 
 
+@repeat
 def test_starting_to_vendor_changes_nothing(rig, tmp_path):
     samples.serve_upstream(rig.mirror)
     publish_shop(rig)

@@ -109,7 +109,10 @@ def test_no_credential_of_flux_is_kept_or_printed(rig, engine):
     watched.deploy(app)
     rig.clone()
     assert rig.secret("sops-age") == {"age.agekey": values["age"]}
-    assert rig.secret("cluster-variables") == {"DATABASE": values["database"], "KEPT": "an-ordinary-sensitive-value"}
+    variables = {"DATABASE": values["database"], "KEPT": "an-ordinary-sensitive-value"}
+    assert rig.secret("cluster-variables") == variables | {
+        f"{name}_quoted": f'"{text}"' for name, text in variables.items()
+    }
     assert rig.secret("flux-system-proxy")["password"] == values["proxy"]
     assert rig.secret("files-bucket") == {"accesskey": "id", "secretkey": values["bucket"]}
     assert (rig.secret("slack-alert"), rig.secret("push-receiver")) == (

@@ -1,4 +1,4 @@
-"""What `make test` leaves to `make test-all`: a case that it runs in another form."""
+"""What `make test` leaves to `make test-all`: the slow variants of its own cases."""
 
 import pytest
 

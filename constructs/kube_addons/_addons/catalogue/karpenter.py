@@ -108,7 +108,8 @@ class Karpenter(ChartAddon):
     stays in the cluster, and so does the nodes' role. To remove the add-on, first deploy it with ``enabled=False``.
 
     Args:
-        node_class: A ``NodeClass``, or a dict with the ``spec`` of an EC2NodeClass, which gets the nodes' role if it names none.
+        node_class: A ``NodeClass``, or a dict with the ``spec`` of an EC2NodeClass, which gets the nodes' role if it
+            names none.
         node_pools: Each is a ``NodePool``, or a dict with the ``metadata`` and ``spec`` of one.
         node_role: The name of a role of your own for the nodes. It is needed if the add-on makes no role.
         interruption_queue: The name of a queue of your own, if the add-on makes no role.
