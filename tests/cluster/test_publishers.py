@@ -201,7 +201,6 @@ def test_what_a_host_refuses_costs_nothing_that_is_someone_elses(rig):
     for place, keys in zip(keyed, theirs, strict=True):
         place.repository.deploy_keys.update(keys)
 
-    assert "Pass deploy_key=False to the repository, and it stays" in failure(rig.load(apps(keyed[1:])).plan)
     rig.load(together(apps(taken, create=True, visibility="public"), apps([*protected, *keyed[:1]])))
     for _ in range(2):
         message = failure(rig.workspace.apply)
@@ -210,7 +209,9 @@ def test_what_a_host_refuses_costs_nothing_that_is_someone_elses(rig):
         assert "pull request" in about("github-protected", message)
         assert "not allowed to push" in about("gitlab-protected", message)
         assert "key is already in use" in about("github-keyed", message)
-    rig.deploy(together(apps(protected, commit=False), apps(taken, commit=False), apps(keyed, keeps_key=True)))
+    mended = together(apps(protected, commit=False), apps(taken, commit=False))
+    assert "Pass deploy_key=False to the repository, and it" in failure(rig.load(together(mended, apps(keyed))).apply)
+    rig.deploy(together(mended, apps(keyed, keeps_key=True)))
     rig.workspace.destroy()
     assert [files_of(place.repository) for place in protected] == [["README.md"]] * 2
     assert {(item.settings["visibility"], item.settings["archived"]) for item in rig.git.repositories} == {

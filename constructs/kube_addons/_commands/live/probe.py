@@ -86,4 +86,4 @@ def _with_lasting_token(configuration: dict[str, Any]) -> dict[str, Any]:
     changed: dict[str, Any] = json.loads(text)
     if clients := changed.get("ephemeral", {}).pop(_GKE_CLIENT, None):
         changed.setdefault("data", {}).setdefault(_GKE_CLIENT, {}).update(clients)
-    return changed
+    return {kind: blocks for kind, blocks in changed.items() if blocks}
