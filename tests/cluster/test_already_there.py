@@ -82,7 +82,7 @@ def test_one_stacks_state_neither_changes_nor_destroys_anothers_cluster(rig, eng
     staging.apply(flag_in(message))
     rig.assert_settled()
     assert rig.get("configmap", "settings", "default")["data"] == {"of": "staging"}
-    assert "holds 1 of them" in failure(production.destroy)
+    assert "holds 1 of its objects" in failure(production.destroy)
 
 
 def test_an_object_goes_to_another_state_only_once_the_first_would_keep_it(rig):

@@ -7,9 +7,11 @@ import sys
 
 import pytest
 
+from kube_addons import Cilium, ConfigError, ExternalDns, KubePrometheusStack, Traefik
+
 from ..support import charts, samples
 from ..support.apps import APPS, manifests, run_app
-from ..support.catalogue import stand_ins
+from ..support.catalogue import archive_url, real_archive, stand_ins
 from ..support.edits import failure
 from ..support.frameworks import for_cdktn
 from ..support.releases import RELEASES, app_of, library_of, load_released
@@ -127,6 +129,29 @@ def test_so_do_charts_gitlab_flux_objects_write_only_values_and_moved_objects(ri
     if vendored:
         project.vendor("--check")
         assert (project.vendored_files(), rig.mirror.requests[downloads:]) == (files, [])
+
+
+@repeat
+@pytest.mark.long
+def test_the_changelogs_steps_take_the_catalogue_on_its_real_charts_to_today(rig):
+    for kind in (Cilium, ExternalDns, KubePrometheusStack, Traefik):
+        rig.mirror.add(archive_url(kind), real_archive(kind).read_bytes())
+    source = """
+after = dict(cluster=cluster, depends_on=[Cilium(stack, "network", cluster=cluster, pod_cidrs=["10.244.0.0/16"])])
+ExternalDns(stack, "dns", provider=DnsProvider.route53(), **after)
+KubePrometheusStack(stack, "monitoring", **after{monitoring})
+Traefik(stack, "public", **after)
+Traefik(stack, "internal", release_name="internal", **after{internal})
+"""
+    steps = {"monitoring": ", ephemeral=True", "internal": ", default_class=False"}
+    load_released(rig, source.format(**dict.fromkeys(steps, "")), SECOND).apply()
+    kinds = "crds,daemonsets,deployments,ingressclasses,namespaces,services"
+    before = rig.uids(kinds)
+    for step, fix in steps.items():
+        with pytest.raises(ConfigError, match=fix.removeprefix(", ")):
+            rig.load(app_of(source.format(**steps | {step: ""})))
+    rig.deploy(app_of(source.format(**steps)))
+    assert rig.uids(kinds) == before
 
 
 @repeat
