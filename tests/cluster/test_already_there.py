@@ -154,6 +154,7 @@ def on_own_providers(rig, build, *, reading):
 
 
 @on_real_and_own_files
+@repeat
 def test_with_no_state_no_root_that_syncs_something_else_is_repointed(rig, real):
     samples.serve_upstream(rig.mirror)
     if real:

@@ -271,6 +271,7 @@ def test_the_real_cert_manager_is_handed_over_and_taken_back_with_no_new_uid(rig
 
 
 @pytest.mark.usefixtures("on_shared_control_plane")
+@repeat
 def test_a_rehearsal_syncs_the_users_repository_and_says_what_failed_and_what_was_left_out(tmp_path):
     mirror, files = tmp_path / "mirror", tmp_path / "gitops"
     contents = {

@@ -27,6 +27,7 @@ def has_generated_key(flux):
 
 
 @pytest.mark.usefixtures("host")
+@repeat
 class TestCredentials(SideBySide):
     def case_a_key_is_rotated(self, rig):
         flux, _ = BareFlux(rig, "rotated"), rig.git.create("rotated")

@@ -225,6 +225,7 @@ def test_a_changed_api_version_keeps_the_root_kustomization(rig):
     assert rig.deleted() == []
 
 
+@repeat
 def test_destroy_policy_removes_sync_objects_while_controllers_run(rig):
     def app(removal):
         return lambda stack, cluster: Flux(
@@ -278,6 +279,7 @@ def release(rig, *flags):
     return samples.dump([*samples.small_flux_crds(), *objects])
 
 
+@repeat
 class TestInstalls(SideBySide):
     @variants("downloaded", "file")
     def case_a_patch_release_that_the_table_lacks_gets_its_own_images(self, rig, way):

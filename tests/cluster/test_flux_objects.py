@@ -146,6 +146,7 @@ def test_the_same_objects_go_to_manifests(rig):
 
 
 @pytest.mark.usefixtures("engine")
+@repeat
 class TestTwoDeploys(SideBySide):
     @variants(RemovalPolicy.RETAIN, RemovalPolicy.DESTROY)
     def case_flux_prunes_what_leaves_the_app_but_for_what_the_policy_keeps(self, rig, removal):

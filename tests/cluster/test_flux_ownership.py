@@ -73,6 +73,7 @@ def assert_each_keeps_its_own(rig, first):
         ours.played.commit()
 
 
+@repeat
 def test_terraforms_changes_hold_against_stale_files_and_what_flux_owns_is_left_to_it(rig, engine):
     assert_each_keeps_its_own(rig, None)
 

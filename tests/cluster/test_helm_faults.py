@@ -128,6 +128,7 @@ def test_an_apply_fails_until_pods_are_ready_and_jobs_are_done_and_a_custom_reso
     assert rig.get("job", "held-false", "job")["status"]["succeeded"] == 1
 
 
+@repeat
 def test_the_printed_command_frees_a_release_whose_install_or_upgrade_was_killed(rig):
     both = published(rig, "upgraded", "installed")
     rig.apply(both[0].app())

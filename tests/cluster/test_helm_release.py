@@ -15,6 +15,7 @@ from ..support.apps import late, manifests, set_variables, together, variable
 from ..support.charts import CLAIM, KEEP, Chart, annotated, sub_chart, when
 from ..support.edits import about, failure
 from ..support.random_edits import RBAC
+from ..support.repeats import repeat
 from ..support.side_by_side import Destroy, PlanStops, SideBySide
 
 CRD = "apiextensions.k8s.io/CustomResourceDefinition"
@@ -343,6 +344,7 @@ def test_a_bare_release_and_its_manifests_become_one_add_on_which_is_renamed_and
     assert rig.names("crds,configmaps", "shop") == ["kube-root-ca.crt", "widgets.shop.example.com"]
 
 
+@repeat
 class TestCrdsOfOthers(SideBySide):
     def case_a_declared_crd_wins_over_a_charts_older_text(self, rig):
         chart = Chart(rig, "older")

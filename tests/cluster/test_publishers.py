@@ -154,6 +154,7 @@ class TestBranchesAndFiles(SideBySide):
         assert files_of(repository) == FILES
 
 
+@repeat
 def test_commits_never_overlap_and_an_archived_repository_is_taken_back(rig):
     """GitLab's projects are made in a subgroup and for the user, where a search finds several pages of others."""
     writing, overlaps = {name: threading.Lock() for name in ("github-made", "gitlab-sub", "gitlab-user")}, []

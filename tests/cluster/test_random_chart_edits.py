@@ -16,7 +16,7 @@ from ..support.charts import CLAIM, KEEP, Chart, annotated, when
 from ..support.commands import entries_in, live_diff, run_printed
 from ..support.edits import failure
 from ..support.random_edits import RBAC, SEEDS, STEPS
-from ..support.repeats import repeated
+from ..support.repeats import repeat, repeated
 
 RELEASES, MANIFEST = ("east", "west"), "manifest"
 OBJECTS = {
@@ -101,6 +101,7 @@ def diff_after_the_printed_steps(rig, app, deployed):
 
 
 @pytest.mark.parametrize(("seed", "steps"), [(0, 2), *(repeated(seed, STEPS) for seed in range(1, SEEDS + 1))])
+@repeat
 def test_no_edit_of_a_chart_loses_an_object_and_the_diff_names_all_that_is_deleted(rig, seed, steps):
     templates = {f"templates/{name}.yaml": when(name, item) for name, item in {**OBJECTS, "door": DOOR}.items()}
     for release in RELEASES:

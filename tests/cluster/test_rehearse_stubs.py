@@ -103,6 +103,7 @@ def test_a_given_value_is_not_quoted_by_an_expression_that_fails(tmp_path):
     assert ("jsondecode" in report, "marker" in report) == (True, False), report
 
 
+@repeat
 def test_stacks_that_read_each_other_run_in_order_on_one_cluster(tmp_path):
     def app(folder, size):
         app = App(outdir=str(tmp_path / folder))

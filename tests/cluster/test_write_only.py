@@ -21,6 +21,7 @@ from ..support import samples
 from ..support.apps import set_variables, together, variable
 from ..support.edits import about, failure
 from ..support.flux import BareFlux
+from ..support.repeats import repeat
 from ..support.side_by_side import PlanStops, SideBySide
 
 AWKWARD = 'marker-ü,a=b\\ "${x}" {{ y }}\n'
@@ -279,6 +280,7 @@ def test_a_write_that_failed_is_tried_again_and_prints_no_value(rig):
     assert {("secrets", "old"), ("secrets", "new")}.isdisjoint(rig.deleted())
 
 
+@repeat
 def test_it_takes_over_unread_moves_and_outlives_a_lost_state(rig):
     rig.kubectl("create", "secret", "generic", "login", "--from-literal=password=made-by-hand-long-ago")
     uid = rig.get("secret", "login", "default")["metadata"]["uid"]
