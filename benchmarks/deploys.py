@@ -64,5 +64,7 @@ def with_kubectl(results: Results, name: str, sandbox: Services, manifest: str) 
 def _empty_cluster(sandbox: Services) -> None:
     sandbox.run("kubectl", "delete", "crds", "--all")
     sandbox.run("kubectl", "delete", "clusterroles,clusterrolebindings", "-l", "app.kubernetes.io/part-of=flux")
+    # These inventories would stop the next state from taking the same objects.
+    sandbox.run("kubectl", "delete", "configmaps", "--all", "--namespace=default")
     namespaces = ("flux-system", "tigera-operator", "monitoring", "small")
     sandbox.run("kubectl", "delete", "namespace", *namespaces, "--ignore-not-found")
