@@ -5,7 +5,7 @@ from hypothesis import settings
 
 from kube_addons.sandbox._toolchain import ensure_toolchain
 
-from .support.small_toolchain import ensure_node_and_terraform
+from .support.small_toolchain import ensure_small_toolchain
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
@@ -14,11 +14,12 @@ pytest.register_assert_rewrite(
 )
 
 # Here and not in a hook: the conftest of a folder that is named on the command line imports CDKTF, which starts Node.
-os.environ["PATH"] = f"{ensure_node_and_terraform()}{os.pathsep}{os.environ['PATH']}"
+programs = ensure_small_toolchain()
+os.environ["PATH"] = f"{programs}{os.pathsep}{os.environ['PATH']}"
 for name in [name for name in os.environ if name.startswith(("KUBE_", "GITHUB_", "GITLAB_", "GOOGLE_", "TF_"))]:
     if name != "KUBE_ADDONS_CACHE":
         del os.environ[name]
-os.environ.update(KUBECONFIG=os.devnull, CHECKPOINT_DISABLE="1")
+os.environ.update(KUBECONFIG=os.devnull, CHECKPOINT_DISABLE="1", KUBE_ADDONS_HELM=str(programs / "helm"))
 
 
 def pytest_collection_modifyitems(items):

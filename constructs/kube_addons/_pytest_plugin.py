@@ -22,7 +22,8 @@ def kube_sandbox(pytestconfig: pytest.Config, monkeypatch: pytest.MonkeyPatch) -
     from .sandbox import Sandbox
 
     with Sandbox(mirror=_mirror(pytestconfig)) as sandbox:
-        monkeypatch.setenv("KUBE_ADDONS_MIRROR", sandbox.environment["KUBE_ADDONS_MIRROR"])
+        for name in ("KUBE_ADDONS_MIRROR", "KUBE_ADDONS_HELM"):
+            monkeypatch.setenv(name, sandbox.environment[name])
         yield sandbox
 
 
@@ -60,8 +61,9 @@ def rehearse(
 
     with ExitStack() as cleanup:
         # An app that the test builds reads its files at once, and must not download them.
-        files = FileMirror(ensure_toolchain(), list(filter(None, [_mirror(pytestconfig)])), False, cleanup)
-        for name, value in files.environment.items():
+        toolchain = ensure_toolchain()
+        files = FileMirror(toolchain, list(filter(None, [_mirror(pytestconfig)])), False, cleanup)
+        for name, value in {**files.environment, "KUBE_ADDONS_HELM": str(toolchain.bin / "helm")}.items():
             monkeypatch.setenv(name, value)
         yield run
 

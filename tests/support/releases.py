@@ -8,7 +8,7 @@ import pytest
 from .apps import PROJECT, run_app
 from .commands import app_source
 
-RELEASES = {"0.1.0": "dc287c3", "0.2.0": "1e0591b"}
+RELEASES = {"0.1.0": "dc287c3", "0.2.0": "1e0591b", "0.3.0": "57f7c85"}
 """The commit of each version. Programs and state that were made with one must keep working. Never take one out."""
 
 

@@ -1,4 +1,4 @@
-"""Programs for the tests alone. Those of `make check` need only Node and Terraform, at the sandbox's versions."""
+"""Programs for the tests alone. `make check` needs only Node, Terraform and Helm, at the sandbox's versions."""
 
 import fcntl
 import shutil
@@ -7,11 +7,11 @@ from pathlib import Path
 
 from kube_addons.sandbox._toolchain import _PACKAGES, _install_conda
 
-PACKAGES = tuple(package for package in _PACKAGES if package.startswith(("nodejs=", "terraform=")))
+PACKAGES = tuple(package for package in _PACKAGES if package.startswith(("nodejs=", "terraform=", "kubernetes-helm=")))
 
 
-def ensure_node_and_terraform():
-    return ensure_programs(PACKAGES, "node", "terraform")
+def ensure_small_toolchain():
+    return ensure_programs(PACKAGES, "node", "terraform", "helm")
 
 
 def ensure_programs(packages, *programs):

@@ -12,7 +12,7 @@ from .._stacks.terraform import Terraform, terraform_of
 
 AddParser = Callable[..., argparse.ArgumentParser]
 
-_EXTRA_MODULES = ("asyncssh", "rattler", "trustme", "werkzeug")
+_EXTRA_MODULES = ("asyncssh", "trustme", "werkzeug")
 
 
 def folder(text: str) -> Path:

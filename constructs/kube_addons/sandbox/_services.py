@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from .._objects.files.helm import HELM_VARIABLE
 from ._argo.real_argo import RealArgo
 from ._control_plane import ControlPlane
 from ._errors import SandboxError, UsageError
@@ -70,6 +71,7 @@ class Services:
         return {
             "PATH": self.toolchain.search_path,
             "KUBECONFIG": str(self.cluster.kubeconfig),
+            HELM_VARIABLE: str(self.toolchain.bin / "helm"),
             "TF_CLI_CONFIG_FILE": str(self.toolchain.cli_config),
             **self.mirror.environment,
             "GITHUB_BASE_URL": self.git.github_url,

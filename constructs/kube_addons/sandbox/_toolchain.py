@@ -1,6 +1,5 @@
 """Installs the programs and providers that the sandbox runs, once per user."""
 
-import asyncio
 import hashlib
 import json
 import os
@@ -10,9 +9,10 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from rattler import VirtualPackage, install, solve
-
 from .._objects.files.cache import cache_folder
+from .._objects.files.conda import install_from_conda_forge
+from .._objects.files.helm import HELM_PACKAGE
+from .._options.errors import ConfigError
 from ._errors import SandboxError
 
 CDKTF_CLI_VERSION = "0.21.0"
@@ -32,7 +32,7 @@ _PACKAGES = (
     "etcd=3.4.16",
     f"flux={FLUX_VERSIONS[0]}",
     "kubernetes-client=1.34.3",
-    "kubernetes-helm=3.15.1",
+    HELM_PACKAGE,
     "kubernetes-server=1.34.3",
     "kustomize=5.8.1",
     "nodejs=22",
@@ -136,14 +136,10 @@ def _install(toolchain: Toolchain, package_cache: Path) -> None:
 
 
 def _install_conda(packages: tuple[str, ...], prefix: Path, package_cache: Path) -> None:
-    async def run() -> None:
-        records = await solve(["conda-forge"], list(packages), virtual_packages=VirtualPackage.detect())
-        await install(records, prefix, cache_dir=package_cache, show_progress=sys.stderr.isatty())
-
     try:
-        asyncio.run(run())
-    except Exception as error:  # rattler's errors share no base class
-        raise SandboxError(f"Could not install from conda-forge: {error}") from error
+        install_from_conda_forge(packages, prefix, package_cache)
+    except ConfigError as error:
+        raise SandboxError(str(error)) from None
 
 
 def _install_cdktf(toolchain: Toolchain, prefix: Path) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
 
+from ..._objects.files.helm import HELM_VARIABLE
 from ..._stacks.errors import StackError, WrongCall
 from ..._stacks.stack import Stack, as_environment, find_stacks
 from .._errors import SandboxError, UsageError
@@ -32,7 +33,8 @@ class Synth:
 
     def _environment(self) -> dict[str, str]:
         toolchain = ensure_toolchain()
-        environment = {"PATH": toolchain.search_path, **as_environment(self._variables)}
+        environment = {"PATH": toolchain.search_path, HELM_VARIABLE: str(toolchain.bin / "helm")}
+        environment |= as_environment(self._variables)
         if self._online and self._folder is None:
             return environment
         folders = [] if self._folder is None else [self._folder]
