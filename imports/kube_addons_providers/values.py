@@ -2,10 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NoReturn
+from typing import Any, NoReturn, Protocol
 
-Part = str | Callable[[], str]
-"""Source text, or a function that gives it at synth, when no resource can be renamed any more."""
+
+class Addressed(Protocol):
+    @property
+    def address(self) -> str: ...
+
+
+Part = str | Addressed
+"""Source text, or a block. A block's address is read at synth, when the user can no longer rename it."""
 
 
 @dataclass(frozen=True)
@@ -15,11 +21,11 @@ class Value:
     parts: tuple[Part, ...]
 
     def to_json(self) -> str:
-        return "".join(part if isinstance(part, str) else part() for part in self.parts)
+        return "".join(part if isinstance(part, str) else part.address for part in self.parts)
 
     @property
     def names_a_resource(self) -> bool:
-        return any(map(callable, self.parts))
+        return not all(isinstance(part, str) for part in self.parts)
 
     def __str__(self) -> NoReturn:
         raise TypeError("A template or expression is not text; pass it to template() as a piece of its own.")

@@ -3,8 +3,6 @@
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 
-from kube_addons_providers.elements import Element, Group
-
 from .._objects.identity import CRD_KEY, SECRET_KEY, SHAREABLE_STAGES, object_key, stage_of
 from .._objects.images import images_in
 from .._objects.objects import Object
@@ -12,7 +10,7 @@ from .._objects.removal import RemovalPolicy
 from .._objects.yaml.writer import holds_token
 from .._options.errors import ConfigError, located
 from .._options.kinds import Wait
-from .._terraform.blocks import Dependencies
+from .._terraform.specs import Block, Dependencies, Dependency
 from .deletion import is_retained
 from .order import in_order
 from .owner import Owner
@@ -74,11 +72,11 @@ def apply(
     )
     start = owner.barrier(None, [*owner.start, *after])
 
-    def elements_of(keys: Iterable[str]) -> list[Element]:
+    def elements_of(keys: Iterable[str]) -> list[Block]:
         return [element for key in keys for element in owner.objects[key].elements]
 
     @cache
-    def barrier_of(keys: tuple[str, ...]) -> Group:
+    def barrier_of(keys: tuple[str, ...]) -> Dependency:
         return owner.barrier(None, [start, *elements_of(keys)]) if keys else start
 
     for key, needs in in_order(by_key):

@@ -1,17 +1,16 @@
 """Collects all that a stack declares on one cluster, whichever add-on declares it."""
 
-from collections.abc import Callable, Mapping
 from typing import Any
-from weakref import WeakKeyDictionary
 
-from kube_addons_providers.elements import Element, Group, LateBlocks
 from kube_addons_providers.framework import Construct, TerraformProvider
 
 from .._cluster.connection import Connection
 from .._objects.identity import JOB_KEY
 from .._options.errors import ConfigError
-from .._terraform.blocks import Blocks, removed_block
-from .._terraform.versions import require
+from .._terraform.blocks import Blocks
+from .._terraform.model import Draft, finish
+from .._terraform.parts import Parts
+from .._terraform.specs import Dependency
 from .deletion import DELETER
 from .guards.connection import ConnectionGuard
 from .guards.crds import CrdGuard
@@ -24,15 +23,21 @@ from .names import name_of_object, with_role
 from .resource import ObjectResource
 from .retries import RETRIES, retry_unknown_kinds
 
-_by_provider: WeakKeyDictionary[TerraformProvider, "Inventory"] = WeakKeyDictionary()
+
+class Clusters(dict[TerraformProvider, "Inventory"]):
+    """The inventory of each cluster of a stack, by its kubectl provider."""
+
+    def finish(self, draft: Draft) -> None:
+        for inventory in self.values():
+            inventory.finish(draft)
 
 
 def inventory_of(cluster: Connection) -> "Inventory":
     """Returns the cluster's inventory. Two ``Cluster`` constructs with the same kubectl provider share one."""
-    provider = cluster.provider("kubectl")
-    if provider not in _by_provider:
-        _by_provider[provider] = Inventory(cluster)
-    return _by_provider[provider]
+    clusters, provider = cluster.blocks.model.parts.of(Clusters), cluster.provider("kubectl")
+    if provider not in clusters:
+        clusters[provider] = Inventory(cluster)
+    return clusters[provider]
 
 
 class ClusterBlocks(Blocks):
@@ -41,23 +46,22 @@ class ClusterBlocks(Blocks):
 
 
 class Inventory:
+    """The model of one cluster."""
+
     def __init__(self, cluster: Connection) -> None:
         self.cluster, self.name = cluster, cluster.blocks.name
         blocks = self.blocks = ClusterBlocks(Construct(cluster.blocks.construct, "kube-addons"), self.name)
-        # CDKTF synthesizes elements in their order, so ``_finish`` can still fill in those that are declared below.
-        LateBlocks(blocks.construct, "finish", self._finish)
-        require(blocks.stack)
         self.objects: dict[str, ObjectResource] = {}
         """This maps the key of each object on the cluster to its resource."""
         self.left_alone: set[str] = set()
         """The keys of objects that Terraform must let go of, if it has them, and not delete."""
         self.pod_security: dict[str, tuple[str, str]] = {}
         """This maps each namespace to its Pod Security level, and to the first add-on that set it."""
-        self.at_synth: list[Callable[[], Mapping[str, list[Any]]]] = []
-        """These functions run once every add-on is known. Each returns blocks for the stack, by their kind."""
+        self.parts = Parts()
+        """What the folders above this one keep for the cluster, such as its releases."""
         self._claims: dict[str, str] = {}
         self.connection = ConnectionGuard(blocks, cluster)
-        self.first_steps: list[Element | Group] = [self.connection.gate, *cluster.depends_on]
+        self.first_steps: list[Dependency] = [self.connection.gate, *cluster.depends_on]
         """Whatever an add-on changes comes after these."""
         # This provider's alias does not come from the cluster's name, so that a guard can explain a rename.
         self._retrying_alias = f"{cluster.provider('kubectl').alias or 'default'}_retrying"
@@ -78,9 +82,12 @@ class Inventory:
         if first != path:
             raise ConfigError(f"{what} already belongs to {first}; {fix}.")
 
-    def _finish(self) -> dict[str, object]:
-        """Runs at synth, when every add-on is known."""
+    def finish(self, draft: Draft) -> None:
+        """Completes all that depends on the cluster's add-ons as a whole."""
         resources = list(self.objects.values())
+        for item in resources:
+            item.follow_overrides()
+        self.connection.finish()
         annotated = [item for item in resources if item.has_owner_annotations]
         self.ownership.write(
             [item.applier for item in annotated],
@@ -96,17 +103,11 @@ class Inventory:
         gone = [self.name_of(name_of_object(key)) for key in sorted(self.left_alone - self.objects.keys())]
         # A kept object needs no helper that deletes it. If an earlier policy made one, Terraform must forget it.
         kept = [*gone, *(item.name for item in resources if item.lacks_deleter)]
-        names = [*gone, *(with_role(name, DELETER) for name in kept)]
-        blocks: dict[str, list[Any]] = {
-            "moved": [],
-            "removed": [removed_block(f"kubectl_manifest.{name}") for name in names],
-            # This provider is always declared, since Terraform needs it to delete an object that it once applied.
-            "provider": [{**self.provider_settings(), **RETRIES, "alias": self._retrying_alias}],
-        }
-        for write in self.at_synth:
-            for kind, more in write().items():
-                blocks[kind] += more
-        return {**blocks, "provider": {"kubectl": blocks["provider"]}}
+        for name in (*gone, *(with_role(name, DELETER) for name in kept)):
+            draft.forget(f"kubectl_manifest.{name}")
+        # This provider is always declared, since Terraform needs it to delete an object that it once applied.
+        draft.append(("provider", "kubectl"), {**self.provider_settings(), **RETRIES, "alias": self._retrying_alias})
+        finish(self.parts, draft)
 
     def provider_settings(self) -> dict[str, Any]:
         """Returns the settings that the cluster's kubectl provider has at synth, with the user's overrides."""

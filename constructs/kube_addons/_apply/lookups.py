@@ -5,9 +5,10 @@ from dataclasses import replace
 from kube_addons_providers.framework import TerraformProvider
 from kube_addons_providers.kubernetes_lookups import DataResources
 
-from .._terraform.blocks import Blocks, Dependencies, reference
+from .._terraform.blocks import Blocks, reference
 from .._terraform.expressions import Expr, For, Operand, choose, fn, literal, string, unmarked, variable
 from .._terraform.memory import PLAN_TIME
+from .._terraform.specs import Dependencies
 from .._terraform.templates import template
 from .owner import Owner
 

@@ -3,8 +3,6 @@
 Terraform forgets such a resource without destroying it only if the stack has a ``removed`` block for it.
 """
 
-from kube_addons_providers.framework import TerraformResource
-
 from .._objects.inventory import ATTEMPT
 from .owner import Owner
 
@@ -19,11 +17,10 @@ def orphan(owner: Owner) -> None:
     """
     of_objects = {id(element) for item in owner.objects.values() for element in item.elements}
     for name, element in owner.elements.items():
-        if not isinstance(element, TerraformResource) or id(element) in of_objects or name in owner.forgotten:
+        if element.is_data or id(element) in of_objects or name in owner.forgotten:
             continue
-        kind = element.terraform_resource_type
+        kind = element.type
         if not owner.enabled and name != ATTEMPT and kind != "terraform_data":
             owner.forget(kind, name)
         elif owner.enabled and kind.startswith(_LASTING):
-            element.add_override("lifecycle.prevent_destroy", True)
-            element.add_override("//.orphan", True)
+            element.more["lifecycle.prevent_destroy"] = element.note["orphan"] = True

@@ -5,10 +5,8 @@ would be limited to five a second, and would copy other people's Secrets into th
 """
 
 from dataclasses import replace
-from weakref import WeakKeyDictionary
 
 from kube_addons_providers.arguments import Condition
-from kube_addons_providers.elements import Element, Group, addresses_of
 from kube_addons_providers.kubernetes_lookups import DataResources
 
 from .._objects.inventory import ATTEMPT
@@ -16,30 +14,23 @@ from .._objects.removal import REMOVAL_ANNOTATION
 from .._terraform.blocks import reference
 from .._terraform.expressions import Expr, For, fn, literal, string, variable
 from .._terraform.memory import NONCE, remembered
+from .._terraform.model import Draft
+from .._terraform.specs import Group, InCommon, addresses_of
 from .._terraform.templates import condition, template
 from .commands import kubectl
 from .deletion import is_exclusive
-from .inventory import Inventory
 from .inventory_maps import inventory_map, inventory_namespace
 from .lookups import can_look_up, listing
 from .owner import Owner
 
 _LABEL = "kube-addons/state-inventory"
 _ITEM = variable("item")
-_guards: WeakKeyDictionary[Inventory, "OtherStates | None"] = WeakKeyDictionary()
 
 
 def guard_against_other_states(owner: Owner) -> None:
     """Adds the add-on to its cluster's check. Call it before the add-on declares anything."""
-    if owner.inventory not in _guards:
-        is_possible = can_look_up(owner, "whether another Terraform state holds these objects")
-        _guards[owner.inventory] = OtherStates(owner) if is_possible else None
-    if guard := _guards[owner.inventory]:
-        guard.add(owner)
-
-
-def other_states_of(owner: Owner) -> "OtherStates | None":
-    return _guards[owner.inventory]
+    if can_look_up(owner, "whether another Terraform state holds these objects"):
+        owner.inventory.parts.of(OtherStates, owner).add(owner)
 
 
 class OtherStates:
@@ -47,8 +38,10 @@ class OtherStates:
         self._inventory, self._owners = owner.inventory, list[Owner]()
         self.data: dict[str, Expr] = {}
         """Other modules add further keys for the ConfigMap here."""
-        self.checks: list[Element] = []
+        self.checks = Group()
         """Other modules add checks here that must pass before the ConfigMap is written."""
+        self._common_start = InCommon()
+        """What every add-on waits for, such as the resource that gives Terraform its rights on the cluster."""
         blocks, ownership = owner.inventory.blocks, owner.inventory.ownership
         lookup = self._lookup = DataResources(
             api_version=template("v1"),
@@ -56,14 +49,14 @@ class OtherStates:
             namespace=template(inventory_namespace(owner)),
             label_selector=template(_LABEL),
         )
-        every = listing(blocks, owner, "state_inventories", lookup, after=[Group(self._common_start)])
+        every = listing(blocks, owner, "state_inventories", lookup, after=[self._common_start])
         self._name = string("kube-addons.state-", ownership.state_id)
         self._others = For(_ITEM, in_=every, where=_ITEM.attr("metadata.name").differs_from(self._name))
         has_others = fn.length(self._others.to_list(0)).above(0)
         is_missing = ~fn.contains(For(_ITEM, in_=every).to_list(_ITEM.attr("metadata.name")), self._name)
 
         # This record is new in the plan that writes the ConfigMap, and in the one that deletes it.
-        is_enabled = Expr((lambda: str(any(item.enabled for item in self._owners)).lower(),))
+        is_enabled = blocks.planned("has_addons")
         self._turn = blocks.declare("inventory_turn", remembered(NONCE, until_changed=[is_enabled]))
         is_turning = reference(self._turn).attr("input").equals(NONCE)
         was_written = is_turning.differs_from(is_enabled) & ~ownership.is_new
@@ -84,28 +77,36 @@ class OtherStates:
 
     def _declare(self, owner: Owner) -> None:
         inventory, blocks = self._inventory, self._inventory.blocks
-        keys = blocks.local("exclusive_objects", Expr((lambda: literal(self._exclusive_keys()).code,)))
+        keys = blocks.planned("exclusive_objects")
         check = blocks.stop_unless("other_states_check", [], also_a_destroy=[self._none_shared(owner, keys)])
         # The ConfigMap keeps the first construct path of the cluster, so that a rename plans no change.
         path = blocks.declare("first_path", remembered(template(inventory.cluster.blocks.path)))
-        own = {"cluster": reference(path).attr("input"), "objects": fn.join("\n", keys)}
-        data = blocks.local("inventory", Expr((lambda: literal({**own, **self.data}).code,)))
-        arguments = inventory_map(owner, self._name, data, label=_LABEL, part=ATTEMPT)
+        self.data |= {"cluster": reference(path).attr("input"), "objects": fn.join("\n", keys)}
+        arguments = inventory_map(owner, self._name, blocks.planned("inventory"), label=_LABEL, part=ATTEMPT)
         written = blocks.declare(
             ATTEMPT,
             replace(arguments, apply_only=False, sensitive_fields=[template("data")]),
             provider=inventory.cluster.provider("kubectl"),
-            depends_on=[inventory.connection.gate, check, Group(lambda: addresses_of(self.checks))],
+            depends_on=[inventory.connection.gate, check, self.checks],
         )
         if inventory.cluster.settings is None:
             # The guards and this provider both leave the stack with the last add-on. Terraform then refuses to plan for
             # lack of the provider, and so cannot delete anything unguarded.
-            written.add_override("provider", inventory.retrying_provider)
+            written.provider = inventory.retrying_provider
         inventory.first_steps.append(written)
-        self._turn.ordered_after = [written]
+        self._turn.after = [written]
 
-    def _exclusive_keys(self) -> list[str]:
-        return sorted(key for key, item in self._inventory.objects.items() if is_exclusive(key, item.written))
+    def finish(self, draft: Draft) -> None:
+        blocks, objects = self._inventory.blocks, self._inventory.objects
+        blocks.data("has_addons", any(item.enabled for item in self._owners))
+        blocks.data(
+            "exclusive_objects", sorted(key for key, item in objects.items() if is_exclusive(key, item.written))
+        )
+        blocks.local("inventory", literal(self.data))
+        # An add-on that waits for another one starts no sooner than that one does.
+        ends = set(addresses_of([item.end for item in self._owners]))
+        starts = (item.depends_on for item in self._owners)
+        self._common_start.lists = [start for start in starts if ends.isdisjoint(addresses_of(start))]
 
     def _none_shared(self, owner: Owner, keys: Expr) -> Condition:
         shared = fn.sort(fn.setintersection(keys, fn.split("\n", _ITEM.attr("data.objects"))))
@@ -133,10 +134,3 @@ class OtherStates:
             f"\nTo hand an object over, or to share it, annotate it {REMOVAL_ANNOTATION}: retain in the stack that ",
             "must not delete it, and deploy that first.",
         )
-
-    def _common_start(self) -> list[str]:
-        """Returns what every add-on waits for, such as the resource that gives Terraform its rights on the cluster."""
-        ends = {f"local.{item.name_of('ready')}" for item in self._owners}
-        starts = (addresses_of(item.depends_on) for item in self._owners)
-        first, *others = [start for start in starts if ends.isdisjoint(start)] or [[]]
-        return [address for address in first if all(address in other for other in others)]

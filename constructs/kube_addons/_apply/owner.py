@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar, cast
 
-from kube_addons_providers.elements import Element, Group, SmallDataSource, SmallResource
 from kube_addons_providers.framework import Construct, TerraformHclModule
 from kube_addons_providers.kubectl import Manifest
 
@@ -14,7 +13,9 @@ from .._objects.removal import RemovalPolicy
 from .._options import hints
 from .._options.errors import ConfigError, located
 from .._options.tokens import is_token
-from .._terraform.blocks import Blocks, Dependencies
+from .._terraform.blocks import Blocks
+from .._terraform.model import Specs
+from .._terraform.specs import Barrier, Block, Dependencies, Dependency, Group
 from .._terraform.variables import known_text
 from .helpers import FIXED_IN_A_HELPER
 from .inventory import inventory_of
@@ -32,7 +33,7 @@ class Owner(Blocks):
     """
 
     def __init__(self, construct: Construct, cluster: Cluster, removal: RemovalPolicy, enabled: bool) -> None:
-        super().__init__(construct)
+        super().__init__(construct, enabled=enabled)
         with located(self.path):
             self.cluster = connection_of(cluster)
             if self.cluster.blocks.stack_path != self.stack_path:
@@ -43,12 +44,13 @@ class Owner(Blocks):
         self.orphans = removal is RemovalPolicy.ORPHAN
         self.removal = RemovalPolicy.RETAIN if self.orphans else removal
         """While an add-on with the policy ORPHAN is in the app, it is guarded like one with RETAIN."""
-        self.enabled = enabled
-        """A disabled add-on is still built, so that its providers stay in the stack. It must claim nothing."""
         self.depends_on: Dependencies = ()
-        self.implied = Group(list)
+        self.implied = Group()
         """The add-ons that this one waits for, whether or not its ``depends_on`` names them."""
-        self.cloud_resources: list[Element | Group] = []
+        self.end = Barrier(self.name_of("ready"), ())
+        """This waits for all that the add-on has made. A disabled add-on has it too, as others may wait for it."""
+        self.model.specs.append(Specs(locals={self.end.name: self.end}))
+        self.cloud_resources: list[Dependency] = []
         """What the add-on's Pods need of the cloud before they start, such as a role."""
         self.modules: dict[str, tuple[TerraformHclModule, Mapping[str, Any]]] = {}
         """This maps the name of each of the add-on's modules to the module and its inputs."""
@@ -76,6 +78,11 @@ class Owner(Blocks):
         """Every resource of the add-on waits for these dependencies."""
         return [*self.inventory.first_steps, *self.depends_on, self.implied, *self.cloud_resources]
 
+    @property
+    def written(self) -> Mapping[str, Block]:
+        """By its id, each block that the stack gets of the add-on."""
+        return self.elements if self.enabled else {}
+
     def name_after(self, kind: str, *identity: str) -> None:
         """Names the add-on's resources, other than those of its objects, after its release, its Flux or the like."""
         if self._subject is not None:
@@ -98,10 +105,10 @@ class Owner(Blocks):
             if object_key(item).startswith(CRD_KEY) and isinstance(spec := item.get("spec"), Mapping):
                 self.kinds_defined.add(f"{spec.get('group')}/{(spec.get('names') or {}).get('kind')}")
 
-    def declare_helper(self, id: str, arguments: Manifest, after: Dependencies) -> SmallResource | SmallDataSource:
+    def declare_helper(self, id: str, arguments: Manifest, after: Dependencies) -> Block:
         """Declares a helper for an object that the add-on does not apply itself."""
         element = self.declare(id, arguments, provider=self.cluster.provider("kubectl"), depends_on=after)
-        element.fixed_arguments = FIXED_IN_A_HELPER
+        element.fix(*FIXED_IN_A_HELPER)
         self.helpers.add(id)
         return element
 

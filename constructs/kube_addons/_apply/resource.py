@@ -1,13 +1,10 @@
 """Declares the one resource that applies an object, and the helpers that it needs."""
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import cast
 
 from kube_addons_providers.arguments import Lifecycle, Resource
 from kube_addons_providers.builtin import TerraformData
-from kube_addons_providers.elements import Element, Group, SmallResource, addresses_of, override_of
 from kube_addons_providers.framework import TerraformProvider
 from kube_addons_providers.kubectl import Manifest
 
@@ -18,9 +15,10 @@ from .._objects.removal import RemovalPolicy
 from .._objects.withheld import Withheld, withhold
 from .._objects.yaml.writer import to_yaml_template
 from .._options.mappings import present
-from .._terraform.blocks import Blocks, Dependencies, bare_reference
+from .._terraform.blocks import Blocks, bare_reference
 from .._terraform.expressions import Expr, fn
 from .._terraform.naming import DECLARED
+from .._terraform.specs import Block, Dependencies, InCommon
 from .._terraform.templates import template
 from .body import body_of
 from .deletion import DELETER, deleting, is_retained, may_change_version, refuse_loss_of_claims
@@ -68,9 +66,10 @@ class ObjectResource:
         self.is_retained = is_retained(key, written, settings.policy)
         # Several stacks may declare a namespace or CRD, so those get no annotation that names one state.
         self.has_owner_annotations = self.stage not in ("namespaces", "crds")
-        self.helpers: dict[str, SmallResource] = {}
+        self.helpers: dict[str, Block] = {}
         """This maps the role of each helper, such as ``watch``, to its resource."""
-        self._starts = [settings.start]
+        self._starts = InCommon([settings.start])
+        self._naming_helpers: list[Block] = []
         self.note: dict[str, object] = {}
         self._lifecycle: Lifecycle = {
             # Only the field manager that set a field can drop it, so an object keeps its first one.
@@ -80,14 +79,13 @@ class ObjectResource:
         """If the Secret's type requires a key that is write-only, this helper first makes it with a placeholder."""
         if key.startswith(JOB_KEY) and isinstance(spec := self.object.get("spec"), Mapping):
             self._lifecycle["replace_triggered_by"] = [bare_reference(self._record_of_run(spec))]
-        applier = blocks.declare(
+        self.applier = blocks.declare(
             self._id,
             self._arguments(),
             name=self.name,
             provider=settings.provider,
             depends_on=[self.seed] if self.seed else after,
         )
-        self.applier = cast(SmallResource, applier)
         self.applier.note = self.note
         if may_change_version(key) and not self.is_retained:
             self._add_deleter()
@@ -95,7 +93,7 @@ class ObjectResource:
             self.add_helper("watch", replace(helper(self.object), wait_for=ESTABLISHED))
 
     @property
-    def elements(self) -> list[Element]:
+    def elements(self) -> list[Block]:
         return [self.applier, *self.helpers.values()]
 
     @property
@@ -103,7 +101,7 @@ class ObjectResource:
         return may_change_version(self.key) and self.is_retained
 
     @property
-    def deleter(self) -> Element | None:
+    def deleter(self) -> Block | None:
         """Returns the resource that would delete the object if Terraform replaced it.
 
         Terraform deletes by the settings in the state, so a kept object counts too: the last deploy may not have kept
@@ -115,18 +113,27 @@ class ObjectResource:
 
     def add_resource(
         self, role: str, arguments: Resource, *, provider: TerraformProvider | None = None, after: Dependencies = ()
-    ) -> SmallResource:
+    ) -> Block:
         """Declares a resource that is named after the object."""
         id, name = with_role(self._id, role), with_role(self.name, role)
-        element = self._blocks.declare(id, arguments, name=name, provider=provider, depends_on=after)
-        self.helpers[role] = cast(SmallResource, element)
+        self.helpers[role] = self._blocks.declare(id, arguments, name=name, provider=provider, depends_on=after)
         return self.helpers[role]
 
-    def add_helper(self, role: str, arguments: Manifest, after: Dependencies = ()) -> SmallResource:
+    def add_helper(self, role: str, arguments: Manifest, after: Dependencies = ()) -> Block:
         element = self.add_resource(role, arguments, provider=self.settings.provider, after=[self.applier, *after])
-        element.fixed_arguments = FIXED_IN_A_HELPER
-        element.late_arguments = lambda: present(override_namespace=override_of(self.applier, "override_namespace"))
+        element.fix(*FIXED_IN_A_HELPER)
+        self._naming_helpers.append(element)
         return element
+
+    def follow_overrides(self) -> None:
+        """Passes on to the helpers what the user has set on the object's own resource. Call it at synth."""
+        namespace, timeouts = map(self.applier.override_of, ("override_namespace", "timeouts"))
+        for element in self._naming_helpers:
+            element.more |= present(override_namespace=namespace)
+        if DELETER in self.helpers and self.applier.override_of("apply_only") is True:
+            self.helpers[DELETER].more["apply_only"] = True
+        if "watch" in self.helpers and "create" in (timeouts or {}):
+            self.helpers["watch"].more["timeouts.create"] = timeouts["create"]
 
     def share(self, written: Object, start: Dependencies) -> None:
         """Merges in another add-on's copy of this namespace or CRD. The object is then always kept."""
@@ -134,12 +141,8 @@ class ObjectResource:
         self.is_retained = True
         self.applier.arguments = self._arguments()
         # One of the add-ons may wait for another, so the object waits only for what they all do.
-        self._starts.append(start)
-        self.applier.ordered_after = [Group(self._common_start)]
-
-    def _common_start(self) -> list[str]:
-        first, *others = map(addresses_of, self._starts)
-        return [address for address in first if all(address in other for other in others)]
+        self._starts.lists.append(start)
+        self.applier.after = [self._starts]
 
     def _arguments(self) -> Manifest:
         settings, is_crd = self.settings, self.key.startswith(CRD_KEY)
@@ -169,7 +172,7 @@ class ObjectResource:
             fields.append("rules")
         return fields
 
-    def _add_seed(self, secret: Withheld, after: Dependencies) -> Element | None:
+    def _add_seed(self, secret: Withheld, after: Dependencies) -> Block | None:
         """Declares the helper that makes the Secret with placeholders for the keys that its type requires.
 
         The helper is never updated, so no later edit puts a placeholder back. Other keys get another helper.
@@ -185,12 +188,10 @@ class ObjectResource:
         return self.add_resource(role, arguments, provider=self.settings.provider, after=after)
 
     def _add_deleter(self) -> None:
-        # If the user has set apply_only on the object's own resource, this helper must keep the object too.
-        is_overridden = Expr((lambda: json.dumps(override_of(self.applier, "apply_only") is True),))
         deleter = replace(helper(self.object), lifecycle={"ignore_changes": ["yaml_body"]})
-        self.add_helper(DELETER, deleting(deleter, self.stage, self.settings.policy, unless=is_overridden))
+        self.add_helper(DELETER, deleting(deleter, self.stage, self.settings.policy, unless=False))
 
-    def _record_of_run(self, spec: Mapping[str, object]) -> Element:
+    def _record_of_run(self, spec: Mapping[str, object]) -> Block:
         """Declares a digest of the Job's immutable fields. When that changes, the Job is replaced and runs again."""
         fixed = {name: value for name, value in spec.items() if name not in _MUTABLE_IN_A_JOB}
         digest = fn.sha256(self._blocks.hold(to_yaml_template(fixed, self._blocks.hold)))

@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-from kube_addons_providers.elements import override_of
-
 from .._objects.identity import CRD_KEY
 from .resource import ObjectResource
 
@@ -20,5 +18,5 @@ def retry_unknown_kinds(resources: Sequence[ObjectResource], provider: str) -> N
     names = ((spec.get("group"), spec.get("names")) for spec in specs if isinstance(spec, dict))
     declared = tuple(f"{group}/{own.get('kind')}/" for group, own in names if isinstance(own, dict))
     for item in resources:
-        if item.stage == "custom" and not item.key.startswith(declared) and not override_of(item.applier, "provider"):
-            item.applier.add_override("provider", provider)
+        if item.stage == "custom":
+            item.applier.provider = item.settings.provider if item.key.startswith(declared) else provider

@@ -2,11 +2,11 @@
 
 from kube_addons_providers.arguments import Condition
 from kube_addons_providers.builtin import TerraformData
-from kube_addons_providers.elements import Element
 
 from .._terraform.blocks import address_of
 from .._terraform.expressions import SELF, Expr, For, fn, unmarked, variable
 from .._terraform.memory import remembered
+from .._terraform.specs import Block
 from .._terraform.templates import condition
 from .owner import Owner
 
@@ -44,7 +44,7 @@ def folder_name(path: Expr) -> Expr:
     return fn.format("/%s", fn.join("/", parts))
 
 
-def pin_source(owner: Owner, source: Expr, *, may_change: bool) -> Element:
+def pin_source(owner: Owner, source: Expr, *, may_change: bool) -> Block:
     """Stops a plan that changes what the root syncs, since a typo there would have every workload pruned.
 
     ``source`` describes the repository, branch and folder in words.

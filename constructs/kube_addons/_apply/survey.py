@@ -4,18 +4,15 @@ import json
 import os
 import sys
 from collections.abc import Collection, Mapping
-from itertools import count
 from pathlib import Path
 
 from kube_addons_providers.framework import App
 
-from .._objects.files.lock import COMMAND
+from .._objects.files.lock import COMMAND, sha256_of
 from .._objects.files.vendoring import COMMENT, vendoring
 from .._options.errors import ConfigError
 from .._options.tokens import with_stand_ins
 from .owner import Owner
-
-_numbers = count()
 
 
 def project_of(owner: Owner) -> Path:
@@ -38,7 +35,8 @@ def announce(owner: Owner) -> None:
 def tell(owner: Owner, topic: str, facts: Mapping[str, object]) -> None:
     if vendoring():
         # The facts are in hexadecimal, since CDKTF would drop each None and interpret each dollar sign.
-        owner.stack.add_override(f"//.{COMMENT}.{topic}.{next(_numbers)}", json.dumps(facts).encode().hex())
+        text = json.dumps(facts).encode()
+        owner.stack.add_override(f"//.{COMMENT}.{topic}.{sha256_of(text)}", text.hex())
 
 
 def tell_of_images(owner: Owner, images: Collection[str]) -> None:

@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from weakref import WeakKeyDictionary
 
 from .._objects.files.download import Access, download
 from .._objects.files.lock import Upstream, folder_in, read_lock, without_credentials
@@ -18,8 +17,10 @@ from .survey import project_of, tell
 
 MIRROR_VARIABLE = "KUBE_ADDONS_MIRROR"
 MIRROR_CONTEXT = "kube-addons:mirror"
-_addresses: WeakKeyDictionary[object, dict[Upstream, str]] = WeakKeyDictionary()
-"""For each app, this maps each entry of the lock that names a sensitive variable to its real address."""
+
+
+class _HiddenAddresses(dict[Upstream, str]):
+    """The real address of each of an app's downloads whose entry in the lock names a sensitive variable."""
 
 
 def full_version(owner: Owner, version: str, prefix: str = "v") -> str:
@@ -77,7 +78,7 @@ def _hidden_address(owner: Owner, url: str, upstream: Upstream) -> str | None:
     address = None
     with suppress(ConfigError):
         address = secret_text(owner.stack, "the address to download", url) if "${var." in upstream.url else None
-    if address and _addresses.setdefault(owner.node.root, {}).setdefault(upstream, address) != address:
+    if address and owner.model.app.of(_HiddenAddresses).setdefault(upstream, address) != address:
         raise ConfigError(f"{upstream} is another address in another stack; give their variables different names.")
     return address
 

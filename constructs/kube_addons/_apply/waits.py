@@ -7,13 +7,12 @@ delete the object. An updated one would be saved as done. A helper that failed i
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from kube_addons_providers.elements import SmallDataSource, SmallResource, override_of
-
 from .._objects.objects import Object
 from .._options.kinds import Wait
-from .._terraform.blocks import Dependencies, bare_reference
+from .._terraform.blocks import bare_reference
 from .._terraform.expressions import fn
-from .._terraform.templates import Template, template
+from .._terraform.specs import Block, Dependencies
+from .._terraform.templates import template
 from .helpers import helper
 from .owner import Owner
 from .resource import ObjectResource
@@ -33,13 +32,10 @@ def await_rollout(owner: Owner, resource: ObjectResource, wait: Wait) -> None:
     kind = "/".join(resource.key.split("/")[:2])
     if wait is False or kind not in ENDED:
         return
-    usual = template("20m" if wait is True else wait).to_json()
     first = replace(
         helper(resource.object),
         wait_for=_all_match(owner, f"{kind}_ended", ENDED[kind]),
-        timeouts={
-            "create": Template((lambda: (override_of(resource.applier, "timeouts") or {}).get("create", usual),))
-        },
+        timeouts={"create": template("20m" if wait is True else wait)},
         # yaml_incluster changes when drift is repaired, so the wait runs again then too.
         lifecycle={
             "replace_triggered_by": [
@@ -61,7 +57,7 @@ def await_rollout(owner: Owner, resource: ObjectResource, wait: Wait) -> None:
 
 def await_report(
     owner: Owner, option: str, wait: Wait, reporter: Object, patterns: Sequence[str], after: Dependencies
-) -> SmallResource | SmallDataSource | None:
+) -> Block | None:
     """Waits until the object, printed as a Go map with sorted keys, matches every pattern.
 
     The wait is made once, so it holds for the first deploy. One that failed is made again.

@@ -3,10 +3,9 @@
 import posixpath
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, cast
+from typing import Any
 
 from kube_addons_providers.builtin import TerraformData
-from kube_addons_providers.elements import Element, Ordered
 from kube_addons_providers.values import Value
 
 from .._apply.apply import apply
@@ -27,9 +26,9 @@ from .._objects.inventory import RESULT
 from .._objects.objects import Object, make
 from .._objects.yaml.writer import to_yaml
 from .._options.kinds import Wait
-from .._terraform.blocks import Dependencies
 from .._terraform.expressions import Expr, fn, literal, string, unmarked
 from .._terraform.naming import REHEARSED_AS
+from .._terraform.specs import Block, Dependencies
 from .._terraform.templates import template
 from . import specs
 from .access import Access
@@ -89,8 +88,8 @@ def bootstrap(owner: Owner, access: Access, namespace: str, options: Bootstrap, 
 
     # The release comes after the commits, so that a destroy stops the controllers before their files leave Git.
     ready = [owner.elements[id] for id in ("release", RESULT) if owner.enabled]
-    for release in cast(list[Ordered], ready[:1]):
-        release.ordered_after = [*release.ordered_after, *guards, *published]
+    for release in ready[:1]:
+        release.after = [*release.after, *guards, *published]
     given = [*apply_secret(owner, access.auth, sign_in, after=ready), *apply(owner, "extra", secrets, after=ready)]
     synced = apply(owner, "sync", [root], after=given)
 
@@ -118,7 +117,7 @@ def _guards(owner: Owner, root: Object, path: str, *, is_default: bool, may_chan
     return guards
 
 
-def _guard_running_root(owner: Owner, root: Object) -> Element:
+def _guard_running_root(owner: Owner, root: Object) -> Block:
     """Every take-over of Argo CD has ``take_over=True`` for its release, so that option does not skip this check."""
     metadata, source = root["metadata"], root["spec"]["source"]
     name, namespace = literal(metadata["name"]), literal(metadata["namespace"])

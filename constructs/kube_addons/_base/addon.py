@@ -5,13 +5,11 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Annotated, Any, ClassVar, TypeVar, cast
 
-from kube_addons_providers.elements import Element, Group
 from kube_addons_providers.framework import (
     Construct,
     ITerraformDependable,
     TerraformElement,
     TerraformHclModule,
-    TerraformResource,
     implements,
 )
 
@@ -37,14 +35,14 @@ from .._options import checks, hints
 from .._options.errors import ConfigError, located
 from .._options.hints import checked
 from .._options.kinds import AnyText, Dicts, DnsLabel, Labels, Wait
-from .._terraform.dependencies import DependsOn, End, dependencies, ends
-from .._terraform.expressions import variable
+from .._terraform.dependencies import DependsOn, End, Ends, dependencies
+from .._terraform.specs import Block
 from .._upgrade.moved_from import MovedFrom
 from .._upgrade.upgrade import follow_earlier_releases
 from .identity import ServiceAccountValues, associate, identity_values
-from .listing import list_addon
+from .listing import Listing
 from .modules import declare_module, eks_of
-from .order import Stage, order_of
+from .order import Order, Stage
 
 Objects = ManifestSource | Dicts
 Kind = TypeVar("Kind", bound="Addon")
@@ -114,11 +112,12 @@ class Addon(Construct):
             if "helm" in owner.cluster.providers:
                 # With that provider, Terraform can uninstall a release that has left the app.
                 releases_of(owner)
-            self._order = order_of(owner.stack)
+            self._order = owner.model.parts.of(Order)
             self._place = self._order.add(owner, self.STAGE, depends_on)
-        self._made: list[Element] = []
-        ends[self] = End(self._declare_end(), self._STANDS_ALONE)
-        list_addon(owner, type(self).__name__)
+        self._made: list[Block] = []
+        owner.end.after = [*owner.depends_on, owner.implied]
+        owner.model.app.of(Ends)[self] = End(owner.end, self._STANDS_ALONE)
+        owner.model.parts.of(Listing).append(owner)
 
     @checked
     def add_release(
@@ -280,7 +279,7 @@ class Addon(Construct):
     @property
     def fqn(self) -> str:
         """What ``depends_on`` reads of the add-on. It stands for all of the add-on's resources."""
-        return self._owner.token(variable("local").attr(self._owner.name_of("ready")))
+        return self._owner.token(self._owner.planned("ready"))
 
     @property
     def resources(self) -> Mapping[str, TerraformElement]:
@@ -292,28 +291,22 @@ class Addon(Construct):
         of_objects = {id(element) for item in owner.objects.values() for element in item.elements}
         others = {
             name: element
-            for name, element in owner.elements.items()
+            for name, element in owner.written.items()
             if name not in owner.helpers and id(element) not in of_objects
         }
         modules = {name: module for name, (module, _) in owner.modules.items() if owner.enabled}
-        return {**{key: item.applier for key, item in owner.objects.items()}, **others, **modules}
+        blocks = {key: item.applier for key, item in owner.objects.items()} | others
+        return {**{name: block.construct for name, block in blocks.items() if block.construct}, **modules}
 
     @contextmanager
     def _build(self) -> Iterator[Owner]:
-        """A disabled add-on is built all the same, for its providers, and then emptied."""
+        """Surrounds each step that adds to the add-on."""
         owner = self._owner
-        there_before = set() if owner.enabled else {child.node.id for child in self.node.children}
         with located(owner.path):
             yield owner
             self._order.refuse_circle(self._place)
         if owner.orphans:
             orphan(owner)
-        if not owner.enabled:
-            owner.clear(keep=there_before)
-            owner.expects.clear()
         shared = (element for item in owner.objects.values() if item.path != owner.path for element in item.elements)
-        self._made = [*(item for item in owner.elements.values() if isinstance(item, TerraformResource)), *shared]
-        self._declare_end()
-
-    def _declare_end(self) -> Group:
-        return self._owner.barrier("ready", [*self._owner.depends_on, self._owner.implied, *self._made])
+        self._made = [*(item for item in owner.written.values() if not item.is_data), *shared]
+        owner.end.after = [*owner.depends_on, owner.implied, *self._made]

@@ -4,43 +4,28 @@ No address names an add-on. The list is the default of a variable, because that 
 it plans no change.
 """
 
-from weakref import WeakKeyDictionary
-
-from kube_addons_providers.elements import LateBlocks, address
-from kube_addons_providers.framework import TerraformResource, TerraformStack
 from kube_addons_providers.values import to_json
 
 from .._apply.owner import Owner
+from .._terraform.model import Draft
 from .._terraform.naming import LISTING
 
-_addons: WeakKeyDictionary[TerraformStack, list[tuple[Owner, str]]] = WeakKeyDictionary()
 
+class Listing(list[Owner]):
+    """The add-ons of a stack."""
 
-def list_addon(owner: Owner, type_name: str) -> None:
-    if owner.stack not in _addons:
-        addons = _addons[owner.stack] = []
+    def finish(self, draft: Draft) -> None:
         description = "Do not set this. It lists the add-ons for the kube-addons command."
-        LateBlocks(
-            owner.stack,
-            "kube-addons-listing",
-            lambda: {
-                "variable": {LISTING: {"description": description, "default": [_entry(*item) for item in addons]}}
-            },
-        )
-    _addons[owner.stack].append((owner, type_name))
+        draft.put(("variable", LISTING), {"description": description, "default": list(map(_entry, self))})
 
 
-def _entry(owner: Owner, type_name: str) -> dict[str, object]:
+def _entry(owner: Owner) -> dict[str, object]:
     return {
         "path": owner.inner_path,
-        "type": type_name,
-        "cluster": ".".join(filter(None, ("kubectl", owner.cluster.provider("kubectl").alias))),
+        "type": type(owner.construct).__name__,
+        "cluster": owner.cluster.provider("kubectl").fqn,
         "cluster_name": owner.inventory.name,
-        "objects": {address(item.applier): key for key, item in owner.objects.items()},
-        "resources": {address(item): id for id, item in owner.elements.items() if isinstance(item, TerraformResource)},
-        "expects": to_json(owner.expects),
+        "objects": {item.applier.address: key for key, item in owner.objects.items()},
+        "resources": {item.address: id for id, item in owner.written.items() if not item.is_data},
+        "expects": to_json(owner.expects) if owner.enabled else {},
     }
-
-
-def addons_of(stack: TerraformStack) -> list[Owner]:
-    return [owner for owner, _ in _addons.get(stack, ())]

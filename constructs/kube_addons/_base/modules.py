@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from kube_addons_providers.elements import Group
 from kube_addons_providers.framework import TerraformHclModule
 from kube_addons_providers.values import to_json
 
@@ -12,8 +11,8 @@ from .._cluster.eks import EksCluster
 from .._objects.removal import RemovalPolicy
 from .._options.errors import ConfigError
 from .._options.mappings import present
-from .._options.tokens import is_token
-from .._terraform.templates import template
+from .._terraform.dependencies import UsersBlock
+from .._terraform.templates import as_typed
 
 
 def eks_of(owner: Owner, option: str) -> EksCluster:
@@ -28,27 +27,18 @@ def declare_module(
     """The module's address comes from the cluster and ``name``, so a renamed add-on keeps its resources."""
     address, provider = owner.inventory.name_of(name), owner.cluster.eks and owner.cluster.eks.provider
     module = TerraformHclModule(
-        owner.construct, name, source=source, version=version, providers=[provider] if provider else None
+        owner.scope, name, source=source, version=version, providers=[provider] if provider else None
     )
     module.override_logical_id(address)
     given = present(**inputs)
     for key, value in given.items():
-        module.add_override(key, to_json(_as_text(value)))
+        module.add_override(key, to_json(as_typed(value)))
     owner.modules[name] = (module, given)
-    owner.cloud_resources.append(Group(lambda: [f"module.{module.friendly_unique_id}"] * owner.enabled))
+    owner.cloud_resources += [UsersBlock(owner.model, module)] * owner.enabled
 
     if retain and owner.removal is RemovalPolicy.RETAIN:
         owner.retains = f"module.{address}.{retain[0]}"
     if not owner.enabled and owner.removal is RemovalPolicy.RETAIN:
         for resource in [""] if owner.orphans else retain:
-            owner.forget_address(f"module.{address}.{resource}".rstrip("."))
+            owner.model.forgotten.append(f"module.{address}.{resource}".rstrip("."))
     return module
-
-
-def _as_text(value: object) -> object:
-    """Terraform would read a dollar sign and a brace in an input as the start of an expression."""
-    if isinstance(value, str):
-        return template(value)
-    if isinstance(value, Mapping) and not is_token(value):
-        return {_as_text(key): _as_text(item) for key, item in value.items()}
-    return list(map(_as_text, value)) if isinstance(value, list | tuple) and not is_token(value) else value

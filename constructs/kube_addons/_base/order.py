@@ -3,14 +3,13 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal, get_args
-from weakref import WeakKeyDictionary
 
-from kube_addons_providers.elements import Group
-from kube_addons_providers.framework import Construct, TerraformStack
+from kube_addons_providers.framework import Construct
 
 from .._apply.owner import Owner
 from .._options.errors import ConfigError
-from .._terraform.dependencies import DependsOn, ends, read_by_users_blocks
+from .._terraform.dependencies import DependsOn, read_by_users_blocks
+from .._terraform.model import Draft
 
 Stage = Literal["network", "load-balancing", "admission", "capacity", "default"]
 """An add-on waits for those of each earlier stage, unless one of them has to wait for it."""
@@ -47,16 +46,14 @@ class Place:
 
 
 class Order:
-    """Of one stack."""
+    """The order of the add-ons of one stack."""
 
     def __init__(self) -> None:
         self._places: list[Place] = []
-        self._earlier: dict[Place, list[Place]] | None = None
 
     def add(self, owner: Owner, stage: Stage, depends_on: DependsOn) -> Place:
         new = Place(owner, stage, depends_on, [item.node.path for item in depends_on if isinstance(item, Construct)])
         self._places.append(new)
-        owner.implied = Group(lambda: self._addresses_before(new))
         self.refuse_circle(new)
         return new
 
@@ -76,7 +73,6 @@ class Order:
 
     def refuse_circle(self, changed: Place) -> None:
         """Call it whenever an add-on has gained something that others need, or that it needs of them."""
-        self._earlier = None
         waiting = [other for other in self._places if other.reason_to_wait_for(changed)]
         paths = _paths_from(changed, self._needed_by) if waiting else {}
         for last in (other for other in waiting if other in paths):
@@ -93,11 +89,9 @@ class Order:
     def _needed_by(self, place: Place) -> list[Place]:
         return [other for other in self._places if place.reason_to_wait_for(other)]
 
-    def _addresses_before(self, place: Place) -> list[str]:
-        """It is asked at synth, when every add-on is known."""
-        if self._earlier is None:
-            self._earlier = self._with_stages()
-        return [name for other in self._earlier[place] for name in ends[other.owner.construct].barrier.addresses()]
+    def finish(self, draft: Draft) -> None:
+        for place, earlier in self._with_stages().items():
+            place.owner.implied.members = [other.owner.end for other in earlier]
 
     def _with_stages(self) -> dict[Place, list[Place]]:
         earlier = {place: self._needed_by(place) for place in self._places}
@@ -105,7 +99,7 @@ class Order:
         def before(place: Place) -> Iterator[Place]:
             yield from earlier[place]
             # The add-on may depend on a resource of the user's that depends on another add-on.
-            read = read_by_users_blocks(place.owner.stack, place.depends_on)
+            read = read_by_users_blocks(place.owner.model, place.depends_on)
             yield from (other for other in self._places if any(f"local.{other.owner.name}_" in text for text in read))
 
         for first in sorted(self._places, key=_rank):
@@ -114,13 +108,6 @@ class Order:
             for other in (other for other in later if other not in needed):
                 earlier[other].append(first)
         return earlier
-
-
-_orders: WeakKeyDictionary[TerraformStack, Order] = WeakKeyDictionary()
-
-
-def order_of(stack: TerraformStack) -> Order:
-    return _orders.setdefault(stack, Order())
 
 
 def _rank(place: Place) -> int:

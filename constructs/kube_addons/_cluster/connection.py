@@ -13,7 +13,8 @@ from kube_addons_providers.values import Value
 
 from .._options import checks
 from .._options.errors import ConfigError
-from .._terraform.blocks import Blocks, Dependencies
+from .._terraform.blocks import Blocks
+from .._terraform.specs import Dependencies
 from .._terraform.templates import is_fixed, template
 from .eks import EksCluster
 
@@ -65,9 +66,14 @@ class Connection:
         if self._lookups is None:
             alias = self.blocks.name_of("lookups")
             provider = LookupProvider(self.blocks.construct, "lookups", alias=alias, settings={})
-            provider.late_settings = lambda: self._users_settings("helm").get("kubernetes") or {}
             self._lookups = self.blocks.own(provider)
         return self._lookups
+
+    def follow_users_settings(self) -> None:
+        """Gives the library's provider for lookups the settings of the user's helm provider. Call it at synth."""
+        if self.settings is None and self._lookups is not None:
+            for name, value in (self._users_settings("helm").get("kubernetes") or {}).items():
+                self._lookups.add_override(name, value)
 
     def users_address(self) -> list[object]:
         """What the user's own provider for lookups says of the cluster's address. Call it at synth."""

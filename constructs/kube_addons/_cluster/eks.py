@@ -1,16 +1,16 @@
 """What the add-ons know of an EKS cluster."""
 
+from dataclasses import dataclass
 from functools import cached_property
 
 from kube_addons_providers import aws
-from kube_addons_providers.elements import LateBlocks
 from kube_addons_providers.framework import TerraformProvider, TerraformStack
 
-from .._terraform.blocks import Blocks, Dependencies, reference
-from .._terraform.expressions import Expr, fn, literal, variable
+from .._terraform.blocks import Blocks, reference
+from .._terraform.expressions import Expr, fn, literal
+from .._terraform.model import Draft
+from .._terraform.specs import Dependencies
 from .._terraform.templates import template
-
-_PROVIDER_ID = "kube-addons-aws"
 
 
 class Eks:
@@ -57,8 +57,8 @@ class EksCluster(Eks):
     ) -> None:
         self._blocks, self._vpc_id, self._after = blocks, vpc_id, after
         self.name, self.region, self.provider = name, region, provider
-        if provider is None and blocks.stack.node.try_find_child(_PROVIDER_ID) is None:
-            LateBlocks(blocks.stack, _PROVIDER_ID, lambda: _default_provider(blocks.stack, region))
+        if provider is None:
+            blocks.model.parts.of(_DefaultProvider, blocks.stack, region)
 
     @cached_property
     def lookup(self) -> Expr:
@@ -73,7 +73,7 @@ class EksCluster(Eks):
     def name_once_ready(self) -> str:
         # A depends_on on the module itself would put off its data sources, and have Terraform replace its policies.
         self._blocks.barrier("dependencies", self._after)
-        ready = variable("local").attr(self._blocks.name_of("dependencies"))
+        ready = self._blocks.planned("dependencies")
         return self._token("name", literal([self._blocks.expression(self.name), fn.tostring(ready)]).at(0))
 
     def arn(self, service: str, resource: str, *, region: str | None = None, account: str = "") -> str:
@@ -88,10 +88,16 @@ class EksCluster(Eks):
         return self._blocks.token(self._blocks.local(id, value))
 
 
-def _default_provider(stack: TerraformStack, region: str) -> dict[str, object]:
-    """It stays when the last add-on goes, since Terraform needs it to delete that add-on's role."""
-    own = [provider for provider in stack.all_providers() if provider.terraform_resource_type == "aws"]
-    if any(provider.alias is None for provider in own):
-        return {}
-    required = {} if own else {"required_providers": {"aws": {"source": aws.SOURCE}}}
-    return {"provider": {"aws": [{"region": template(region).to_json()}]}, "terraform": required}
+@dataclass(frozen=True)
+class _DefaultProvider:
+    """The AWS provider of a stack that has none. It outlasts the add-ons, as Terraform needs it to delete a role."""
+
+    stack: TerraformStack
+    region: str
+
+    def finish(self, draft: Draft) -> None:
+        users = [provider for provider in self.stack.all_providers() if provider.terraform_resource_type == "aws"]
+        if all(provider.alias is not None for provider in users):
+            draft.append(("provider", "aws"), {"region": template(self.region).to_json()})
+        if not users:
+            draft.put(("terraform", "required_providers", "aws"), {"source": aws.SOURCE})

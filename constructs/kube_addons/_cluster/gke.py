@@ -1,15 +1,15 @@
 """The address and credentials of a GKE cluster, from Google's data sources."""
 
-from kube_addons_providers.elements import LateBlocks
 from kube_addons_providers.framework import TerraformProvider
 from kube_addons_providers.google import CLIENT_CONFIG, DataContainerCluster
 from kube_addons_providers.values import Value
 
 from .._options import checks
-from .._terraform.blocks import Blocks, Dependencies, reference
+from .._terraform.blocks import Blocks, reference
 from .._terraform.expressions import SELF, choose, fn, matches, variable
+from .._terraform.model import Draft
+from .._terraform.specs import Dependencies
 from .._terraform.templates import condition, template
-from .._terraform.versions import require_write_only
 
 _DNS = "control_plane_endpoints_config[0].dns_endpoint_config[0]"
 _ENDPOINTS = {
@@ -59,10 +59,17 @@ def gke_settings(
     return settings
 
 
+class _AccessTokens(dict[str, TerraformProvider]):
+    """The provider of each of a stack's ephemeral tokens, by the token's name. CDKTF has no class for such a block."""
+
+    def finish(self, draft: Draft) -> None:
+        for name, provider in self.items():
+            draft.put(("ephemeral", CLIENT_CONFIG, name), {"provider": provider.fqn})
+
+
 def access_token(blocks: Blocks, provider: TerraformProvider) -> Value:
     """It is ephemeral, so an apply gets a new one, and neither a saved plan nor the state holds it."""
-    require_write_only(blocks.stack)
+    blocks.model.versions.needs_write_only = True
     name = blocks.name_of("client")
-    block = {"ephemeral": {CLIENT_CONFIG: {name: {"provider": provider.fqn}}}}
-    LateBlocks(blocks.construct, "client", lambda: block)
+    blocks.model.parts.of(_AccessTokens)[name] = provider
     return variable("ephemeral").attr(f"{CLIENT_CONFIG}.{name}.access_token")

@@ -22,6 +22,7 @@ from .._options.errors import ConfigError, located
 from .._options.kinds import Wait
 from .._options.tokens import is_token
 from .._terraform.expressions import Expr
+from .._terraform.model import Draft
 from .engine import FluxEngine
 from .existing import guard_root
 from .extra import apply_extra
@@ -166,6 +167,17 @@ def bootstrap(
     return Bootstrapped(source.url, credentials, publication.files)
 
 
+class _Fluxes(list[tuple[Owner, FluxInstall]]):
+    """The Flux installs of one cluster."""
+
+    def finish(self, draft: Draft) -> None:
+        for owner, install in self:
+            for item in (item for key, item in owner.inventory.objects.items() if key not in owner.objects):
+                with located(item.path):
+                    # Another Flux of the cluster may be meant, and that one sees the object.
+                    check_reach([item.written], replace(install, watch_all_namespaces=True))
+
+
 def _prepare_folder(
     owner: Owner, folder: Folder, appliers: Appliers, install: FluxInstall, given: Values, values: list[Object]
 ) -> list[Object]:
@@ -176,15 +188,8 @@ def _prepare_folder(
         if (item["kind"], item["metadata"]["name"]) == ("Secret", VARIABLES):
             item["data"] |= substitution.whole_fields
 
-    def check_other_addons() -> dict[str, list[Any]]:
-        others = (item for key, item in owner.inventory.objects.items() if key not in owner.objects)
-        for item in others if owner.enabled else ():
-            with located(item.path):
-                # Another Flux of the cluster may be meant, and that one sees the object.
-                check_reach([item.written], replace(install, watch_all_namespaces=True))
-        return {}
-
-    owner.inventory.at_synth.append(check_other_addons)
+    if owner.enabled:
+        owner.inventory.parts.of(_Fluxes).append((owner, install))
     return appliers.patches_of_root()
 
 

@@ -2,7 +2,6 @@
 
 from kube_addons_providers.arguments import Condition
 from kube_addons_providers.builtin import TerraformData
-from kube_addons_providers.elements import Element
 from kube_addons_providers.values import Value
 
 from .._apply.lookups import can_look_up, look_up
@@ -12,6 +11,8 @@ from .._objects.identity import SHAREABLE_STAGES, is_cluster_wide, namespace_in
 from .._objects.objects import Object
 from .._objects.removal import RemovalPolicy
 from .._terraform.expressions import Expr, For, choose, fn, literal, matches, string, variable
+from .._terraform.model import Draft
+from .._terraform.specs import Block
 from .._terraform.templates import condition
 from .files import PRUNE_ANNOTATION
 from .ownership import SKIP_PATH
@@ -23,7 +24,7 @@ _SHAPING_FIELDS = ("components", "decryption", "images", "patches", "postBuild",
 
 def guard_root(
     owner: Owner, root: Object, source: Source, *, branch: str | None, terraform_owns: bool, take_over: bool
-) -> list[Element]:
+) -> list[Block]:
     namespace, name = root["metadata"]["namespace"], root["metadata"]["name"]
     caveat = "For a new namespace, deploy once without this Flux instead, and then with it."
     guards = (
@@ -83,18 +84,25 @@ def _suspend(namespace: Expr, name: Expr) -> list[str | Value]:
     return ["kubectl patch kustomization ", name, " -n ", namespace, """ --type merge -p '{"spec":{"suspend":true}}'"""]
 
 
+class _Roots(list[Owner]):
+    """The Flux add-ons of a cluster whose root is checked against the objects of the other add-ons."""
+
+    def finish(self, draft: Draft) -> None:
+        for owner in self:
+            others = (item for key, item in owner.inventory.objects.items() if key not in owner.objects)
+            # Under the default policy, the files tell Flux to keep a namespace or CRD.
+            at_risk = (
+                item for item in others if item.stage not in SHAREABLE_STAGES or owner.removal is RemovalPolicy.DESTROY
+            )
+            owner.local(
+                "of_other_addons", literal({string(_inventory_id(item.key)).code: item.key for item in at_risk})
+            )
+
+
 def _none_pruned(owner: Owner, root: Expr) -> Condition:
     """Flux prunes what leaves its files, also if Terraform has applied it since. The root lists what those hold."""
-
-    def of_other_addons() -> str:
-        others = (item for key, item in owner.inventory.objects.items() if key not in owner.objects)
-        # Under the default policy, the files tell Flux to keep a namespace or CRD.
-        at_risk = (
-            item for item in others if item.stage not in SHAREABLE_STAGES or owner.removal is RemovalPolicy.DESTROY
-        )
-        return literal({string(_inventory_id(item.key)).code: item.key for item in at_risk}).code
-
-    keys, entry = owner.local("of_other_addons", Expr((of_other_addons,))), variable("entry")
+    owner.inventory.parts.of(_Roots).append(owner)
+    keys, entry = owner.planned("of_other_addons"), variable("entry")
     entries = fn.try_(fn.coalesce(root.attr("status.inventory.entries")), [])
     both = owner.local(
         "also_in_git", fn.compact(For(entry, in_=entries).to_list(fn.lookup(keys, entry.attr("id"), "")))

@@ -8,8 +8,8 @@ from .._apply.helpers import manifest
 from .._apply.owner import Owner
 from .._objects.objects import Object
 from .._options.tokens import is_token
-from .._terraform.blocks import Dependencies
 from .._terraform.expressions import EACH_KEY, fn
+from .._terraform.specs import Dependencies
 
 
 def apply_extra(

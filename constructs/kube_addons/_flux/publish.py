@@ -16,8 +16,8 @@ from .._gitops.output import nothing_sensitive, output_files
 from .._gitops.paths import KUSTOMIZATION_FILE, claim_folder
 from .._gitops.repository import Repository
 from .._objects.objects import Object
-from .._terraform.blocks import Dependencies
 from .._terraform.expressions import Expr, fn
+from .._terraform.specs import Dependencies
 from .._terraform.templates import template
 from . import guards
 from .files import COMPONENTS_FILE, DEFAULT_KUSTOMIZATION, FILE_IDS, SYNC_FILE, check_kustomization

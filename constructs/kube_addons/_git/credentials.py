@@ -1,6 +1,6 @@
 """Turns a GitAuth into the values of a Secret, making a key if asked."""
 
-from typing import Literal
+from typing import Literal, cast
 
 from kube_addons_providers.builtin import TerraformData
 from kube_addons_providers.tls import DataTlsPublicKey, PrivateKey, TlsProvider
@@ -11,9 +11,10 @@ from .._objects.identity import object_key
 from .._objects.objects import Object
 from .._options.errors import ConfigError
 from .._options.write_only import WriteOnly
-from .._terraform.blocks import Dependencies, bare_reference, override, reference
+from .._terraform.blocks import bare_reference, reference
 from .._terraform.expressions import SELF, fn, literal
 from .._terraform.memory import NONCE, remembered
+from .._terraform.specs import Dependencies
 from .._terraform.templates import condition, template
 from .auth import Auth, Credentials, GeneratedKey
 from .hosts.host import Host, Publisher
@@ -37,7 +38,9 @@ def make_credentials(owner: Owner, auth: Auth, algorithm: Literal["ECDSA", "RSA"
     else:
         # The OpenSSH argument reads PEM too.
         supplied = owner.add(DataTlsPublicKey, "key", provider=provider, private_key_openssh=template(given.ssh_key))
-        keys = Credentials(ssh_key=given.ssh_key, public_key=supplied.public_key_openssh)
+        keys = Credentials(
+            ssh_key=given.ssh_key, public_key=cast(DataTlsPublicKey, supplied.construct).public_key_openssh
+        )
     owner.output("public_key", template(str(keys.public_key)), "Give this SSH key access to the repository.")
     if keys.next_public_key is not None:
         owner.output("next_public_key", template(keys.next_public_key), "Give it access before you raise generation.")
@@ -57,8 +60,8 @@ def _generate(owner: Owner, auth: GeneratedKey, algorithm: str) -> Credentials:
             ecdsa_curve=template("P521") if algorithm == "ECDSA" else None,
             rsa_bits=4096 if algorithm == "RSA" else None,
         )
-        override(key, "lifecycle.replace_triggered_by", [bare_reference(rotation)])
-        return key
+        key.more["lifecycle.replace_triggered_by"] = [bare_reference(rotation)]
+        return cast(PrivateKey, key.construct)
 
     _refuse_unannounced_key(owner, auth)
     key = key_of(auth.generation or 1)

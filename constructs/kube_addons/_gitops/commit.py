@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from kube_addons_providers.builtin import TerraformData
-from kube_addons_providers.elements import Element
 
 from .._apply.owner import Owner
 from .._git.hosts.choice import FILE_TYPES
@@ -15,9 +14,10 @@ from .._objects.identity import object_key
 from .._objects.objects import Object
 from .._options.errors import ConfigError
 from .._options.tokens import STRING_TOKEN, is_token
-from .._terraform.blocks import Dependencies, address_of, reference
+from .._terraform.blocks import address_of, reference
 from .._terraform.expressions import EACH_KEY, EACH_VALUE, SELF, fn
 from .._terraform.memory import remembered
+from .._terraform.specs import Block, Dependencies
 from .._terraform.templates import condition, template
 from .folder import YAML_SUFFIXES, Folder
 from .paths import OBJECTS_FILE
@@ -78,7 +78,7 @@ def commit_folder(
     )
 
 
-def _pin_places(owner: Owner, folder: Folder, path: str, branch: str, pause: Pause) -> Element:
+def _pin_places(owner: Owner, folder: Folder, path: str, branch: str, pause: Pause) -> Block:
     """Stops a plan that moves an object to another file.
 
     Terraform deletes the old file in one commit and adds the new one in another, and the engine could prune in between.

@@ -9,7 +9,6 @@ from dataclasses import replace
 
 from kube_addons_providers.arguments import Resource
 from kube_addons_providers.builtin import TerraformData
-from kube_addons_providers.elements import Element, SmallDataSource, SmallResource
 from kube_addons_providers.kubectl import Manifest
 
 from .._apply.apply import apply
@@ -21,10 +20,11 @@ from .._objects.hand_over import SUBJECT, SYNCED
 from .._objects.identity import object_key
 from .._objects.objects import Object, annotated
 from .._objects.removal import REMOVAL_ANNOTATION
-from .._terraform.blocks import Dependencies, bare_reference
+from .._terraform.blocks import bare_reference
 from .._terraform.expressions import SELF, Expr, fn, literal
 from .._terraform.memory import remembered
 from .._terraform.naming import DECLARED, REHEARSED_AS
+from .._terraform.specs import Block, Dependencies
 from .._terraform.templates import condition, template
 from .engine import Delivery, Manager, Pattern
 from .folder import as_documents
@@ -77,7 +77,7 @@ def deliver(
     root, child = manager.engine.root, delivery.committed[-1]
     listed = _await(owner, manager, name, "listed", root, delivery.is_listed, timeout, version, permitted)
     synced = _await(owner, manager, name, SYNCED, child, delivery.is_done, timeout, version, [listed])
-    synced.note = {**(synced.note or {}), DECLARED: digest}
+    synced.note = {**synced.note, DECLARED: digest}
     return [synced]
 
 
@@ -110,9 +110,9 @@ def _await(
     reporter: Object,
     patterns: Sequence[Pattern],
     timeout: str | Expr,
-    version: Element,
+    version: Block,
     after: Dependencies,
-) -> SmallResource | SmallDataSource:
+) -> Block:
     # The patterns are marked as sensitive only so that plans do not print them.
     fields = [{"key": WHOLE_OBJECT, "value": fn.sensitive(literal(item)), "value_type": "regex"} for item in patterns]
     arguments = replace(
@@ -124,14 +124,12 @@ def _await(
         lifecycle={"replace_triggered_by": [bare_reference(version)], "ignore_changes": ["timeouts"]},
     )
     element = _declare(owner, name, role, arguments, after)
-    element.fixed_arguments = FIXED_IN_A_HELPER
+    element.fix(*FIXED_IN_A_HELPER)
     element.note = {REHEARSED_AS: SHORT_WAIT if manager.engine.is_rehearsed else {"count": 0}}
     return element
 
 
-def _declare(
-    owner: Owner, name: str, role: str, arguments: Resource, after: Dependencies
-) -> SmallResource | SmallDataSource:
+def _declare(owner: Owner, name: str, role: str, arguments: Resource, after: Dependencies) -> Block:
     id, address = f"{role}_{name}", with_role(owner.inventory.name_of(joined(SUBJECT, name)), role)
     provider = owner.cluster.provider("kubectl") if isinstance(arguments, Manifest) else None
     owner.helpers.add(id)

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
-from weakref import WeakKeyDictionary
 
 from .._apply.owner import Owner
 from .._helm.chart import OciChart, RepositoryChart
@@ -73,16 +72,17 @@ class Manager:
     ledger: Ledger
 
 
-_managers: WeakKeyDictionary[object, Manager] = WeakKeyDictionary()
+class _Managers(dict[object, Manager]):
+    """The managers of an app, by their constructs."""
 
 
 def offer(owner: Owner, repository: Repository | None, engine: Engine) -> None:
     if repository is not None and (ledger := ledger_of(owner)) is not None:
-        _managers[owner.construct] = Manager(engine, repository, ledger)
+        owner.model.app.of(_Managers)[owner.construct] = Manager(engine, repository, ledger)
 
 
 def manager_of(owner: Owner, managed_by: object) -> Manager:
-    if (manager := _managers.get(managed_by)) is None:
+    if (manager := owner.model.app.of(_Managers).get(managed_by)) is None:
         raise ConfigError(
             "managed_by is not a Flux or ArgoCd that commits to GitHub or GitLab. With Cluster.from_providers, it also "
             "needs kubernetes=. To write the Git side yourself, pass removal=RemovalPolicy.ORPHAN and "

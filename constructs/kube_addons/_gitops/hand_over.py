@@ -11,7 +11,7 @@ from .._objects.objects import Object
 from .._objects.removal import RemovalPolicy
 from .._options.errors import ConfigError
 from .._options.kinds import Wait
-from .._terraform.blocks import Dependencies
+from .._terraform.specs import Dependencies
 from .deliver import name_for
 from .engine import Manager, manager_of
 from .objects import hand_objects_over, stays_with_terraform

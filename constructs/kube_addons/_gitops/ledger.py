@@ -5,36 +5,34 @@ list, which is called the ledger.
 """
 
 from dataclasses import replace
-from weakref import WeakKeyDictionary
 
 from kube_addons_providers.arguments import Condition
-from kube_addons_providers.elements import Group, addresses_of
 
 from .._apply.helpers import bare, manifest
-from .._apply.inventory import Inventory
-from .._apply.other_states import OtherStates, other_states_of
+from .._apply.other_states import OtherStates
 from .._apply.owner import Owner
 from .._objects.identity import SHAREABLE_STAGES
 from .._objects.removal import REMOVAL_ANNOTATION
-from .._terraform.expressions import EACH_VALUE, Expr, For, fn, literal, string, variable
-from .._terraform.templates import condition
+from .._terraform.expressions import EACH_VALUE, Expr, For, fn, string, variable
+from .._terraform.model import Draft
+from .._terraform.specs import Group
+from .._terraform.templates import condition, template
 
 _LINE, _ROW = variable("line"), variable("row")
 _HOLDER, _MANAGER, _FATE, _KEY = (_ROW.at(index) for index in range(4))
-_ledgers: WeakKeyDictionary[Inventory, "Ledger"] = WeakKeyDictionary()
 
 
 def ledger_of(owner: Owner) -> "Ledger | None":
     """Returns the cluster's ledger, or None if the stack has no provider that can read the cluster."""
-    if (states := other_states_of(owner)) is not None and owner.inventory not in _ledgers:
-        _ledgers[owner.inventory] = Ledger(owner, states)
-    return _ledgers.get(owner.inventory)
+    states = owner.inventory.parts.find(OtherStates)
+    return None if states is None else owner.inventory.parts.of(Ledger, owner, states)
 
 
 class Ledger:
     def __init__(self, owner: Owner, states: OtherStates) -> None:
         self._inventory, blocks = owner.inventory, owner.inventory.blocks
         self._rows: list[tuple[str, str, str, str]] = []
+        self._appliers = Group()
         data = states.own_data(owner)
 
         def rows_of(name: str) -> Expr:
@@ -42,12 +40,11 @@ class Ledger:
             return For(_LINE, in_=lines).to_list(fn.split("\t", _LINE))
 
         before = rows_of("handed_over")
-        applied = blocks.local("applied_objects", Expr((lambda: self._applied().code,)))
+        applied = blocks.planned("applied_objects")
         returned = For(_ROW, in_=fn.concat(rows_of("returned"), before), where=fn.can(applied.at(_KEY)))
         lines = blocks.local("returned", fn.distinct(returned.to_list(string("-\t", _MANAGER, "\t-\t", _KEY))))
-        now = Expr((lambda: literal(sorted(map("\t".join, self._rows))).code,))
-        states.data |= {"handed_over": fn.join("\n", now), "returned": fn.join("\n", lines)}
-        states.checks.append(blocks.stop_unless("hand_over_check", [self._none_pruned_on_its_way(before)]))
+        states.data |= {"handed_over": blocks.planned("handed_over"), "returned": fn.join("\n", lines)}
+        states.checks.members.append(blocks.stop_unless("hand_over_check", [self._none_pruned_on_its_way(before)]))
         if owner.enabled:
             self._take_fields_back(lines, applied)
 
@@ -55,13 +52,15 @@ class Ledger:
         """Lists an object as handed over. ``holder`` names the Application or Kustomization that applies it."""
         self._rows.append((holder, field_manager, "pruned" if is_pruned else "kept", key))
 
-    def _applied(self) -> Expr:
-        """Returns a map of the objects that Terraform applies and could have handed over, each with only its name."""
-        handed = {key for *_, key in self._rows}
-        items = (item for item in self._inventory.objects.values() if item.stage not in SHAREABLE_STAGES)
-        return literal(
-            {string(item.key).code: fn.jsonencode(bare(item.object)) for item in items if item.key not in handed}
-        )
+    def finish(self, draft: Draft) -> None:
+        blocks, objects = self._inventory.blocks, self._inventory.objects
+        holders = {key: holder for holder, *_, key in self._rows}
+        # These are the objects that Terraform applies and could have handed over, each with only its name.
+        applied = (item for key, item in objects.items() if item.stage not in SHAREABLE_STAGES and key not in holders)
+        blocks.local("applied_objects", {template(item.key): fn.jsonencode(bare(item.object)) for item in applied})
+        blocks.data("holders", dict.fromkeys(objects, "") | holders if holders else {})
+        blocks.data("handed_over", "\n".join(sorted(map("\t".join, self._rows))))
+        self._appliers.members = [item.applier for item in objects.values()]
 
     def _take_fields_back(self, lines: Expr, applied: Expr) -> None:
         """Has the engine's field manager give up its fields of each object that has come back to Terraform.
@@ -70,7 +69,6 @@ class Ledger:
         """
         inventory = self._inventory
         helper = manifest(applied.at(EACH_VALUE.at(3)), "-")
-        appliers = Group(lambda: addresses_of([item.applier for item in inventory.objects.values()]))
         inventory.blocks.declare(
             "returned",
             replace(
@@ -79,15 +77,11 @@ class Ledger:
                 field_manager=EACH_VALUE.at(1),
             ),
             provider=inventory.cluster.provider("kubectl"),
-            depends_on=[appliers],
+            depends_on=[self._appliers],
         )
 
     def _none_pruned_on_its_way(self, before: Expr) -> Condition:
-        def holders() -> str:
-            by_key = dict.fromkeys(self._inventory.objects, "") | {key: holder for holder, *_, key in self._rows}
-            return literal({string(key).code: holder for key, holder in by_key.items()} if self._rows else {}).code
-
-        now = self._inventory.blocks.local("holders", Expr((holders,)))
+        now = self._inventory.blocks.planned("holders")
         moves = fn.lookup(now, _KEY, _HOLDER).differs_from(_HOLDER) & fn.contains(fn.values(now), _HOLDER)
         found = For(_ROW, in_=before, where=_FATE.equals("pruned") & moves).to_list(string(_KEY, " from ", _HOLDER))
         listed = self._inventory.blocks.local("pruned_on_their_way", found)

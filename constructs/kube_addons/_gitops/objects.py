@@ -17,9 +17,9 @@ from .._objects.removal import REMOVAL_ANNOTATION, RemovalPolicy
 from .._objects.yaml.writer import to_yaml_template
 from .._options.errors import located
 from .._options.kinds import Wait
-from .._terraform.blocks import Dependencies
 from .._terraform.expressions import unmarked
 from .._terraform.naming import REHEARSED_AS
+from .._terraform.specs import Dependencies
 from .deliver import deliver, folder_for
 from .engine import Manager
 from .folder import as_documents

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from kube_addons_providers.arguments import Condition
 
 from .._apply.owner import Owner
-from .._terraform.blocks import override
 from .._terraform.expressions import Expr, fn
 from .._terraform.templates import condition, template
 
@@ -17,5 +16,5 @@ def nothing_sensitive(contents: Mapping[str, Expr], instead: str) -> list[Condit
 
 def output_files(owner: Owner, by_path: Mapping[str, Expr], instead_of_secret: str) -> None:
     value = owner.local("files", {template(path): content for path, content in by_path.items()})
-    output = owner.output("files", value, "Commit these files to the repository.", sensitive=True)
-    override(output, "precondition", nothing_sensitive(by_path, instead_of_secret))
+    conditions = nothing_sensitive(by_path, instead_of_secret)
+    owner.output("files", value, "Commit these files to the repository.", sensitive=True, only_if=conditions)

@@ -2,10 +2,8 @@
 
 import posixpath
 import re
-from weakref import WeakKeyDictionary
 
 from kube_addons_providers.builtin import TerraformData
-from kube_addons_providers.elements import Element
 
 from .._apply.owner import Owner
 from .._git.hosts.host import Host
@@ -14,12 +12,15 @@ from .._options.errors import ConfigError
 from .._options.tokens import is_token
 from .._terraform.expressions import SELF, fn
 from .._terraform.memory import remembered
+from .._terraform.specs import Block
 from .._terraform.templates import condition, template
 
 KUSTOMIZATION_FILE = "kustomization.yaml"
 OBJECTS_FILE = "kube-addons.yaml"
-_folders: WeakKeyDictionary[object, dict[tuple[str, str], dict[str, str]]] = WeakKeyDictionary()
-"""For each app, repository and branch, this maps each folder to the add-on that syncs it."""
+
+
+class _Folders(dict[tuple[str, str], dict[str, str]]):
+    """For each repository and branch of an app, this maps each folder to the add-on that syncs it."""
 
 
 def normalize_path(path: str) -> str:
@@ -35,7 +36,7 @@ def normalize_path(path: str) -> str:
 def claim_folder(owner: Owner, host: Host, path: str) -> None:
     """Refuses a folder that overlaps another cluster's, since a cluster applies all that is below its folder."""
     place = repository_of(host.url(over_ssh=False)), host.branch
-    claimed = _folders.setdefault(owner.node.root, {}).setdefault(place, {})
+    claimed = owner.model.app.of(_Folders).setdefault(place, {})
     mine = posixpath.join("/", path, "")
     for folder, other in claimed.items():
         if mine.startswith(folder) or folder.startswith(mine):
@@ -55,7 +56,7 @@ def below(path: str, other: object) -> str | None:
     return inner.removeprefix(prefix) if inner.startswith(prefix) and inner != outer else None
 
 
-def pin_default_path(owner: Owner, path: str, *, is_default: bool) -> Element:
+def pin_default_path(owner: Owner, path: str, *, is_default: bool) -> Block:
     """Stops a plan in which a renamed stack changes the default path, since every workload would be pruned."""
     if not is_default:
         return owner.declare("path", TerraformData(input=template(path)))

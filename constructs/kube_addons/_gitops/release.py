@@ -26,10 +26,11 @@ from .._objects.hand_over import MANAGED_BY
 from .._objects.identity import SECRET_KEY
 from .._options.errors import ConfigError
 from .._options.tokens import is_token
-from .._terraform.blocks import Dependencies, reference
+from .._terraform.blocks import reference
 from .._terraform.expressions import EACH_KEY, EACH_VALUE, Expr, For, Operand, fn, literal, matches, unmarked, variable
 from .._terraform.memory import remembered
 from .._terraform.naming import REHEARSED_AS
+from .._terraform.specs import Dependencies
 from .._terraform.templates import condition
 from .deliver import deliver
 from .engine import ChartSpec, Manager
@@ -151,4 +152,4 @@ def _keep(owner: Owner, manager: Manager, objects: Expr, after: Dependencies) ->
         for_each=versions_of(objects, IS_STEADY & OBJECT.attr("is_kept") & ~OBJECT.attr("has_sync_options")),
     )
     element = owner.declare_helper("kept", arguments, after)
-    element.note = None if manager.engine.is_rehearsed else {REHEARSED_AS: {"for_each": {}}}
+    element.note = {} if manager.engine.is_rehearsed else {REHEARSED_AS: {"for_each": {}}}

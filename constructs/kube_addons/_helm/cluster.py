@@ -19,6 +19,7 @@ from .guards.data import nothing_lost
 from .guards.moves import nothing_lost_on_its_way
 from .guards.removal import LastRemoval, no_orphan_uninstalled, none_abandoned, none_needed_deleted
 from .inventory import Written
+from .late import late
 from .release import Release
 from .rendering import IS_STEADY, OBJECT, keys_of, versions_of
 
@@ -51,19 +52,19 @@ class ClusterReleases:
         self._orphaned: list[str] = []
         self._retaining: list[str] = []
         # A release that leaves the app is uninstalled, unless an engine has it or Terraform lets go of it.
-        id, orphaned = item.attr("data.release"), Expr((lambda: literal(self._orphaned).code,))
+        id, orphaned = item.attr("data.release"), late(lambda: literal(self._orphaned).code)
         is_let_go = fn.try_(fn.can(item.attr("data").at(MANAGED_BY)) | fn.contains(orphaned, id), False)
         is_ours = inventory.ownership.is_ours_or_absent(item)
         own = For(item, in_=every, where=is_ours & (fn.contains(fn.keys(declared), id) | ~is_let_go))
         self._written = blocks.local("own_inventories", own.to_map(item.attr("data.release"), item.attr("data")))
-        manifests = blocks.local("manifests", Expr((lambda: _manifests(inventory).code,)))
+        manifests = blocks.local("manifests", late(lambda: _manifests(inventory).code))
         self.check = blocks.stop_unless(
             "releases_check",
             [
                 *nothing_lost_on_its_way(owner, declared, self._written, manifests),
                 none_abandoned(owner, declared, self._written),
                 no_orphan_uninstalled(owner, declared, self._written),
-                none_needed_deleted(owner, self._written, Expr((lambda: literal(self._retaining).code,))),
+                none_needed_deleted(owner, self._written, late(lambda: literal(self._retaining).code)),
             ],
             also_a_destroy=[
                 *nothing_lost(owner, declared, self._written, manifests),

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 from kube_addons_providers.arguments import Condition
 from kube_addons_providers.builtin import TerraformData
-from kube_addons_providers.elements import Element
 from kube_addons_providers.values import Value
 
 from .._apply.apply import EVERY_FIELD
@@ -17,7 +16,6 @@ from .._apply.resource import CRD_SCHEMAS, ESTABLISHED
 from .._objects.identity import CLUSTER_WIDE, CRD_KEY
 from .._objects.removal import REMOVAL_ANNOTATION, RemovalPolicy
 from .._options.tokens import STAND_IN
-from .._terraform.blocks import Dependencies
 from .._terraform.expressions import (
     EACH_KEY,
     EACH_VALUE,
@@ -31,6 +29,7 @@ from .._terraform.expressions import (
     string,
     variable,
 )
+from .._terraform.specs import Block, Dependencies
 from .._terraform.templates import condition, template
 from .documents import annotated, documents_of, from_head
 from .release import Release
@@ -48,7 +47,7 @@ _WAY_OUT = "Or pass manage_crds=False, and apply the CRDs with Manifests."
 @dataclass(frozen=True)
 class ChartCrds:
     keys: Expr
-    resources: Sequence[Element]
+    resources: Sequence[Block]
     others: Expr | None = None
     """By key, the text of each object in ``crds/`` that is no CRD."""
 
@@ -86,7 +85,7 @@ def apply_crds(
     return ChartCrds(fn.keys(texts), _declare(owner, texts, [check, *after]), first)
 
 
-def make_others(owner: Owner, release: Release, texts: Expr, after: Dependencies) -> Element:
+def make_others(owner: Owner, release: Release, texts: Expr, after: Dependencies) -> Block:
     """As Helm does, this makes each such object once, and never updates or deletes it."""
     head = variable("head")
     is_placed = matches(CLUSTER_WIDE, EACH_KEY) | from_head(
@@ -118,7 +117,7 @@ def has_every_crd(owner: Owner, release: Release, layers: Sequence[Value], known
     )
 
 
-def _declare(owner: Owner, texts: Expr, checks: Dependencies) -> list[Element]:
+def _declare(owner: Owner, texts: Expr, checks: Dependencies) -> list[Block]:
     """One instance for each CRD, by its name."""
     guard, key = owner.inventory.crds, string(CRD_KEY, EACH_KEY)
     chosen = For(_KEY, _TEXT, in_=texts).to_map(fn.trimprefix(_KEY, CRD_KEY), fn.lookup(guard.declared, _KEY, _TEXT))

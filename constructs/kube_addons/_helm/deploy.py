@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from kube_addons_providers.helm import Release as ReleaseResource
 from kube_addons_providers.values import Value
 
 from .._apply.owner import Owner
-from .._terraform.blocks import Dependencies, reference
+from .._terraform.blocks import reference
 from .._terraform.expressions import Expr, choose, fn, unmarked
 from .._terraform.naming import DECLARED
+from .._terraform.specs import Block, Dependencies
 from .cluster import releases_of
 from .history import WRITTEN, History, outline_of, short_digest
 from .inventory import write_attempt, write_result
@@ -43,7 +43,7 @@ def contents_of(objects: Expr) -> dict[str, Expr]:
 
 def deploy(
     owner: Owner, release: Release, layers: Sequence[Layer], rendered: Rendered, *, after: Dependencies, skip_crds: bool
-) -> ReleaseResource:
+) -> Block:
     history, objects = History(owner, release, releases_of(owner)), rendered.objects
     given = [
         owner.expression(release.chart.path),

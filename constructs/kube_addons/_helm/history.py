@@ -1,7 +1,6 @@
 """Asks for the revisions that Helm has made since the last good deploy, and says what a plan has to do about them."""
 
 from kube_addons_providers.arguments import Condition
-from kube_addons_providers.elements import Element
 from kube_addons_providers.kubernetes_lookups import DataResources
 
 from .._apply.commands import helm, kubectl
@@ -14,6 +13,7 @@ from .._objects.inventory import REPAIR, inventory_name
 from .._terraform.blocks import address_of, reference
 from .._terraform.expressions import Expr, For, choose, fn, literal, matches, string, variable
 from .._terraform.memory import NONCE, PLAN_TIME, remembered
+from .._terraform.specs import Block
 from .._terraform.templates import condition, template
 from .cluster import ClusterReleases
 from .commands import command_to_keep
@@ -128,7 +128,7 @@ class History:
             *(address_of(self._owner.elements[REPAIR]), "."),
         )
 
-    def is_on_its_cluster(self, inventory: Element) -> Condition:
+    def is_on_its_cluster(self, inventory: Block) -> Condition:
         """The annotations of an inventory tell another state's release. This tells one that has no inventory."""
         owner, release = self._owner, self._release
         owner.helpers.add("has_inventory")

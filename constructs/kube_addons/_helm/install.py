@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from typing import Any, cast
 
 from kube_addons_providers.arguments import Condition
-from kube_addons_providers.helm import Release as ReleaseResource
 
 from .._apply.apply import apply, with_known_identity
 from .._apply.owner import Owner
@@ -18,8 +17,8 @@ from .._objects.removal import RemovalPolicy
 from .._objects.source import ManifestSource
 from .._options import checks
 from .._options.errors import ConfigError
-from .._terraform.blocks import Dependencies
 from .._terraform.expressions import Expr, For, fn, literal, matches, variable
+from .._terraform.specs import Block, Dependencies
 from .._terraform.templates import Template, condition
 from .cluster import releases_of
 from .crds import CRDS, ChartCrds, apply_crds, has_every_crd, make_others
@@ -69,7 +68,7 @@ def needs_of(
     return [annotated(with_known_identity(owner, item), {KEEP_ANNOTATION: KEEP}) for item in (*namespace, *needs)]
 
 
-def install(owner: Owner, release: Release, options: Install) -> ReleaseResource:
+def install(owner: Owner, release: Release, options: Install) -> Block:
     prepared = prepare(owner, release, options)
     skip_crds = options.manage_crds or not options.helm_makes_crds
     return deploy(owner, release, prepared.layers, prepared.rendered, after=prepared.after, skip_crds=skip_crds)

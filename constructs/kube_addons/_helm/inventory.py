@@ -9,15 +9,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from kube_addons_providers.arguments import Condition
-from kube_addons_providers.elements import Element, SmallDataSource, SmallResource
 from kube_addons_providers.kubectl import Manifest
 
 from .._apply.inventory_maps import inventory_map
 from .._apply.owner import Owner
 from .._objects.inventory import ATTEMPT, LABEL, RESULT, inventory_name
 from .._options.mappings import present
-from .._terraform.blocks import Dependencies
 from .._terraform.expressions import Expr, Operand, fn
+from .._terraform.specs import Block, Dependencies
 from .release import Release
 
 
@@ -42,9 +41,7 @@ class Written:
         return self.keys("objects", "deployed_objects")
 
 
-def write_attempt(
-    owner: Owner, release: Release, data: Mapping[str, Operand], after: Dependencies
-) -> SmallResource | SmallDataSource:
+def write_attempt(owner: Owner, release: Release, data: Mapping[str, Operand], after: Dependencies) -> Block:
     """It comes before the release, and deletes the ConfigMap after it. Its annotations tell the wrong cluster."""
     guard, written = owner.inventory.ownership, {"release": release.id, "removal": owner.removal.value, **data}
     written |= present(orphans="true" if owner.orphans else None, retains=owner.retains or None)
@@ -57,7 +54,7 @@ def write_attempt(
 
 def write_result(
     owner: Owner, release: Release, data: Mapping[str, Operand], after: Dependencies, *, only_if: Condition
-) -> Element:
+) -> Block:
     arguments = replace(_part(owner, release, RESULT, data, ()), lifecycle={"precondition": [only_if]})
     return owner.declare_helper(RESULT, arguments, after)
 

@@ -6,13 +6,11 @@
 
 from dataclasses import replace
 
-from kube_addons_providers.elements import Element
-
 from .._apply.helpers import manifest
 from .._apply.owner import Owner
 from .._objects.identity import NAMESPACE_KEY
-from .._terraform.blocks import Dependencies
 from .._terraform.expressions import EACH_KEY, EACH_VALUE, Expr, fn
+from .._terraform.specs import Block, Dependencies
 from .keys import kind_in, name_in
 from .release import Release
 from .rendering import OBJECT, versions_of
@@ -20,7 +18,7 @@ from .rendering import OBJECT, versions_of
 COMES_BACK = OBJECT.attr("is_aggregated") & ~OBJECT.attr("is_kept") & ~OBJECT.attr("is_hook")
 
 
-def mark_as_helms(owner: Owner, release: Release, objects: Expr, after: Dependencies) -> Element:
+def mark_as_helms(owner: Owner, release: Release, objects: Expr, after: Dependencies) -> Block:
     key = NAMESPACE_KEY + release.namespace
     is_marked = COMES_BACK | OBJECT.attr("key").equals(key) if key in owner.objects else COMES_BACK
     names = ["meta.helm.sh/release-namespace", "meta.helm.sh/release-name"]

@@ -16,6 +16,7 @@ from .._terraform.resolving import may_wait
 from .archive import ChartFile, chart_file, path_without_schemas
 from .chart import Chart, HelmChart, OciChart, RepositoryChart
 from .dotted_keys import warnings_of_dotted_keys
+from .late import late
 from .options import HelmOptions
 from .values import Values, read_layers, restated_default, with_tokens_apart
 from .write_only import with_stand_ins, write_only_part
@@ -51,7 +52,7 @@ class Release:
 
     def count_if_late(self, owner: Owner) -> Expr:
         """The count of a rendering that is needed only if the plan's had stand-ins."""
-        return Expr((lambda: str(int(self.has_late_values(owner))),))
+        return late(lambda: str(int(self.has_late_values(owner))))
 
     def has_late_values(self, owner: Owner) -> bool:
         """Whether one may wait for a resource. Call it at synth."""

@@ -1,11 +1,7 @@
 """Renders a release's chart at plan time, with no cluster, and reads what is in it."""
 
 from collections.abc import Sequence
-from functools import partial
-from typing import cast
 
-from kube_addons_providers.elements import arguments_of
-from kube_addons_providers.framework import TerraformResource
 from kube_addons_providers.helm_template import DataTemplate
 from kube_addons_providers.values import Value, to_json
 
@@ -18,6 +14,7 @@ from .._terraform.expressions import Expr, For, choose, fn, matches, only_when, 
 from .._terraform.resolving import may_wait
 from .._terraform.templates import optional_template, template
 from .documents import bodies_in, from_head, key_of
+from .late import LastSteps
 from .options import USUAL_APIS
 from .release import Release
 
@@ -60,13 +57,15 @@ def render(
         notes=fn.sensitive(None),
     )
     rendering = owner.declare(id, arguments, provider=owner.cluster.provider("helm"))
-    rendering.late_arguments = partial(_as_the_release, owner, release, at_plan=at_plan)
+    owner.inventory.parts.of(LastSteps).append(
+        lambda: rendering.more.update(_as_the_release(owner, release, at_plan=at_plan))
+    )
     return reference(rendering)
 
 
 def _as_the_release(owner: Owner, release: Release, *, at_plan: bool) -> dict[str, object]:
     if "release" in owner.elements:
-        given = arguments_of(cast(TerraformResource, owner.elements["release"]))
+        given = owner.elements["release"].own or {}
     else:
         given = to_json(present(**identity_of(owner, release)))
     arguments = {name: value for name, value in given.items() if name in AS_THE_RELEASE}

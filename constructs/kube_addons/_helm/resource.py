@@ -9,8 +9,8 @@ from kube_addons_providers.helm import Release as ReleaseResource
 from kube_addons_providers.values import Value
 
 from .._apply.owner import Owner
-from .._terraform.blocks import Dependencies, override
 from .._terraform.expressions import SELF, Expr, For, choose, fn, literal, variable
+from .._terraform.specs import Block, Dependencies
 from .._terraform.templates import LONGEST_DIFF, Template, template
 from .files import dependencies_of
 from .history import History
@@ -32,7 +32,7 @@ def declare_release(
     after: Dependencies,
     wait: Expr,
     skip_crds: bool,
-) -> ReleaseResource:
+) -> Block:
     tell_of_release(owner, release.chart, release.name, release.options, layers)
     flags = release_flags(release.options) | ({"skip_crds": True} if skip_crds else {})
     # Without reset_values, Helm keeps the old values of a release that is given none.
@@ -56,7 +56,7 @@ def declare_release(
         **flags,
     )
     if with_tokens := [owner.hold(layer) for layer in layers if layer.has_token]:
-        override(resource, "metadata", _null_as_sensitive_as(fn.join("", with_tokens)))
+        resource.more["metadata"] = _null_as_sensitive_as(fn.join("", with_tokens))
     _guard_creation(owner, release, resource, history)
     # The provider leaves a failed install out of the state. An import has it upgraded with every flag.
     once = For(variable("once"), in_=[0], where=history.is_unfinished_install).to_list(release.id)
@@ -64,18 +64,18 @@ def declare_release(
     return resource
 
 
-def _guard_creation(owner: Owner, release: Release, resource: ReleaseResource, history: History) -> None:
+def _guard_creation(owner: Owner, release: Release, resource: Block, history: History) -> None:
     """Terraform ignores both arguments once the state has the release, so they count only for one that it lacks.
 
     Nothing reads the username of a chart that is on disk. It lets the plan say what Helm would only say in the apply.
     """
-    override(resource, "upgrade_install", literal(release.take_over) | history.was_deployed | history.is_unread)
-    override(resource, "lifecycle.ignore_changes", ["upgrade_install", "repository_username"])
+    resource.more["upgrade_install"] = literal(release.take_over) | history.was_deployed | history.is_unread
+    resource.more["lifecycle.ignore_changes"] = ["upgrade_install", "repository_username"]
     if release.take_over:
         return
-    override(resource, "repository_username", choose(history.is_foreign, _REFUSED, None))
+    resource.more["repository_username"] = choose(history.is_foreign, _REFUSED, None)
     is_own = history.is_own(SELF.attr("repository_username").differs_from(_REFUSED))
-    override(resource, "lifecycle.postcondition", [is_own])
+    resource.more["lifecycle.postcondition"] = [is_own]
 
 
 def _null_as_sensitive_as(text: Expr) -> Expr:

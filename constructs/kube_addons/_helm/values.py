@@ -16,6 +16,7 @@ from .._options.tokens import STAND_IN, STRING_TOKEN, is_token
 from .._terraform.expressions import Expr, Operand, literal
 from .._terraform.resolving import may_wait
 from .._terraform.templates import Template, template
+from .late import late
 
 if TYPE_CHECKING:
     from .._terraform.blocks import Blocks
@@ -115,6 +116,6 @@ def as_known_at_plan(owner: "Blocks", layer: object) -> Layer:
     def hold(token: object) -> Expr:
         real = owner.hold(token)
         stand_in = literal("" if isinstance(layer, str) else _STAND_INS.get(type(token)))
-        return Expr((lambda: (stand_in if may_wait(owner.stack, to_json(token)) else real).code,))
+        return late(lambda: (stand_in if may_wait(owner.stack, to_json(token)) else real).code)
 
     return as_yaml(layer, hold)

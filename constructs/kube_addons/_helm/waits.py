@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-from kube_addons_providers.elements import Element
-
 from .._apply.helpers import manifest
 from .._apply.inventory_maps import inventory_namespace
 from .._apply.lookups import listing
@@ -27,6 +25,7 @@ from .._terraform.expressions import (
     unmarked,
     variable,
 )
+from .._terraform.specs import Block
 from .._terraform.templates import template
 from .keys import kind_in, lookup_by_key, name_in, namespace_in
 from .marks import COMES_BACK
@@ -46,7 +45,7 @@ def helm_waits(owner: Owner, release: Release, objects: Expr) -> Expr:
     return owner.local("helm_waits", release.flag(owner, "wait") & may_wait)
 
 
-def await_workloads(owner: Owner, release: Release, objects: Expr, waits: Expr) -> Element:
+def await_workloads(owner: Owner, release: Release, objects: Expr, waits: Expr) -> Block:
     """Each wait is updated, and so waits again, with each revision. One that failed leaves the inventory as it was, so
     the next deploy makes another revision.
     """

@@ -4,10 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import reduce
-from typing import Any, cast
-
-from kube_addons_providers.elements import Element, arguments_of
-from kube_addons_providers.framework import TerraformResource
+from typing import Any
 
 from .._apply.owner import Owner
 from .._objects.withheld import WRITE_ONLY_STAND_IN
@@ -16,10 +13,11 @@ from .._options.errors import ConfigError
 from .._options.mappings import merged
 from .._options.tokens import is_token
 from .._options.write_only import WriteOnly, check_secret
-from .._terraform.blocks import override, reference
+from .._terraform.blocks import reference
 from .._terraform.expressions import Expr, Operand, fn, literal, unmarked
 from .._terraform.memory import PLAN_TIME, remembered
-from .._terraform.versions import require_write_only
+from .._terraform.specs import Block
+from .late import LastSteps
 
 _NOT_ARGUMENTS = ("//", "depends_on", "lifecycle", "provider", "metadata", "set_wo", "set_wo_revision")
 # Terraform ignores a change of these two, so neither leads to an upgrade.
@@ -60,20 +58,21 @@ def revision_of_write(owner: Owner) -> Expr:
     """
 
     def arguments() -> object:
-        given = arguments_of(cast(TerraformResource, owner.elements["release"]))
+        given = owner.elements["release"].own or {}
         return {name: value for name, value in given.items() if name not in (*_NOT_ARGUMENTS, *_IGNORED)}
 
-    require_write_only(owner.stack)
+    owner.model.versions.needs_write_only = True
     owner.helpers.add("written")
-    digest = unmarked(fn.sha256(fn.jsonencode(owner.late_local("arguments", arguments))))
+    owner.inventory.parts.of(LastSteps).append(lambda: owner._local("arguments", arguments()))  # noqa: SLF001
+    digest = unmarked(fn.sha256(fn.jsonencode(owner.planned("arguments"))))
     record = owner.declare("written", remembered(PLAN_TIME, until_changed=[digest]))
     return fn.tonumber(fn.formatdate("YYYYMMDDhhmmss", reference(record).attr("input")))
 
 
-def write_with(owner: Owner, resource: Element, values: Mapping[str, Any], revision: Expr) -> None:
+def write_with(owner: Owner, resource: Block, values: Mapping[str, Any], revision: Expr) -> None:
     items = [item for key, value in values.items() for item in _settings(owner, _escaped(key), value)]
-    override(resource, "set_wo", literal(items))
-    override(resource, "set_wo_revision", revision)
+    resource.more["set_wo"] = literal(items)
+    resource.more["set_wo_revision"] = revision
 
 
 def _settings(owner: Owner, path: str, value: Any) -> Iterator[Operand]:

@@ -1,28 +1,16 @@
-"""Declares the Terraform blocks of one construct."""
+"""Records the Terraform blocks of one construct in the model of its stack."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from typing import TypeVar, cast
+from typing import cast
 
 from kube_addons_providers.arguments import Arguments, Condition, DataSource
 from kube_addons_providers.builtin import TerraformData
-from kube_addons_providers.elements import (
-    Element,
-    Group,
-    LateBlocks,
-    LooseBlocks,
-    Ordered,
-    SmallDataSource,
-    SmallResource,
-    address,
-    addresses_of,
-    for_cdktf,
-    ordered,
-)
+from kube_addons_providers.elements import Element, SmallDataSource, SmallResource, for_cdktf
 from kube_addons_providers.framework import (
     Annotations,
     Construct,
-    TerraformElement,
+    RootConstruct,
     TerraformLocal,
     TerraformOutput,
     TerraformProvider,
@@ -36,20 +24,16 @@ from .._options.errors import ConfigError
 from .._options.mappings import present
 from .._options.tokens import is_token
 from .._options.write_only import SecretValue
-from .cross_stack import with_sensitivity
 from .expressions import Expr, choose, fn, literal, variable
+from .model import Specs, model_of
 from .naming import terraform_name
-from .templates import Template, is_fixed, template
-from .versions import require
-
-Kind = TypeVar("Kind", bound=Element)
+from .specs import Barrier, Block, Dependencies
+from .templates import Template, as_typed, is_fixed, template
 
 Argument = Value | int | Sequence[Value] | Mapping[str, Value | Mapping[Template, Value]] | None
 """An argument of a prebuilt resource. Text has to be a template first."""
 
 Fields = Mapping[str, Value | bool]
-
-Dependencies = Sequence[Element | Group]
 
 _MIXED = (
     "this app has imported both cdktn and cdktf, which cannot be mixed. For CDK Terrain, import cdktn before "
@@ -57,56 +41,49 @@ _MIXED = (
 )
 
 
-def reference(element: Element) -> Expr:
+def reference(block: Block) -> Expr:
     """Returns an expression that refers to a resource or data source, by the name that it has at synth."""
-    return Expr((lambda: address(element),))
+    return Expr((block,))
 
 
-def bare_reference(element: Element) -> Template:
-    """Returns the element's address for an argument that takes no expression, such as ``replace_triggered_by``."""
-    return Template(reference(element).parts)
+def bare_reference(block: Block) -> Template:
+    """Returns the block's address for an argument that takes no expression, such as ``replace_triggered_by``."""
+    return Template((block,))
 
 
-def address_of(element: Element) -> Expr:
-    """Returns the element's address as a quoted string, for a message."""
-    return Expr(('"', *reference(element).parts, '"'))
-
-
-def override(element: TerraformElement, path: str, value: object) -> None:
-    element.add_override(path, for_cdktf(value))
-
-
-def removed_block(resource: str) -> dict[str, object]:
-    """Has Terraform drop the resource at that address from the state, and not destroy it."""
-    return {"from": resource, "lifecycle": {"destroy": False}}
+def address_of(block: Block) -> Expr:
+    """Returns the block's address as a quoted string, for a message."""
+    return Expr(('"', block, '"'))
 
 
 class Blocks:
     """Declares the blocks of one construct. Each is named ``<construct>_<id>``, unless it is given another name."""
 
-    def __init__(self, construct: Construct, name: str | None = None) -> None:
+    def __init__(self, construct: Construct, name: str | None = None, *, enabled: bool = True) -> None:
         if is_mixed():
             raise ConfigError(f"{construct.node.path}: {_MIXED}")
         self.construct = construct
         self.node = construct.node
         self.path = self.node.path
-        self.stack = TerraformStack.of(construct)
-        self.stack_path = self.stack.node.path
+        self.model = model_of(construct)
+        self.stack, self.stack_path = self.model.stack, self.model.path
         self.inner_path = self.path.removeprefix(f"{self.stack_path}/")
         self.name = name or terraform_name(self.inner_path.split("/"))
-        self.elements: dict[str, Element] = {}
+        self.enabled = enabled
+        """If this is False, the stack gets only the construct's providers, and what Terraform is told to forget."""
+        self.elements: dict[str, Block] = {}
         self.forgotten: dict[str, str] = {}
         """This maps the id of each resource that Terraform is told to forget to its type."""
         self._held: dict[str, Expr] = {}
         self._tokens: dict[Expr, str] = {}
+        self._specs = Specs()
+        if enabled:
+            self.model.specs.append(self._specs)
 
     @cached_property
-    def _blocks(self) -> LooseBlocks:
-        return LooseBlocks(self.construct, self._with_sensitivity)
-
-    def _with_sensitivity(self, value: object) -> object:
-        holds_token = is_token(value.to_json() if isinstance(value, Value) else value)
-        return with_sensitivity(self.stack, value) if holds_token else value
+    def scope(self) -> Construct:
+        """The parent for the constructs of blocks. Those of a disabled add-on get a stack that is in no app."""
+        return self.construct if self.enabled else TerraformStack(RootConstruct(), "disabled")
 
     def name_of(self, id: str) -> str:
         return f"{self.name}_{id}"
@@ -117,18 +94,21 @@ class Blocks:
 
     def add(
         self,
-        kind: type[Kind],
+        kind: Callable[..., Element],
         id: str,
         /,
         *,
         provider: TerraformProvider | None,
         depends_on: Dependencies = (),
         **arguments: Argument,
-    ) -> Kind:
-        """Make a resource or data source of a prebuilt provider."""
-        element = ordered(cast(type, kind))(self.construct, id, provider=provider, **for_cdktf(arguments))
-        self._place(element, id, None, depends_on)
-        return cast(Kind, element)
+    ) -> Block:
+        """Declares a resource or data source of a prebuilt provider."""
+        construct = kind(self.scope, id, provider=provider, **for_cdktf(arguments))
+        is_data = not isinstance(construct, TerraformResource)
+        name = self.name_of(id) if is_data else self.resource_name(id)
+        return self._record(
+            id, Block(construct.terraform_resource_type, name, is_data, None, None, depends_on, construct)
+        )
 
     def declare(
         self,
@@ -136,45 +116,51 @@ class Blocks:
         arguments: Arguments,
         *,
         name: str | None = None,
-        provider: TerraformProvider | None = None,
+        provider: TerraformProvider | str | None = None,
         depends_on: Dependencies = (),
-    ) -> SmallResource | SmallDataSource:
-        """Makes a resource or data source from the library's own bindings in ``kube_addons_providers``."""
-        kind = SmallDataSource if isinstance(arguments, DataSource) else SmallResource
-        element = kind(self.construct, id, provider=provider, terraform_resource_type=arguments.TYPE)
-        element.arguments = arguments
-        self._place(element, id, name, depends_on)
-        return element
+    ) -> Block:
+        """Declares a resource or data source of the library's own bindings in ``kube_addons_providers``."""
+        is_data = isinstance(arguments, DataSource)
+        name = name or (self.name_of(id) if is_data else self.resource_name(id))
+        block = Block(arguments.TYPE, name, is_data, arguments, provider, depends_on)
+        if self.enabled:
+            kind = SmallDataSource if is_data else SmallResource
+            block.construct = kind(self.construct, id, terraform_resource_type=arguments.TYPE)
+        return self._record(id, block)
 
-    def _place(self, element: Element, id: str, name: str | None, depends_on: Dependencies) -> None:
-        cast(Ordered, element).ordered_after = list(depends_on)
-        is_resource = isinstance(element, TerraformResource)
-        element.override_logical_id(name or (self.resource_name(id) if is_resource else self.name_of(id)))
-        self.elements[id] = element
+    def _record(self, id: str, block: Block) -> Block:
+        if block.construct is not None:
+            block.construct.override_logical_id(block.name)
+        self._specs.blocks.append(block)
+        self.elements[id] = block
+        return block
 
-    def barrier(self, id: str | None, after: Dependencies) -> Group:
-        """Returns one dependency that stands for all of ``after``. It is a local, so it is in no plan and no state."""
-        everything = Expr((lambda: ", ".join(addresses_of(after)),))
-        local = self.local(id or f"step_{len(self._blocks.locals)}", fn.length([everything]))
-        return Group(lambda: [local.code])
+    def barrier(self, id: str | None, after: Dependencies) -> Barrier:
+        """Returns one dependency that stands for all of ``after``."""
+        barrier = Barrier(self.name_of(id or f"step_{len(self._specs.locals)}"), after)
+        self._specs.locals[barrier.name] = barrier
+        return barrier
 
     def local(
         self, id: str, value: Value | Sequence[Value] | Mapping[Template, Value | Sequence[Value] | Fields]
     ) -> Expr:
         return self._local(id, value)
 
-    def late_local(self, id: str, value: Callable[[], object]) -> Expr:
-        """Declares a local whose value is worked out at synth, when the app is complete."""
-        LateBlocks(self.construct, id, lambda: {"locals": {self.name_of(id): value()}})
+    def planned(self, id: str) -> Expr:
+        """Refers to a local that the construct declares later, such as when the app is whole."""
         return variable("local").attr(self.name_of(id))
 
+    def data(self, id: str, value: object) -> Expr:
+        """Declares a local of plain data, whose texts arrive as typed."""
+        return self._local(id, as_typed(value))
+
     def _local(self, id: str, value: object) -> Expr:
-        self._blocks.locals[self.name_of(id)] = value
-        return variable("local").attr(self.name_of(id))
+        self._specs.locals[self.name_of(id)] = value
+        return self.planned(id)
 
     def hold(self, value: object) -> Expr:
         """Puts a template or any token in a local, where CDKTF resolves it correctly, and returns a reference."""
-        id = f"value_{len(self._blocks.locals)}"
+        id = f"value_{len(self._specs.locals)}"
         if not isinstance(value, Template):
             return self._local(id, value)
         if (source := value.to_json()) not in self._held:
@@ -186,8 +172,8 @@ class Blocks:
 
         Terraform parses a local as a template, several times in each plan. A variable's default is plain text.
         """
-        name = self.name_of(f"constant_{len(self._blocks.variables)}")
-        self._blocks.variables[name] = {"description": f"Do not set this. It holds {description}.", "default": text}
+        name = self.name_of(f"constant_{len(self._specs.variables)}")
+        self._specs.variables[name] = {"description": f"Do not set this. It holds {description}.", "default": text}
         return variable("var").attr(name)
 
     def expression(self, text: str) -> Expr:
@@ -209,41 +195,33 @@ class Blocks:
             self._tokens[local] = TerraformLocal(self.construct, id, local.to_json()).as_string
         return self._tokens[local]
 
-    def output(self, id: str, value: Value, description: str, *, sensitive: bool | None = None) -> TerraformOutput:
+    def output(
+        self,
+        id: str,
+        value: Value,
+        description: str,
+        *,
+        sensitive: bool | None = None,
+        only_if: Sequence[Condition] = (),
+    ) -> None:
         output = TerraformOutput(
-            self.construct, f"{id}_output", value=for_cdktf(value), description=description, sensitive=sensitive
+            self.scope, f"{id}_output", value=for_cdktf(value), description=description, sensitive=sensitive
         )
         output.override_logical_id(self.name_of(id))
-        return output
+        if only_if:
+            output.add_override("precondition", for_cdktf(only_if))
 
     def forget(self, resource_type: str, id: str) -> None:
-        """Have Terraform let go of a resource that an earlier setting made, and not destroy it."""
+        """Has Terraform let go of a resource that an earlier setting made, and not destroy it."""
         self.forgotten[id] = resource_type
-        self.forget_address(f"{resource_type}.{self.resource_name(id)}")
-
-    def forget_address(self, address: str) -> None:
-        self._blocks.removed.append(removed_block(address))
+        self.model.forgotten.append(f"{resource_type}.{self.resource_name(id)}")
 
     def adopt(
-        self, resource: Element, id: Value, provider: TerraformProvider | None, *, for_each: Expr | None = None
+        self, resource: Block, id: Value, provider: TerraformProvider | None, *, for_each: Expr | None = None
     ) -> None:
-        """Have Terraform import the resource, and not make it. An empty ``for_each`` imports nothing."""
+        """Has Terraform import the resource, and not make it. An empty ``for_each`` imports nothing."""
         block = present(to=bare_reference(resource), id=id, provider=provider and provider.fqn, for_each=for_each)
-        self._blocks.imports.append(block)
-
-    def clear(self, *, keep: Collection[str]) -> None:
-        """Removes the blocks whose ids are not in ``keep``, as for a disabled add-on.
-
-        The providers stay, since Terraform needs them to destroy the rest. The ``removed`` blocks stay too.
-        """
-        self._blocks.locals.clear()
-        self._blocks.variables.clear()
-        self._blocks.imports.clear()
-        self._held.clear()
-        self.elements = {id: element for id, element in self.elements.items() if id in keep}
-        for child in self.node.children:
-            if not isinstance(child, TerraformProvider | LooseBlocks) and child.node.id not in keep:
-                self.node.try_remove_child(child.node.id)
+        self._specs.imports.append(block)
 
     def provider(self, kind: Callable[..., TerraformProvider]) -> TerraformProvider:
         """Returns the stack's one instance of a provider with no settings. Its alias keeps it apart from the user's."""
@@ -253,7 +231,7 @@ class Blocks:
 
     def own(self, provider: TerraformProvider) -> TerraformProvider:
         """Every provider that the library makes passes through here, so that its version is not taken for a pin."""
-        require(self.stack, provider)
+        self.model.versions.own_providers.append(provider)
         return provider
 
     def warn_if_plain(self, option: str, secret: SecretValue) -> None:
@@ -265,7 +243,7 @@ class Blocks:
 
     def stop_unless(
         self, id: str, conditions: Sequence[Condition], *, also_a_destroy: Sequence[Condition] = ()
-    ) -> Element:
+    ) -> Block:
         """Declares a resource that stops a plan unless every condition holds.
 
         Those in ``also_a_destroy`` stop a destroy too. A condition that is unknown in the plan is checked in the apply,

@@ -9,7 +9,6 @@ import re
 from typing import cast
 
 from kube_addons_providers.framework import App, TerraformOutput, TerraformStack
-from kube_addons_providers.values import to_json
 
 from .expressions import choose, fn, literal, variable
 from .resolving import resolved
@@ -20,7 +19,7 @@ _QUESTION = "issensitive("
 
 def with_sensitivity(stack: TerraformStack, value: object) -> object:
     """Returns the value with each sensitive value of another stack marked as sensitive again. Call it at synth."""
-    text = json.dumps(resolved(stack, to_json(value)))
+    text = json.dumps(resolved(stack, value))
     if "data.terraform_remote_state." not in text:
         return value
     for origin in stack.dependencies:

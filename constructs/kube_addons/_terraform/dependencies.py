@@ -4,17 +4,18 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cached_property
 from typing import Annotated, cast
-from weakref import WeakKeyDictionary
 
-from kube_addons_providers.elements import Element, Group, Ordered, address
-from kube_addons_providers.framework import Construct, ITerraformDependable, TerraformModule, TerraformStack
+from kube_addons_providers.elements import Element
+from kube_addons_providers.framework import Construct, ITerraformDependable, TerraformModule, TerraformResource
 
 from .._options import checks
 from .._options.errors import ConfigError
-from .blocks import Blocks, Dependencies
+from .blocks import Blocks
+from .model import StackModel
 from .resolving import resolved
+from .specs import Barrier, Dependencies, Dependency
 
 DependsOn = Annotated[Sequence[Construct | ITerraformDependable], checks.later]
 
@@ -23,12 +24,45 @@ DependsOn = Annotated[Sequence[Construct | ITerraformDependable], checks.later]
 class End:
     """Marks the end of a construct: its barrier waits for all that the library makes there."""
 
-    barrier: Group
+    barrier: Barrier
     stands_alone: bool
     """If this is true, a ``depends_on`` that names the construct leaves out what the user has nested in it."""
 
 
-ends: WeakKeyDictionary[object, End] = WeakKeyDictionary()
+class Ends(dict[object, End]):
+    """The end of each add-on of an app, by its construct."""
+
+
+@dataclass(frozen=True)
+class UsersBlock:
+    """A dependency on a resource, data source or module that CDKTF writes."""
+
+    model: StackModel
+    block: ITerraformDependable
+
+    def addresses(self) -> Sequence[str]:
+        return self._addresses
+
+    @cached_property
+    def _addresses(self) -> Sequence[str]:
+        return [str(resolved(self.model.stack, self.block.fqn)).removeprefix("${").removesuffix("}")]
+
+
+@dataclass(frozen=True)
+class _AllIn:
+    """A dependency on all that is in a construct, which the app may still be filling."""
+
+    model: StackModel
+    construct: Construct
+
+    def addresses(self) -> Sequence[str]:
+        return self._addresses
+
+    @cached_property
+    def _addresses(self) -> Sequence[str]:
+        ends, inside = self.model.app.of(Ends), self.construct.node.find_all()
+        of_addons = (name for item in inside if item in ends for name in ends[item].barrier.addresses())
+        return [*of_addons, *map(_address, _users_blocks(self.model, inside))]
 
 
 def dependencies(blocks: Blocks, depends_on: DependsOn) -> Dependencies:
@@ -36,11 +70,10 @@ def dependencies(blocks: Blocks, depends_on: DependsOn) -> Dependencies:
     return [_dependency(blocks, item) for item in depends_on]
 
 
-def _dependency(blocks: Blocks, item: Construct | ITerraformDependable) -> Group:
-    end = ends.get(item) if isinstance(item, Construct) else None
+def _dependency(blocks: Blocks, item: Construct | ITerraformDependable) -> Dependency:
+    end = blocks.model.app.of(Ends).get(item) if isinstance(item, Construct) else None
     if hasattr(type(item), "fqn") and end is None:
-        fqn = cast(ITerraformDependable, item).fqn
-        return Group(cache(lambda: [str(resolved(blocks.stack, fqn)).removeprefix("${").removesuffix("}")]))
+        return UsersBlock(blocks.model, cast(ITerraformDependable, item))
     if not isinstance(item, Construct):
         raise ConfigError(f"depends_on holds a {type(item).__name__}; pass add-ons, resources or other constructs.")
     path = item.node.path
@@ -53,36 +86,31 @@ def _dependency(blocks: Blocks, item: Construct | ITerraformDependable) -> Group
     # other.
     if end is not None and (end.stands_alone or is_around):
         return end.barrier
-    return Group(cache(lambda: list(_addresses(item))))
+    return _AllIn(blocks.model, item)
 
 
-def _addresses(construct: Construct) -> Iterator[str]:
-    """Yields the address of all that is in the construct. It runs at synth, since a construct can be filled later."""
-    for item in construct.node.find_all():
-        if item in ends:
-            yield from ends[item].barrier.addresses()
-        elif isinstance(item, Element | TerraformModule) and not isinstance(item, Ordered):
-            yield _address(item)
-
-
-def read_by_users_blocks(stack: TerraformStack, depends_on: DependsOn) -> list[str]:
+def read_by_users_blocks(model: StackModel, depends_on: DependsOn) -> list[str]:
     """Returns the JSON of each block of the user's that ``depends_on`` leads to, directly or not. Call it at synth."""
-    named = [item for item in depends_on if isinstance(item, Construct) and item not in ends]
-    waiting = [block for item in named for block in _users_blocks(item)]
-    others = {block: _address(block) for block in _users_blocks(stack) if block not in waiting} if waiting else {}
+    named = [item for item in depends_on if isinstance(item, Construct) and item not in model.app.of(Ends)]
+    waiting = [block for item in named for block in _users_blocks(model, item.node.find_all())]
+    every = _users_blocks(model, model.stack.node.find_all()) if waiting else ()
+    others = {block: _address(block) for block in every if block not in waiting}
     texts = []
     for block in waiting:
-        texts.append(text := json.dumps(resolved(stack, block.to_terraform())))
+        texts.append(text := json.dumps(resolved(model.stack, block.to_terraform())))
         for other in [other for other, name in others.items() if re.search(rf"{re.escape(name)}(?![-\w])", text)]:
             waiting.append(other)
             del others[other]
     return texts
 
 
-def _users_blocks(construct: Construct) -> list[Element | TerraformModule]:
-    found = (item for item in construct.node.find_all() if isinstance(item, Element | TerraformModule))
-    return [item for item in found if not isinstance(item, Ordered)]
+def _users_blocks(model: StackModel, constructs: Sequence[object]) -> Iterator[Element | TerraformModule]:
+    own = {id(block.construct) for block in model.blocks}
+    return (item for item in constructs if isinstance(item, Element | TerraformModule) and id(item) not in own)
 
 
 def _address(block: Element | TerraformModule) -> str:
-    return f"module.{block.friendly_unique_id}" if isinstance(block, TerraformModule) else address(block)
+    if isinstance(block, TerraformModule):
+        return f"module.{block.friendly_unique_id}"
+    mode = "" if isinstance(block, TerraformResource) else "data."
+    return f"{mode}{block.terraform_resource_type}.{block.friendly_unique_id}"

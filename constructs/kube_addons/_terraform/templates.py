@@ -1,5 +1,7 @@
 """Terraform templates: the strings of Terraform JSON, in which ``${`` starts an expression."""
 
+from collections.abc import Mapping
+
 from kube_addons_providers.arguments import Condition
 from kube_addons_providers.values import Part, Value
 
@@ -24,6 +26,15 @@ def template(*pieces: str | Value) -> Template:
         else:
             parts += ("${", *piece.parts, "}") if isinstance(piece, Expr) else piece.parts
     return Template(tuple(parts))
+
+
+def as_typed(data: object) -> object:
+    """Makes a template of each text in the data, keys included, so that Terraform reads no expression into it."""
+    if isinstance(data, str):
+        return template(data)
+    if isinstance(data, Mapping) and not is_token(data):
+        return {as_typed(key): as_typed(item) for key, item in data.items()}
+    return list(map(as_typed, data)) if isinstance(data, list | tuple) and not is_token(data) else data
 
 
 def is_fixed(text: Value) -> bool:

@@ -2,19 +2,25 @@
 
 import os
 import re
-from weakref import WeakKeyDictionary, WeakSet
 
 from kube_addons_providers.framework import TerraformStack, TerraformVariable
 
 from .._options.errors import ConfigError
 from .._options.tokens import NUMBER_TOKEN_IN_TEXT, STRING_TOKEN
 from .expressions import fn, variable
+from .parts import parts_of
 from .resolving import resolved
 from .templates import template
 
 _ANY_TOKEN = re.compile(f"{STRING_TOKEN.pattern}|{NUMBER_TOKEN_IN_TEXT.pattern}", re.ASCII)
-_declared: WeakKeyDictionary[TerraformStack, dict[str, TerraformVariable]] = WeakKeyDictionary()
-_pinned: WeakSet[TerraformVariable] = WeakSet()
+
+
+class _Variables:
+    """What synth has found out about the variables of one stack."""
+
+    def __init__(self) -> None:
+        self.by_name: dict[str, TerraformVariable] = {}
+        self.pinned: set[str] = set()
 
 
 def known_text(stack: TerraformStack, option: str, text: str, *, may_hide: bool = False) -> str:
@@ -31,7 +37,7 @@ def known_text(stack: TerraformStack, option: str, text: str, *, may_hide: bool 
         if found.sensitive:
             raise ConfigError(f"{option} would put the sensitive variable {name} in cdk.tf.json; use another one.")
         value = _value(option, found)
-        _pin(found, option, value)
+        _pin(stack, found, option, value)
         return value
 
     return _ANY_TOKEN.sub(value_of, text)
@@ -48,10 +54,11 @@ def _variable(stack: TerraformStack, option: str, token: str) -> TerraformVariab
             f"{option} is read at synth, but holds a value that only Terraform can work out; "
             "pass plain text, or a TerraformVariable of this stack."
         )
-    if match[1] not in _declared.get(stack, {}):
+    variables = parts_of(stack).of(_Variables)
+    if match[1] not in variables.by_name:
         found = (item for item in stack.node.find_all() if isinstance(item, TerraformVariable))
-        _declared[stack] = {item.friendly_unique_id: item for item in found}
-    return _declared[stack][match[1]]
+        variables.by_name = {item.friendly_unique_id: item for item in found}
+    return variables.by_name[match[1]]
 
 
 def _value(option: str, declared: TerraformVariable) -> str:
@@ -61,10 +68,10 @@ def _value(option: str, declared: TerraformVariable) -> str:
     return str(value)
 
 
-def _pin(declared: TerraformVariable, option: str, value: str) -> None:
-    if declared not in _pinned:
-        _pinned.add(declared)
-        name = declared.friendly_unique_id
+def _pin(stack: TerraformStack, declared: TerraformVariable, option: str, value: str) -> None:
+    pinned = parts_of(stack).of(_Variables).pinned
+    if (name := declared.friendly_unique_id) not in pinned:
+        pinned.add(name)
         message = f"The app was synthesized with {name} = {value!r}, for {option}. Set TF_VAR_{name} for the synth too."
         declared.add_validation(
             condition=fn.tostring(variable("var").attr(name)).equals(value).to_json(),

@@ -4,9 +4,7 @@ In CDKTF the last provider in the tree sets the version for the whole stack, and
 So these are written after all else: the user's own pin if there is one, and otherwise the library's range.
 """
 
-from weakref import WeakKeyDictionary, WeakSet
-
-from kube_addons_providers.elements import LateBlocks
+from kube_addons_providers.elements import Writer
 from kube_addons_providers.framework import TerraformProvider, TerraformStack
 
 # The function `issensitive` needs Terraform 1.8. OpenTofu has all that the library needs from 1.10.
@@ -34,42 +32,29 @@ RANGES = {
 # The prebuilt github package is for a release that crashes when a lookup finds nothing, so it is never meant as a pin.
 _NO_PIN = "cdktf_cdktf_provider_github."
 
-_own: WeakKeyDictionary[TerraformStack, list[TerraformProvider]] = WeakKeyDictionary()
-_with_write_only: WeakSet[TerraformStack] = WeakSet()
 
+class Versions:
+    def __init__(self, stack: TerraformStack) -> None:
+        self._stack = stack
+        self.own_providers: list[TerraformProvider] = []
+        """The providers that the library has made. Their versions are no pins."""
+        self.needs_write_only = False
 
-def require(stack: TerraformStack, *own_providers: TerraformProvider) -> None:
-    """Has the stack ask for the library's versions. Call it for each stack, and with each provider that it makes."""
-    if stack not in _own:
-        own = _own[stack] = []
-        LateBlocks(stack, "kube-addons-before-versions", lambda: _append_versions(stack, own))
-    _own[stack] += own_providers
+    def write_last(self) -> None:
+        """Adds the element that writes the versions. Call it once the app is whole, so that it wins over all others."""
+        if self._stack.node.try_find_child("kube-addons-versions") is None:
+            Writer(self._stack, "kube-addons-versions", self._write)
 
-
-def require_write_only(stack: TerraformStack) -> None:
-    _with_write_only.add(stack)
-
-
-def _append_versions(stack: TerraformStack, own: list[TerraformProvider]) -> dict[str, object]:
-    """Adds the element that writes the versions at the end of the stack, so that it wins over every provider.
-
-    CDKTF calls each element twice at synth. The first time, the app is complete and the tree can still grow.
-    """
-    if stack.node.try_find_child("kube-addons-versions") is None:
-        LateBlocks(stack, "kube-addons-versions", lambda: _versions(stack, own))
-    return {}
-
-
-def _versions(stack: TerraformStack, own: list[TerraformProvider]) -> dict[str, object]:
-    ranges, pins = {}, {}
-    for provider in stack.all_providers():
-        name = provider.terraform_resource_type
-        if any(provider is mine for mine in own) or type(provider).__module__.startswith(_NO_PIN):
-            ranges[name] = RANGES.get(name)
-        elif metadata := provider.terraform_generator_metadata:
-            pins[name] = metadata.provider_version or metadata.provider_version_constraint
-    versions = {
-        name: {"version": version} for name, default in ranges.items() if (version := pins.get(name) or default)
-    }
-    terraform = WITH_WRITE_ONLY if stack in _with_write_only else TERRAFORM
-    return {"terraform": {"required_version": terraform, "required_providers": versions}}
+    def _write(self, is_preparing: bool) -> dict[str, object]:
+        ranges, pins = {}, {}
+        for provider in self._stack.all_providers():
+            name = provider.terraform_resource_type
+            if any(provider is own for own in self.own_providers) or type(provider).__module__.startswith(_NO_PIN):
+                ranges[name] = RANGES.get(name)
+            elif metadata := provider.terraform_generator_metadata:
+                pins[name] = metadata.provider_version or metadata.provider_version_constraint
+        versions = {
+            name: {"version": version} for name, default in ranges.items() if (version := pins.get(name) or default)
+        }
+        terraform = WITH_WRITE_ONLY if self.needs_write_only else TERRAFORM
+        return {"terraform": {"required_version": terraform, "required_providers": versions}}

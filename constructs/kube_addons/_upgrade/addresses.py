@@ -10,9 +10,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from kube_addons_providers.elements import address
-from kube_addons_providers.framework import TerraformResource
-
 from .._apply.owner import Owner
 from .._apply.resource import ObjectResource
 from .._objects.identity import STAGES, written_key
@@ -85,10 +82,10 @@ class Earlier:
         for item in self.movable_objects:
             sets = [f"{owner.name}_{item.settings.set_name}", *(f"{name}_{id}" for name in formers for id in _SETS)]
             index = f"[{string(written_key(item.written)).code}]"
-            yield [f"kubectl_manifest.{name}_{item.stage}{index}" for name in sets], address(item.applier)
+            yield [f"kubectl_manifest.{name}_{item.stage}{index}" for name in sets], item.applier.address
             for role in sorted(item.helpers.keys() & {"written", "writer"}):
-                kind = item.helpers[role].terraform_resource_type
-                yield [f"{kind}.{name}_config_{role}{index}" for name in sets], address(item.helpers[role])
+                kind = item.helpers[role].type
+                yield [f"{kind}.{name}_config_{role}{index}" for name in sets], item.helpers[role].address
         for id, (kind, destination) in self.other_resources.items():
             # If another add-on now has the former name and such a resource, that resource stays with it.
             keepers = {other.owner.name for other in others if id in other.other_resources and not other.former_paths}
@@ -120,8 +117,8 @@ class Earlier:
         of_objects = {id(element) for item in owner.objects.values() for element in item.elements}
         found = {name: (kind, f"{kind}.{owner.resource_name(name)}") for name, kind in owner.forgotten.items()}
         for name, element in owner.elements.items():
-            if isinstance(element, TerraformResource) and id(element) not in of_objects:
-                found[name] = address(element).partition(".")[0], address(element)
+            if not element.is_data and id(element) not in of_objects:
+                found[name] = element.type, element.address
         return {name: place for name, place in found.items() if name not in _NEW_IDS}
 
     def leftovers(self) -> Iterator[str]:

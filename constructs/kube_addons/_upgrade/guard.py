@@ -15,10 +15,8 @@ In any later plan, one that is not found is simply new. So the guard has to know
 import os
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 from kube_addons_providers.builtin import TerraformData
-from kube_addons_providers.elements import Element, address, override_of
 
 from .._apply.inventory import Inventory
 from .._apply.resource import ObjectResource
@@ -26,6 +24,8 @@ from .._helm.repair import SINCE
 from .._terraform.blocks import reference
 from .._terraform.expressions import SELF, Expr, choose, fn, literal, string
 from .._terraform.memory import NONCE, remembered
+from .._terraform.model import Draft
+from .._terraform.specs import Block
 from .._terraform.templates import condition
 
 _UNCHECKED = "KUBE_ADDONS_UPGRADE_UNCHECKED"
@@ -46,15 +46,15 @@ class UpgradeGuard:
         alias = cluster.blocks.name if cluster.settings is not None else self._provider.alias or "default"
         return f"terraform_data.kube-addons-{alias}_"
 
-    def write(self, objects: Sequence[ObjectResource], releases: Sequence[tuple[str, Element]]) -> dict[str, Any]:
-        """Fills in the guard's conditions, and returns the ``moved`` and ``provider`` blocks that the stack needs.
+    def write(self, draft: Draft, objects: Sequence[ObjectResource], releases: Sequence[tuple[str, Block]]) -> None:
+        """Fills in the guard's conditions, and adds the ``moved`` and ``provider`` blocks that the stack needs.
 
         ``releases`` has the name and the repair record of each Helm release.
         """
         blocks, origin = self._inventory.blocks, reference(self._origin).attr("input")
         if is_unchecked := bool(os.environ.get(_UNCHECKED)):
             objects, releases = (), ()
-        objects = [item for item in objects if override_of(item.applier, "field_manager") is None]
+        objects = [item for item in objects if item.applier.override_of("field_manager") is None]
         new_objects = blocks.local("objects_not_found", fn.compact(list(map(_key_if_new, objects))))
         new_releases = [
             choose(fn.startswith(reference(item).attr("input"), SINCE), name, "") for name, item in releases
@@ -69,10 +69,10 @@ class UpgradeGuard:
         # The earlier record had no trigger, so it stays for as long as something is missing.
         record = remembered(literal(_TODAYS), only_if=conditions)
         self._record.arguments = replace(record, triggers_replace=choose(is_complete, True, None))
-        moves = {"gate": self._record, "cluster": self._origin}
-        moved = [{"from": self.earlier_records + id, "to": address(element)} for id, element in moves.items()]
+        draft.move(f"{self.earlier_records}gate", self._record.address)
+        draft.move(f"{self.earlier_records}cluster", self._origin.address)
         if self._inventory.cluster.settings is None:
-            return {"moved": moved}
+            return
         # `tonumber` prints what it is given.
         stop = fn.tonumber(choose(fn.startswith(origin, _TODAYS), self._problem(literal("an object")), "1"))
         earlier = {
@@ -80,7 +80,7 @@ class UpgradeGuard:
             "alias": blocks.name,
             **({} if is_unchecked else {"apply_retry_count": stop.to_json()}),
         }
-        return {"moved": moved, "provider": [earlier]}
+        draft.append(("provider", "kubectl"), earlier)
 
     def _problem(self, missing: Expr) -> Expr:
         return string(

@@ -3,11 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
-from typing import Any, cast
-from weakref import WeakKeyDictionary
+from typing import cast
 
 from kube_addons_providers.builtin import TerraformData
-from kube_addons_providers.elements import address
 from kube_addons_providers.kubectl import Manifest
 
 from .._apply.helpers import manifest
@@ -16,20 +14,19 @@ from .._apply.owner import Owner
 from .._apply.resource import ObjectResource
 from .._objects.identity import namespace_in
 from .._objects.inventory import REPAIR
-from .._terraform.blocks import reference, removed_block
+from .._terraform.blocks import reference
 from .._terraform.expressions import fn, literal, string
 from .._terraform.memory import remembered
+from .._terraform.model import Draft
 from .addresses import Earlier
 from .guard import UpgradeGuard
 from .moved_from import MovedFrom, former_paths
 
-_clusters: WeakKeyDictionary[Inventory, "_ClusterUpgrade"] = WeakKeyDictionary()
-
 
 def follow_earlier_releases(owner: Owner, moved_from: MovedFrom) -> None:
-    if owner.inventory not in _clusters:
-        _clusters[owner.inventory] = _ClusterUpgrade(owner.inventory)
-    _clusters[owner.inventory].addons.append(Earlier(owner, former_paths(owner, moved_from)))
+    owner.inventory.parts.of(_ClusterUpgrade, owner.inventory).addons.append(
+        Earlier(owner, former_paths(owner, moved_from))
+    )
 
 
 def expect_typed_resources(owner: Owner) -> None:
@@ -49,22 +46,24 @@ class _ClusterUpgrade:
             replace(manifest(literal(""), "kube-addons"), count=0),
             provider=inventory.cluster.provider("kubectl"),
         )
-        inventory.at_synth.append(self._write)
 
-    def _write(self) -> dict[str, list[Any]]:
+    def finish(self, draft: Draft) -> None:
         enabled = [addon for addon in self.addons if addon.owner.enabled]
         objects = [item for addon in enabled for item in addon.movable_objects]
         self._keep_spellings(objects)
         owners = (addon.owner for addon in enabled if REPAIR in addon.owner.elements)
-        blocks = self._guard.write(
-            objects, [(f"the release of {item.inner_path}", item.elements[REPAIR]) for item in owners]
+        self._guard.write(
+            draft, objects, [(f"the release of {item.inner_path}", item.elements[REPAIR]) for item in owners]
         )
         lasting = [addon for addon in self.addons if addon.owner.enabled or addon.owner.orphans]
-        moved = _chained([*(move for addon in lasting for move in addon.moves(enabled)), *self._second_copies(enabled)])
+        moves = _chained([*(move for addon in lasting for move in addon.moves(enabled)), *self._second_copies(enabled)])
         records = (self._guard.earlier_records + id for id in ("address", "moves", "objects"))
         # A disabled add-on is left to be deleted, as it asks.
         leftovers = dict.fromkeys([*records, *(place for addon in lasting for place in addon.leftovers())])
-        return {**blocks, "moved": [*blocks["moved"], *moved], "removed": list(map(removed_block, leftovers))}
+        for source, destination in moves.items():
+            draft.move(source, destination)
+        for address in leftovers:
+            draft.forget(address)
 
     def _second_copies(self, addons: Sequence[Earlier]) -> Iterator[tuple[list[str], str]]:
         """Yields moves for the spare resources of a shared namespace or CRD, for which each add-on once had its own.
@@ -73,7 +72,7 @@ class _ClusterUpgrade:
         delete nothing. A ``removed`` block would need the earlier provider, which the guard turns off for 0.1.0.
         """
         copies = (source for addon in addons for source in addon.second_copies())
-        return (([source], f"{address(self._copies)}[{number}]") for number, source in enumerate(copies))
+        return (([source], f"{self._copies.address}[{number}]") for number, source in enumerate(copies))
 
     def _keep_spellings(self, objects: Sequence[ObjectResource]) -> None:
         """The earlier releases gave the provider a namespace as it was written, also ``default`` or a stray one.
@@ -90,8 +89,8 @@ class _ClusterUpgrade:
             item.applier.arguments = replace(cast(Manifest, item.applier.arguments), override_namespace=first)
 
 
-def _chained(moves: Iterable[tuple[list[str], str]]) -> list[dict[str, str]]:
-    """Returns the ``moved`` blocks. Terraform allows one from and one to each address, so the sources form a chain."""
+def _chained(moves: Iterable[tuple[list[str], str]]) -> dict[str, str]:
+    """Maps each source to its destination. An address can have one move to it, so the sources form a chain."""
     by_destination: dict[str, dict[str, None]] = {}
     for sources, destination in moves:
         by_destination.setdefault(destination, {}).update(dict.fromkeys(sources))
@@ -100,4 +99,4 @@ def _chained(moves: Iterable[tuple[list[str], str]]) -> list[dict[str, str]]:
         blocks.update(
             pairwise([*(source for source in every if source not in blocks and source != destination), destination])
         )
-    return [{"from": source, "to": destination} for source, destination in blocks.items()]
+    return blocks

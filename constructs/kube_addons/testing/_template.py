@@ -6,9 +6,10 @@ from typing import Any
 from kube_addons_providers.framework import Construct, TerraformStack
 
 from .._apply.owner import Owner
-from .._base.listing import addons_of
+from .._base.listing import Listing
 from .._helm.release import Release
 from .._options.mappings import merged
+from .._terraform.parts import parts_of
 from ._matching import Items
 from ._plain import plain, plain_object
 from ._rendering import render
@@ -32,7 +33,7 @@ class Template:
     @staticmethod
     def from_stack(stack: TerraformStack) -> "Template":
         """Of every enabled add-on of the stack. Call it once the stack is complete."""
-        return Template(stack, [owner for owner in addons_of(stack) if owner.enabled])
+        return Template(stack, [owner for owner in parts_of(stack).of(Listing) if owner.enabled])
 
     def of(self, path: Construct | str) -> "Template":
         """Only that add-on, or those in that construct, or on that cluster. A path starts below the stack."""

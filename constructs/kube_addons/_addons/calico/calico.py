@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
 from kube_addons_providers.framework import Construct
+from kube_addons_providers.helm import Release as ReleaseResource
 
 from ..._apply.pod_security import enforcing
 from ..._apply.sources import managed_objects, own_namespace
@@ -160,11 +161,10 @@ class Calico(Addon):
                 helm_makes_crds=True,
                 after=guard_pools(owner, layers, retired_ip_pools),
             )
-            self.release = install(owner, release, options)
+            installed = install(owner, release, options)
+            self.release = cast(ReleaseResource, installed.construct)
             report = make("operator.tigera.io/v1", "TigeraStatus", "calico")
-            await_report(
-                owner, "wait_for_network", wait_for_network, report, [has_condition("Available")], [self.release]
-            )
+            await_report(owner, "wait_for_network", wait_for_network, report, [has_condition("Available")], [installed])
         self.add_objects(objects, namespace=namespace)
 
 

@@ -4,19 +4,19 @@ from collections.abc import Sequence
 
 from kube_addons_providers.arguments import Condition
 from kube_addons_providers.builtin import TerraformData
-from kube_addons_providers.elements import Element
 
 from ..._apply.lookups import can_look_up, look_up
 from ..._apply.owner import Owner
 from ..._helm.values import Layer
 from ..._terraform.expressions import SELF, Expr, For, choose, fn, unmarked, variable
 from ..._terraform.memory import remembered
+from ..._terraform.specs import Block
 from ..._terraform.templates import condition
 
 _POOLS = "calicoNetwork.ipPools"
 
 
-def guard_pools(owner: Owner, layers: Sequence[Layer], retired: Sequence[str]) -> Sequence[Element]:
+def guard_pools(owner: Owner, layers: Sequence[Layer], retired: Sequence[str]) -> Sequence[Block]:
     """``layers`` are the release's values. With no pool in them, Helm leaves those alone that the operator chose."""
     naming_pools = [layer for layer in layers if "ipPools" in layer.to_json()]
     readable = [owner.hold(layer) for layer in layers if layer in naming_pools or layer.has_token]

@@ -1,7 +1,6 @@
 """Stops a RootSync from taking over one that syncs from somewhere else, or from leaving its own behind."""
 
 from kube_addons_providers.builtin import TerraformData
-from kube_addons_providers.elements import Element
 from kube_addons_providers.values import Value
 
 from ..._apply.lookups import can_look_up, look_up
@@ -10,6 +9,7 @@ from ..._apply.root_sync import folder_name, pin_source, repository_name, same_s
 from ..._objects.objects import Object
 from ..._objects.yaml.writer import to_yaml_template
 from ..._terraform.expressions import Expr, fn, literal, string, unmarked
+from ..._terraform.specs import Block
 from .shared import NAMESPACE
 
 # In a spec, where each kind of source stands, and where its folder does.
@@ -17,7 +17,7 @@ _PLACES = (("git.repo", "git.dir"), ("oci.image", "oci.dir"), ("helm.repo", "hel
 _NOTHING = "nothing"
 
 
-def guard_root(owner: Owner, root: Object, *, take_over: bool) -> list[Element]:
+def guard_root(owner: Owner, root: Object, *, take_over: bool) -> list[Block]:
     name = root["metadata"]["name"]
     caveat = "A generated key is made anew for the new name."
     guards = [owner.inventory.roots.add("RootSync", NAMESPACE, name, _delete, caveat=caveat)] if owner.enabled else []

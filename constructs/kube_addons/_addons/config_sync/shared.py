@@ -13,7 +13,7 @@ from ..._objects.source import ManifestSource
 from ..._options import checks
 from ..._options.mappings import merged, present
 from ..._options.write_only import SecretValue
-from ..._terraform.blocks import Dependencies
+from ..._terraform.specs import Dependencies
 
 NAMESPACE = "config-management-system"
 Directory = Annotated[str, r"(?s)(?!(?:.*/)?\.\.(?:/|$)).+", "a folder inside the source"]

@@ -55,17 +55,19 @@ class ConnectionGuard:
             *('addresses. Right after you make it, call override_logical_id("', first, '") on it.'),
         )
         name = with_role(f"kubectl__{self._cluster.provider('kubectl').alias or 'default'}", "cluster_name")
-        self.gate.ordered_after = [
-            blocks.declare("name", remembered(template(blocks.name), only_if=[unchanged]), name=name)
-        ]
+        self.gate.after = [blocks.declare("name", remembered(template(blocks.name), only_if=[unchanged]), name=name)]
 
     @cached_property
     def empty_once_connected(self) -> Expr:
         """An empty string, which is unknown for as long as any setting of the connection is."""
         if self._cluster.settings is not None:
             return self._empty_once_known("connection_is_known", self._cluster.open_settings())
-        address = Template((lambda: " ".join(map(str, self._cluster.users_address())),))
-        return self._empty_once_known("connection_is_known", [address])
+        return self._empty_once_known("connection_is_known", [self._blocks.planned("users_address")])
+
+    def finish(self) -> None:
+        if self._cluster.settings is None:
+            self._cluster.follow_users_settings()
+            self._blocks.local("users_address", Template((" ".join(map(str, self._cluster.users_address())),)))
 
     def _empty_once_known(self, id: str, settings: Sequence[Value]) -> Expr:
         if not settings:

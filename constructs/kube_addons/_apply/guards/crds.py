@@ -10,7 +10,6 @@ from typing import cast
 
 from kube_addons_providers.arguments import Condition
 from kube_addons_providers.builtin import TerraformData
-from kube_addons_providers.elements import SmallDataSource, SmallResource
 from kube_addons_providers.kubectl import Manifest
 from kube_addons_providers.values import Value
 
@@ -30,6 +29,7 @@ from ..._terraform.expressions import (
     variable,
 )
 from ..._terraform.memory import remembered
+from ..._terraform.specs import Block
 from ..._terraform.templates import condition, template
 from ..resource import ObjectResource
 
@@ -49,7 +49,7 @@ class CrdGuard:
     def __init__(self, blocks: Blocks) -> None:
         self._blocks = blocks
         self._charts: list[_Chart] = []
-        self._holders: SmallResource | SmallDataSource | None = None
+        self._holders: Block | None = None
         self.of_charts = blocks.local("crds_of_charts", [])
         """The keys of the CRDs of every chart."""
         self.declared = blocks.local("declared_crds", {})

@@ -8,17 +8,17 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 from kube_addons_providers.builtin import TerraformData
-from kube_addons_providers.elements import SmallDataSource, SmallResource
 
 from ..._terraform.blocks import Blocks
 from ..._terraform.expressions import SELF, fn, literal
 from ..._terraform.memory import remembered
+from ..._terraform.specs import Block
 from ..._terraform.templates import condition
 
 
 @dataclass
 class _Role:
-    record: SmallResource | SmallDataSource
+    record: Block
     advice: str
     is_managed: bool = False
     deletable: set[str] = field(default_factory=set)

@@ -1,7 +1,6 @@
 """Refuses what two stacks of an app declare on one cluster, if a destroy of either would delete it."""
 
 import json
-from weakref import WeakKeyDictionary
 
 from kube_addons_providers.values import to_json
 
@@ -9,8 +8,10 @@ from ..._cluster.connection import ADDRESS_SETTINGS, Connection
 from ..._options.errors import ConfigError
 
 _ADDRESS_SETTINGS = (*ADDRESS_SETTINGS, "config_paths")
-_owners: WeakKeyDictionary[object, dict[str, dict[str, tuple[str, bool]]]] = WeakKeyDictionary()
-"""For each app, cluster and key, this holds the first add-on that declares the object, and whether it deletes it."""
+
+
+class _Owners(dict[str, dict[str, tuple[str, bool]]]):
+    """For each cluster of an app and each key, the first add-on that declares the object, and whether it deletes it."""
 
 
 class OtherStacks:
@@ -21,7 +22,7 @@ class OtherStacks:
         self._owners: dict[str, tuple[str, bool]] = {}
         if is_named:
             place = json.dumps([to_json(settings.get(name)) for name in _ADDRESS_SETTINGS])
-            self._owners = _owners.setdefault(cluster.blocks.node.root, {}).setdefault(place, {})
+            self._owners = cluster.blocks.model.app.of(_Owners).setdefault(place, {})
 
     def claim(self, key: str, path: str, *, deletes: bool) -> None:
         first, first_deletes = self._owners.setdefault(key, (path, deletes))

@@ -8,11 +8,11 @@ has made the object again by hand. With only the first, another state has deploy
 from collections.abc import Sequence
 
 from kube_addons_providers.builtin import TerraformData
-from kube_addons_providers.elements import Element
 
 from ..._terraform.blocks import Blocks, address_of, reference
 from ..._terraform.expressions import Expr, For, choose, fn, literal, string, variable
 from ..._terraform.memory import NONCE, remembered
+from ..._terraform.specs import Block
 from ..._terraform.templates import condition
 
 _MANAGED = "kube-addons/managed"
@@ -32,9 +32,9 @@ class OwnerGuard:
         self._own_key = blocks.local("owner_annotation", string(_STATE, self.state_id))
         self._is_unknown_cluster = self._has_other_states = literal(False)
         self.annotations: Sequence[str | Expr] = (_MANAGED, self._own_key)
-        self._watched: list[Element] = []
+        self._watched: list[Block] = []
 
-    def watch(self, applier: Element) -> None:
+    def watch(self, applier: Block) -> None:
         """Adds to the check a resource that has the two annotations, but applies none of the app's own objects."""
         self._watched.append(applier)
 
@@ -50,7 +50,7 @@ class OwnerGuard:
         """Whether this state has applied the live object, or there is none."""
         return live.equals(None) | fn.can(fn.index(fn.keys(live.attr("metadata.annotations")), self._own_key))
 
-    def write(self, appliers: Sequence[Element], deletable: Sequence[Element]) -> None:
+    def write(self, appliers: Sequence[Block], deletable: Sequence[Block]) -> None:
         listed = variable("listed")
         has_managed, has_state = (fn.strcontains(listed, f".annotations.{key}") for key in (f"{_MANAGED}=", _STATE))
         # Objects that are still to be made are unknown in the plan, but one foreign object is enough to stop it.
@@ -71,6 +71,6 @@ class OwnerGuard:
         self._blocks.local("stop_destroy", fn.tobool(choose(is_right, "false", problem)))
 
 
-def _live_fields(appliers: Sequence[Element]) -> list[Expr]:
+def _live_fields(appliers: Sequence[Block]) -> list[Expr]:
     """Returns, for each resource, the provider's list of the fields in the live object and their digests."""
     return [fn.nonsensitive(reference(item).attr("live_manifest_incluster")) for item in appliers]

@@ -9,12 +9,12 @@ from dataclasses import replace
 
 from kube_addons_providers.arguments import Lifecycle
 from kube_addons_providers.builtin import TerraformData
-from kube_addons_providers.elements import Element
 from kube_addons_providers.values import Value
 
 from ..._terraform.blocks import Blocks, address_of, bare_reference, reference
 from ..._terraform.expressions import SELF, fn, literal
 from ..._terraform.memory import NONCE, remembered
+from ..._terraform.specs import Block
 from ..._terraform.templates import condition, template
 from .connection import ConnectionGuard
 
@@ -37,7 +37,7 @@ class ReplacementGuard:
                 record, template("interrupted"), None, for_each=fn.toset(connection.if_reached(literal(["once"])))
             )
 
-    def write(self, deleters: Sequence[Element]) -> None:
+    def write(self, deleters: Sequence[Block]) -> None:
         """Has the first record replaced whenever one of these resources is, which is when its id changes."""
         ids: list[Value] = [template(bare_reference(item), ".id") for item in deleters]
         lifecycle: Lifecycle = {"ignore_changes": ["input"], "replace_triggered_by": ids}

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Sequence
 
 from kube_addons_providers.builtin import TerraformData
-from kube_addons_providers.elements import Element, SmallDataSource, SmallResource
 from kube_addons_providers.values import Value
 
 from ..._terraform.blocks import Blocks, address_of
 from ..._terraform.expressions import SELF, Expr, fn, literal
 from ..._terraform.memory import remembered
+from ..._terraform.specs import Block
 from ..._terraform.templates import condition
 
 Advice = Callable[[Expr, Expr], Sequence[str | Value]]
@@ -18,10 +18,10 @@ Advice = Callable[[Expr, Expr], Sequence[str | Value]]
 class RootSyncs:
     def __init__(self, blocks: Blocks) -> None:
         self._blocks = blocks
-        self._records: dict[str, SmallResource | SmallDataSource] = {}
+        self._records: dict[str, Block] = {}
         self._names: dict[str, list[str]] = {}
 
-    def add(self, kind: str, namespace: str, name: str, retire: Advice, *, caveat: str = "") -> Element:
+    def add(self, kind: str, namespace: str, name: str, retire: Advice, *, caveat: str = "") -> Block:
         """Registers a root sync. A plan may add or remove one, but stops if one name takes the place of another."""
         if kind not in self._records:
             self._records[kind] = self._blocks.declare(f"root_{kind}", TerraformData())

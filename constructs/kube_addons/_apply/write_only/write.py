@@ -20,7 +20,6 @@ from ..._terraform.expressions import Expr, fn, literal, matches
 from ..._terraform.memory import PLAN_TIME, remembered
 from ..._terraform.naming import DECLARED
 from ..._terraform.templates import Template, condition, template
-from ..._terraform.versions import require_write_only
 from ..owner import Owner
 from ..resource import ObjectResource
 
@@ -34,7 +33,7 @@ def write_secret(owner: Owner, secret: ObjectResource) -> None:
     """Adds the helpers that write the Secret's write-only values, if it has any."""
     if (withheld := secret.withheld) is None:
         return
-    require_write_only(owner.stack)
+    owner.model.versions.needs_write_only = True
     name, namespace = secret.object["metadata"]["name"], namespace_in(secret.key) or "default"
     # The provider sends the values only with a higher revision. So the revision is the time of the last change.
     made = [reference(item).attr("uid") for item in (secret.applier, secret.seed) if item]

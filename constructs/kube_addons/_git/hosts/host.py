@@ -7,8 +7,8 @@ from kube_addons_providers.arguments import Condition
 from kube_addons_providers.values import Value
 
 from ..._apply.owner import Owner
-from ..._terraform.blocks import Dependencies
 from ..._terraform.expressions import Expr
+from ..._terraform.specs import Dependencies
 from ..auth import Method
 
 EVERY_METHOD = (Method.SSH_KEY, Method.TOKEN, Method.GITHUB_APP, Method.NONE)

@@ -13,6 +13,7 @@ from ..._terraform.memory import remembered
 from ..._terraform.templates import condition, template
 from ..inventory import Written
 from ..keys import name_in
+from ..late import late
 
 _ID, _ITEM = variable("id"), variable("item")
 
@@ -31,7 +32,7 @@ class LastRemoval:
 
     def is_on_its_cluster(self, owner: Owner, of_others: Expr) -> Condition:
         """``of_others`` has each release whose inventory another state has written."""
-        gone = For(_ID, in_=reference(self._record).attr("input"), where=Expr((lambda: str(not self._ids).lower(),)))
+        gone = For(_ID, in_=reference(self._record).attr("input"), where=late(lambda: str(not self._ids).lower()))
         foreign = fn.setintersection(gone.to_list(_ID), of_others)
         ids = owner.inventory.blocks.local("foreign_releases", fn.sort(foreign))
         return condition(

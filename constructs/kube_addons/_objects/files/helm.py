@@ -30,7 +30,9 @@ def helm_program() -> str:
         try:
             _install(prefix)
         except (ConfigError, OSError) as error:
-            raise ConfigError(f"a chart takes Helm {HELM_VERSION}, which is not installed. {error} {OWN_HELM}") from None
+            raise ConfigError(
+                f"a chart takes Helm {HELM_VERSION}, which is not installed. {error} {OWN_HELM}"
+            ) from None
     return str(prefix / ("Library/bin/helm.exe" if sys.platform == "win32" else "bin/helm"))
 
 

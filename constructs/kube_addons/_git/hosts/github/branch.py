@@ -7,12 +7,12 @@ repository gets its first branch renamed, and in an existing one the resource is
 from kube_addons_providers import github
 from kube_addons_providers.arguments import Lifecycle
 from kube_addons_providers.builtin import TerraformData
-from kube_addons_providers.elements import Element
 from kube_addons_providers.github_lookups import DataBranch
 
-from ...._terraform.blocks import Dependencies, bare_reference, override, reference
+from ...._terraform.blocks import bare_reference, reference
 from ...._terraform.expressions import SELF, Expr, choose
 from ...._terraform.memory import remembered
+from ...._terraform.specs import Block, Dependencies
 from ...._terraform.templates import condition
 from .session import Session
 
@@ -37,13 +37,13 @@ def name_first_branch(session: Session, repository: Expr, is_unused: Expr) -> No
         repository=repository.attr("name"),
         branch=session.branch,
     )
-    override(default, "rename", is_missing)
+    default.more["rename"] = is_missing
     lifecycle = {
         "ignore_changes": ["rename", "branch"],
         "replace_triggered_by": [bare_reference(branch_name)],
         "precondition": [may_rename],
     }
-    override(default, "lifecycle", lifecycle)
+    default.more["lifecycle"] = lifecycle
     session.steps.append(default)
 
 
@@ -64,8 +64,8 @@ def create_branch(session: Session, source_branch: Expr) -> None:
         branch=session.branch,
         source_branch=source_branch,
     )
-    override(branch, "count", choose(is_missing, 1, 0))
-    override(branch, "lifecycle.prevent_destroy", True)
+    branch.more["count"] = choose(is_missing, 1, 0)
+    branch.more["lifecycle.prevent_destroy"] = True
     session.steps.append(branch)
 
 
@@ -80,10 +80,10 @@ def expect_branch(session: Session) -> None:
         session.steps.append(_look_up(session, after=session.done, lifecycle={"postcondition": [exists]}))
 
 
-def _look_up(session: Session, *, after: Dependencies, lifecycle: Lifecycle | None = None) -> Element:
+def _look_up(session: Session, *, after: Dependencies, lifecycle: Lifecycle | None = None) -> Block:
     repository, branch = map(session.owner.through_local, (session.repository.name, session.repository.branch))
     return session.look_up("branch", DataBranch(repository=repository, branch=branch, lifecycle=lifecycle), after=after)
 
 
-def _is_missing(lookup: Element) -> Expr:
+def _is_missing(lookup: Block) -> Expr:
     return reference(lookup).attr("sha").equals(None)

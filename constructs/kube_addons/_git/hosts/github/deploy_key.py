@@ -6,13 +6,13 @@ fail, since GitHub refuses the same key twice. So a plan lists the repository's 
 
 from kube_addons_providers import github
 from kube_addons_providers.builtin import TerraformData
-from kube_addons_providers.elements import Element
 from kube_addons_providers.github_lookups import DataDeployKeys, DataRepository
 
 from ...._options.tokens import is_token
-from ...._terraform.blocks import override, reference
+from ...._terraform.blocks import reference
 from ...._terraform.expressions import EACH_KEY, Expr, For, fn, variable
 from ...._terraform.memory import PLAN_TIME
+from ...._terraform.specs import Block
 from ...._terraform.templates import template
 from .session import Session
 
@@ -33,12 +33,12 @@ def add_deploy_key(session: Session, public_key: str, *, title: str, writable: b
     )
     if repository.deploy_key_title is None:
         # A new title replaces the key, which a rename is not worth.
-        override(deploy_key, "lifecycle.ignore_changes", ["title"])
+        deploy_key.more["lifecycle.ignore_changes"] = ["title"]
     _import_if_lost(session, deploy_key, reference(attempt), public_key, title)
     session.steps.append(deploy_key)
 
 
-def _record_attempt(session: Session, public_key: str, title: str) -> Element:
+def _record_attempt(session: Session, public_key: str, title: str) -> Block:
     """A record of when Terraform first set out to add this key. It is in the state before the key is added."""
     identity = (session.repository.name, public_key, title if is_token(title) else "")
     record = TerraformData(
@@ -51,7 +51,7 @@ def _record_attempt(session: Session, public_key: str, title: str) -> Element:
     return session.owner.declare("deploy_key_attempt", record, depends_on=session.done)
 
 
-def _import_if_lost(session: Session, deploy_key: Element, attempt: Expr, public_key: str, title: str) -> None:
+def _import_if_lost(session: Session, deploy_key: Block, attempt: Expr, public_key: str, title: str) -> None:
     owner, repository = session.owner, session.owner.through_local(session.repository.name)
     # An import fails the plan if the key or title is not known yet, and Terraform cannot ask whether it is. But a
     # record from an earlier plan shows that both are: if either were unknown, this plan would replace the record.

@@ -6,8 +6,9 @@ from kube_addons_providers.github_lookups import DataRepositoryFile
 from kube_addons_providers.values import Value
 
 from ...._apply.owner import Owner
-from ...._terraform.blocks import Dependencies, override, reference
+from ...._terraform.blocks import reference
 from ...._terraform.expressions import Expr
+from ...._terraform.specs import Dependencies
 from ...._terraform.templates import optional_template, template
 from .deploy_key import add_deploy_key
 from .options import GitHubRepository
@@ -58,9 +59,9 @@ class GitHubPublisher:
             commit_message=optional_template(repository.commit_message),
         )
         if for_each is not None:
-            override(file, "for_each", for_each)
+            file.more["for_each"] = for_each
         if only_if:
-            override(file, "lifecycle.precondition", only_if)
+            file.more["lifecycle.precondition"] = only_if
         session.steps.append(file)
 
     def forget_deploy_key(self) -> None:

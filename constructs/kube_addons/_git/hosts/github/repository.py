@@ -6,7 +6,7 @@ from kube_addons_providers.github_lookups import DataRepository
 
 from ...._options.mappings import present
 from ...._options.tokens import is_token
-from ...._terraform.blocks import override, reference
+from ...._terraform.blocks import reference
 from ...._terraform.expressions import SELF, choose, fn, literal
 from ...._terraform.templates import condition, template
 from ..hosted import USUAL_BRANCHES
@@ -38,7 +38,7 @@ def create_repository(session: Session) -> None:
         archived=False,
         archive_on_destroy=True,
     )
-    override(created, "lifecycle", {"ignore_changes": _UNMANAGED.split(), "postcondition": [_has_owner(session)]})
+    created.more["lifecycle"] = {"ignore_changes": _UNMANAGED.split(), "postcondition": [_has_owner(session)]}
     session.steps.append(created)
     is_unused = literal(True)
     if not is_token(session.full_name):

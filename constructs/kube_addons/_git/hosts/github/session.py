@@ -4,14 +4,14 @@ import os
 
 from kube_addons_providers import github
 from kube_addons_providers.arguments import DataSource
-from kube_addons_providers.elements import Element, for_cdktf
+from kube_addons_providers.elements import for_cdktf
 from kube_addons_providers.framework import TerraformProvider
 from kube_addons_providers.values import Value
 
 from ...._apply.owner import Owner
 from ...._options.errors import ConfigError
 from ...._options.tokens import is_token
-from ...._terraform.blocks import Dependencies
+from ...._terraform.specs import Block, Dependencies
 from ...._terraform.templates import optional_template, template
 from ..line import Line
 from .options import GitHubRepository, server_of
@@ -24,7 +24,7 @@ class Session(Line):
         self.account, self.name, self.branch = map(template, (repository.owner, repository.name, repository.branch))
         self.provider = repository.provider or self._own_provider()
 
-    def look_up(self, id: str, arguments: DataSource, *, after: Dependencies = ()) -> Element:
+    def look_up(self, id: str, arguments: DataSource, *, after: Dependencies = ()) -> Block:
         return self.owner.declare(id, arguments, provider=self.provider, depends_on=after)
 
     def new_provider(

@@ -8,9 +8,10 @@ from kube_addons_providers.arguments import Condition
 from kube_addons_providers.values import Value
 
 from ...._apply.owner import Owner
-from ...._terraform.blocks import Dependencies, bare_reference, reference
+from ...._terraform.blocks import bare_reference, reference
 from ...._terraform.expressions import Expr, choose, fn
 from ...._terraform.memory import remembered
+from ...._terraform.specs import Dependencies
 from ...._terraform.templates import condition, optional_template, template
 from .options import GitLabRepository
 from .project import create_project, expect_project, makes_branch, start_branch

@@ -1,14 +1,15 @@
 """One add-on's provider for a project."""
 
 from kube_addons_providers.arguments import DataSource, Resource
-from kube_addons_providers.elements import Element, for_cdktf
+from kube_addons_providers.elements import for_cdktf
 from kube_addons_providers.framework import TerraformProvider
 from kube_addons_providers.gitlab import GitlabProvider
 
 from ...._apply.owner import Owner
 from ...._options.mappings import present
-from ...._terraform.blocks import Dependencies, reference
+from ...._terraform.blocks import reference
 from ...._terraform.expressions import Expr
+from ...._terraform.specs import Block, Dependencies
 from ...._terraform.templates import optional_template, template
 from ..line import Line
 from .options import GitLabRepository, server_of
@@ -24,7 +25,7 @@ class Session(Line):
     def look_up(self, id: str, arguments: DataSource, *, after: Dependencies = ()) -> Expr:
         return reference(self.owner.declare(id, arguments, provider=self.provider, depends_on=after))
 
-    def change(self, id: str, arguments: Resource, *, after: Dependencies = ()) -> Element:
+    def change(self, id: str, arguments: Resource, *, after: Dependencies = ()) -> Block:
         self.steps.append(self.owner.declare(id, arguments, provider=self.provider, depends_on=[*self.done, *after]))
         return self.steps[-1]
 
