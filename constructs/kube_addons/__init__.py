@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 __all__ = [
     "Addon",
+    "AddonOptions",
     "AddressPool",
     "ArgoCd",
     "ArgoObject",
@@ -79,6 +80,7 @@ __all__ = [
 # Importing CDKTF starts Node, and each provider adds to that, so a name is loaded when first used.
 _MODULES = {
     "Addon": "_base.addon",
+    "AddonOptions": "_base.options",
     "AddressPool": "_addons.catalogue.metal_lb",
     "ArgoCd": "_addons.argo_cd",
     "ArgoObject": "_argo.builders",
@@ -181,6 +183,7 @@ if TYPE_CHECKING:
     from ._base.addon import Addon
     from ._base.chart_addon import ChartAddon, ChartOptions
     from ._base.identity import ServiceAccountValues
+    from ._base.options import AddonOptions
     from ._cluster.cluster import Cluster, ExecPlugin
     from ._cluster.eks import Eks
     from ._flux.install.options import FluxInstall

@@ -9,13 +9,17 @@ from .values import Value
 
 @dataclass(frozen=True, kw_only=True)
 class DataTemplate(DataSource):
-    """The arguments that name the chart and the release are taken from a ``helm_release``."""
-
     TYPE = "helm_template"
+    name: Value
+    namespace: Value
+    chart: Value
     values: Sequence[Value] | Value
+    set: Sequence[Mapping[str, Value]] | None = None
     kube_version: Value
     api_versions: Sequence[Value]
     skip_tests: bool
+    disable_webhooks: bool
+    dependency_update: bool
     manifest: Value
     manifests: Mapping[str, Value] | Value
     notes: Value

@@ -161,9 +161,6 @@ def test_calico_keeps_its_charts_crds_and_its_notes_are_an_output_only_if_no_val
         TerraformOutput(stack, "notes", value=made.release.metadata.notes)
 
     set_variables(rig.workspace, password="public", hidden="none")
-    assert "holds apiextensions.k8s.io/CustomResourceDefinition/widgets.public" in failure(
-        rig.load(calico(public, values={"crds": True})).plan
-    )
     crds = ManifestSource.objects([samples.crd("Installation", "operator.tigera.io", scope="Cluster")])
     printed, options = "", {"crd_switch": "crds", "manage_crds": True, "crds": crds}
     for hidden in ("first-secret", "second-secret"):

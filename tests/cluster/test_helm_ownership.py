@@ -6,7 +6,7 @@ import re
 import pytest
 from cdktf import TerraformHclModule
 
-from kube_addons import Cluster, RemovalPolicy
+from kube_addons import Cluster, ConfigError, RemovalPolicy
 from kube_addons_providers.helm import HelmProvider
 from kube_addons_providers.kubectl import KubectlProvider
 
@@ -64,11 +64,16 @@ def adopted(rig, folder, *arguments):
 
 def test_a_release_of_the_helm_cli_or_of_a_module_is_taken_over_only_when_asked_and_then_nothing_changes(rig, tmp_path):
     shop, moduled = Chart(rig), Chart(rig, "moduled")
-    contents = {**SHOP, "templates/crds.yaml": when("installCRDs", shop.crd("Widget"))}
+    sized = samples.dump([samples.workload("cache", annotations={"size": "SIZE"})])
+    contents = {
+        **SHOP,
+        "templates/crds.yaml": when("installCRDs", shop.crd("Widget")),
+        "templates/cache.yaml": sized.replace("SIZE", '"{{ .Values.size }}"'),
+    }
     shop.publish(contents)
     newer = shop.publish({**contents, "templates/old.yaml": when("store", DATA)}, "2.0.0")
     moduled.publish(SHOP)
-    settings = "--set=replicas=3,ingress=true,store=true,password=a-marker"
+    settings = "--set=replicas=3,ingress=true,store=true,password=a-marker,size=20000000"
     rig.sandbox.run("helm", "install", "shop", newer, "--namespace=shop", "--create-namespace", settings, "--wait")
     rig.apply_as("user", shop.thing("Widget", namespace="shop"))
     (tmp_path / "module").mkdir()
@@ -118,8 +123,12 @@ def test_a_release_of_the_helm_cli_or_of_a_module_is_taken_over_only_when_asked_
     assert "terraform state rm 'module.addons.helm_release.this[0]'" in steps
     old.run("state rm", "module.addons.helm_release.this[0]")
     old.destroy()
-    assert "holds core/PersistentVolumeClaim/shop/data" in failure(rig.load(from_cli).plan)
+    with pytest.raises(ConfigError, match="holds core/PersistentVolumeClaim/shop/data"):
+        rig.load(from_cli)
     (values := tmp_path / "shop.shop.yaml").write_text(values.read_text().replace("store: true", "store: false"))
+    rig.load(together(from_cli, from_state))
+    found = entries_in(live_diff(rig, "--format=json"))
+    assert [key for key in found if key[0] == "created" or key[1] == "Deployment"] == []
     rig.deploy(together(from_cli, from_state))
     assert (rig.uids(kinds), rig.deleted()) == (before, deleted)
     assert (shop.received()["password"], moduled.received()["replicas"]) == ("a-marker", 2)
@@ -193,9 +202,6 @@ def test_an_object_that_changes_its_owner_keeps_its_uid_by_the_steps_that_the_pl
     assert run_printed(rig, message) == 4
     rig.deploy(moved(take_over=True))
     assert uids() == before
-
-    twice = manifests([secret("to-chart", "first")], "twice")
-    assert "has a second owner" in failure(rig.load(together(moved(take_over=True), twice)).plan)
 
 
 def test_the_last_release_is_guarded_as_it_leaves_and_one_that_is_installed_anew_by_hand_is_put_back(rig):

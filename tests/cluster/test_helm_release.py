@@ -2,9 +2,9 @@
 
 import base64
 import json
-import re
 
 import pytest
+import trustme
 from cdktf import TerraformVariable
 
 from kube_addons import Cluster, ConfigSync, HelmChart, HelmOptions, Manifests, ManifestSource, RemovalPolicy
@@ -13,9 +13,11 @@ from kube_addons_providers.helm import Release
 from ..support import charts, samples
 from ..support.apps import late, manifests, set_variables, together, variable
 from ..support.charts import CLAIM, KEEP, Chart, annotated, sub_chart, when
+from ..support.commands import unready
 from ..support.edits import about, failure
 from ..support.random_edits import RBAC
 from ..support.repeats import repeat
+from ..support.rig import eventually
 from ..support.side_by_side import Destroy, PlanStops, SideBySide
 
 CRD = "apiextensions.k8s.io/CustomResourceDefinition"
@@ -59,38 +61,20 @@ class TestReleases(SideBySide):
         assert chart.lasting("widgets.every.example.com") == before
         assert rig.names("deployments,gadgets.every.example.com", "every") == []
 
-    def case_a_chart_that_lets_helm_delete_data_stops_the_first_plan(self, rig):
+    def case_under_the_policy_destroy_helm_deletes_data_and_a_plan_under_the_other_stops(self, rig):
         chart = Chart(rig, "risky")
         listed = {"apiVersion": "v1", "kind": "List", "items": [annotated(samples.namespace("listed"), KEEP)]}
-        hook = {**KEEP, "helm.sh/hook": "pre-rollback"}
-        hooks = [annotated(item, hook) for item in (samples.namespace("hook"), chart.crd("Hook"))]
         contents = {
             "templates/lasting.yaml": samples.dump([chart.crd("Widget"), samples.namespace("team"), listed]),
-            "templates/kept.yaml": annotated(samples.namespace("kept"), KEEP),
-            "templates/hooks.yaml": samples.dump(hooks),
-            "templates/prose.yaml": samples.config_map("prose", text="kind: Namespace"),
             **sub_chart("part", {"templates/claim.yaml": json.dumps(DATA)}),
             "templates/logs.yaml": charts.deleting_claims("logs"),
         }
         chart.publish(contents)
-        message = about("risky", (yield PlanStops(chart.app())))
-        named = message.partition("The chart of risky holds ")[2].partition(". Helm would delete")[0]
-        assert sorted(named.split(", ")) == [
-            f"{CRD}/widgets.risky.example.com",
-            "core/Namespace/hook",
-            "core/Namespace/listed",
-            "core/Namespace/team",
-            "core/PersistentVolumeClaim/risky/data",
-        ]
-        for way in ("crd_switch=", "resource-policy: keep", "Manifests", "RemovalPolicy.DESTROY"):
-            assert way in message
-        assert "apps/StatefulSet/risky/logs has Delete in its persistentVolumeClaimRetentionPolicy" in message
-
         yield chart.app(removal=RemovalPolicy.DESTROY)
-        assert rig.get("pvc", "data", "risky")["status"]["phase"] == "Bound"
+        assert eventually(lambda: rig.get("pvc", "data", "risky")["status"]["phase"] == "Bound")
         # The first plan under the other policy sees that Helm holds them, though the chart no longer does.
         chart.publish({}, "2.0.0")
-        assert (yield PlanStops(chart.app(version="2.0.0"))).count("kubectl annotate") == 3
+        assert (yield PlanStops(chart.app(version="2.0.0"))).count("kubectl annotate") == 2
         yield Destroy()
         assert (chart.versions(), rig.get("pvc", "data", "risky")) == ({}, None)
 
@@ -104,19 +88,53 @@ class TestReleases(SideBySide):
         assert len(live["spec"]["versions"]) == 2
         assert not [entry for entry in live["metadata"]["managedFields"] if entry["manager"].startswith("kube-addons")]
 
-    def case_a_switch_that_turns_no_crd_on_stops_the_plan(self, rig):
-        chart, values = Chart(rig, "misspelled"), {"crds": {"enabled": False}}
-        chart.publish({"values.yaml": values, "templates/crd.yaml": when("crds.enabled", chart.crd("Widget"))})
-        assert "turns no CRD on or off" in about("misspelled", (yield PlanStops(chart.app(crd_switch="crd.enabled"))))
+    def case_templated_crds_with_no_switch_are_upgraded_and_outlast_the_release(self, rig):
+        chart = Chart(rig, "loose")
+        for version, served in (("1.0.0", ["v1"]), ("2.0.0", ["v1", "v2"])):
+            mixed = samples.dump([chart.crd("Widget", *served), samples.config_map("beside", None, of=version)])
+            chart.publish({"templates/all.yaml": mixed}, version)
+            yield chart.app(version=version, objects=[chart.thing("Widget")])
+        assert (chart.versions(), rig.get("configmap", "beside", "loose")["data"]) == ({"Widget": 2}, {"of": "2.0.0"})
+        before = chart.lasting("widgets.loose.example.com")
+        yield Destroy()
+        assert (chart.lasting("widgets.loose.example.com"), rig.get("configmap", "beside", "loose")) == (before, None)
 
-    def case_a_crd_is_never_applied_with_a_stand_in(self, rig):
-        chart = Chart(rig, "issued")
-        definition = when("on", annotated(chart.crd("Widget"), {"issuer": "VALUE"}))
-        chart.publish({"templates/crd.yaml": definition.replace("VALUE", "{{ .Values.issuer }}")})
-        message = yield PlanStops(
-            lambda stack, cluster: chart.app(values={"issuer": late(stack, "it", "a")}, crd_switch="on")(stack, cluster)
+    def case_a_name_that_holds_the_revision_or_chance_leaves_the_plan_empty(self, rig):
+        chart, names = Chart(rig, "unsteady"), ("run-{{ .Release.Revision }}", "any-{{ randAlpha 9 | lower }}")
+        texts = [samples.dump([samples.config_map("NAME")]).replace("NAME", name) for name in names]
+        chart.publish({"templates/a.yaml": "---\n".join(texts)})
+        yield chart.app()
+        yield chart.app(values={"a": 1})
+        assert [name[:4] for name in rig.names("configmaps", "unsteady")] == ["any-", "kube", "rece", "run-"]
+
+    def case_nothing_waits_for_a_claim_that_only_a_cron_job_mounts(self, rig):
+        chart = Chart(rig, "nightly")
+        late_class = samples.thing(
+            "storage.k8s.io/v1",
+            "StorageClass",
+            "nightly",
+            provisioner="example.com/a",
+            volumeBindingMode="WaitForFirstConsumer",
         )
-        assert f"{CRD}/widgets.issued.example.com needs a value of issued that comes from a resource" in message
+
+        def mounting(name):
+            claim = samples.thing("v1", "PersistentVolumeClaim", name, spec={**CLAIM, "storageClassName": "nightly"})
+            workload = samples.workload(name)
+            pod = workload["spec"]["template"]["spec"]
+            pod["volumes"] = [{"name": "a", "persistentVolumeClaim": {"claimName": name}}]
+            return annotated(claim, KEEP), workload, pod
+
+        (report, _, pod), (used, web, _) = mounting("report"), mounting("web")
+        run = {"spec": {"template": {"spec": {**pod, "restartPolicy": "Never"}}}}
+        cron = samples.thing("batch/v1", "CronJob", "report", spec={"schedule": "0 0 31 2 *", "jobTemplate": run})
+        chart.publish(
+            {"templates/a.yaml": samples.dump([late_class, report, cron, used, web, samples.load_balancer("door")])}
+        )
+        yield chart.app(helm=HelmOptions(timeout_seconds=120))
+        assert rig.get("deployment", "web", "nightly")["status"]["availableReplicas"] == 1
+        assert eventually(lambda: rig.get("pvc", "web", "nightly")["status"]["phase"] == "Bound")
+        assert rig.get("pvc", "report", "nightly")["status"]["phase"] == "Pending"
+        assert [subject for subject in unready(rig) if "nightly" in subject] == []
 
     def case_an_edit_to_a_local_chart_upgrades_it_and_its_crds_can_be_handed_over(self, rig):
         chart, folder = Chart(rig, "local"), rig.sandbox.new_folder("chart")
@@ -175,27 +193,30 @@ class TestReleases(SideBySide):
         assert rig.get("configmap", "extra", "folder")["data"] == {"of": "1.0.0"}
         assert rig.get("clusterrole", "folder")
 
-    def case_a_real_ca_stays_in_a_crd_that_has_a_placeholder(self, rig):
-        chart = Chart(rig, "injected")
+    def case_a_controllers_ca_stays_in_a_crd_that_has_a_placeholder_or_a_certificate(self, rig):
+        chart, certificate = Chart(rig, "injected"), trustme.CA().cert_pem.bytes()
+        given = {"Widget": "Cg==", "Part": base64.b64encode(certificate).decode()}
         for version in ("1.0.0", "2.0.0"):
-            crd = annotated(charts.with_conversion(chart.crd("Widget"), "Cg=="), {"version": version})
-            chart.publish({"crds/widget.yaml": crd}, version)
+            crds = [
+                annotated(charts.with_conversion(chart.crd(kind), ca), {"v": version}) for kind, ca in given.items()
+            ]
+            chart.publish({"crds/all.yaml": samples.dump(crds)}, version)
         declared = manifests([charts.with_conversion(chart.crd("Gadget"), "Cg==")], "injected-crd")
+
+        def ca_of(kind):
+            return rig.get("crd", f"{kind}.{chart.group}")["spec"]["conversion"]["webhook"]["clientConfig"]["caBundle"]
+
         yield together(chart.app(), declared)
-        real = base64.b64encode(rig.cluster.api.ca_certificate.encode()).decode()
-        for kind in ("widgets", "gadgets"):
+        assert ca_of("parts") == given["Part"]
+        real, kinds = (
+            base64.b64encode(rig.cluster.api.ca_certificate.encode()).decode(),
+            ("widgets", "parts", "gadgets"),
+        )
+        for kind in kinds:
             patch = {"spec": {"conversion": {"webhook": {"clientConfig": {"caBundle": real}}}}}
             rig.kubectl("patch", "crd", f"{kind}.{chart.group}", "--type=merge", "-p", json.dumps(patch))
         yield together(chart.app(version="2.0.0"), declared)
-        crds = [rig.get("crd", f"{kind}.{chart.group}") for kind in ("widgets", "gadgets")]
-        assert [crd["spec"]["conversion"]["webhook"]["clientConfig"]["caBundle"] for crd in crds] == [real, real]
-
-    def case_a_crd_with_a_generated_ca_stops_the_plan(self, rig):
-        chart = Chart(rig, "generating")
-        text = when("crds", charts.with_conversion(chart.crd("Widget"), "BUNDLE"))
-        chart.publish({"templates/crd.yaml": text.replace("BUNDLE", '{{ (genCA "a" 1).Cert | b64enc }}')})
-        message = about("generating", (yield PlanStops(chart.app(crd_switch="crds"))))
-        assert "generates a CA for apiextensions.k8s.io/CustomResourceDefinition/widgets.generating" in message
+        assert list(map(ca_of, kinds)) == [real] * 3
 
     def case_a_schema_does_not_see_the_stand_in_for_a_value_of_a_resource(self, rig):
         chart, schema = Chart(rig, "strict"), {"properties": {"role": {"type": "string", "pattern": "^arn:"}}}
@@ -233,12 +254,9 @@ class TestReleases(SideBySide):
         yield Destroy()
         assert [name for name in rig.names("clusterroles,namespaces") if "homely" in name] == ["homely"]
 
-    def case_a_chart_may_delete_its_own_namespace_if_no_other_add_on_keeps_that(self, rig):
+    def case_a_chart_may_delete_its_own_namespace(self, rig):
         (chart := Chart(rig, "homeless")).publish({"templates/namespace.yaml": samples.namespace("homeless")})
-        release = chart.app(removal=RemovalPolicy.DESTROY)
-        message = yield PlanStops(together(release, manifests([samples.namespace("homeless")], "keeper")))
-        assert "core/Namespace/homeless would go with the release homeless/homeless" in message
-        yield release
+        yield chart.app(removal=RemovalPolicy.DESTROY)
         yield Destroy()
         assert rig.get("namespace", "homeless") is None
 
@@ -253,7 +271,9 @@ class TestReleases(SideBySide):
                 values={"port": port, "password": variable(stack, "typed", sensitive=True)}
             )(stack, cluster)
 
-        yield app("http")
+        # The second deploy keeps this case's stop apart from another's, which Terraform would reach first.
+        for port in ("web", "http"):
+            yield app(port)
         message = yield PlanStops(app(8080))
         assert ("ConfigMap a: data.port" in about("mistyped", message), "a-marker" in message) == (True, False)
 
@@ -272,7 +292,8 @@ class TestReleases(SideBySide):
         assert [line for line in printed.splitlines() if "-secret" in line] == []
 
 
-def test_values_and_a_cluster_that_are_unknown_at_plan_time_converge_or_stop_ahead_of_the_release(rig):
+def test_values_and_a_cluster_that_are_unknown_at_plan_time_converge_or_stop_ahead_of_the_release(rig, monkeypatch):
+    monkeypatch.setenv("TF_VAR_extra", "true")
     chart, api = Chart(rig, "late"), rig.sandbox.cluster.api
     account = samples.dump([samples.thing("v1", "ServiceAccount", "ROLE")])
     contents = {"templates/account.yaml": account.replace("ROLE", '{{ required "" .Values.role }}')}
@@ -308,9 +329,8 @@ def test_values_and_a_cluster_that_are_unknown_at_plan_time_converge_or_stop_ahe
         )
     )
     message = failure(rig.workspace.apply)
-    assert "holds core/PersistentVolumeClaim/claim/data. Helm would delete" in about("claim", message)
-    assert "turns a sub-chart with CRDs on or off" in about("part", message)
-    assert "turns on apiextensions.k8s.io/CustomResourceDefinition/lates.more" in about("more", message)
+    assert "changes which objects its chart holds: PersistentVolumeClaim. Synth has to know" in about("claim", message)
+    assert ["changes its chart's CRDs" in about(name, message) for name in ("part", "more")] == [True, True]
     assert [rig.get("configmap", "received", name) for name in ("claim", "part", "more")] == [None] * 3
 
     assert (chart.received()["role"], chart.received()["a"], rig.names("widgets")) == ("reader", 1, ["first"])
@@ -354,18 +374,15 @@ class TestCrdsOfOthers(SideBySide):
         yield together(declared, chart.app())
         assert chart.versions() == {"Widget": 2}
 
-    def case_two_charts_with_different_texts_of_a_crd_stop_the_plan(self, rig):
-        first, second = Chart(rig, "first"), Chart(rig, "second")
-        first.publish({"crds/widget.yaml": first.crd("Widget")})
-        second.publish({"crds/widget.yaml": first.crd("Widget", "v1", "v2")})
-        message = yield PlanStops(together(first.app(), second.app()))
-        assert re.search(r"The chart of second has another text of \S+widgets.first\S+ than that of first", message)
-
-    def case_a_crd_that_would_be_deleted_on_its_way_from_a_manifest_to_a_chart_stops_the_plan(self, rig):
-        chart, options = Chart(rig, "moving"), {"removal": RemovalPolicy.DESTROY}
-        chart.publish({"crds/widget.yaml": chart.crd("Widget")})
+    def case_a_crd_moves_between_a_manifest_and_two_charts_in_place_also_under_the_policy_destroy(self, rig):
+        chart, other, options = Chart(rig, "moving"), Chart(rig, "moved"), {"removal": RemovalPolicy.DESTROY}
+        for each in (chart, other):
+            each.publish({"crds/widget.yaml": chart.crd("Widget")})
         yield manifests([chart.crd("Widget")], "before", **options)
-        assert "would go from a manifest to the release moving/moving" in (yield PlanStops(chart.app(**options)))
+        before = chart.lasting("secrets")
+        yield chart.app(**options)
+        yield other.app(**options)
+        assert before.items() <= rig.uids("crds").items()
 
     def case_handing_over_other_objects_than_those_that_were_deployed_stops_the_plan(self, rig):
         def operator(name, **options):

@@ -288,7 +288,7 @@ def test_a_lost_state_is_rebuilt_with_every_object_in_place_and_what_flux_has_pa
             patched.app(kustomization=kustomization, take_over=False)(stack, cluster)
             auth = GitAuth.existing_secret("flux-system") if lost else None
             Calico(stack, "calico", cluster=cluster, take_over=lost)
-            HelmOperator(stack, "helm", cluster=cluster, adopt=lost)
+            HelmOperator(stack, "helm", cluster=cluster)
             hosted.app(rig.repository(create=True), auth=auth, take_over=False)(stack, cluster)
 
         return build

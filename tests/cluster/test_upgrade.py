@@ -1,9 +1,11 @@
 """What a released version deployed, deployed again with today's library. It is judged by what its user sees."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -11,6 +13,8 @@ from kube_addons import Cilium, ConfigError, ExternalDns, KubePrometheusStack, T
 
 from ..support import charts, samples
 from ..support.apps import APPS, manifests, run_app
+from ..support.argo import Argo
+from ..support.aws import credential_of, on_aws, with_stand_in_role
 from ..support.catalogue import archive_url, real_archive, stand_ins
 from ..support.edits import failure
 from ..support.frameworks import for_cdktn
@@ -18,14 +22,14 @@ from ..support.releases import RELEASES, app_of, library_of, load_released
 from ..support.repeats import repeat, repeated
 from ..support.rig import eventually
 
-FIRST, SECOND = RELEASES
+FIRST, SECOND, THIRD = RELEASES
 
 
 class Project:
     """A user's folder, with one of the apps that use released names alone."""
 
     def __init__(self, rig, folder, app):
-        self.rig, self.folder = rig, folder
+        self.rig, self.folder, self.adjust = rig, folder, lambda configuration: configuration
         folder.mkdir()
         shutil.copy(APPS / "released" / app, folder / "main.py")
         (folder / "cdktf.json").write_text(json.dumps({"app": "python main.py"}))
@@ -36,13 +40,17 @@ class Project:
 
     def load(self, **environment):
         run_app("main.py", self.folder / "cdktf.out", **self.rig.sandbox.environment, **environment)
-        return self.rig.load_folder(self.folder / "cdktf.out/stacks/upgraded")
+        file = self.folder / "cdktf.out/stacks/upgraded/cdk.tf.json"
+        file.write_text(json.dumps(self.adjust(json.loads(file.read_text()))))
+        return self.rig.load_folder(file.parent)
 
     def vendor(self, *flags, **library):
+        has_old_name = Path(library.get("PYTHONPATH", "").partition(os.pathsep)[0], "kube_addons").glob("_cli*")
+        module = "_cli" if any(has_old_name) else "_commands"
         command = [
             sys.executable,
             "-c",
-            f"from kube_addons.{'_cli' if library else '_commands'} import main; raise SystemExit(main())",
+            f"from kube_addons.{module} import main; raise SystemExit(main())",
             "vendor",
         ]
         environment = self.rig.workspace.environment | library
@@ -131,6 +139,51 @@ def test_so_do_charts_gitlab_flux_objects_write_only_values_and_moved_objects(ri
         assert (project.vendored_files(), rig.mirror.requests[downloads:]) == (files, [])
 
 
+@pytest.mark.long
+@pytest.mark.own_control_plane
+def test_so_do_templated_crds_write_only_chart_values_argo_cd_its_add_ons_and_a_role(rig, tmp_path):
+    project, library = Project(rig, tmp_path / "project", "since_0_3.py"), library_of(THIRD, tmp_path / "library")
+    Argo(rig)
+    for chart in (charts.Chart(rig, name) for name in ("shop", "scratch", "handed")):
+        web = samples.workload("web")
+        web["spec"]["template"]["spec"]["serviceAccountName"] = chart.name
+        if chart.name == "shop":
+            # An upgrade of this release would restart its Pod.
+            web["spec"]["template"]["metadata"]["annotations"] = {"restart": "RANDOM"}
+        objects = samples.dump([web, samples.thing("v1", "ServiceAccount", chart.name)])
+        contents = {
+            "crds/gadgets.yaml": chart.crd("Gadget"),
+            "templates/widgets.yaml": charts.when("installCRDs", chart.crd("Widget")),
+            "templates/web.yaml": objects.replace("RANDOM", "{{ randAlpha 9 }}"),
+        }
+        chart.publish(contents)
+    rig.workspace.environment |= {"TF_VAR_word": "a write-only value", "CLUSTER_CREDENTIAL": credential_of(rig)}
+    project.adjust = lambda configuration: with_stand_in_role(configuration, rig.workspace.folder)
+    with on_aws(rig) as associations:
+        for step in ("first", ""):
+            project.load(STEP=step, **library).apply()
+        assert rig.names("applications.argoproj.io", "argocd") == [
+            "addon-api",
+            "addon-handed",
+            "addon-handed-2",
+            "root",
+        ]
+        before, revisions = dict(associations), rig.uids("secrets", "shop")
+        upgrade(rig, project)
+        assert (associations, len(before), rig.uids("secrets", "shop")) == (before, 1, revisions)
+        assert (charts.Chart(rig).received()["password"], "a write-only value" in rig.state()) == (
+            "a write-only value",
+            False,
+        )
+
+        # The moved CRDs still follow their policy.
+        rig.workspace.destroy()
+    assert {name.partition(".")[2] for name in rig.names("crds") if "example" in name} == {
+        "shop.example.com",
+        "handed.example.com",
+    }
+
+
 @repeat
 @pytest.mark.long
 def test_the_changelogs_steps_take_the_catalogue_on_its_real_charts_to_today(rig):
@@ -180,7 +233,7 @@ def source_of(constructs, options=""):
 
 
 @pytest.mark.usefixtures("engine")
-@pytest.mark.parametrize("version", RELEASES)
+@pytest.mark.parametrize("version", [FIRST, SECOND])
 def test_an_app_that_is_rearranged_in_the_same_deploy_stops_until_it_says_how_and_loses_nothing(rig, version):
     role, scaling = (
         "rbac.authorization.k8s.io/v1",

@@ -1,6 +1,7 @@
-"""The real AWS provider and IAM modules, and a stand-in for the two calls that their plan makes."""
+"""The real AWS provider and IAM modules, and stand-ins for the few calls that the tests have them make."""
 
 import base64
+import itertools
 import json
 import shutil
 from contextlib import contextmanager
@@ -38,9 +39,38 @@ def with_real_modules(configuration, folder):
     return configuration
 
 
+def with_stand_in_role(configuration, folder):
+    """Puts a module in place of the role's. Its ARN would be another one if Terraform made the module anew."""
+    for module in configuration["module"].values():
+        module.pop("version")
+        inputs = module.keys() - {"//", "source", "providers", "depends_on"}
+        arn = "arn:aws:iam::123456789012:role/${terraform_data.role.id}"
+        stand_in = {
+            "terraform": {"required_providers": {"aws": {"source": "hashicorp/aws"}}},
+            "variable": {name: {} for name in inputs},
+            "resource": {"terraform_data": {"role": {}}},
+            "output": {"iam_role_arn": {"value": arn}},
+        }
+        (folder / "role").mkdir(exist_ok=True)
+        (folder / "role/main.tf.json").write_text(json.dumps(stand_in))
+        module["source"] = "./role"
+    return configuration
+
+
+def credential_of(rig):
+    """What an exec plugin prints to sign in to the sandbox's cluster."""
+    status = {"token": rig.cluster.system_api.token}
+    return json.dumps(
+        {"apiVersion": "client.authentication.k8s.io/v1beta1", "kind": "ExecCredential", "status": status}
+    )
+
+
 @contextmanager
 def on_aws(rig):
-    """Has the rig's workspace find the provider, and the provider find the sandbox's cluster as any EKS cluster."""
+    """Has the rig's workspace find the provider, and the provider find the sandbox's cluster as any EKS cluster.
+
+    Gives the Pod Identity associations that Terraform makes, by their ids.
+    """
     api = rig.cluster.system_api
     cluster = {
         "name": "prod",
@@ -50,8 +80,21 @@ def on_aws(rig):
         "createdAt": 0,
     }
 
+    associations, numbers = {}, itertools.count()
+
     def handle(request):
-        return Response(200, {"cluster": cluster} if request.path.startswith("/clusters/") else _CALLER)
+        if "/pod-identity-associations" not in request.path:
+            return Response(200, {"cluster": cluster} if request.path.startswith("/clusters/") else _CALLER)
+        id = request.path.partition("/pod-identity-associations")[2].strip("/") or f"a-{next(numbers)}"
+        if request.method == "POST":
+            named = {
+                "associationId": id,
+                "associationArn": f"arn:aws:eks:eu-west-1:123456789012:podidentityassociation/{id}",
+            }
+            associations[id] = {**associations.get(id, {}), **json.loads(request.body), **named, "clusterName": "prod"}
+        return Response(
+            200, {"association": (associations.pop if request.method == "DELETE" else associations.get)(id)}
+        )
 
     environment = rig.workspace.environment
     settings = rig.sandbox.new_folder("aws") / "terraform.rc"
@@ -66,4 +109,4 @@ def on_aws(rig):
             "AWS_SECRET_ACCESS_KEY": "test",
             "AWS_EC2_METADATA_DISABLED": "true",
         }
-        yield
+        yield associations

@@ -1,5 +1,6 @@
 """The catalogue's add-ons with every typed option, and small stand-ins for their charts."""
 
+import json
 import shutil
 
 from cdktf import App, TerraformStack
@@ -206,6 +207,23 @@ def archive_url(kind):
 
 
 GATEWAY_API_URL = "https://github.com/kubernetes-sigs/gateway-api/releases/download/v1.6.1/standard-install.yaml"
+
+
+def required_of(kind):
+    """The templates without which synth would refuse a chart for that add-on."""
+
+    def value_at(path):
+        return f"dig {' '.join(map(json.dumps, path.split('.')))} false .Values.AsMap"
+
+    name, templates = kind.CHART.name_at_synth(), {}
+    for switch in [kind.CRD_SWITCH] if isinstance(kind.CRD_SWITCH, str) else kind.CRD_SWITCH[:1]:
+        crd = samples.dump([samples.crd("Switched", f"{name}.example.com")])
+        templates["templates/switched.yaml"] = f"{{{{- if {value_at(switch)} }}}}\n{crd}{{{{- end }}}}"
+    place = kind.SERVICE_ACCOUNT
+    given = f"{{{{ {value_at(place.name)} | default .Release.Name }}}}" if place.name else place.default_name
+    account = samples.dump([samples.config_map("NAME", None, serviceAccountName="ACCOUNT")])
+    account = account.replace("NAME", "{{ .Release.Name }}-account").replace("ACCOUNT", given or "{{ .Release.Name }}")
+    return {**templates, "templates/account.yaml": account}
 
 
 def stand_ins():

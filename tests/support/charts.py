@@ -57,7 +57,7 @@ def archive(name, version, contents, **metadata):
 def write(folder, name, contents, **metadata):
     for path, content in files(name, "1.0.0", contents, **metadata).items():
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
-        (folder / path).write_text(content)
+        (folder / path).write_bytes(content if isinstance(content, bytes) else content.encode())
 
 
 def with_conversion(definition, ca):

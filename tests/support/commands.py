@@ -136,12 +136,18 @@ def unready(rig):
 
 
 def run_printed(rig, message):
-    """Runs each kubectl or helm command of a plan's message, as a user would, and says how many there were."""
+    """Runs each command of a plan's message, as a user would, and says how many there were."""
     commands = re.findall(
         r"kubectl annotate .*? --overwrite|helm (?:--\S+ )?(?:rollback \S+ \d+|uninstall \S+) -n [-\w]+"
-        r"|kubectl delete (?:secret -n \S+ -l \S+|configmap -n \S+ \S+|secret \S+ -n \S+)",
+        r"|kubectl delete (?:secret -n \S+ -l \S+|configmap -n \S+ \S+|secret \S+ -n \S+)"
+        r"|kube-addons repair \S+(?: --api \S+| --ports \S+ '.*?')?",
         message,
     )
     for command in dict.fromkeys(commands):
-        rig.sandbox.run(*shlex.split(command))
+        program, *arguments = shlex.split(command)
+        if program == "kube-addons":
+            result = in_process(*arguments, env=rig.workspace.environment)
+            assert result.returncode == 0, result.stderr
+        else:
+            rig.sandbox.run(program, *arguments)
     return len(set(commands))

@@ -28,7 +28,7 @@ def every_addon(stack, _):
         Flux(stack, "flux", cluster=cluster, repository=new, depends_on=[calico]),
         Flux(stack, "other", cluster=cluster, repository=branched, install=samples.small_flux(namespace="other")),
         SourceController(stack, "source", cluster=cluster),
-        HelmOperator(stack, "helm", cluster=cluster, adopt=True, auth=GitAuth.ssh_key(variable(stack, "key"))),
+        HelmOperator(stack, "helm", cluster=cluster, auth=GitAuth.ssh_key(variable(stack, "key"))),
         ConfigManagement(stack, "acm", cluster=cluster),
         ConfigSync(stack, "sync", cluster=cluster, image="example.com/a"),
         Manifests(stack, "m", cluster=cluster, source=ManifestSource.objects([samples.config_map("a")])),

@@ -12,7 +12,7 @@ from kube_addons._objects.files import download
 from kube_addons.sandbox._http import Response, serving
 
 from . import charts, samples
-from .catalogue import CHART_ADDONS
+from .catalogue import CHART_ADDONS, required_of
 
 ARCHIVE = r".*/([-\w]+?)-(v?\d+\.\d+\.\d+.*)\.tgz"
 
@@ -30,7 +30,7 @@ def content(url):
         }
         return json.dumps({"entries": entries}).encode()
     if chart := re.fullmatch(ARCHIVE, url):
-        return charts.archive(*chart.groups(), {})
+        return charts.archive(*chart.groups(), _templates(chart[1]))
     if "/fluxcd/flux2/" in url:
         crds = [
             samples.crd("Thing", f"{name}.example.com", labels={"app.kubernetes.io/component": name})
@@ -40,6 +40,12 @@ def content(url):
         return samples.dump([*crds, images]).encode()
     made_up = samples.dump([samples.crd("Thing", "made-up.example.com")])
     return samples.upstream_files().get(url, made_up).encode()
+
+
+def _templates(name):
+    """What the library asks of a chart of the catalogue: CRDs behind its switch, and a Pod with its ServiceAccount."""
+    kind = next((kind for kind in (*CHART_ADDONS, ArgoCd) if kind.CHART.name_at_synth() == name), None)
+    return {} if kind is None else required_of(kind)
 
 
 @contextmanager

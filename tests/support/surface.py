@@ -45,7 +45,11 @@ def signature(name, function):
         default = "" if item.default is item.empty else "=" + re.sub(r"<function.*", "<function>", repr(item.default))
         if item.kind is item.VAR_KEYWORD and get_origin(item.annotation) is Unpack:
             (options,) = get_args(item.annotation)
-            yield from (f"{name}(*{key}=None)" for key in sorted(options.__optional_keys__))
+            yield from (f"{name}(*{key})" for key in sorted(options.__required_keys__))
+            # The options that every add-on takes have the defaults of its base.
+            common = inspect.signature(kube_addons.Addon.__init__).parameters if "Addon" in kube_addons.__all__ else {}
+            defaults = {key: common[key].default if key in common else None for key in options.__optional_keys__}
+            yield from (f"{name}(*{key}={defaults[key]!r})" for key in sorted(defaults))
         if is_public(item.name):
             yield f"{name}({place}{item.name}{default})"
 

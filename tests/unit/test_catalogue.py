@@ -87,9 +87,18 @@ LEAST = {
 }
 
 
+def is_made_up(item):
+    return item["metadata"]["name"].startswith("switcheds.")
+
+
 def test_values_objects_and_modules_are_as_pinned():
     every = {
-        name: {"values": it.releases.find()["values"], "objects": list(it.objects), "modules": list(it.modules)}
+        name: {
+            "values": it.releases.find()["values"],
+            # The charts here are made up, and so is all that they hold.
+            "objects": [item for item in it.objects if item not in it.render() and not is_made_up(item)],
+            "modules": list(it.modules),
+        }
         for name, it in ((name, case(name)) for name in CASES)
     }
     assert_pinned("catalogue.yaml", yaml.safe_dump(json.loads(json.dumps(every))).splitlines())

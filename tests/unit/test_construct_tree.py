@@ -44,7 +44,7 @@ def test_an_aspect_reaches_every_resource_and_data_source():
 
     found = blocks(synth(app))
     controller = CONTROLLER.replace("cluster__", "gke__")
-    assert {controller, f"{controller}___watch", "data.helm_template.calico_chart"} < {*found}
+    assert {controller, f"{controller}___watch", "data.kubernetes_resources.calico_later_secrets"} < {*found}
     assert [address for address, body in found.items() if "visited" not in body] == []
 
 
@@ -80,7 +80,7 @@ def test_what_the_user_sets_is_merged_over_what_the_add_on_sets():
     release, controller = found["helm_release.cluster__Release__tigera-operator__tigera-operator"], found[CONTROLLER]
     assert (release["timeout"], controller["force_conflicts"], controller["server_side_apply"]) == (5, False, True)
     assert release["depends_on"][-2:] == [
-        "kubectl_manifest.cluster__Release__tigera-operator__tigera-operator___marks",
+        "kubectl_manifest.cluster__Release__tigera-operator__tigera-operator___inventory",
         "${terraform_data.own}",
     ]
     assert {"kubectl_manifest.cluster__Namespace__flux-system", "terraform_data.own"} < {*controller["depends_on"]}

@@ -20,6 +20,9 @@ from ..support.apps import PROJECT, run_app
 from ..support.pins import assert_pinned
 from ..support.releases import RELEASES, library_of
 
+DROPPED = ["HelmOperator(*adopt=False)"]
+"""What a release had, and a step in the changelog now tells its users to do without."""
+
 
 def surface(**library):
     command = [sys.executable, "-m", "tests.support.surface"]
@@ -40,7 +43,7 @@ def test_names_parameters_and_flags_are_as_pinned_and_a_release_only_adds_to_the
         released = surface(**library_of(version, tmp_path / version))
         # A parameter may get a default.
         kept = {*today, *(re.sub(r"=.*\)$", ")", line) for line in today)}
-        assert [line for line in released if line not in kept] == []
+        assert [line for line in released if line not in {*kept, *DROPPED}] == []
         # A new parameter of an old function needs a default.
         assert [line for line in required(today) - {*released} if re.split(r"\(| --", line)[0] in released] == []
 
@@ -61,7 +64,7 @@ def test_the_changelog_has_the_version_of_the_package_and_then_each_release():
     assert dict(re.findall(r"## (\S+)\n\nThis is commit `(\w+)`", changelog)) == RELEASES
 
 
-def test_synth_needs_only_python_and_node_and_gives_the_same_bytes(tmp_path):
+def test_synth_needs_only_python_node_and_helm_and_gives_the_same_bytes(tmp_path):
     (tmp_path / "bin").mkdir()
     (tmp_path / "bin/node").symlink_to(shutil.which("node"))
     outputs = []

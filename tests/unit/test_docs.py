@@ -55,7 +55,8 @@ def test_a_public_class_explains_each_argument_and_has_an_example_that_works(kin
     if "__init__" in vars(kind) and kind.__name__ not in MADE_BY_FACTORIES:
         arguments = inspect.signature(kind.__init__).parameters.keys() - {"self", "scope", "id"}
     else:
-        arguments = getattr(kind, "__optional_keys__", ())
+        inherited = () if kind is kube_addons.AddonOptions else kube_addons.AddonOptions.__annotations__
+        arguments = {*getattr(kind, "__annotations__", ())}.difference(inherited) if issubclass(kind, dict) else ()
     assert [name for name in arguments if f"\n        {name}: " not in kind.__doc__] == []
     example = textwrap.dedent(re.search(r"Example::\n\n((?: {8}.*\n|\n)+)", kind.__doc__)[1])
     names = {name: getattr(kube_addons, name) for name in kube_addons.__all__}

@@ -6,11 +6,11 @@ import pytest
 import yaml
 
 from kube_addons import ConfigError, ManifestSource
-from kube_addons._helm.documents import documents_of, key_of
-from kube_addons._objects.identity import object_key, stage_of
-from kube_addons._objects.normal import in_namespace
+from kube_addons._helm.keys import key_of_live
+from kube_addons._objects.identity import is_cluster_wide, object_key, stage_of
+from kube_addons._objects.normal import in_namespace, without_implied_namespace
 from kube_addons._objects.selection import COMPONENT_LABEL, Selection
-from kube_addons._terraform.expressions import For, fn, literal, variable
+from kube_addons._terraform.expressions import fn
 
 from ..support import samples
 from ..support.terraform import evaluate
@@ -72,28 +72,23 @@ def in_python(text):
     return key, stage_of(key), " ".join(name for name, selection in SELECTIONS.items() if selection.accepts(found))
 
 
-def in_terraform(texts):
-    text = variable("text")
-    return evaluate(For(text, in_=texts).to_list(documents_of(text).at(0).attr("key")))
-
-
 def test_python_gives_each_object_its_key_stage_and_selection():
     assert [in_python(yaml.safe_dump(item)) for item in OBJECTS] == EXPECTED
 
 
-@pytest.mark.parametrize("write", [yaml.safe_dump, json.dumps], ids=["yaml", "json"])
-def test_terraform_gives_each_object_its_key(write):
-    assert in_terraform([write(item) for item in OBJECTS]) == [key for key, *_ in EXPECTED]
+def test_terraform_gives_each_live_object_the_same_key():
+    # The API server drops a namespace that a kind cannot have.
+    live = [without_implied_namespace(item) if is_cluster_wide(object_key(item)) else item for item in OBJECTS]
+    assert evaluate([key_of_live(fn.jsondecode(json.dumps(item))) for item in live]) == [key for key, *_ in EXPECTED]
 
 
-def test_neither_takes_a_document_with_no_identity():
-    assert in_terraform(NO_OBJECTS) == [""] * len(NO_OBJECTS)
+def test_a_document_with_no_identity_is_refused():
     for text in NO_OBJECTS:
         with pytest.raises(ConfigError):
             in_python(text)
 
 
-def test_both_take_a_namespace_off_the_identity_of_a_kind_that_has_none():
+def test_a_namespace_is_taken_off_the_identity_of_a_kind_that_has_none():
     identities = {
         f"{RBAC}/ClusterRole/stray/a": f"{RBAC}/ClusterRole/a",
         f"{RBAC}/ClusterRoleBinding/a": f"{RBAC}/ClusterRoleBinding/a",
@@ -108,13 +103,10 @@ def test_both_take_a_namespace_off_the_identity_of_a_kind_that_has_none():
         group, kind, *place, name = written.split("/")
         objects[written] = samples.thing(f"{group}/v1".removeprefix("core/"), kind, name, *place)
     assert {written: object_key(item) for written, item in objects.items()} == identities
-    assert in_terraform(list(map(json.dumps, objects.values()))) == list(identities.values())
 
 
-def test_both_give_the_default_namespace_to_the_same_objects():
+def test_the_default_namespace_goes_to_the_objects_that_can_have_one_and_have_none():
     python = [object_key(in_namespace(item, "given")) for item in OBJECTS]
-    found = evaluate([key_of(fn.jsondecode(json.dumps(item)), literal("given")) for item in OBJECTS])
-    assert found == python
     assert python[:8] == [
         *["core/Namespace/a"] * 2,
         *[f"{CRD}/CustomResourceDefinition/a"] * 2,

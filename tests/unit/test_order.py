@@ -21,7 +21,7 @@ from kube_addons import (
 )
 
 from ..support import charts, samples
-from ..support.apps import synth
+from ..support.apps import awaited, synth
 from ..support.catalogue import eks
 
 WIDGET = samples.thing("example.com/v1", "Widget", "first")
@@ -72,7 +72,7 @@ def test_what_the_network_waits_for_comes_first_also_behind_resources_of_the_use
 
 @pytest.mark.parametrize("place", ["manifest", "crds/a.yaml", "templates/a.yaml"])
 def test_a_crd_comes_before_its_objects(place, tmp_path):
-    charts.write(tmp_path, "shop", {place: charts.when("crds", charts.crd("Widget"))})
+    charts.write(tmp_path, "shop", {place: charts.crd("Widget")})
 
     def app(stack, cluster):
         Manifests(stack, "objects", cluster=cluster, objects=[WIDGET])
@@ -84,6 +84,87 @@ def test_a_crd_comes_before_its_objects(place, tmp_path):
             HelmRelease(stack, "crds", cluster=cluster, chart=HelmChart.local(tmp_path), namespace="shop")
 
     assert order_in(app) == {"objects": {"crds"}, "other": set(), "elsewhere": set(), "crds": set()}
+
+
+def release(stack, cluster, folder, name, *objects, **options):
+    charts.write(folder / name, name, {"templates/all.yaml": samples.dump(objects)})
+    return HelmRelease(stack, name, cluster=cluster, chart=HelmChart.local(folder / name), namespace=name, **options)
+
+
+MONITORS = samples.crd("ServiceMonitor", "monitoring.coreos.com")
+MONITOR = samples.thing("monitoring.coreos.com/v1", "ServiceMonitor", "web")
+
+
+def test_a_chart_waits_for_the_crds_of_what_it_renders(tmp_path):
+    def app(stack, cluster):
+        release(stack, cluster, tmp_path, "shop", MONITOR)
+        release(stack, cluster, tmp_path, "plain", samples.workload("web"))
+        release(stack, cluster, tmp_path, "monitoring", MONITORS)
+
+    assert order_in(app) == {"shop": {"monitoring"}, "plain": set(), "monitoring": set()}
+
+
+def test_where_the_other_add_on_has_to_wait_its_crd_goes_ahead_alone(tmp_path):
+    def app(stack, cluster):
+        first = release(stack, cluster, tmp_path, "first", MONITOR)
+        release(stack, cluster, tmp_path, "monitoring", MONITORS, samples.workload("web"), depends_on=[first])
+
+    configuration = synth(app)
+    crd = "kubectl_manifest.cluster__CustomResourceDefinition__servicemonitors_monitoring_coreos_com"
+    assert order_in(app) == {"first": set(), "monitoring": {"first"}}
+    assert crd in awaited(configuration, "helm_release.cluster__Release__first__first")
+    assert awaited(configuration, crd) == {"terraform_data.cluster___gate", "kubectl_manifest.cluster___inventory"}
+
+
+def test_a_controller_that_a_charts_pods_may_need_comes_before_its_stage_but_never_before_the_network(tmp_path):
+    class Early(HelmRelease):
+        STAGE = "load-balancing"
+
+    class Network(HelmRelease):
+        STAGE = "network"
+
+    def app(stack, cluster):
+        for kind, name, item in ((Early, "early", WIDGET), (Early, "watched", MONITOR), (Network, "network", WIDGET)):
+            charts.write(tmp_path / name, name, {"templates/a.yaml": item})
+            kind(stack, name, cluster=cluster, chart=HelmChart.local(tmp_path / name), namespace=name)
+        release(stack, cluster, tmp_path, "widgets", charts.crd("Widget"))
+        release(stack, cluster, tmp_path, "monitoring", MONITORS)
+
+    assert order_in(app) == {
+        "network": set(),
+        "watched": {"network"},
+        "widgets": {"network", "watched"},
+        "early": {"network", "widgets"},
+        "monitoring": {"network", "watched", "early"},
+    }
+
+
+@pytest.mark.parametrize(
+    ("kind", "user"),
+    [
+        ("networking.k8s.io/v1/IngressClass", samples.thing("networking.k8s.io/v1", "Ingress", "web", spec={})),
+        ("storage.k8s.io/v1/StorageClass", samples.thing("v1", "PersistentVolumeClaim", "data", spec={})),
+        ("storage.k8s.io/v1/StorageClass", samples.workload("db", kind="StatefulSet", volumeClaimTemplates=[{}])),
+    ],
+    ids=["ingress", "claim", "claim template"],
+)
+def test_a_default_class_comes_before_the_objects_that_name_none(tmp_path, kind, user):
+    version, _, kind = kind.rpartition("/")
+    other = samples.thing(version, kind, "other")
+    default = charts.annotated(
+        samples.thing(version, kind, "a"), {f"{kind.lower()}.kubernetes.io/is-default-class": "true"}
+    )
+
+    def app(stack, cluster):
+        Manifests(stack, "objects", cluster=cluster, objects=[user])
+        release(stack, cluster, tmp_path, "shop", charts.annotated(user, charts.KEEP))
+        release(stack, cluster, tmp_path, "other", other)
+        release(stack, cluster, tmp_path, "classes", default)
+
+    assert order_in(app) == {"objects": {"classes"}, "shop": {"classes"}, "other": set(), "classes": set()}
+    in_one_set = synth(lambda stack, cluster: Manifests(stack, "m", cluster=cluster, objects=[user, default]))
+    address = f"kubectl_manifest.cluster__{user['kind']}__{user['metadata']['name']}"
+    assert f"kubectl_manifest.cluster__{kind}__a" in awaited(in_one_set, address)
 
 
 def test_a_circle_is_named():

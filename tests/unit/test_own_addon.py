@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Annotated, Literal
 
 import pytest
-from cdktf import App, DataResource, Fn, TerraformHclModule, TerraformLocal, TerraformStack, TerraformVariable
+from cdktf import App, DataResource, TerraformHclModule, TerraformStack, TerraformVariable
 from constructs import Construct
 
 from kube_addons import (
@@ -26,7 +26,7 @@ from kube_addons import (
 from kube_addons._terraform.naming import terraform_name
 
 from ..support import charts, samples
-from ..support.apps import awaited, late, listing, manifests, synth, variable
+from ..support.apps import awaited, listing, manifests, synth, variable
 from ..support.everything import blocks
 
 CHART = HelmChart.repository(charts.REPOSITORY, "shop")
@@ -70,17 +70,6 @@ def test_a_disabled_one_keeps_its_providers_and_the_users_own_resources():
     assert [name for name in configuration["locals"] if name.startswith("shop")] == ["shop_ready"]
 
 
-def test_a_rendering_follows_what_the_user_sets_on_the_release():
-    def app(stack, cluster):
-        release = charts.Chart().app(helm=HelmOptions(kube_version="1.35", api_versions=["a/v1"]))(stack, cluster)
-        release.resources["release"].keyring = "keys.gpg"
-        release.resources["release"].add_override("disable_webhooks", True)
-
-    rendering = blocks(synth(app))["data.helm_template.shop_chart"]
-    assert (rendering["keyring"], rendering["disable_webhooks"]) == ("keys.gpg", True)
-    assert (rendering["kube_version"], rendering["api_versions"][-1]) == ("1.35", "a/v1")
-
-
 def test_depends_on_waits_for_all_that_a_construct_holds_at_synth():
     def app(stack, cluster):
         group = Construct(stack, "group")
@@ -110,21 +99,6 @@ def test_what_is_nested_in_manifests_can_wait_for_what_names_those():
         DataResource(first, "smoke-test", depends_on=[empty(stack, "last", cluster, depends_on=[first])])
 
     assert awaited_by(app, "last") == {"kubectl_manifest.cluster__ConfigMap__a"}
-
-
-def test_only_what_may_wait_for_a_resource_is_kept_from_a_plans_rendering():
-    def app(stack, cluster):
-        name, made = variable(stack, "the_name"), late(stack, "made", "a")
-        known = {"a": name, "b": Fn.lower(name), "c": Fn.file("values.yaml")}
-        unknown = {"d": made, "e": Fn.upper(made), "f": TerraformLocal(stack, "f", made).as_string, "g": Fn.uuid()}
-        release = charts.Chart().app(values=known | unknown)(stack, cluster).resources["release"]
-        release.add_override("set", [{"name": "h", "value": name}, {"name": "i", "value": made}])
-
-    configuration = synth(app)
-    lines = configuration["locals"]["shop_chart_values"]
-    assert [line[0] for line in lines if "kube-addons-unknown" in line] == list("defg")
-    renderings = configuration["data"]["helm_template"]
-    assert [len(renderings[name]["set"]) for name in ("shop_chart", "shop_chart_as_released")] == [1, 2]
 
 
 def test_depends_on_refuses_what_holds_the_add_on_or_lies_in_another_stack():

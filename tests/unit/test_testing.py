@@ -5,6 +5,7 @@ import re
 import pytest
 from cdktf import TerraformHclModule
 
+import kube_addons
 from kube_addons import ArgoCd, Cluster, GitHubRepository, HelmChart, HelmRelease, Manifests, WriteOnly
 from kube_addons.testing import ABSENT, Items
 
@@ -112,7 +113,8 @@ def test_a_failure_shows_the_nearest_object_and_the_field_that_differs():
         OBJECTS.find(kind="Deployment")
 
 
-def test_a_rendering_without_helm_says_what_it_lacks():
-    template = template_of(charts.Chart().app())
-    with pytest.raises(AssertionError, match="takes Helm, and there is no program nothing"):
-        template.render(helm="nothing")
+def test_the_objects_have_those_of_the_charts_which_render_gives_alone(tmp_path):
+    charts.write(tmp_path, "shop", {"crds/a.yaml": charts.crd("Widget"), "templates/a.yaml": samples.workload("web")})
+    template = template_of(charts.Chart().app(chart=kube_addons.HelmChart.local(tmp_path)))
+    assert sorted(item["kind"] for item in template.objects) == ["CustomResourceDefinition", "Deployment", "Namespace"]
+    assert [item["metadata"] for item in template.render()] == [{"name": "web", "namespace": "shop"}]

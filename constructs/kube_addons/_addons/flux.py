@@ -1,12 +1,13 @@
 """The Flux add-on."""
 
 from collections.abc import Mapping
+from typing import Unpack
 
 from kube_addons_providers.framework import Construct
 
 from .._apply.apply import apply
 from .._base.addon import Addon
-from .._cluster.cluster import Cluster
+from .._base.options import AddonOptions
 from .._flux.bootstrap import Bootstrap, bootstrap
 from .._flux.install.components import components_of, with_known_namespace
 from .._flux.install.options import FluxInstall
@@ -15,14 +16,11 @@ from .._flux.sources.sync import FluxSync
 from .._flux.values import Values, VariableName, Variables
 from .._git.auth import GitAuth
 from .._gitops.folder import ExtraFiles
-from .._objects.removal import RemovalPolicy
 from .._options.errors import ConfigError
 from .._options.hints import checked
-from .._options.kinds import AnyText, Dicts, Labels, Wait
+from .._options.kinds import AnyText, Dicts, Wait
 from .._options.write_only import SecretValue
-from .._terraform.dependencies import DependsOn
 from .._terraform.expressions import Expr
-from .._upgrade.moved_from import MovedFrom
 
 
 class Flux(Addon):
@@ -36,7 +34,6 @@ class Flux(Addon):
     The stack gets the output ``<id>_public_key``. Where Terraform commits nothing, it also gets ``<id>_files``.
 
     Args:
-        cluster: The cluster to install on.
         repository: Git on any host, an ``OciRepository`` or a ``Bucket``. On GitHub and GitLab, Terraform adds the
             deploy key and commits the files.
         path: The cluster's folder in the repository, which is ``clusters/<stack id>`` by default. The folders of two
@@ -56,12 +53,7 @@ class Flux(Addon):
         wait_for_sync: Wait for the first sync too, for ten minutes or for this duration.
         take_over: Go ahead though the cluster syncs from somewhere else, or its root Kustomization has patches,
             decryption or substitutions that the app lacks.
-        namespace_labels: Labels for the add-on's namespace.
-        depends_on: Add-ons, resources or other constructs to wait for, beyond those that the library knows of.
-        removal: What may be deleted when the add-on, or one of its objects, leaves the app.
-        enabled: Pass False to remove the add-on. After that deploy you can drop it from the app.
-        moved_from: The id that the add-on had in version 0.2.0 or earlier, or the name of a ``helm_release`` of this
-            stack that it takes over.
+        options: The ``AddonOptions``.
     """
 
     namespace: str
@@ -73,6 +65,7 @@ class Flux(Addon):
     """The address that Flux syncs from."""
 
     _STANDS_ALONE = True
+    _STAYS_WITH_TERRAFORM = True
 
     @checked
     def __init__(
@@ -80,7 +73,6 @@ class Flux(Addon):
         scope: Construct,
         id: str,
         *,
-        cluster: Cluster,
         repository: AnyRepository | None = None,
         path: AnyText | None = None,
         auth: GitAuth | None = None,
@@ -96,22 +88,9 @@ class Flux(Addon):
         wait: bool = True,
         wait_for_sync: Wait = False,
         take_over: bool = False,
-        namespace_labels: Labels | None = None,
-        depends_on: DependsOn = (),
-        removal: RemovalPolicy = RemovalPolicy.RETAIN,
-        enabled: bool = True,
-        moved_from: MovedFrom = (),
+        **options: Unpack[AddonOptions],
     ) -> None:
-        super().__init__(
-            scope,
-            id,
-            cluster=cluster,
-            namespace_labels=namespace_labels,
-            depends_on=depends_on,
-            removal=removal,
-            enabled=enabled,
-            moved_from=moved_from,
-        )
+        super().__init__(scope, id, **options)
         self._files: Mapping[str, Expr] = {}
         with self._build() as owner:
             install = with_known_namespace(owner, install or FluxInstall())
@@ -120,7 +99,7 @@ class Flux(Addon):
             values = Values(
                 variables=variables or {}, secret_variables=secret_variables or {}, sops_age_key=sops_age_key
             )
-            options = Bootstrap(
+            settings = Bootstrap(
                 path=path,
                 auth=auth,
                 sync=sync,
@@ -135,20 +114,20 @@ class Flux(Addon):
                     owner,
                     repository,
                     install,
-                    options,
+                    settings,
                     create_namespace=create_namespace,
                     wait=wait,
                     take_over=take_over,
                 )
                 self.url = done.url
-                if enabled:
+                if owner.enabled:
                     self.public_key, self.next_public_key = (
                         done.credentials.public_key,
                         done.credentials.next_public_key,
                     )
                     self._files = done.files
                 return
-            for option, value in (vars(options) | vars(values)).items():
+            for option, value in (vars(settings) | vars(values)).items():
                 if option not in ("values", "objects") and value not in (None, False, (), [], {}):
                     raise ConfigError(f"{option} needs a repository; pass repository= or drop it.")
             components = components_of(owner, install, create_namespace=create_namespace)

@@ -1,22 +1,20 @@
 """Any Helm chart as an add-on."""
 
 from collections.abc import Sequence
+from typing import Unpack
 
 from kube_addons_providers.framework import Construct
 
 from .._apply.pod_security import PodSecurity
 from .._base.addon import Addon, Objects
 from .._base.identity import ServiceAccountValues
-from .._cluster.cluster import Cluster
+from .._base.options import AddonOptions
 from .._helm.chart import HelmChart
 from .._helm.options import HelmOptions
 from .._helm.values import Values
 from .._objects.cloud_identity import CloudIdentity
-from .._objects.removal import RemovalPolicy
 from .._options.hints import checked
-from .._options.kinds import DnsLabel, Labels
-from .._terraform.dependencies import DependsOn
-from .._upgrade.moved_from import MovedFrom
+from .._options.kinds import DnsLabel
 
 
 class HelmRelease(Addon):
@@ -28,7 +26,6 @@ class HelmRelease(Addon):
         HelmRelease(stack, "podinfo", cluster=cluster, chart=chart, version="6.9.2", namespace="podinfo")
 
     Args:
-        cluster: The cluster to install on.
         chart: Where the chart comes from.
         namespace: The release's namespace. ``default`` and the ``kube-*`` namespaces are never made.
         version: The chart's exact version. A local chart needs none.
@@ -45,13 +42,7 @@ class HelmRelease(Addon):
         identity: How the chart's Pods sign in to their cloud.
         service_account: The values that ``identity`` sets, if they are not ``serviceAccount.*`` and ``podLabels``.
         objects: Further objects, as dicts or a ``ManifestSource``. Those that name no namespace get the add-on's.
-        namespace_labels: Labels for the add-on's namespace.
-        depends_on: Add-ons, resources or other constructs to wait for, beyond those that the library knows of.
-        removal: What may be deleted when the add-on, or one of its objects, leaves the app.
-        enabled: Pass False to remove the add-on. After that deploy you can drop it from the app.
-        moved_from: The id that the add-on had in version 0.2.0 or earlier, or the name of a ``helm_release`` of this
-            stack that it takes over.
-        managed_by: A ``Flux`` or ``ArgoCd`` that is to run the add-on from Git.
+        options: The ``AddonOptions``.
     """
 
     namespace: str
@@ -62,7 +53,6 @@ class HelmRelease(Addon):
         scope: Construct,
         id: str,
         *,
-        cluster: Cluster,
         chart: HelmChart,
         namespace: DnsLabel,
         version: str | None = None,
@@ -74,27 +64,12 @@ class HelmRelease(Addon):
         crd_switch: str | Sequence[str] = (),
         manage_crds: bool = True,
         objects: Objects = (),
-        namespace_labels: Labels | None = None,
         identity: CloudIdentity | None = None,
         service_account: ServiceAccountValues | None = None,
         take_over: bool = False,
-        depends_on: DependsOn = (),
-        removal: RemovalPolicy = RemovalPolicy.RETAIN,
-        enabled: bool = True,
-        moved_from: MovedFrom = (),
-        managed_by: Construct | None = None,
+        **options: Unpack[AddonOptions],
     ) -> None:
-        super().__init__(
-            scope,
-            id,
-            cluster=cluster,
-            namespace_labels=namespace_labels,
-            depends_on=depends_on,
-            removal=removal,
-            enabled=enabled,
-            moved_from=moved_from,
-            managed_by=managed_by,
-        )
+        super().__init__(scope, id, **options)
         self.namespace = namespace
         self.add_release(
             chart=chart,

@@ -1,19 +1,17 @@
 """Any Kubernetes objects as an add-on."""
 
 from collections.abc import Sequence
+from typing import Unpack
 
 from kube_addons_providers.framework import Construct
 
 from .._base.addon import Addon
-from .._cluster.cluster import Cluster
+from .._base.options import AddonOptions
 from .._objects.objects import namespace_object
-from .._objects.removal import RemovalPolicy
 from .._objects.source import ManifestSource
 from .._options.errors import ConfigError
 from .._options.hints import checked
-from .._options.kinds import Dicts, DnsLabel, Labels, Wait
-from .._terraform.dependencies import DependsOn
-from .._upgrade.moved_from import MovedFrom
+from .._options.kinds import Dicts, DnsLabel, Wait
 
 
 class Manifests(Addon):
@@ -25,20 +23,13 @@ class Manifests(Addon):
         Manifests(stack, "shop", cluster=cluster, objects=[namespace])
 
     Args:
-        cluster: The cluster to install on.
         source: A file, a folder, text or a URL with the objects.
         objects: Objects as dicts. With a ``source`` too, they come after its objects.
-        namespace: For the objects that name none. It is not made, unless it has ``namespace_labels``.
-        namespace_labels: Labels for that namespace.
+        namespace: For the objects that name none. It is not made, unless you pass ``namespace_labels``.
         wait: Wait for workloads to roll out and for Jobs to finish, each for 20 minutes or for this duration. Turn it
             off if one needs a custom resource of the same source, since those come last.
         ignore_fields: Dotted paths, such as ``spec.replicas``, whose drift plans no change. An update still sets them.
-        depends_on: Add-ons, resources or other constructs to wait for, beyond those that the library knows of.
-        removal: What may be deleted when the add-on, or one of its objects, leaves the app.
-        enabled: Pass False to remove the add-on. After that deploy you can drop it from the app.
-        moved_from: The id that the add-on had in version 0.2.0 or earlier, or the name of a ``helm_release`` of this
-            stack that it takes over.
-        managed_by: A ``Flux`` or ``ArgoCd`` that is to run the add-on from Git.
+        options: The ``AddonOptions``.
     """
 
     _STANDS_ALONE = True
@@ -49,29 +40,15 @@ class Manifests(Addon):
         scope: Construct,
         id: str,
         *,
-        cluster: Cluster,
         source: ManifestSource | None = None,
         objects: Dicts | None = None,
         namespace: DnsLabel | None = None,
-        namespace_labels: Labels | None = None,
         wait: Wait = True,
         ignore_fields: Sequence[str] = (),
-        depends_on: DependsOn = (),
-        removal: RemovalPolicy = RemovalPolicy.RETAIN,
-        enabled: bool = True,
-        moved_from: MovedFrom = (),
-        managed_by: Construct | None = None,
+        **options: Unpack[AddonOptions],
     ) -> None:
-        super().__init__(
-            scope,
-            id,
-            cluster=cluster,
-            depends_on=depends_on,
-            removal=removal,
-            enabled=enabled,
-            moved_from=moved_from,
-            managed_by=managed_by,
-        )
+        super().__init__(scope, id, **options)
+        namespace_labels = options.get("namespace_labels")
         if source is None and objects is None:
             raise ConfigError(f"{self.node.path}: there is nothing to apply; pass source= or objects=.")
         if namespace_labels and namespace is None:

@@ -1,23 +1,21 @@
 """Flux's source-controller on its own."""
 
 from dataclasses import replace
+from typing import Unpack
 
 from kube_addons_providers.framework import Construct
 
 from .._apply.apply import apply
 from .._base.addon import Addon, Objects
-from .._cluster.cluster import Cluster
+from .._base.options import AddonOptions
 from .._flux.install import releases
 from .._flux.install.components import components_of
 from .._flux.install.options import FluxInstall, ManifestInstall
 from .._flux.install.settings import ControllerSettings, LogLevel, NetworkPolicy
-from .._objects.removal import RemovalPolicy
 from .._objects.source import ManifestSource
 from .._options import hints
 from .._options.hints import checked
-from .._options.kinds import DnsLabel, DnsName, Labels, Registry
-from .._terraform.dependencies import DependsOn
-from .._upgrade.moved_from import MovedFrom
+from .._options.kinds import DnsLabel, DnsName, Registry
 
 
 class SourceController(Addon):
@@ -31,7 +29,6 @@ class SourceController(Addon):
     that they do not reconcile the same sources.
 
     Args:
-        cluster: The cluster to install on.
         version: The Flux release, which selects the image and the CRDs.
         namespace: Its namespace.
         create_namespace: Pass False if someone else makes the namespace.
@@ -47,17 +44,13 @@ class SourceController(Addon):
         manifests: Objects to apply in place of the built ones, for any other version.
         wait: Wait for the controller to roll out.
         objects: Further objects, as dicts or a ``ManifestSource``. Those that name no namespace get the add-on's.
-        namespace_labels: Labels for the add-on's namespace.
-        depends_on: Add-ons, resources or other constructs to wait for, beyond those that the library knows of.
-        removal: What may be deleted when the add-on, or one of its objects, leaves the app.
-        enabled: Pass False to remove the add-on. After that deploy you can drop it from the app.
-        moved_from: The id that the add-on had in version 0.2.0 or earlier, or the name of a ``helm_release`` of this
-            stack that it takes over.
+        options: The ``AddonOptions``.
     """
 
     namespace: str
 
     _STANDS_ALONE = True
+    _STAYS_WITH_TERRAFORM = True
 
     @checked
     def __init__(
@@ -65,7 +58,6 @@ class SourceController(Addon):
         scope: Construct,
         id: str,
         *,
-        cluster: Cluster,
         version: str = releases.DEFAULT_VERSION,
         namespace: DnsLabel = "source-system",
         create_namespace: bool = True,
@@ -81,22 +73,9 @@ class SourceController(Addon):
         manifests: ManifestSource | None = None,
         wait: bool = True,
         objects: Objects = (),
-        namespace_labels: Labels | None = None,
-        depends_on: DependsOn = (),
-        removal: RemovalPolicy = RemovalPolicy.RETAIN,
-        enabled: bool = True,
-        moved_from: MovedFrom = (),
+        **options: Unpack[AddonOptions],
     ) -> None:
-        super().__init__(
-            scope,
-            id,
-            cluster=cluster,
-            namespace_labels=namespace_labels,
-            depends_on=depends_on,
-            removal=removal,
-            enabled=enabled,
-            moved_from=moved_from,
-        )
+        super().__init__(scope, id, **options)
         self.namespace = namespace
         with self._build() as owner:
             install = FluxInstall(

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 
-from .._objects.identity import CRD_KEY, SECRET_KEY, SHAREABLE_STAGES, object_key, stage_of
+from .._objects.identity import SHAREABLE_STAGES, object_key, stage_of
 from .._objects.images import images_in
 from .._objects.objects import Object
 from .._objects.removal import RemovalPolicy
@@ -50,13 +50,11 @@ def apply(
     """
     by_key = _by_key(owner, objects)
     policy = policy or (RemovalPolicy.ORPHAN if owner.orphans else owner.removal)
-    if any(key.startswith(SECRET_KEY) for key in by_key):
-        owner.cluster.expect_secrets()
     if not owner.enabled:
         owner.inventory.left_alone.update(key for key, item in by_key.items() if is_retained(key, item, policy))
     if not (owner.enabled and by_key):
         return after
-    owner.note_kinds(by_key.values())
+    owner.kinds.note(by_key.values())
     tell_of_images(owner, images_in(by_key.values()))
     settings = Settings(
         set_name=set_name,
@@ -68,7 +66,6 @@ def apply(
         only_creates=create_as is not None,
         ignore_fields=ignore_fields,
         owner_annotations=owner.inventory.ownership.annotations,
-        crds_of_charts=owner.inventory.crds.of_charts,
     )
     start = owner.barrier(None, [*owner.start, *after])
 
@@ -83,15 +80,13 @@ def apply(
         with located(key):
             if stage_of(key) in SHAREABLE_STAGES and key in owner.inventory.objects:
                 owner.objects[key] = owner.inventory.objects[key]
-                owner.objects[key].share(by_key[key], owner.start)
+                owner.objects[key].share(by_key[key], settings)
                 continue
         _claim(owner, key)
         with located(key):
             before = [barrier_of(needs.common), *elements_of(needs.own)]
             resource = ObjectResource(owner, key, by_key[key], settings, before)
             owner.objects[key] = owner.inventory.objects[key] = resource
-            if key.startswith(CRD_KEY) and not resource.is_retained:
-                owner.inventory.crds.expect_deletion()
             owner.inventory.other_stacks.claim(key, owner.path, deletes=not resource.is_retained)
             write_secret(owner, resource)
             await_rollout(owner, resource, wait)

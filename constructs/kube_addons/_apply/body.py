@@ -56,7 +56,7 @@ def as_file(blocks: Blocks, objects: Sequence[Object]) -> Template:
 
     def text_of(key: str, kube_object: Object) -> Value:
         if as_json := _fixed_crd(key, kube_object):
-            return blocks.constant(_readable_text(as_json), key)
+            return blocks.constant(_readable_text(as_json), f"{key}, as it is committed")
         return to_yaml_template(kube_object, blocks.hold)
 
     by_key = {object_key(item): normal(item) for item in objects}

@@ -1,19 +1,19 @@
 """Whether an object is deleted when it leaves the app, and by which resource."""
 
 import re
-from collections.abc import Mapping
 from dataclasses import replace
 
 from kube_addons_providers.kubectl import Manifest
 
 from .._objects.identity import SHAREABLE_STAGES, stage_of
-from .._objects.objects import Object
+from .._objects.objects import Object, field_at
 from .._objects.removal import REMOVAL_ANNOTATION, RemovalPolicy, own_policy
 from .._options.errors import ConfigError
-from .._terraform.expressions import Expr
 
 DELETER = "deletion"
 """This suffix names the helper that deletes an object whose kind has several API versions."""
+CLAIM_RETENTION = "persistentVolumeClaimRetentionPolicy"
+_WHEN_CLAIMS_GO = {"whenDeleted": "leaves the app", "whenScaled": "is scaled down"}
 # These kinds have had only one apiVersion since Kubernetes 1.25.
 ONE_VERSION = (
     "core/|apps/|batch/|policy/|(?:apiextensions|apiregistration|rbac.authorization).k8s.io/"
@@ -53,16 +53,18 @@ def is_exclusive(key: str, kube_object: Object) -> bool:
 
 def refuse_loss_of_claims(kube_object: Object, policy: RemovalPolicy) -> None:
     """Refuses a StatefulSet that has Kubernetes delete its volume claims, since no plan would show that loss."""
-    spec = kube_object.get("spec")
-    retention = spec.get("persistentVolumeClaimRetentionPolicy") if isinstance(spec, Mapping) else None
-    if not isinstance(retention, Mapping) or policy is RemovalPolicy.DESTROY or own_policy(kube_object) is not None:
+    if policy is RemovalPolicy.DESTROY or not (fields := fields_that_delete_claims(kube_object)):
         return
-    for field, when in (("whenDeleted", "leaves the app"), ("whenScaled", "is scaled down")):
-        if retention.get(field) == "Delete":
-            raise ConfigError(
-                f"spec.persistentVolumeClaimRetentionPolicy.{field} is Delete, so its volume claims would go when it "
-                f"{when}. Set that to Retain, or agree with the annotation {REMOVAL_ANNOTATION}: destroy."
-            )
+    if own_policy(kube_object) is None:
+        raise ConfigError(
+            f"spec.{CLAIM_RETENTION}.{fields[0]} is Delete, so its volume claims would go when it "
+            f"{_WHEN_CLAIMS_GO[fields[0]]}. Set that to Retain, or agree with the annotation {REMOVAL_ANNOTATION}: "
+            "destroy."
+        )
+
+
+def fields_that_delete_claims(kube_object: Object) -> list[str]:
+    return [name for name in _WHEN_CLAIMS_GO if field_at(kube_object, "spec", CLAIM_RETENTION, name) == "Delete"]
 
 
 def may_change_version(key: str) -> bool:
@@ -74,7 +76,7 @@ def may_change_version(key: str) -> bool:
     return not re.match(ONE_VERSION, key)
 
 
-def deleting(manifest: Manifest, stage: str, policy: RemovalPolicy, *, unless: bool | Expr) -> Manifest:
+def deleting(manifest: Manifest, stage: str, policy: RemovalPolicy, *, unless: bool) -> Manifest:
     """Returns the manifest with the settings by which a destroy deletes its object, or keeps it if ``unless`` holds.
 
     With ``apply_only`` the provider forgets an object and does not delete it. With ``wait`` it waits until it is gone.

@@ -13,7 +13,6 @@ from .._terraform.parts import Parts
 from .._terraform.specs import Dependency
 from .deletion import DELETER
 from .guards.connection import ConnectionGuard
-from .guards.crds import CrdGuard
 from .guards.hand_over import HandOvers
 from .guards.other_stacks import OtherStacks
 from .guards.owner import OwnerGuard
@@ -69,7 +68,9 @@ class Inventory:
         self.ownership = OwnerGuard(blocks, cluster.blocks.path)
         self.replacements = ReplacementGuard(blocks, cluster.blocks.path, self.connection)
         self.other_stacks = OtherStacks(cluster)
-        self.crds = CrdGuard(blocks)
+        if cluster.settings is not None:
+            # The state may have the writer of a Secret that has left the app. Terraform needs this provider to drop it.
+            cluster.writer_provider()
         self.roots = RootSyncs(blocks)
         self.hand_overs = HandOvers(blocks)
 
@@ -98,7 +99,6 @@ class Inventory:
             [item.deleter for item in resources if item.deleter and not item.key.startswith(JOB_KEY)]
         )
         retry_unknown_kinds(resources, self.retrying_provider)
-        self.crds.write(resources)
         self.hand_overs.write({*self.objects, *self.left_alone})
         gone = [self.name_of(name_of_object(key)) for key in sorted(self.left_alone - self.objects.keys())]
         # A kept object needs no helper that deletes it. If an earlier policy made one, Terraform must forget it.

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from .._objects.identity import NAMESPACE_KEY, RBAC_GROUP, SECRET_KEY, STAGES, is_cluster_wide, namespace_in, stage_of
 from .._objects.objects import Object, annotations_of
+from .kinds import classes_of, classes_wanted_by
 
 _ACCOUNT_ANNOTATION = "kubernetes.io/service-account.name"
 
@@ -25,10 +26,15 @@ def in_order(objects: Mapping[str, Object]) -> Iterator[tuple[str, Needs]]:
     stages = {stage: [key for key in objects if stage_of(key) == stage] for stage in STAGES}
     namespaces, crds, config, workloads, custom = stages.values()
     yield from ((key, Needs()) for key in (*namespaces, *crds))
-    # Kubernetes deletes a token whose account does not exist, so Secrets come last.
-    for key in sorted(config, key=lambda key: key.startswith(SECRET_KEY)):
-        wanted = (_namespace_key(key), _account_key(key, objects[key]))
-        yield key, Needs(own=tuple(other for other in wanted if other in objects))
+    # Kubernetes deletes a token whose account does not exist, so Secrets come last. Classes come first.
+    classes = {name: key for key in config for name in classes_of(objects[key])}
+    for key in sorted(config, key=lambda key: (key not in classes, key.startswith(SECRET_KEY))):
+        wanted = (
+            _namespace_key(key),
+            _account_key(key, objects[key]),
+            *map(classes.get, classes_wanted_by(objects[key])),
+        )
+        yield key, Needs(own=tuple(other for other in wanted if other and other in objects))
     yield from _workloads({key: objects[key] for key in workloads}, namespaces, crds, config)
     # A controller may need any of the others to admit a custom resource, or to clear its finalizer.
     everything = Needs((*namespaces, *crds, *config, *workloads))

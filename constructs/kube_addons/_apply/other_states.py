@@ -78,7 +78,6 @@ class OtherStates:
     def _declare(self, owner: Owner) -> None:
         inventory, blocks = self._inventory, self._inventory.blocks
         keys = blocks.planned("exclusive_objects")
-        check = blocks.stop_unless("other_states_check", [], also_a_destroy=[self._none_shared(owner, keys)])
         # The ConfigMap keeps the first construct path of the cluster, so that a rename plans no change.
         path = blocks.declare("first_path", remembered(template(inventory.cluster.blocks.path)))
         self.data |= {"cluster": reference(path).attr("input"), "objects": fn.join("\n", keys)}
@@ -87,8 +86,9 @@ class OtherStates:
             ATTEMPT,
             replace(arguments, apply_only=False, sensitive_fields=[template("data")]),
             provider=inventory.cluster.provider("kubectl"),
-            depends_on=[inventory.connection.gate, check, self.checks],
+            depends_on=[inventory.connection.gate, self.checks],
         )
+        blocks.guard(written, [], also_a_destroy=[self._none_shared(owner, keys)])
         if inventory.cluster.settings is None:
             # The guards and this provider both leave the stack with the last add-on. Terraform then refuses to plan for
             # lack of the provider, and so cannot delete anything unguarded.

@@ -1,13 +1,12 @@
 """Each add-on has an ``Owner``, the private half through which it declares its Terraform blocks."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any, TypeVar, cast
 
 from kube_addons_providers.framework import Construct, TerraformHclModule
 from kube_addons_providers.kubectl import Manifest
 
 from .._cluster.cluster import Cluster, connection_of
-from .._objects.identity import CRD_KEY, object_key
 from .._objects.objects import Object
 from .._objects.removal import RemovalPolicy
 from .._options import hints
@@ -19,6 +18,7 @@ from .._terraform.specs import Barrier, Block, Dependencies, Dependency, Group
 from .._terraform.variables import known_text
 from .helpers import FIXED_IN_A_HELPER
 from .inventory import inventory_of
+from .kinds import Kinds
 from .names import joined, with_role
 from .resource import ObjectResource
 
@@ -58,10 +58,9 @@ class Owner(Blocks):
         """This maps the key of each object that the add-on commits to that object."""
         self.release: object = None
         """What the user has asked of the add-on's release, if it has one."""
-        self.kinds_defined: set[str] = set()
-        """This holds the ``group/Kind`` that each of the add-on's CRDs defines."""
-        self.kinds_used: set[str] = set()
-        """This holds the ``group/Kind`` of each of the add-on's objects."""
+        self.rendered: list[Object] = []
+        """The objects of that release, as synth has rendered them."""
+        self.kinds = Kinds()
         self.namespace_labels: Mapping[str, str] = {}
         self.retains = ""
         """The address of a module's resource that what the add-on leaves running needs, if there is one."""
@@ -97,13 +96,6 @@ class Owner(Blocks):
         if self._subject is None:
             raise TypeError(f"Call name_after before you declare {id}.")
         return self._subject if id == "release" else with_role(self._subject, id)
-
-    def note_kinds(self, objects: Iterable[Object]) -> None:
-        """Notes the kinds that these objects define and use, since an add-on waits for the CRDs of its objects."""
-        for item in objects:
-            self.kinds_used.add("/".join(object_key(item).split("/")[:2]))
-            if object_key(item).startswith(CRD_KEY) and isinstance(spec := item.get("spec"), Mapping):
-                self.kinds_defined.add(f"{spec.get('group')}/{(spec.get('names') or {}).get('kind')}")
 
     def declare_helper(self, id: str, arguments: Manifest, after: Dependencies) -> Block:
         """Declares a helper for an object that the add-on does not apply itself."""

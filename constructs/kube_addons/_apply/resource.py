@@ -8,9 +8,16 @@ from kube_addons_providers.builtin import TerraformData
 from kube_addons_providers.framework import TerraformProvider
 from kube_addons_providers.kubectl import Manifest
 
+from .._objects.charts.objects import KEEP, KEEP_ANNOTATION
 from .._objects.identity import CRD_KEY, JOB_KEY, RBAC_GROUP, stage_of
-from .._objects.normal import normal, with_default_strategy, without_implied_namespace
-from .._objects.objects import Object
+from .._objects.normal import (
+    normal,
+    only_conversion_ca,
+    with_default_strategy,
+    without_conversion_ca,
+    without_implied_namespace,
+)
+from .._objects.objects import Object, annotated
 from .._objects.removal import RemovalPolicy
 from .._objects.withheld import Withheld, withhold
 from .._objects.yaml.writer import to_yaml_template
@@ -24,7 +31,7 @@ from .body import body_of
 from .deletion import DELETER, deleting, is_retained, may_change_version, refuse_loss_of_claims
 from .helpers import FIXED_IN_A_HELPER, helper, manifest
 from .names import name_of_object, with_role
-from .sharing import combined
+from .sharing import combined, refuse_another_spec
 
 ESTABLISHED = {"condition": [{"type": "Established", "status": "True"}]}
 # The provider keeps two digests of every field that it watches for drift, and Terraform rewrites the whole
@@ -33,6 +40,10 @@ CRD_SCHEMAS = [f"spec.versions.{index}.schema" for index in range(2)]
 # An object that Terraform only creates ignores these arguments, since a change of any would apply it again.
 _ALL_THAT_APPLIES = ["yaml_body", "field_manager", "override_namespace", "sensitive_fields", "wait_for"]
 _MUTABLE_IN_A_JOB = ("activeDeadlineSeconds", "backoffLimit", "parallelism", "suspend")
+
+
+OF_A_CHART = "chart"
+"""The name of the set with the CRDs that an add-on takes out of its chart."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,8 +61,6 @@ class Settings:
     """Whether Terraform makes each object, and never updates it."""
     ignore_fields: Sequence[str]
     owner_annotations: Sequence[str | Expr]
-    crds_of_charts: Expr
-    """The keys of the CRDs that the cluster's charts hold."""
 
 
 class ObjectResource:
@@ -64,6 +73,8 @@ class ObjectResource:
         refuse_loss_of_claims(written, settings.policy)
         self.object, self.withheld = withhold(with_default_strategy(normal(without_implied_namespace(written))))
         self.is_retained = is_retained(key, written, settings.policy)
+        self.is_of_a_chart = settings.set_name == OF_A_CHART
+        """Whether only charts declare the object, which is then a CRD."""
         # Several stacks may declare a namespace or CRD, so those get no annotation that names one state.
         self.has_owner_annotations = self.stage not in ("namespaces", "crds")
         self.helpers: dict[str, Block] = {}
@@ -91,6 +102,7 @@ class ObjectResource:
             self._add_deleter()
         if key.startswith(CRD_KEY) and not self.is_retained:
             self.add_helper("watch", replace(helper(self.object), wait_for=ESTABLISHED))
+        self._apply_ca_once()
 
     @property
     def elements(self) -> list[Block]:
@@ -135,19 +147,34 @@ class ObjectResource:
         if "watch" in self.helpers and "create" in (timeouts or {}):
             self.helpers["watch"].more["timeouts.create"] = timeouts["create"]
 
-    def share(self, written: Object, start: Dependencies) -> None:
+    def share(self, written: Object, settings: Settings) -> None:
         """Merges in another add-on's copy of this namespace or CRD. The object is then always kept."""
-        self.object = combined(self.object, normal(without_implied_namespace(written)), self.path)
+        other, is_of_a_chart = normal(without_implied_namespace(written)), settings.set_name == OF_A_CHART
+        if is_of_a_chart and self.is_of_a_chart:
+            refuse_another_spec(self.object, other, self.path)
+        elif is_of_a_chart or self.is_of_a_chart:
+            # The manifest's text wins. A release that is taken over may hold the CRD all the same.
+            self.object = annotated(self.object if is_of_a_chart else other, {KEEP_ANNOTATION: KEEP})
+        else:
+            self.object = combined(self.object, other, self.path)
+        self.is_of_a_chart &= is_of_a_chart
         self.is_retained = True
         self.applier.arguments = self._arguments()
-        # One of the add-ons may wait for another, so the object waits only for what they all do.
+        self._apply_ca_once()
+        # One of the add-ons may wait for the other.
+        self.start_with(settings.start)
+
+    def start_with(self, start: Dependencies) -> None:
+        """Has the object wait only for what both its own add-on and ``start`` wait for."""
         self._starts.lists.append(start)
         self.applier.after = [self._starts]
 
     def _arguments(self) -> Manifest:
         settings, is_crd = self.settings, self.key.startswith(CRD_KEY)
         annotations = settings.owner_annotations if self.has_owner_annotations else ()
-        body = body_of(self._blocks, self.key, self.object, annotations)
+        body = body_of(
+            self._blocks, self.key, without_conversion_ca(self.object) if self._ca else self.object, annotations
+        )
         if not settings.only_creates:
             self.note[DECLARED] = body.revision
         arguments = replace(
@@ -158,10 +185,18 @@ class ObjectResource:
             wait_for=ESTABLISHED if is_crd and self.is_retained else None,
             lifecycle=self._lifecycle,
         )
-        keeps: bool | Expr = self.is_retained or may_change_version(self.key)
-        if is_crd and not keeps:
-            keeps = fn.contains(settings.crds_of_charts, self.key)
-        return deleting(arguments, self.stage, settings.policy, unless=keeps)
+        return deleting(arguments, self.stage, settings.policy, unless=self.is_retained or may_change_version(self.key))
+
+    @property
+    def _ca(self) -> Object | None:
+        return None if self.settings.only_creates else only_conversion_ca(self.object)
+
+    def _apply_ca_once(self) -> None:
+        """Gives a CRD's CA to a helper that applies each value once, so that a controller's own CA stays."""
+        if self._ca is not None:
+            text = to_yaml_template(self._ca, self._blocks.hold)
+            arguments = replace(manifest(text, "kube-addons/ca"), ignore_fields=[template("spec")])
+            (self.helpers.get("ca") or self.add_helper("ca", arguments)).arguments = arguments
 
     def _ignored_fields(self) -> list[str]:
         fields = list(self.settings.ignore_fields)

@@ -13,8 +13,9 @@ def retry_unknown_kinds(resources: Sequence[ObjectResource], provider: str) -> N
     """Gives the retrying ``provider`` to each custom resource whose CRD no manifest declares.
 
     Retries are a setting of the provider, and they delay every error. So the other objects do not get them.
+    Those of a chart's kinds do, since the chart's webhook may answer only some time after its release is done.
     """
-    specs = [item.object.get("spec") for item in resources if item.key.startswith(CRD_KEY)]
+    specs = [item.object.get("spec") for item in resources if item.key.startswith(CRD_KEY) and not item.is_of_a_chart]
     names = ((spec.get("group"), spec.get("names")) for spec in specs if isinstance(spec, dict))
     declared = tuple(f"{group}/{own.get('kind')}/" for group, own in names if isinstance(own, dict))
     for item in resources:

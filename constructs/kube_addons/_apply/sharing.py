@@ -24,3 +24,12 @@ def combined(first: Object, second: Object, first_owner: str) -> Object:
         )
 
     return dict(combine(first, second, ()))
+
+
+def refuse_another_spec(first: Object, second: Object, first_owner: str) -> None:
+    """Refuses two charts that differ on a CRD. Their labels and annotations may differ, and the first chart's count."""
+    if first.get("spec") != second.get("spec"):
+        raise ConfigError(
+            f"the chart of {first_owner} has another text of this CRD. Pass manage_crds=False to one of them. Or "
+            "declare the text that you want in a Manifests ahead of both, which then wins."
+        )

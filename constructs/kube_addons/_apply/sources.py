@@ -113,15 +113,19 @@ def managed_objects(
     advice = f"To hand them over, pass {switch}=False with the version and {source_option}= that deployed them."
     if manage:
         objects = read_source(owner, source, selection)
-        deletable = [key for item in objects if not is_retained(key := object_key(item), item, owner.removal)]
-        if owner.enabled and deletable:
-            owner.inventory.hand_overs.add(role, deletable, advice)
-        return objects
-    every = all_objects(owner, source, is_needed=False) or ()
-    owner.inventory.left_alone.update(object_key(item) for item in every if selection.accepts(item))
-    if owner.enabled:
-        owner.inventory.hand_overs.add(role, None, advice)
-    return []
+    else:
+        objects = list(filter(selection.accepts, all_objects(owner, source, is_needed=False) or ()))
+    return unless_handed_over(owner, role, objects, manage=manage, advice=advice)
+
+
+def unless_handed_over(owner: Owner, role: str, objects: list[Object], *, manage: bool, advice: str) -> list[Object]:
+    """Returns the objects if the add-on manages them. Otherwise Terraform lets go of them, and none is returned."""
+    if not manage:
+        owner.inventory.left_alone.update(map(object_key, objects))
+    deletable = [key for item in objects if not is_retained(key := object_key(item), item, owner.removal)]
+    if owner.enabled and (deletable or not manage):
+        owner.inventory.hand_overs.add(role, deletable if manage else None, advice)
+    return objects if manage else []
 
 
 def _warn_of_plain_secret(owner: Owner, kube_object: Object) -> None:

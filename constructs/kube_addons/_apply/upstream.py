@@ -85,9 +85,9 @@ def _hidden_address(owner: Owner, url: str, upstream: Upstream) -> str | None:
 
 def default_version(owner: Owner, url: str, newest: str) -> str:
     """Returns the version for a chart that has none in the app: the library's default when the app first used it."""
-    version = _store_of(owner).default_version(url, newest) if owner.enabled else newest
-    if owner.enabled:
-        tell(owner, "versions", {url: version})
+    if not owner.enabled:
+        return _store_of(owner).kept_version(url, newest)
+    tell(owner, "versions", {url: (version := _store_of(owner).default_version(url, newest))})
     return version
 
 

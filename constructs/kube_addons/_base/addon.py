@@ -24,7 +24,7 @@ from .._cluster.cluster import Cluster
 from .._cluster.eks import Eks
 from .._gitops.hand_over import hand_over_to
 from .._helm.chart import Chart, HelmChart
-from .._helm.cluster import releases_of
+from .._helm.cluster import ClusterReleases, releases_of
 from .._helm.guards.settings import FixedSetting
 from .._helm.options import HelmOptions
 from .._helm.values import Values, ValuesLayer, nested, read_layers, value_at
@@ -38,7 +38,7 @@ from .._options.kinds import AnyText, Dicts, DnsLabel, Labels, Wait
 from .._terraform.dependencies import DependsOn, End, Ends, dependencies
 from .._terraform.specs import Block
 from .._upgrade.moved_from import MovedFrom
-from .._upgrade.upgrade import follow_earlier_releases
+from .._upgrade.upgrade import expect_second_copies, follow_earlier_releases
 from .identity import ServiceAccountValues, associate, identity_values
 from .listing import Listing
 from .modules import declare_module, eks_of
@@ -83,6 +83,9 @@ class Addon(Construct):
     _STANDS_ALONE: ClassVar[bool] = False
     """Whether a ``depends_on`` that names the add-on leaves out what the user has nested in it."""
 
+    _STAYS_WITH_TERRAFORM: ClassVar[bool] = False
+    """Whether the add-on refuses ``managed_by``."""
+
     @checked
     def __init__(
         self,
@@ -102,6 +105,8 @@ class Addon(Construct):
         owner.namespace_labels = namespace_labels or {}
         with located(owner.path):
             owner.depends_on = dependencies(owner, depends_on)
+            if managed_by is not None and self._STAYS_WITH_TERRAFORM:
+                raise ConfigError(f"{type(self).__name__} cannot be handed over; drop managed_by.")
             self._hand_over = None if managed_by is None else hand_over_to(owner, managed_by)
             if managed_by is not None:
                 owner.depends_on = [*owner.depends_on, *dependencies(owner, [managed_by])]
@@ -178,12 +183,13 @@ class Addon(Construct):
                 name = value_at(given, place.name) or place.default_name or release_name
                 account = owner.known("the ServiceAccount's name", name or cast(Chart, chart).name_at_synth())
                 values = [nested(identity_values(identity, place, account)), *given]
-            release = release_of(owner, chart, namespace, version, release_name, values, helm, take_over)
+            release = release_of(
+                owner, chart, namespace, version, release_name, values, helm, take_over=take_over, crd_switch=crd_switch
+            )
             if isinstance(identity, PodIdentity):
                 associate(owner, identity, release.namespace, str(account), aws_policy or {})
             options = Install(
                 needs=needs_of(owner, release, needs, create_namespace, pod_security),
-                crd_switch=crd_switch,
                 manage_crds=manage_crds,
                 fixed=fixed,
                 accept_changes=accept_changes or {},
@@ -192,7 +198,9 @@ class Addon(Construct):
             if self._hand_over is None:
                 install(owner, release, options)
             else:
-                self._hand_over.release(release, cast(Chart, chart), prepare(owner, release, options))
+                self._hand_over.release(
+                    release, cast(Chart, chart), prepare(owner, release, options, is_handed_over=True)
+                )
 
     @checked
     def add_objects(
@@ -305,6 +313,9 @@ class Addon(Construct):
         with located(owner.path):
             yield owner
             self._order.refuse_circle(self._place)
+            if releases := owner.inventory.parts.find(ClusterReleases):
+                releases.refuse_clashes()
+        expect_second_copies(owner)
         if owner.orphans:
             orphan(owner)
         shared = (element for item in owner.objects.values() if item.path != owner.path for element in item.elements)

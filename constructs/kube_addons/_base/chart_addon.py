@@ -1,41 +1,35 @@
 """The base of an add-on that is one chart with pinned defaults."""
 
-import inspect
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar, Required, TypedDict, Unpack, cast
+from typing import Any, ClassVar, Unpack, cast
 
 from kube_addons_providers.framework import Construct
 
 from .._apply.pod_security import BUILT_IN_NAMESPACES, PodSecurity
 from .._apply.upstream import default_version
-from .._cluster.cluster import Cluster
 from .._helm.chart import Chart, HelmChart, LocalChart, OciChart, RepositoryChart
 from .._helm.guards.settings import FixedSetting
 from .._helm.options import HelmOptions
 from .._helm.values import Values, nested, read_layers, value_at
 from .._objects.cloud_identity import CloudIdentity, PodIdentity
-from .._objects.removal import RemovalPolicy
 from .._objects.resources import AnyResources, requirements
 from .._objects.tolerations import AnyToleration, Toleration, toleration_object
-from .._options import checks, hints
 from .._options.errors import ConfigError, located
 from .._options.hints import checked
 from .._options.kinds import AnyText, Dicts, DnsLabel, DnsName, Labels, Registry
-from .._terraform.dependencies import DependsOn
-from .._upgrade.moved_from import MovedFrom
 from .addon import Addon
 from .identity import ServiceAccountValues
+from .options import AddonOptions
 
 
-class ChartOptions(TypedDict, total=False):
-    """The options that every add-on of the catalogue takes, besides its own.
+class ChartOptions(AddonOptions, total=False):
+    """The options that every add-on of the catalogue takes, besides its own and the ``AddonOptions``.
 
     Example::
 
         MetricsServer(stack, "metrics", cluster=cluster, version="3.13.1", node_selector={"pool": "system"})
 
     Attributes:
-        cluster: The cluster to install on.
         version: The chart's exact version. Without one, the app keeps the default that it first used, until you run
             ``kube-addons vendor --update``. The typed options are written for the default.
         chart: Another copy of the chart, such as one in your own registry.
@@ -56,17 +50,9 @@ class ChartOptions(TypedDict, total=False):
         identity: How the add-on's Pods sign in to their cloud.
         objects: Further objects, which are applied once the release is ready. Those that name no namespace get the
             add-on's.
-        namespace_labels: Labels for the add-on's namespace.
         accept_changes: By the name of a setting at which a plan has stopped, its new value.
-        depends_on: Add-ons, resources or other constructs to wait for, beyond those that the library knows of.
-        removal: What may be deleted when the add-on, or one of its objects, leaves the app.
-        enabled: Pass False to remove the add-on. After that deploy you can drop it from the app.
-        moved_from: The id that the add-on had in version 0.2.0 or earlier, or the name of a ``helm_release`` of this
-            stack that it takes over.
-        managed_by: A ``Flux`` or ``ArgoCd`` that is to run the add-on from Git.
     """
 
-    cluster: Required[Cluster]
     version: str | None
     chart: HelmChart
     namespace: DnsLabel
@@ -83,13 +69,7 @@ class ChartOptions(TypedDict, total=False):
     tolerations: Sequence[AnyToleration] | None
     identity: CloudIdentity | None
     objects: Dicts
-    namespace_labels: Labels | None
     accept_changes: Mapping[str, AnyText] | None
-    depends_on: DependsOn
-    removal: RemovalPolicy
-    enabled: bool
-    moved_from: MovedFrom
-    managed_by: Construct | None
 
 
 class ChartAddon(Addon):
@@ -139,18 +119,10 @@ class ChartAddon(Addon):
     release_name: str
     """The name of the release."""
 
+    @checked
     def __init__(self, scope: Construct, id: str, **options: Unpack[ChartOptions]) -> None:
-        of_any_addon = ("cluster", "namespace_labels", "depends_on", "removal", "enabled", "moved_from", "managed_by")
-        given: dict[str, Any] = dict(options)
-        if "cluster" not in given:
-            raise ConfigError(f"{scope.node.path}/{id}: cluster is missing; pass cluster=.")
-        super().__init__(scope, id, **{name: given[name] for name in of_any_addon if name in given})
-        with located(self.node.path):
-            parameters = inspect.signature(type(self).__init__).parameters.values()
-            own = [parameter.name for parameter in parameters if parameter.kind is parameter.KEYWORD_ONLY]
-            for name, value in options.items():
-                checks.one_of("an option's name", name, [*own, *ChartOptions.__annotations__])
-                hints.check(name, value, Any if name in of_any_addon else hints.hints_of(ChartOptions)[name])
+        common = {name: value for name, value in options.items() if name in AddonOptions.__annotations__}
+        super().__init__(scope, id, **cast(AddonOptions, common))
         self._options = options
         self.namespace = options.get("namespace", self.NAMESPACE)
         # A copy of the chart under another name is still the same release.

@@ -1,7 +1,8 @@
-"""Which add-ons of a cluster come before which: by their ``depends_on``, by what they need, and by their stage."""
+"""Orders the add-ons of a cluster: by their ``depends_on``, by what their objects need, and by their stage."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Literal, get_args
 
 from kube_addons_providers.framework import Construct
@@ -15,6 +16,7 @@ Stage = Literal["network", "load-balancing", "admission", "capacity", "default"]
 """An add-on waits for those of each earlier stage, unless one of them has to wait for it."""
 
 _STAGES = get_args(Stage)
+_NO_POD_WAITS_FOR = "monitoring.coreos.com/"
 
 
 @dataclass(eq=False)
@@ -38,8 +40,24 @@ class Place:
             return "by its depends_on"
         if other in self.required:
             return f"for {self.required[other]}"
-        kinds = (self.owner.kinds_used - self.owner.kinds_defined) & other.owner.kinds_defined
+        kinds = self._of_other(self.owner.kinds.used, other)
         return f"for the CRD of {min(kinds)}" if kinds and self.is_beside(other) else None
+
+    def kinds_for_chart(self, other: "Place") -> set[str]:
+        """Returns the kinds that this add-on's chart uses, and whose CRDs the other one has."""
+        return self._of_other(self.owner.kinds.used_by_chart, other)
+
+    def needs_controller_of(self, other: "Place") -> bool:
+        """Whether the chart's Pods may wait for what the other's controller makes, such as a certificate."""
+        kinds = self.kinds_for_chart(other)
+        return self.stage != "network" and not all(kind.startswith(_NO_POD_WAITS_FOR) for kind in kinds)
+
+    def is_better_after(self, other: "Place") -> bool:
+        own = self.owner.kinds
+        return bool(self.kinds_for_chart(other) or (own.wanted_classes - own.classes) & other.owner.kinds.classes)
+
+    def _of_other(self, kinds: set[str], other: "Place") -> set[str]:
+        return (kinds - self.owner.kinds.defined.keys()) & other.owner.kinds.defined.keys()
 
     def is_beside(self, other: "Place") -> bool:
         return other.owner.inventory is self.owner.inventory and self.owner.enabled and other.owner.enabled
@@ -90,23 +108,36 @@ class Order:
         return [other for other in self._places if place.reason_to_wait_for(other)]
 
     def finish(self, draft: Draft) -> None:
-        for place, earlier in self._with_stages().items():
-            place.owner.implied.members = [other.owner.end for other in earlier]
+        earlier = self._earlier()
+        for place in self._places:
+            place.owner.implied.members = [other.owner.end for other in earlier[place]]
+            for other in (other for other in self._places if other not in earlier[place] and place.is_beside(other)):
+                # The other add-on waits for this one. So its CRDs go ahead, and this one waits for those alone.
+                for kind in sorted(place.kinds_for_chart(other)):
+                    if crd := other.owner.objects.get(other.owner.kinds.defined[kind]):
+                        crd.start_with(other.owner.inventory.first_steps)
+                        place.owner.implied.members += crd.elements
 
-    def _with_stages(self) -> dict[Place, list[Place]]:
+    def _earlier(self) -> dict[Place, list[Place]]:
+        """Returns the add-ons that each one waits for. Of the waits that are not needs, none may close a circle."""
         earlier = {place: self._needed_by(place) for place in self._places}
 
-        def before(place: Place) -> Iterator[Place]:
-            yield from earlier[place]
-            # The add-on may depend on a resource of the user's that depends on another add-on.
+        @cache
+        def through_users_blocks(place: Place) -> list[Place]:
+            """The add-on may depend on a resource of the user's that depends on another add-on."""
             read = read_by_users_blocks(place.owner.model, place.depends_on)
-            yield from (other for other in self._places if any(f"local.{other.owner.name}_" in text for text in read))
+            return [other for other in self._places if any(f"local.{other.owner.name}_" in text for text in read)]
 
-        for first in sorted(self._places, key=_rank):
-            later = [other for other in self._places if _rank(other) > _rank(first) and other.is_beside(first)]
-            needed = _paths_from(first, before) if later else {}
-            for other in (other for other in later if other not in needed):
-                earlier[other].append(first)
+        def wait_if(is_wanted: Callable[[Place, Place], bool]) -> None:
+            for first in sorted(self._places, key=_rank):
+                later = [other for other in self._places if other.is_beside(first) and is_wanted(other, first)]
+                ahead = _paths_from(first, lambda one: [*earlier[one], *through_users_blocks(one)]) if later else {}
+                for other in (other for other in later if other not in ahead and first not in earlier[other]):
+                    earlier[other].append(first)
+
+        wait_if(Place.needs_controller_of)
+        wait_if(lambda later, first: _rank(later) > _rank(first))
+        wait_if(Place.is_better_after)
         return earlier
 
 

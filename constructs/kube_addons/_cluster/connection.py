@@ -95,11 +95,6 @@ class Connection:
             )
         return self._writer
 
-    def expect_secrets(self) -> None:
-        """A Secret may have been write-only, and Terraform then needs that provider to drop its writer."""
-        if self.settings is not None:
-            self.writer_provider()
-
     def provider(self, name: str) -> TerraformProvider:
         self.is_in_use = True
         if name not in self.providers:

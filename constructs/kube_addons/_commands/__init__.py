@@ -10,10 +10,11 @@ from . import rehearse, sandbox
 from .adopt import command as adopt
 from .diff import command as diff
 from .migrate import command as migrate
+from .repair import command as repair
 from .status import command as status
 from .vendor import command as vendor
 
-_COMMANDS = (diff, rehearse, status, adopt, vendor, sandbox, migrate)
+_COMMANDS = (diff, rehearse, status, adopt, repair, vendor, sandbox, migrate)
 _STOP_SIGNALS = [stop for stop in signal.Signals if stop.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 
 

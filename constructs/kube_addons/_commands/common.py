@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -43,6 +44,18 @@ def add_terraform_flags(parser: argparse.ArgumentParser) -> None:
         "--var-file", type=Path, action="append", default=[], metavar="FILE", help="set variables from a file"
     )
     parser.add_argument("--tofu", action="store_true", help="use OpenTofu")
+
+
+def release_id(text: str) -> str:
+    if not re.fullmatch(r"[-a-z0-9]+/[-a-z0-9.]+", text):
+        raise argparse.ArgumentTypeError("use NAMESPACE/NAME, as `helm list --all-namespaces` shows them")
+    return text
+
+
+def add_cluster_flags(parser: argparse.ArgumentParser) -> None:
+    """For a command that reaches a cluster without a stack."""
+    parser.add_argument("--kubeconfig", type=Path, metavar="FILE", help="in place of your usual one")
+    parser.add_argument("--context", metavar="NAME", help="the cluster's context in the kubeconfig")
 
 
 def add_stack_flags(parser: argparse.ArgumentParser) -> None:

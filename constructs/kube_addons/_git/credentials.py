@@ -90,8 +90,6 @@ def _refuse_unannounced_key(owner: Owner, auth: GeneratedKey) -> None:
 
 def apply_secret(owner: Owner, auth: Auth, secret: Object, after: Dependencies) -> Dependencies:
     """One with no data is left out."""
-    # Also without a Secret: an earlier setting may have made one.
-    owner.cluster.expect_secrets()
     if owner.known("the existing Secret's name", auth.secret_name) == secret["metadata"]["name"]:
         # The user takes over what this add-on made, and it must keep working.
         owner.inventory.left_alone.add(object_key(secret))

@@ -17,7 +17,7 @@ from .engine import Manager, manager_of
 from .objects import hand_objects_over, stays_with_terraform
 
 if TYPE_CHECKING:
-    from .._helm.install import Prepared
+    from .._helm.deploy import Prepared
 
 
 def hand_over_to(owner: Owner, managed_by: object) -> "HandOver":

@@ -1,4 +1,4 @@
-"""Where a chart comes from."""
+"""The places from which a chart can come."""
 
 import os
 from abc import ABC, abstractmethod
@@ -50,7 +50,7 @@ class HelmChart:
 
 @dataclass(frozen=True)
 class Chart(HelmChart, ABC):
-    """What a release asks of every kind of HelmChart."""
+    """The base of every kind of HelmChart."""
 
     location: AnyText = field(repr=False)
     username: str | None = field(default=None, kw_only=True)
@@ -86,7 +86,8 @@ class RepositoryChart(Chart):
 
     @property
     def url(self) -> str:
-        return f"{self.location.rstrip('/')}/{self.name}"
+        folder, mark, query = self.location.partition("?")
+        return f"{folder.rstrip('/')}/{self.name}{mark}{query}"
 
 
 @dataclass(frozen=True)

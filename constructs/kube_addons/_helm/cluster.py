@@ -1,42 +1,47 @@
-"""All the releases of one cluster: those of the app, and those that its inventories list."""
-
-from collections.abc import Sequence
-from typing import Any
-from weakref import WeakKeyDictionary
+"""Collects the releases of one cluster: those of the app, and those that the cluster's inventories list."""
 
 from kube_addons_providers.kubernetes_lookups import DataResources
 
-from .._apply.inventory import Inventory
 from .._apply.inventory_maps import inventory_namespace
 from .._apply.lookups import listing
 from .._apply.owner import Owner
 from .._objects.hand_over import MANAGED_BY
+from .._objects.identity import SHAREABLE_STAGES
 from .._objects.inventory import LABEL
 from .._objects.removal import RemovalPolicy
-from .._terraform.expressions import Expr, For, Operand, fn, literal, string, variable
+from .._terraform.expressions import Expr, For, fn, variable
+from .._terraform.model import Draft
 from .._terraform.templates import template
-from .guards.data import nothing_lost
+from .declared import Declared, refuse_clashes
+from .guards.data import DataGuard
 from .guards.moves import nothing_lost_on_its_way
-from .guards.removal import LastRemoval, no_orphan_uninstalled, none_abandoned, none_needed_deleted
-from .inventory import Written
-from .late import late
-from .release import Release
-from .rendering import IS_STEADY, OBJECT, keys_of, versions_of
-
-_clusters: WeakKeyDictionary[Inventory, "ClusterReleases"] = WeakKeyDictionary()
+from .guards.records import RecordGuard, served_versions
+from .guards.removal import (
+    LastRemoval,
+    no_crd_lost_in_upgrade,
+    no_orphan_uninstalled,
+    none_abandoned,
+    none_needed_deleted,
+)
 
 
 def releases_of(owner: Owner) -> "ClusterReleases":
     """Call it wherever a release may have left the app, since its uninstall has to be guarded."""
-    if owner.inventory not in _clusters:
-        _clusters[owner.inventory] = ClusterReleases(owner)
-    return _clusters[owner.inventory]
+    return owner.inventory.parts.of(ClusterReleases, owner)
 
 
 class ClusterReleases:
+    """Declares the guards that all releases of a cluster share.
+
+    They read two maps, both by ``namespace/name``. ``declared`` has what ``Declared.facts`` says of each release of the
+    app. ``written`` has the data of each inventory. A release that only the second has is about to be uninstalled.
+    """
+
     def __init__(self, owner: Owner) -> None:
-        inventory = owner.inventory
+        inventory = self._inventory = owner.inventory
         blocks = inventory.blocks
+        self._declared: list[Declared] = []
+        self._disabled: list[Declared] = []
         lookup = DataResources(
             api_version=template("v1"),
             kind=template("ConfigMap"),
@@ -44,73 +49,68 @@ class ClusterReleases:
             label_selector=template(LABEL),
         )
         item, every = variable("item"), listing(blocks, owner, "inventories", lookup)
-        release = fn.try_(item.attr("data.release"), "")
-        self._listed = For(item, in_=every).to_list(release)
-        self._removal = LastRemoval(blocks)
-        self._declared: dict[Any, Expr] = {}
-        declared = blocks.local("releases", self._declared)
-        self._orphaned: list[str] = []
-        self._retaining: list[str] = []
+        id, declared = fn.try_(item.attr("data.release"), ""), blocks.planned("releases")
+        self._listed = For(item, in_=every).to_list(id)
         # A release that leaves the app is uninstalled, unless an engine has it or Terraform lets go of it.
-        id, orphaned = item.attr("data.release"), late(lambda: literal(self._orphaned).code)
-        is_let_go = fn.try_(fn.can(item.attr("data").at(MANAGED_BY)) | fn.contains(orphaned, id), False)
+        is_let_go = fn.can(item.attr("data").at(MANAGED_BY)) | fn.contains(blocks.planned("orphaned"), id)
         is_ours = inventory.ownership.is_ours_or_absent(item)
-        own = For(item, in_=every, where=is_ours & (fn.contains(fn.keys(declared), id) | ~is_let_go))
-        self._written = blocks.local("own_inventories", own.to_map(item.attr("data.release"), item.attr("data")))
-        manifests = blocks.local("manifests", late(lambda: _manifests(inventory).code))
+        own = For(item, in_=every, where=is_ours & (fn.can(declared.at(id)) | ~is_let_go))
+        written = self._written = blocks.local("written", own.to_map(id, item.attr("data")))
+        self._removal = LastRemoval(blocks)
+        self._data, records = DataGuard(owner, declared, written), RecordGuard(owner, declared, written)
         self.check = blocks.stop_unless(
             "releases_check",
             [
-                *nothing_lost_on_its_way(owner, declared, self._written, manifests),
-                none_abandoned(owner, declared, self._written),
-                no_orphan_uninstalled(owner, declared, self._written),
-                none_needed_deleted(owner, self._written, late(lambda: literal(self._retaining).code)),
+                *nothing_lost_on_its_way(owner, declared, written),
+                none_abandoned(owner, declared, written),
+                no_orphan_uninstalled(owner, declared, written),
+                none_needed_deleted(owner, written, blocks.planned("retaining")),
+                no_crd_lost_in_upgrade(owner, declared, written),
+                records.can_be_upgraded(),
             ],
             also_a_destroy=[
-                *nothing_lost(owner, declared, self._written, manifests),
-                self._removal.is_on_its_cluster(owner, For(item, in_=every, where=~is_ours).to_list(release)),
+                *self._data.nothing_lost(),
+                records.can_be_read(),
+                self._removal.is_on_its_cluster(owner, For(item, in_=every, where=~is_ours).to_list(id)),
             ],
         )
         """Each release comes after this."""
 
-    def written(self, release: str) -> Written:
-        return Written(fn.try_(self._written.at(release), {}))
+    def written(self, release: str) -> Expr:
+        """Returns the data of the release's inventory, which is empty if this state has written none."""
+        return fn.try_(self._written.at(release), {})
 
     def has_inventory(self, release: str) -> Expr:
-        """Whether any state has written one."""
+        """Whether any state has written an inventory of the release."""
         return fn.contains(self._listed, release)
 
-    def declare(self, owner: Owner, release: Release, objects: Expr, crds: Expr, needs: Sequence[str]) -> None:
-        """``crds`` has the keys of those that the add-on takes out of the chart, and ``needs`` of its own objects."""
-        self._retaining += [release.id] * (bool(owner.retains) or owner.removal is RemovalPolicy.DESTROY)
-        if not owner.enabled:
-            self._orphaned += [release.id] * owner.orphans
-            return
-        self._removal.add(release.id)
-        is_kept = OBJECT.attr("is_kept")
-        facts: dict[str, Operand] = {
-            "removal": owner.removal.value,
-            "takes_over": release.take_over,
-            "versions": versions_of(objects, IS_STEADY),
-            "deletable": keys_of(objects, ~is_kept),
-            "kept": keys_of(objects, is_kept),
-            "deleting_claims": keys_of(objects, OBJECT.attr("deletes_claims")),
-            "aggregated": keys_of(objects, OBJECT.attr("is_aggregated")),
-            "crds": crds,
-            "needs": needs,
+    def declare(self, new: Declared) -> None:
+        if new.owner.enabled:
+            self._inventory.blocks.guard(
+                self.check, [], also_a_destroy=self._data.further_conditions(new, self._declared)
+            )
+        (self._declared if new.owner.enabled else self._disabled).append(new)
+
+    def refuse_clashes(self) -> None:
+        """Call it whenever an add-on of the cluster has gained objects or a release."""
+        refuse_clashes(self._declared, self._inventory.objects)
+
+    def finish(self, draft: Draft) -> None:
+        blocks, objects = self._inventory.blocks, self._inventory.objects
+        applied = {
+            key: item.written["apiVersion"] for key, item in objects.items() if item.stage not in SHAREABLE_STAGES
         }
-        self._declared[template(release.id)] = owner.local("release_facts", fn.merge(facts))
+        held = {key: version for item in self._declared for key, version in item.movable.items()}
+        # A lookup of a write-only Secret would put its values in the state.
+        readable = {key: version for key, version in applied.items() if objects[key].withheld is None}
+        blocks.data("releases", {item.id: item.facts(held | readable) for item in self._declared})
+        blocks.data("versions", held | applied)
+        blocks.data("applied", sorted(objects))
+        blocks.data("served", served_versions(objects.values()))
+        blocks.data("orphaned", [item.id for item in self._disabled if item.owner.orphans])
+        blocks.data("retaining", [item.id for item in (*self._declared, *self._disabled) if _may_retain(item.owner)])
+        self._removal.write([item.id for item in self._declared])
 
 
-def _manifests(inventory: Inventory) -> Expr:
-    """Call it at synth, when every add-on is known."""
-    return literal(
-        {
-            string(key).code: {
-                "version": item.written["apiVersion"],
-                "is_retained": item.is_retained,
-                "is_write_only": item.withheld is not None,
-            }
-            for key, item in inventory.objects.items()
-        }
-    )
+def _may_retain(owner: Owner) -> bool:
+    return bool(owner.retains) or owner.removal is RemovalPolicy.DESTROY

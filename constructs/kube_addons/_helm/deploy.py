@@ -1,85 +1,75 @@
-"""A release, between the two parts of its inventory: first what the deploy tries, and last what it has done."""
+"""Declares a release between the two parts of its inventory: first what the deploy tries, and last what it has done."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from kube_addons_providers.values import Value
+from kube_addons_providers.arguments import Condition
 
 from .._apply.owner import Owner
 from .._terraform.blocks import reference
-from .._terraform.expressions import Expr, choose, fn, unmarked
+from .._terraform.expressions import For, Operand, choose, fn, string, unmarked, variable
 from .._terraform.naming import DECLARED
 from .._terraform.specs import Block, Dependencies
 from .cluster import releases_of
-from .history import WRITTEN, History, outline_of, short_digest
-from .inventory import write_attempt, write_result
+from .history import WRITTEN, History, short_digest
+from .inventory import contents_of, write_attempt, write_result
 from .marks import mark_as_helms
 from .release import Release
-from .rendering import IS_STEADY, OBJECT, keys_of
+from .rendering import Rendered
 from .resource import declare_release
 from .values import Layer
-from .waits import await_workloads, helm_waits
+from .waits import await_workloads, helm_may_wait
 from .write_only import revision_of_write, write_with
 
 
 @dataclass(frozen=True)
-class Rendered:
-    objects: Expr
-    """As the plan knows them."""
-    manifest: Expr
-    """With every value, and so maybe unknown until the apply."""
-    planned_manifest: Expr
-    planned_layers: Sequence[Value]
+class Prepared:
+    layers: Sequence[Layer]
+    rendered: Rendered
+    conditions: Sequence[Condition]
+    """These must hold before the release changes."""
+    after: Dependencies
+    """The release waits for these."""
 
 
-def contents_of(objects: Expr) -> dict[str, Expr]:
-    """For the inventory."""
-    is_kept = OBJECT.attr("is_kept")
-    return {
-        name: fn.join("\n", keys_of(objects, IS_STEADY & holds))
-        for name, holds in (("objects", ~is_kept), ("kept", is_kept))
-    }
-
-
-def deploy(
-    owner: Owner, release: Release, layers: Sequence[Layer], rendered: Rendered, *, after: Dependencies, skip_crds: bool
-) -> Block:
-    history, objects = History(owner, release, releases_of(owner)), rendered.objects
-    given = [
-        owner.expression(release.chart.path),
-        owner.expression(release.chart.version or ""),
-        *map(owner.hold, layers),
-    ]
-    inputs = owner.local("inputs", unmarked(short_digest(fn.tolist(given))))
-    # A chart may generate text, so the same inputs keep their first outline.
-    is_unchanged = history.written.text("inputs").equals(inputs)
+def deploy(owner: Owner, release: Release, prepared: Prepared, *, skip_crds: bool) -> Block:
+    history, rendered = History(owner, release, releases_of(owner)), prepared.rendered
+    chart, layers, contents = rendered.chart, list(map(owner.hold, prepared.layers)), rendered.contents
+    inputs = owner.local("inputs", unmarked(short_digest(fn.tolist([chart.path, chart.version or "", *layers]))))
+    # Synth has not seen the Terraform values, so any change of those counts. No digest of a secret goes in the stack.
+    late = [held for held, layer in zip(layers, prepared.layers, strict=True) if layer.has_token]
+    seen: Operand = inputs if rendered.values.revealed else contents.outline
+    now = unmarked(short_digest([seen, *late])) if late else seen
+    # A chart may put the time in an object, so the same inputs keep their first outline.
     outline = owner.local(
-        "outline", choose(is_unchanged, history.written.text("outline"), outline_of(rendered.manifest))
+        "outline", choose(history.written.text("inputs").equals(inputs), history.written.text("outline"), now)
     )
-    check = owner.stop_unless(
-        "history_check", [history.is_not_locked(), history.leaves_nothing_behind(outline), history.can_come_back()]
-    )
-    tried = {**contents_of(objects), "inputs": inputs, "outline": outline}
     revision = revision_of_write(owner) if release.write_only else None
-    tried |= {} if revision is None else {WRITTEN: revision}
-    data = {**tried, "own_install": history.is_own_install}
-    attempt = write_attempt(owner, release, data, [*after, check])
+    digests = {"inputs": inputs, "outline": outline} | ({} if revision is None else {WRITTEN: revision})
+    tried = owner.local("tried", fn.merge(contents_of(owner, contents), digests))
+
+    attempt = write_attempt(owner, release, fn.merge(tried, {"own_install": history.is_own_install}), prepared.after)
     attempt.note = {DECLARED: inputs}
-    on_its_cluster = owner.stop_unless("cluster_check", [], also_a_destroy=[history.is_on_its_cluster(attempt)])
-    marks = mark_as_helms(owner, release, objects, [attempt, on_its_cluster])
-    wait = helm_waits(owner, release, objects)
+    of_history = [history.is_not_locked(), history.leaves_nothing_behind(outline), history.can_come_back()]
+    owner.guard(attempt, [*prepared.conditions, *of_history])
+    is_left_to_helm = helm_may_wait(release, contents)
+    after = [attempt, *mark_as_helms(owner, release, contents, [attempt])]
     resource = declare_release(
-        owner, release, layers, history, after=[attempt, on_its_cluster, marks], wait=wait, skip_crds=skip_crds
+        owner, release, chart, prepared.layers, history, after=after, may_wait=is_left_to_helm, skip_crds=skip_crds
     )
+    owner.guard(resource, [], also_a_destroy=[history.is_on_its_cluster(attempt)])
     if revision is not None:
         write_with(owner, resource, release.write_only, revision)
-    deployed_at = unmarked(reference(resource).attr("metadata.last_deployed"))
+
+    name, value, metadata = variable("name"), variable("value"), reference(resource).attr("metadata")
+    deployed_at = unmarked(metadata.attr("last_deployed"))
     done = {
-        **{f"deployed_{name}": value for name, value in {**tried, "removal": owner.removal.value}.items()},
-        "revision": unmarked(reference(resource).attr("metadata.revision")),
+        "deployed_removal": owner.removal.value,
+        "revision": unmarked(metadata.attr("revision")),
         "deployed_at": deployed_at,
         "overtaken": history.overtaken,
     }
-    waits = await_workloads(owner, release, objects, wait)
-    write_result(owner, release, done, [resource, waits], only_if=history.is_not_installed_anew(deployed_at))
+    result = fn.merge(For(name, value, in_=tried).to_map(string("deployed_", name), value), done)
+    waits = await_workloads(owner, release, contents, resource, is_left_to_helm=is_left_to_helm)
+    write_result(owner, release, result, [resource, *waits], only_if=history.is_not_installed_anew(deployed_at))
     return resource

@@ -21,7 +21,7 @@ def warnings_of_dotted_keys(layer: object, chart: ChartFile, path: tuple[str, ..
 
 
 def _is_meant_as_a_path(key: str, chart: ChartFile, path: tuple[str, ...]) -> bool:
-    """Below the top, a dotted key is usually a real one, as in annotations. The chart's defaults tell."""
+    """Below the top level a dotted key is usually meant as it is, as in annotations. The chart's defaults decide."""
     defaults: object = chart.defaults
     for step in path:
         defaults = defaults.get(step) if isinstance(defaults, dict) else None

@@ -1,4 +1,6 @@
-"""Asks for the revisions that Helm has made since the last good deploy, and says what a plan has to do about them."""
+"""Looks up the revisions that Helm has made since the last good deploy, and decides what a plan does about them."""
+
+from functools import cached_property
 
 from kube_addons_providers.arguments import Condition
 from kube_addons_providers.kubernetes_lookups import DataResources
@@ -8,35 +10,29 @@ from .._apply.lookups import listing
 from .._apply.owner import Owner
 from .._objects.applications import ARGO_CD
 from .._objects.hand_over import MANAGED_BY
-from .._objects.identity import BUILT_IN_GROUPS
 from .._objects.inventory import REPAIR, inventory_name
 from .._terraform.blocks import address_of, reference
-from .._terraform.expressions import Expr, For, choose, fn, literal, matches, string, variable
+from .._terraform.expressions import Expr, For, Operand, choose, fn, literal, string, variable
 from .._terraform.memory import NONCE, PLAN_TIME, remembered
 from .._terraform.specs import Block
 from .._terraform.templates import condition, template
 from .cluster import ClusterReleases
 from .commands import command_to_keep
-from .documents import bodies_in
+from .inventory import Written
 from .release import Release
 from .repair import JUST_NOW, last_repair
 
 WRITTEN = "write_only_revision"
 """The inventory's key for the ``set_wo_revision`` of a release that has write-only values."""
 
-_IS_BUILT_IN = rf"\napiVersion: \W?(?:v1|(?:{BUILT_IN_GROUPS})/\w+)\W"
-# A plain value at the end of a line, but for those by which Kubernetes tells the items of a list apart.
-_NAMING_LINE = r"[ -]*(?:kind|name|namespace|\w*[pP]ort|\w+Path|ip|topologyKey): .*"
-_PLAIN_VALUE = rf"""/(?m)^({_NAMING_LINE})$|: (?:[^{{\[\n]*|".*"|'.*')$/"""
-
 
 class History:
     def __init__(self, owner: Owner, release: Release, cluster: ClusterReleases) -> None:
         self._owner, self._release, self._cluster = owner, release, cluster
-        written = self.written = cluster.written(release.id)
-        self._last_good = written.number("revision")
+        written = self.written = Written(owner.local("written", cluster.written(release.id)))
+        self._last_good = owner.local("last_good", written.number("revision"))
         self.is_unread = written.text(WRITTEN).differs_from(written.text(f"deployed_{WRITTEN}"))
-        """Whether a deploy with write-only values is unfinished. To read its Secret would put them in the state."""
+        """Whether a deploy with write-only values is unfinished. Its Secret is not read, as it holds those values."""
         after = choose(self.is_unread, 2**31, self._last_good)
         selector = string(f"owner=helm,name={release.name},status!=superseded,version>", after)
         lookup = DataResources(
@@ -49,27 +45,27 @@ class History:
         labels = secret.attr("metadata.labels")
         found = For(secret, in_=listing(owner, owner, "later_secrets", lookup))
         self._statuses = owner.local("later_revisions", found.to_map(labels.attr("version"), labels.attr("status")))
-        self._has_later = fn.length(self._statuses).above(0)
+        self._has_later = owner.local("has_later", fn.length(self._statuses).above(0))
         self._latest = owner.local("latest_revision", _highest(fn.keys(self._statuses)))
         self._repair = last_repair(owner)
 
-        # The provider cannot plan a description that is unknown, as all that is read may be in a first deploy.
+        # In a first deploy every lookup may be unknown, and the provider cannot plan an unknown description.
         was_reached = owner.inventory.connection.was_reached
         overtaken = choose(self._has_later, self._latest, written.number("overtaken"))
         self.overtaken = owner.local("overtaken", choose(was_reached, overtaken, 0))
-        """The last revision that no finished deploy of this state has made, or 0. It failed, or is someone else's."""
+        """The number of the last revision that has failed or that someone else has made, or 0."""
         is_absent = ~self._has_later & self._last_good.equals(0)
         self.is_own_install = owner.local("is_own_install", written.text("own_install").equals("true") | is_absent)
         """Whether there was no such release when this state first tried to install it."""
         self.was_deployed = self._last_good.above(0)
         self.is_foreign = self._has_later & ~self.is_own_install & ~self.was_deployed
-        """Whether the release is someone else's, unless the state has it from before there were inventories."""
+        """Whether the release is someone else's. It is also true if the state has it, and has written no inventory."""
         is_unfinished = self._has_later & self.is_own_install & ~self.was_deployed
         self.is_unfinished_install = owner.local("is_unfinished_install", choose(was_reached, is_unfinished, False))
 
     @property
     def description(self) -> Expr:
-        """A new description makes the provider upgrade: after a repair, a failure, or an upgrade by someone else."""
+        """This text changes after a repair, a failure or someone else's upgrade, and the provider then upgrades."""
         after = choose(self.overtaken.above(0), string(", after revision ", self.overtaken), "")
         return string("Deployed ", self._repair, after)
 
@@ -83,7 +79,7 @@ class History:
         )
 
     def can_come_back(self) -> Condition:
-        """Argo CD marks no object as Helm's, so Helm takes only those that its own last revision had."""
+        """Stops a plan that takes a release back from Argo CD with objects that Helm would refuse as not its own."""
         written = self.written
         new = fn.setsubtract(written.keys("objects", "kept"), written.keys("deployed_objects", "deployed_kept"))
         return condition(
@@ -108,7 +104,10 @@ class History:
         )
 
     def leaves_nothing_behind(self, outline: Expr) -> Condition:
-        """Helm compares an upgrade with the last good revision, so it does not see all that a failed one did."""
+        """Stops an upgrade that would leave in place what a failed one has added.
+
+        Helm compares an upgrade with the last good revision, so it does not see all that the failed one did.
+        """
         tried, has_failed = self.written.text("outline"), fn.lookup(self._statuses, self._latest, "").equals("failed")
         is_harmless = tried.equals(outline) | tried.equals(self.written.text("deployed_outline"))
         # Helm cannot roll back to an object that still exists, and that the failed revision lacks.
@@ -129,10 +128,10 @@ class History:
         )
 
     def is_on_its_cluster(self, inventory: Block) -> Condition:
-        """The annotations of an inventory tell another state's release. This tells one that has no inventory."""
+        """Stops a plan if the release exists but its inventory does not, which suggests the wrong cluster."""
         owner, release = self._owner, self._release
         owner.helpers.add("has_inventory")
-        # It is made right after the inventory, so its first value tells a plan whether the state has had one.
+        # This record is made right after the inventory, so it tells a plan whether the state has ever written one.
         witness = owner.declare("has_inventory", remembered(NONCE), depends_on=[inventory])
         has_had_none = reference(witness).attr("input").equals(NONCE)
         return condition(
@@ -144,7 +143,7 @@ class History:
         )
 
     def is_not_installed_anew(self, deployed_at: Expr) -> Condition:
-        """After an uninstall the revisions start again, so no later one tells of an install by hand. Its time does."""
+        """Stops a plan if someone has installed the release anew. The revisions then start again, so the time tells."""
         is_recorded = fn.contains(["", fn.tostring(deployed_at)], self.written.text("deployed_at"))
         is_of_this_run = fn.timecmp(fn.timeadd("1970-01-01T00:00:00Z", string(deployed_at, "s")), PLAN_TIME).above(-1)
         return condition(
@@ -153,15 +152,15 @@ class History:
             *("put the app's back, apply once with -replace=", address_of(self._owner.elements[REPAIR]), "."),
         )
 
-    @property
+    @cached_property
     def _good(self) -> Expr:
         number, status = variable("number"), variable("status")
         deployed = For(number, status, in_=self._statuses, where=status.equals("deployed")).to_list(number)
-        return fn.max(self._last_good, _highest(deployed))
+        return self._owner.local("good", fn.max(self._last_good, _highest(deployed)))
 
-    @property
+    @cached_property
     def _undo(self) -> Expr:
-        """A rollback deletes the objects that the upgrade has added, which with take_over may be adopted ones."""
+        """The commands that undo a failed upgrade. With take_over, they keep what that upgrade may have adopted."""
         rollback = helm(self._owner, f"rollback {self._release.name} ", self._good, f" -n {self._release.namespace}")
         if not self._release.take_over:
             return rollback
@@ -170,18 +169,7 @@ class History:
         return fn.join("\n  ", fn.concat(added.to_list(command_to_keep(self._owner, key)), [rollback]))
 
 
-def outline_of(manifest: Expr) -> Expr:
-    """A digest of what an upgrade cannot take back from a failed one.
-
-    Helm puts each value of a built-in kind right, so this has only their fields, and the whole of a custom resource.
-    """
-    body = variable("body")
-    documents = For(body, in_=bodies_in(manifest), where=~matches(r"helm.sh/hook\W?:", body))
-    outlines = documents.to_list(choose(matches(_IS_BUILT_IN, body), fn.replace(body, _PLAIN_VALUE, "$1"), body))
-    return short_digest(outlines)
-
-
-def short_digest(value: Expr) -> Expr:
+def short_digest(value: Operand) -> Expr:
     return fn.substr(fn.sha256(fn.jsonencode(value)), 0, 10)
 
 

@@ -1,57 +1,49 @@
-"""Any chart, in order: its namespace, its CRDs, what it needs, and its release."""
+"""Installs any chart in order: its CRDs, its namespace and what else it needs, and then its release."""
 
-import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any, cast
-
-from kube_addons_providers.arguments import Condition
+from typing import Any
 
 from .._apply.apply import apply, with_known_identity
 from .._apply.owner import Owner
 from .._apply.pod_security import BUILT_IN_NAMESPACES, PodSecurity, enforcing
 from .._apply.sources import own_namespace, read_source
+from .._apply.survey import tell, tell_of_images
+from .._objects.charts.objects import KEEP, KEEP_ANNOTATION
 from .._objects.identity import object_key
+from .._objects.images import images_in
 from .._objects.objects import Object, annotated, namespace_object
 from .._objects.removal import RemovalPolicy
 from .._objects.source import ManifestSource
 from .._options import checks
 from .._options.errors import ConfigError
-from .._terraform.expressions import Expr, For, fn, literal, matches, variable
 from .._terraform.specs import Block, Dependencies
-from .._terraform.templates import Template, condition
 from .cluster import releases_of
-from .crds import CRDS, ChartCrds, apply_crds, has_every_crd, make_others
-from .deploy import Rendered, deploy
-from .guards.chart import nothing_at_risk
-from .guards.leaks import has_right_types, notes_hold_no_write_only
+from .crds import apply_crds, make_others
+from .declared import Declared
+from .deploy import Prepared, deploy
+from .guards.contents import refuse_loss_of_data, refuse_write_only_in_notes, require_service_account
+from .guards.late import LateRendering
 from .guards.settings import FixedSetting, none_changed
+from .placeholders import WHOLE_LAYER
 from .release import Release
-from .rendering import KEEP, KEEP_ANNOTATION, keys_of, manifest_of, objects_in, render
-from .values import Layer, as_known_at_plan, as_yaml, nested
+from .rendering import Rendered, nothing_rendered, render_release
+from .values import as_yaml
 
 
 @dataclass(frozen=True, kw_only=True)
 class Install:
     needs: Sequence[Object]
     """The objects that come before the release."""
-    crd_switch: str | Sequence[str]
     manage_crds: bool
     helm_makes_crds: bool = False
-    """Whether the first install makes those of ``crds/``, where the add-on does not manage them."""
+    """Whether the first install makes the CRDs in ``crds/`` if the add-on does not manage them."""
     after: Dependencies = ()
     fixed: Sequence[FixedSetting] = ()
     accept_changes: Mapping[str, str] = field(default_factory=dict)
     service_account: str | None = None
-    """One that some Pod of the chart must run as."""
-
-
-@dataclass(frozen=True)
-class Prepared:
-    layers: Sequence[Layer]
-    rendered: Rendered
-    after: Dependencies
-    """What the release waits for."""
+    """Some Pod of the chart must run as this ServiceAccount."""
 
 
 def needs_of(
@@ -61,78 +53,78 @@ def needs_of(
     create_namespace: bool,
     pod_security: PodSecurity | None,
 ) -> list[Object]:
-    """The release's namespace and these objects."""
+    """Returns the release's namespace, if the add-on makes it, and these objects."""
     namespace = _namespace(owner, release.namespace, create_namespace, pod_security)
     needs = read_source(owner, ManifestSource.objects(objects), namespace=release.namespace)
-    # With this annotation Helm leaves an object in place that a release which is taken over holds.
+    # A release that is taken over may hold one of these. With this annotation, Helm leaves it in place.
     return [annotated(with_known_identity(owner, item), {KEEP_ANNOTATION: KEEP}) for item in (*namespace, *needs)]
 
 
 def install(owner: Owner, release: Release, options: Install) -> Block:
-    prepared = prepare(owner, release, options)
-    skip_crds = options.manage_crds or not options.helm_makes_crds
-    return deploy(owner, release, prepared.layers, prepared.rendered, after=prepared.after, skip_crds=skip_crds)
+    prepared = prepare(owner, release, options, is_handed_over=False)
+    return deploy(owner, release, prepared, skip_crds=options.manage_crds or not options.helm_makes_crds)
 
 
-def prepare(owner: Owner, release: Release, options: Install) -> Prepared:
-    """Declares all that comes before the release."""
-    switches = _switches(options.crd_switch)
-    off, on = (
-        [as_yaml(nested(dict.fromkeys(switches, state)), owner.hold)] if switches else [] for state in (False, True)
-    )
+def prepare(owner: Owner, release: Release, options: Install, *, is_handed_over: bool) -> Prepared:
+    """Renders and checks the chart, and declares all that comes before the release."""
+    for name in options.accept_changes:
+        checks.one_of("a key of accept_changes", name, [setting.name for setting in options.fixed])
+    manage_crds = options.manage_crds and release.options.skip_crds is not True
+    # An engine pulls the chart by itself, and a signature holds only for the original.
+    may_copy = not is_handed_over and release.options.verify is False
+    rendered = _rendered(owner, release, may_copy and (manage_crds or owner.removal is RemovalPolicy.RETAIN))
     layers = [as_yaml(layer, owner.hold) for layer in release.layers]
-    planned = [
-        as_known_at_plan(owner, layer) if text.has_token else text
-        for layer, text in zip(release.layers, layers, strict=True)
-    ]
-    rendering = render(owner, "chart", release, [*planned, *off])
-    manifest = manifest_of(rendering)
-    objects = owner.local("chart_objects", objects_in(manifest, literal(release.namespace)))
-
-    crds = ChartCrds(literal([]), [])
-    cluster = releases_of(owner)
-    if options.manage_crds and release.options.skip_crds is not True:
-        owner.kinds_defined |= release.chart.kinds
-        crds = apply_crds(
-            owner, release, rendering, [*planned, *on], switches, left_to_helm=keys_of(objects), after=[cluster.check]
+    conditions = []
+    if owner.enabled and release.chart.at_synth:
+        _check_at_synth(owner, release, rendered, options)
+        late = LateRendering(owner, release, rendered, layers) if rendered.values.late_paths else None
+        conditions += late.conditions(manage_crds=manage_crds) if late else []
+        conditions += none_changed(
+            owner,
+            release.namespace,
+            rendered.contents,
+            late.documents if late else None,
+            options.fixed,
+            options.accept_changes,
         )
-    if not crds.resources or (not owner.enabled and owner.removal is RemovalPolicy.RETAIN):
-        owner.forget("kubectl_manifest", CRDS)
-    cluster.declare(owner, release, objects, crds.keys, list(map(object_key, options.needs)))
 
-    guards = [cluster.check]
+    cluster, needs = releases_of(owner), list(map(object_key, options.needs))
+    taken_out = sorted(rendered.crds) if manage_crds else []
+    cluster.declare(Declared(owner, release, rendered.contents, taken_out, needs, is_handed_over))
+    crds = apply_crds(owner, release, rendered, manage=manage_crds, declared=needs, after=[cluster.check])
+    after = [
+        *apply(owner, "install", options.needs, after=crds if rendered.crds else ()),
+        cluster.check,
+        *options.after,
+    ]
+    after += make_others(owner, release, rendered, [*owner.start, *after]) if manage_crds else []
+    switches = [as_yaml(layer, owner.hold) for layer in release.switched(False)]
+    return Prepared([*layers, *switches], rendered, conditions, after)
+
+
+def _rendered(owner: Owner, release: Release, may_copy: bool) -> Rendered:
+    if release.chart.at_synth and owner.enabled:
+        return render_release(owner, release, may_copy=may_copy)
+    # A disabled add-on needs only the names of its CRDs, to let go of those. It must not fail the synth.
+    with suppress(ConfigError):
+        if release.chart.at_synth:
+            return render_release(owner, release, may_copy=may_copy)
+    return nothing_rendered(owner, release)
+
+
+def _check_at_synth(owner: Owner, release: Release, rendered: Rendered, options: Install) -> None:
+    contents = rendered.contents
     if owner.removal is RemovalPolicy.RETAIN:
-        guards.append(owner.stop_unless("check", nothing_at_risk(owner, "at_risk", objects)))
-    if any(layer.has_token for layer in layers):
-        manifest, conditions = _with_every_value(owner, release, [*layers, *off], rendering)
-        if switches and crds.resources:
-            conditions.append(has_every_crd(owner, release, [*layers, *on], fn.concat(crds.keys, keys_of(objects))))
-        guards.append(owner.stop_unless("late_check", conditions))
-    conditions = none_changed(owner, release.namespace, manifest, options.fixed, options.accept_changes)
-    conditions += [notes_hold_no_write_only(owner, rendering)] if release.write_only else []
-    conditions += [_runs_as(owner, manifest, options.service_account)] if options.service_account else []
-    if conditions:
-        guards.append(owner.stop_unless("settings_check", conditions))
-    after = [*apply(owner, "install", options.needs, after=crds.resources), *guards, *options.after]
-    if crds.others is not None:
-        after.append(make_others(owner, release, crds.others, [*owner.start, *after]))
-    return Prepared([*layers, *off], Rendered(objects, manifest, manifest_of(rendering), [*planned, *off]), after)
-
-
-def _runs_as(owner: Owner, manifest: Expr, account: str) -> Condition:
-    return condition(
-        matches(rf"""serviceAccount(?:Name)?"?: *["']?{re.escape(account)}[^-.\w]""", manifest),
-        f"No Pod of {owner.inner_path} runs as the ServiceAccount {account}, which has the Pod Identity. Pass ",
-        "service_account=ServiceAccountValues(...) with the value by which the chart names its ServiceAccount.",
-    )
-
-
-def _switches(crd_switch: str | Sequence[str]) -> Sequence[str]:
-    switches = crd_switch if isinstance(crd_switch, list | tuple) else [cast(str, crd_switch)]
-    for switch in switches:
-        checks.known("crd_switch", switch, "it names a value at synth")
-        checks.matches("crd_switch", switch, r"[-\w]+(?:\.[-\w]+)*", "a dotted value such as 'crds.enabled'")
-    return switches
+        refuse_loss_of_data(contents)
+    if release.write_only:
+        refuse_write_only_in_notes(contents)
+    if options.service_account:
+        require_service_account(contents, options.service_account)
+    objects = owner.rendered = [item.body for item in contents.first.objects]
+    owner.kinds.note(objects, of_a_chart=True)
+    tell_of_images(owner, images_in(objects))
+    if WHOLE_LAYER in rendered.values.late_paths:
+        tell(owner, "unknown_layers", {"addon": owner.path})
 
 
 def _namespace(owner: Owner, name: str, create_namespace: bool, pod_security: PodSecurity | None) -> list[Object]:
@@ -143,28 +135,3 @@ def _namespace(owner: Owner, name: str, create_namespace: bool, pod_security: Po
     # A namespace that the cluster comes with only gets the labels, and is never deleted.
     is_declared = create or (create_namespace and bool(owner.namespace_labels))
     return own_namespace(owner, namespace_object(name, labels), create=is_declared)
-
-
-def _with_every_value(
-    owner: Owner, release: Release, layers: Sequence[Template], planned: Expr
-) -> tuple[Expr, list[Condition]]:
-    """The manifest of a second rendering, if the first had stand-ins, and what must hold of it.
-
-    While a value is unknown, it is the apply that stops.
-    """
-    renderings = render(owner, "chart_as_released", release, layers, count=release.count_if_late(owner), at_plan=False)
-    each = For(rendering := variable("it"), in_=renderings)
-    same = owner.local(
-        "chart_has_same_crds", fn.alltrue(each.to_list(rendering.attr("crds").equals(planned.attr("crds"))))
-    )
-    problem = (
-        f"A value of {owner.inner_path} that comes from a resource turns a sub-chart with CRDs on or off, but CRDs are "
-        "read at plan time. Pass a plain value or a variable."
-    )
-    manifest = fn.concat(each.to_list(manifest_of(rendering)), [manifest_of(planned)]).at(0)
-    has_secret = fn.issensitive(fn.join("", list(map(owner.hold, layers))))
-    conditions = [condition(same, problem), has_right_types(owner, manifest, has_secret=has_secret)]
-    if owner.removal is RemovalPolicy.RETAIN:
-        objects = fn.flatten(each.to_list(objects_in(manifest_of(rendering), literal(release.namespace))))
-        conditions += nothing_at_risk(owner, "at_risk_as_released", owner.local("objects_as_released", objects))
-    return manifest, conditions

@@ -5,7 +5,7 @@ is, which objects Helm holds, and which revision was the last good one. All inve
 plan also finds those of releases that have left the app.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from kube_addons_providers.arguments import Condition
@@ -13,16 +13,19 @@ from kube_addons_providers.kubectl import Manifest
 
 from .._apply.inventory_maps import inventory_map
 from .._apply.owner import Owner
-from .._objects.inventory import ATTEMPT, LABEL, RESULT, inventory_name
+from .._objects.charts.contents import Contents
+from .._objects.charts.ports import lines_of_ports
+from .._objects.identity import api_of, may_cease
+from .._objects.inventory import APIS, ATTEMPT, LABEL, PORTS, RESULT, inventory_name
 from .._options.mappings import present
-from .._terraform.expressions import Expr, Operand, fn
+from .._terraform.expressions import Expr, fn, string
 from .._terraform.specs import Block, Dependencies
 from .release import Release
 
 
 @dataclass(frozen=True)
 class Written:
-    """The data of an inventory as the cluster has it, which is empty if this state has written none."""
+    """The data of an inventory as the cluster has it. The data is empty if this state has written no inventory."""
 
     data: Expr
 
@@ -33,34 +36,51 @@ class Written:
         return fn.tonumber(fn.lookup(self.data, name, "0"))
 
     def keys(self, *names: str) -> Expr:
-        return fn.distinct(fn.compact(fn.split("\n", fn.join("\n", [self.text(name) for name in names]))))
+        first, *others = map(self.text, names)
+        return fn.compact(fn.split("\n", string(first, *(piece for text in others for piece in ("\n", text)))))
 
     @property
     def deletable(self) -> Expr:
-        """The keys of all that Helm may hold and would delete. After a failure that is more than the chart has."""
+        """The keys of all that Helm may hold and would delete. After a failed upgrade, both revisions count."""
         return self.keys("objects", "deployed_objects")
 
 
-def write_attempt(owner: Owner, release: Release, data: Mapping[str, Operand], after: Dependencies) -> Block:
-    """It comes before the release, and deletes the ConfigMap after it. Its annotations tell the wrong cluster."""
-    guard, written = owner.inventory.ownership, {"release": release.id, "removal": owner.removal.value, **data}
-    written |= present(orphans="true" if owner.orphans else None, retains=owner.retains or None)
-    arguments = replace(_part(owner, release, ATTEMPT, written, guard.annotations), apply_only=False)
+def contents_of(owner: Owner, contents: Contents) -> Expr:
+    """Returns the keys of an inventory that say what the release holds. Each has one item on a line."""
+    held = contents.held.items()
+    lines = {
+        "objects": [key for key, item in held if not item.is_kept],
+        "kept": [key for key, item in held if item.is_kept],
+        APIS: apis_of(contents),
+        PORTS: lines_of_ports({key: item.written for key, item in held}),
+    }
+    return owner.data("contents", {name: "\n".join(sorted(listed)) for name, listed in lines.items()})
+
+
+def apis_of(contents: Contents) -> list[str]:
+    """Returns the ``apiVersion/Kind`` of the objects whose API may cease to be served."""
+    return sorted({api for item in contents.held.values() if may_cease(api := api_of(item.written))})
+
+
+def write_attempt(owner: Owner, release: Release, data: Expr, after: Dependencies) -> Block:
+    """Declares the part that comes before the release, and that deletes the ConfigMap after it.
+
+    Its annotations name this state, so that a plan notices the wrong cluster.
+    """
+    guard = owner.inventory.ownership
+    own = {"release": release.id, "removal": owner.removal.value}
+    own |= present(orphans="true" if owner.orphans else None, retains=owner.retains or None)
+    arguments = replace(_part(owner, release, ATTEMPT, fn.merge(own, data), guard.annotations), apply_only=False)
     element = owner.declare_helper(ATTEMPT, arguments, [*owner.start, *after])
     if owner.enabled:
         guard.watch(element)
     return element
 
 
-def write_result(
-    owner: Owner, release: Release, data: Mapping[str, Operand], after: Dependencies, *, only_if: Condition
-) -> Block:
-    arguments = replace(_part(owner, release, RESULT, data, ()), lifecycle={"precondition": [only_if]})
-    return owner.declare_helper(RESULT, arguments, after)
+def write_result(owner: Owner, release: Release, data: Expr, after: Dependencies, *, only_if: Condition) -> None:
+    owner.guard(owner.declare_helper(RESULT, _part(owner, release, RESULT, data, ()), after), [only_if])
 
 
-def _part(
-    owner: Owner, release: Release, id: str, data: Mapping[str, Operand], annotations: Sequence[str | Expr]
-) -> Manifest:
+def _part(owner: Owner, release: Release, id: str, data: Expr, annotations: Sequence[str | Expr]) -> Manifest:
     name, held = inventory_name(release.namespace, release.name), owner.local(f"{id}_data", fn.tomap(data))
     return inventory_map(owner, name, held, label=LABEL, part=id, annotations=annotations)

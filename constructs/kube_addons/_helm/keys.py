@@ -1,9 +1,19 @@
-"""An object's key, taken apart by Terraform."""
+"""Has Terraform take an object's key apart, or make the key of a live object."""
 
 from kube_addons_providers.kubernetes_lookups import DataResources
 from kube_addons_providers.values import Value
 
 from .._terraform.expressions import EACH_KEY, EACH_VALUE, Expr, fn, string
+
+
+def key_of(typed: Expr, namespace: Expr, name: Expr) -> Expr:
+    """``typed`` has an apiVersion and a kind, as an object or an owner reference does. The namespace may be empty."""
+    group = fn.try_(fn.regex("^(.+)/", typed.attr("apiVersion")).at(0), "core")
+    return fn.join("/", fn.compact([group, typed.attr("kind"), fn.replace(namespace, "/^default$/", ""), name]))
+
+
+def key_of_live(live: Expr) -> Expr:
+    return key_of(live, fn.try_(fn.coalesce(live.attr("metadata.namespace")), ""), live.attr("metadata.name"))
 
 
 def kind_in(key: Expr) -> Expr:
@@ -15,7 +25,7 @@ def name_in(key: Expr) -> Expr:
 
 
 def namespace_in(key: Expr) -> Expr:
-    """It is ``default`` for an object that has none, too."""
+    """Returns ``default`` also for an object that has no namespace."""
     return fn.try_(fn.regex("^[^/]+/[^/]+/([^/]+)/", key).at(0), "default")
 
 

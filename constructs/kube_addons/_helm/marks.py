@@ -8,19 +8,36 @@ from dataclasses import replace
 
 from .._apply.helpers import manifest
 from .._apply.owner import Owner
-from .._objects.identity import NAMESPACE_KEY
-from .._terraform.expressions import EACH_KEY, EACH_VALUE, Expr, fn
+from .._objects.charts.contents import Contents
+from .._objects.charts.objects import ChartObject
+from .._objects.identity import NAMESPACE_KEY, RBAC_GROUP
+from .._objects.objects import field_at
+from .._terraform.expressions import EACH_KEY, EACH_VALUE, fn
 from .._terraform.specs import Block, Dependencies
 from .keys import kind_in, name_in
 from .release import Release
-from .rendering import OBJECT, versions_of
-
-COMES_BACK = OBJECT.attr("is_aggregated") & ~OBJECT.attr("is_kept") & ~OBJECT.attr("is_hook")
 
 
-def mark_as_helms(owner: Owner, release: Release, objects: Expr, after: Dependencies) -> Block:
-    key = NAMESPACE_KEY + release.namespace
-    is_marked = COMES_BACK | OBJECT.attr("key").equals(key) if key in owner.objects else COMES_BACK
+def is_aggregated(item: ChartObject) -> bool:
+    selectors = field_at(item.written, "aggregationRule", "clusterRoleSelectors")
+    return item.kind == f"{RBAC_GROUP}/ClusterRole" and selectors is not None
+
+
+def comes_back(item: ChartObject) -> bool:
+    return is_aggregated(item) and not (item.is_kept or item.is_hook)
+
+
+def mark_as_helms(owner: Owner, release: Release, contents: Contents, after: Dependencies) -> list[Block]:
+    namespace = NAMESPACE_KEY + release.namespace
+    marked = {
+        key: item.written["apiVersion"]
+        for key, item in contents.held.items()
+        if comes_back(item) or (key == namespace and key in owner.objects)
+    }
+    if not marked:
+        if owner.orphans and not owner.enabled:
+            owner.forget("kubectl_manifest", "marks")
+        return []
     names = ["meta.helm.sh/release-namespace", "meta.helm.sh/release-name"]
     metadata = {
         "name": name_in(EACH_KEY),
@@ -29,6 +46,8 @@ def mark_as_helms(owner: Owner, release: Release, objects: Expr, after: Dependen
     }
     body = fn.jsonencode({"apiVersion": EACH_VALUE, "kind": kind_in(EACH_KEY), "metadata": metadata})
     arguments = replace(
-        manifest(body, "kube-addons/marks"), for_each=versions_of(objects, is_marked), apply_only=EACH_KEY.equals(key)
+        manifest(body, "kube-addons/marks"),
+        for_each=owner.data("marked", marked),
+        apply_only=EACH_KEY.equals(namespace),
     )
-    return owner.declare_helper("marks", arguments, after)
+    return [owner.declare_helper("marks", arguments, after)]

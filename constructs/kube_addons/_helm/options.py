@@ -17,12 +17,13 @@ USUAL_APIS = (
     "monitoring.coreos.com/v1/ServiceMonitor",
 )
 Flag = Annotated[bool, lambda option, value: None if is_token(value) else checks.flag(option, value)]
-"""It may be a Terraform value."""
+"""A flag may be a Terraform value."""
+KubeVersion = Annotated[str, r"v?\d+\.\d+(?:\.\d+)?", "a version such as '1.34.0'"]
 
 
 @dataclass(frozen=True, kw_only=True)
 class HelmOptions:
-    """The flags of a Helm release, under the provider's names, and what a plan assumes of the cluster.
+    """The flags of a Helm release, under the provider's names, and what synth assumes of the cluster.
 
     Example::
 
@@ -46,9 +47,11 @@ class HelmOptions:
         reuse_values: Keep the live values that the app does not set.
         skip_crds: The same as ``manage_crds=False``.
         verify: Check the chart's signature.
-        kube_version: The version of Kubernetes for which a plan renders the chart. The release itself sees the
+        kube_version: The version of Kubernetes for which synth renders the chart. The release itself sees the
             cluster's.
         api_versions: Further APIs that the chart finds in that rendering, such as ``example.com/v1``.
+        integers: The paths of whole numbers in ``values`` that the chart is to get as `helm --set` gives them. From a
+            file of values it gets 20000000 as 2e+07.
     """
 
     timeout_seconds: Annotated[int, partial(checks.integer, minimum=1)] = 3600
@@ -68,16 +71,18 @@ class HelmOptions:
     reuse_values: Flag = False
     skip_crds: Flag = False
     verify: Flag = False
-    kube_version: Annotated[str, r"v?\d+\.\d+(?:\.\d+)?", "a version such as '1.34.0'"] = "1.34.0"
+    kube_version: KubeVersion = "1.34.0"
     api_versions: Sequence[str] = ()
+    integers: Sequence[str] = ()
 
     def _check_together(self) -> None:
         if self.reset_values is True and self.reuse_values is True:
             raise ConfigError("reset_values and reuse_values exclude each other; keep one.")
 
 
-FLAGS = {item.name: item.default for item in fields(HelmOptions) if item.name not in ("kube_version", "api_versions")}
-"""With their defaults."""
+_NO_FLAGS = ("kube_version", "api_versions", "integers")
+FLAGS = {item.name: item.default for item in fields(HelmOptions) if item.name not in _NO_FLAGS}
+"""This maps each of the provider's flags to its default."""
 
 
 def release_flags(options: HelmOptions) -> dict[str, int]:

@@ -1,62 +1,64 @@
-"""What the user has asked of a release."""
+"""Checks what the user has asked of a release."""
 
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any, cast
 
 from .._apply.owner import Owner
-from .._objects.yaml.writer import holds_token, tokens_in
-from .._options import checks
+from .._objects.charts.paths import by_path
+from .._options import checks, hints
 from .._options.errors import ConfigError
 from .._options.kinds import DnsLabel
+from .._options.mappings import merged
 from .._options.tokens import is_token
 from .._terraform.expressions import Expr, fn, literal
-from .._terraform.resolving import may_wait
-from .archive import ChartFile, chart_file, path_without_schemas
-from .chart import Chart, HelmChart, OciChart, RepositoryChart
+from .._terraform.templates import Template, template
+from .archive import ChartFile, chart_file
+from .chart import Chart, HelmChart, LocalChart, OciChart, RepositoryChart
 from .dotted_keys import warnings_of_dotted_keys
-from .late import late
-from .options import HelmOptions
-from .values import Values, read_layers, restated_default, with_tokens_apart
+from .options import HelmOptions, KubeVersion
+from .values import Values, nested, read_layers, restated_default, with_tokens_apart
 from .write_only import with_stand_ins, write_only_part
 
 _NAME = r"[a-z0-9](?:[-a-z0-9.]{0,51}[a-z0-9])?"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Release:
-    """What the user has asked for, checked."""
-
     chart: ChartFile
     source: str
     """The chart's address, or its path."""
-    unchecked_chart: str
-    """The path of the chart without its schema, for values that hold a stand-in."""
     namespace: str
     name: str
     layers: Sequence[object]
-    """The values, of which later ones win."""
-    options: HelmOptions
-    take_over: bool
+    """The values. Later layers win."""
     write_only: Mapping[str, Any]
     """The values that are WriteOnly. The layers have a stand-in for each."""
+    integers: Mapping[str, int]
+    """By their paths, the values that Helm also gets as ``--set`` gives them."""
+    crd_switches: Sequence[str]
+    options: HelmOptions
+    kube_version: str
+    take_over: bool
 
     @property
     def id(self) -> str:
         return f"{self.namespace}/{self.name}"
 
+    @property
+    def settings(self) -> list[dict[str, Template]]:
+        """The provider's ``set`` argument."""
+        return [{"name": template(path), "value": template(str(number))} for path, number in self.integers.items()]
+
     def flag(self, owner: Owner, name: str) -> Expr:
         value = getattr(self.options, name)
         return fn.tobool(owner.hold(value)) if is_token(value) else literal(value)
 
-    def count_if_late(self, owner: Owner) -> Expr:
-        """The count of a rendering that is needed only if the plan's had stand-ins."""
-        return late(lambda: str(int(self.has_late_values(owner))))
-
-    def has_late_values(self, owner: Owner) -> bool:
-        """Whether one may wait for a resource. Call it at synth."""
-        return any(may_wait(owner.stack, token) for token in tokens_in(self.layers))
+    def switched(self, state: bool) -> list[object]:
+        """Returns the layer that turns the chart's CRDs on or off, if it has switches for that."""
+        return [nested(dict.fromkeys(self.crd_switches, state))] if self.crd_switches else []
 
 
 def release_of(
@@ -67,12 +69,17 @@ def release_of(
     name: str | None,
     values: Values | None,
     options: HelmOptions | None,
+    *,
     take_over: bool,
+    crd_switch: str | Sequence[str],
 ) -> Release:
     chart = cast(Chart, chart)
     version, namespace = owner.known("version", version), owner.known("namespace", namespace, DnsLabel)
     chart.check_version(version)
-    # Never the construct's id, since a release with a new name is uninstalled.
+    if isinstance(chart, LocalChart) and is_token(chart.location):
+        chart = LocalChart(owner.known("the chart's path", chart.location))
+        hints.check("chart", chart, HelmChart)
+    # The default is never the construct's id, since a release with a new name is uninstalled.
     if (name := owner.known("release_name", name)) is None:
         name = owner.known("the chart's name", chart.name_at_synth())
         if not re.fullmatch(_NAME, name):
@@ -85,12 +92,42 @@ def release_of(
     file, given = chart_file(owner, chart, version, options), read_layers(values)
     for warning in (warning for layer in given for warning in warnings_of_dotted_keys(layer, file)):
         owner.warn(warning)
-    write_only = write_only_part(given)
     layers = [part for layer in given for part in with_tokens_apart(with_stand_ins(layer))]
     # The provider ignores reset_values when it takes a release over.
     if take_over and not any(layer and not is_token(layer) for layer in layers):
         layers.insert(0, restated_default(file.defaults))
-    unchecked = path_without_schemas(owner, file) if holds_token(layers) or write_only else file.path
-    source = chart.url if isinstance(chart, RepositoryChart | OciChart) else chart.location
-    release = owner.release = Release(file, source, unchecked, namespace, name, layers, options, take_over, write_only)
+    release = owner.release = Release(
+        chart=file,
+        source=chart.url if isinstance(chart, RepositoryChart | OciChart) else chart.location,
+        namespace=namespace,
+        name=name,
+        layers=layers,
+        write_only=write_only_part(_merged(given)),
+        integers=_integers(layers, options.integers) if options.integers else {},
+        crd_switches=_switches(crd_switch),
+        options=options,
+        kube_version=owner.known("kube_version", options.kube_version, KubeVersion),
+        take_over=take_over,
+    )
     return release
+
+
+def _merged(layers: Sequence[object]) -> dict[str, Any]:
+    plain = (layer for layer in layers if isinstance(layer, Mapping) and not is_token(layer))
+    return reduce(merged, plain, dict[str, Any]())
+
+
+def _integers(layers: Sequence[object], paths: Sequence[str]) -> dict[str, int]:
+    numbers = {path: value for path, value in by_path(_merged(layers)) if type(value) is int and not is_token(value)}
+    for path in paths:
+        if path not in numbers:
+            raise ConfigError(f"helm's integers names {path}, where values has no whole number; drop it.")
+    return {path: numbers[path] for path in paths}
+
+
+def _switches(crd_switch: str | Sequence[str]) -> Sequence[str]:
+    switches = crd_switch if isinstance(crd_switch, list | tuple) else [cast(str, crd_switch)]
+    for switch in switches:
+        checks.known("crd_switch", switch, "it names a value at synth")
+        checks.matches("crd_switch", switch, r"[-\w]+(?:\.[-\w]+)*", "a dotted value such as 'crds.enabled'")
+    return switches

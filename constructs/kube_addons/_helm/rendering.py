@@ -1,144 +1,148 @@
-"""Renders a release's chart at plan time, with no cluster, and reads what is in it."""
+"""Renders a release's chart at synth, and parts what Helm is to hold from the CRDs that Terraform applies."""
 
-from collections.abc import Sequence
-
-from kube_addons_providers.helm_template import DataTemplate
-from kube_addons_providers.values import Value, to_json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import cast
 
 from .._apply.owner import Owner
-from .._objects.applications import SYNC_OPTIONS
-from .._objects.identity import JOB_KEY
-from .._options.mappings import present
-from .._terraform.blocks import reference
-from .._terraform.expressions import Expr, For, choose, fn, matches, only_when, unmarked, variable
-from .._terraform.resolving import may_wait
-from .._terraform.templates import optional_template, template
-from .documents import bodies_in, from_head, key_of
-from .late import LastSteps
+from .._objects.charts.contents import Contents
+from .._objects.charts.copies import probe_of, with_dependencies, without_crds
+from .._objects.charts.files import files_of_copy
+from .._objects.charts.objects import ChartObject
+from .._objects.charts.template import HelmFailed, Rendering, Request, render
+from .._objects.identity import CRD_KEY
+from .._objects.withheld import WRITE_ONLY_STAND_IN
+from .._objects.yaml.writer import to_yaml
+from .._options.errors import ConfigError
+from .._options.tokens import STAND_IN
+from .archive import ChartFile, copy_of_folder
 from .options import USUAL_APIS
+from .placeholders import SynthValues
 from .release import Release
 
-KEEP_ANNOTATION, KEEP = "helm.sh/resource-policy", "keep"
-OBJECT = variable("object")
-"""Stands for one item of what ``objects_in`` gives."""
-
-_SINGLE_VALUES = ("set", "set_list", "set_sensitive")
-AS_THE_RELEASE = (
-    *("name", "namespace", "chart", "repository", "version", "devel", "dependency_update", "disable_webhooks"),
-    *("keyring", "verify", *_SINGLE_VALUES),
-)
-# A Deployment may lack a quarter of its Pods by default, which from four replicas on is at least one.
-_MAY_LACK_PODS = r"""maxUnavailable"?: *["']?[1-9]|replicas"?: *(?:[4-9]|\d\d)"""
+GIVE_IT_AT_SYNTH = "Pass a plain value, or a TerraformVariable with its TF_VAR_<name> set for the synth too."
 
 
-def render(
-    owner: Owner,
-    id: str,
-    release: Release,
-    layers: Sequence[Value],
-    *,
-    count: Expr | None = None,
-    at_plan: bool = True,
-) -> Expr:
-    """The data source follows what the user sets on the release.
+@dataclass(frozen=True, repr=False)
+class Rendered:
+    values: SynthValues
+    chart: ChartFile
+    """The chart that the release installs. It may be a copy without the CRDs."""
+    request: Request | None
+    contents: Contents
+    """What Helm is to hold."""
+    with_crds: Contents
+    """The same, for the original chart with its CRD switches on."""
 
-    It has no condition and no ``depends_on``. Either would put it off until the apply, and with ``at_plan`` the
-    plan needs its result.
-    """
-    arguments = DataTemplate(
-        count=count,
-        values=fn.sensitive(owner.local(f"{id}_values", layers)),
-        kube_version=owner.through_local(release.options.kube_version),
-        api_versions=[template(api) for api in (*USUAL_APIS, *release.options.api_versions)],
-        skip_tests=True,
-        # These results may repeat a secret, and `terraform show` would print them. The mark of a null passes to each.
-        manifest=fn.sensitive(None),
-        manifests=fn.sensitive(None),
-        notes=fn.sensitive(None),
+    @property
+    def templated_crds(self) -> list[ChartObject]:
+        """The CRDs that the templates can make, and that Helm is not to hold."""
+        held = {item.key for item in self.contents.crds()}
+        return [item for item in self.with_crds.crds() if item.key not in held]
+
+    @property
+    def crds(self) -> Mapping[str, ChartObject]:
+        """By its key, each CRD that is taken out of the chart. Of two with one name, the first counts."""
+        held = {item.key for item in self.contents.crds()}
+        every = reversed([*self.with_crds.first.crd_folders, *self.with_crds.crds()])
+        return {item.key: item for item in every if item.key.startswith(CRD_KEY) and item.key not in held}
+
+    def generated(self) -> list[str]:
+        """Returns the key of each object, other than a hook, that differs when the same values are rendered again."""
+        twice = Contents(*map(_unless_failed, render(self.request, self.request))) if self.request else self.contents
+        return [item.key for item in twice.first.objects if not (item.is_hook or twice.has_steady_text(item))]
+
+
+def render_release(owner: Owner, release: Release, *, may_copy: bool) -> Rendered:
+    """With ``may_copy``, the release gets a copy of the chart that lacks each CRD which Helm would delete."""
+    values = SynthValues(owner, release.layers)
+    try:
+        return _render(owner, release, values, may_copy)
+    except HelmFailed as error:
+        failure = error
+    if values.has_hidden_secrets:
+        # The chart may check the form of a secret, which no placeholder has.
+        values = SynthValues(owner, release.layers, reveals_secrets=True)
+        try:
+            return _unless_it_shows_a_secret(_render(owner, release, values, may_copy))
+        except HelmFailed as error:
+            failure = error
+    advice = f"\nSynth has only a placeholder for {', '.join(values.late_paths)}. If that is why: {GIVE_IT_AT_SYNTH}"
+    raise ConfigError(
+        f"Helm cannot render its chart: {values.without_secrets(str(failure))}{advice * values.has_placeholders}"
     )
-    rendering = owner.declare(id, arguments, provider=owner.cluster.provider("helm"))
-    owner.inventory.parts.of(LastSteps).append(
-        lambda: rendering.more.update(_as_the_release(owner, release, at_plan=at_plan))
+
+
+def nothing_rendered(owner: Owner, release: Release) -> Rendered:
+    contents = Contents(Rendering(), Rendering())
+    return Rendered(SynthValues(owner, []), release.chart, None, contents, contents)
+
+
+def _render(owner: Owner, release: Release, values: SynthValues, may_copy: bool) -> Rendered:
+    chart, options = release.chart, release.options
+    folder = cast(Path, chart.at_synth)
+    flags = (
+        f"--kube-version={release.kube_version}",
+        *(f"--api-versions={api}" for api in (*USUAL_APIS, *options.api_versions)),
+        *(f"--set={path}={number}" for path, number in release.integers.items()),
+        *["--no-hooks"] * (options.disable_webhooks is True),
+        # A schema would refuse a placeholder. The provider checks the real values.
+        *["--skip-schema-validation"] * bool(values.late_paths or release.write_only),
     )
-    return reference(rendering)
+    folder = with_dependencies(folder) if options.dependency_update is not False and folder.is_dir() else folder
+    off, on = (
+        Request(folder, release.name, release.namespace, (*values.texts, *map(to_yaml, release.switched(state))), flags)
+        for state in (False, True)
+    )
+    contents = _contents(off)
+    with_crds = Contents(*map(_unless_failed, render(on, _varied(on)))) if release.crd_switches else contents
+    if may_copy and (names_by_source := _deletable_crds(contents)):
+        chart = copy_of_folder(
+            owner, "without-crds", chart.version, without_crds(files_of_copy(folder), names_by_source)
+        )
+        contents = _contents(off := replace(off, chart=cast(Path, chart.at_synth)))
+    return Rendered(values, chart, off, contents, with_crds)
 
 
-def _as_the_release(owner: Owner, release: Release, *, at_plan: bool) -> dict[str, object]:
-    if "release" in owner.elements:
-        given = owner.elements["release"].own or {}
-    else:
-        given = to_json(present(**identity_of(owner, release)))
-    arguments = {name: value for name, value in given.items() if name in AS_THE_RELEASE}
-    for name in arguments.keys() & _SINGLE_VALUES if at_plan else ():
-        items = arguments[name] if isinstance(arguments[name], list) else []
-        arguments[name] = [item for item in items if not may_wait(owner.stack, item)]
-    has_stand_ins = release.write_only or (at_plan and release.has_late_values(owner))
-    if release.unchecked_chart != release.chart.path and has_stand_ins:
-        # The chart's schema would refuse a stand-in.
-        arguments |= {"chart": release.unchecked_chart, "verify": False}
-    return arguments
+def _contents(request: Request) -> Contents:
+    first, second = render(request, replace(_varied(request), chart=probe_of(request.chart, 2)))
+    first = _unless_failed(first)
+    if isinstance(second, HelmFailed):
+        # A later revision may need what only a lookup finds.
+        (second,) = render(replace(request, chart=probe_of(request.chart, 1)))
+    return Contents(first, _unless_failed(second))
 
 
-def identity_of(owner: Owner, release: Release) -> dict[str, Value | None]:
-    """The arguments that say which release it is, and of which chart."""
-    return {
-        "name": template(release.name),
-        "namespace": template(release.namespace),
-        # A rendering of the chart takes this too, and would wait for any resource that it named directly.
-        "chart": owner.through_local(release.chart.path),
-        "version": optional_template(release.chart.version),
-    }
+def _varied(request: Request) -> Request:
+    """Returns the request with other placeholders."""
+    texts = (text.replace(STAND_IN, "another-placeholder") for text in request.values)
+    return replace(
+        request, values=tuple(text.replace(WRITE_ONLY_STAND_IN, f"{WRITE_ONLY_STAND_IN}0") for text in texts)
+    )
 
 
-def manifest_of(rendering: Expr) -> Expr:
-    """All that the chart templates, as one file."""
-    return unmarked(rendering.attr("manifest"))
+def _unless_failed(result: Rendering | HelmFailed) -> Rendering:
+    if isinstance(result, HelmFailed):
+        raise HelmFailed(str(result))
+    return result
 
 
-def objects_in(manifest: Expr, namespace: Expr) -> Expr:
-    """A list with a few facts about each object."""
-    body, head, item = map(variable, ("body", "head", "item"))
-    kind = item.attr("kind")
-    # An uninstall does not look at the annotations of a List's items.
-    is_list = fn.endswith(head.attr("kind"), "List")
-    # Helm deletes a hook before it makes it again, whatever its annotations say, unless that is a CRD.
-    is_hook = fn.can(item.attr("metadata.annotations").at("helm.sh/hook"))
-    sync_options = item.attr("metadata.annotations").at(SYNC_OPTIONS)
-    facts = {
-        "key": key_of(item, namespace),
-        "api_version": item.attr("apiVersion"),
-        "is_hook": is_hook,
-        "is_kept": choose(is_hook, kind.equals("CustomResourceDefinition"), ~is_list & is_kept(item)),
-        "has_sync_options": fn.can(sync_options),
-        "is_pruned_by_argo": ~fn.try_(fn.strcontains(sync_options, "Prune=false"), True),
-        "deletes_claims": only_when(
-            kind.equals("StatefulSet"), matches(r"when(?:Deleted|Scaled)\W+Delete", body), False
-        ),
-        "is_aggregated": only_when(kind.equals("ClusterRole"), matches("clusterRoleSelectors", body), False),
-        "may_lack_pods": only_when(kind.equals("Deployment"), matches(_MAY_LACK_PODS, body), kind.equals("DaemonSet")),
-    }
-    described = For(item, in_=only_when(is_list, head.attr("items"), [head])).to_list(facts)
-    return fn.flatten(For(body, in_=bodies_in(manifest)).to_list(from_head(body, head, described, [])))
+def _deletable_crds(contents: Contents) -> dict[str, list[str]]:
+    """Returns their names, by the template that makes them. One that the release would get with other text stays."""
+    names: dict[str, list[str]] = {}
+    for item in contents.crds():
+        if not (item.is_kept or item.is_in_a_list) and contents.has_steady_text(item):
+            names.setdefault(item.source, []).append(item.key.removeprefix(CRD_KEY))
+    return names
 
 
-def keys_of(objects: Expr, where: Expr | None = None) -> Expr:
-    return fn.sort(fn.distinct(For(OBJECT, in_=objects, where=where).to_list(OBJECT.attr("key"))))
-
-
-def versions_of(objects: Expr, where: Expr) -> Expr:
-    """By its key, the apiVersion of each of those objects."""
-    key, alike = variable("key"), variable("alike")
-    groups = For(OBJECT, in_=objects, where=where).to_groups(OBJECT.attr("key"), OBJECT.attr("api_version"))
-    return For(key, alike, in_=groups).to_map(key, alike.at(0))
-
-
-IS_STEADY = ~OBJECT.attr("is_hook") & ~fn.startswith(OBJECT.attr("key"), JOB_KEY)
-"""A hook or a Job may get a new name in each rendering, and no plan that lists it would be empty."""
-
-
-def is_kept(kube_object: Expr) -> Expr:
-    return has_annotation(kube_object, KEEP_ANNOTATION, KEEP)
-
-
-def has_annotation(kube_object: Expr, name: str, value: str) -> Expr:
-    return fn.try_(kube_object.attr("metadata.annotations").at(name).equals(value), False)
+def _unless_it_shows_a_secret(rendered: Rendered) -> Rendered:
+    names = (item.key for item in rendered.contents.every)
+    in_the_stack: Sequence[str] = [*names, *(item.text for item in rendered.crds.values())]
+    if any(form in text for form in rendered.values.revealed for text in in_the_stack):
+        raise ConfigError(
+            "its chart puts the value of a sensitive variable in a name or a CRD, and so in cdk.tf.json; pass that "
+            "value in a variable that is not sensitive."
+        )
+    return rendered

@@ -1,4 +1,4 @@
-"""The record by which a user has a release upgraded, though nothing of it has changed."""
+"""Declares the record that a user replaces to have a release upgraded, though nothing of it has changed."""
 
 from .._apply.owner import Owner
 from .._objects.inventory import REPAIR
@@ -8,10 +8,10 @@ from .._terraform.memory import PLAN_TIME, remembered
 
 SINCE = "since "
 JUST_NOW = string(SINCE, PLAN_TIME)
-"""Its text in the plan that makes or replaces it."""
+"""The record has this text in the plan that makes or replaces it."""
 
 
 def last_repair(owner: Owner) -> Expr:
-    """Text that changes when the record is replaced."""
+    """Returns text that changes when the record is replaced."""
     owner.helpers.add(REPAIR)
     return reference(owner.declare(REPAIR, remembered(JUST_NOW))).attr("input")

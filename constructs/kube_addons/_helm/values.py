@@ -1,34 +1,24 @@
-"""Helm values, in every form that an add-on takes."""
+"""Reads Helm values in every form that an add-on takes."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
-
-from kube_addons_providers.values import to_json
+from typing import Annotated, Any
 
 from .._objects.yaml.reader import read_documents, read_file
 from .._objects.yaml.writer import Hold, holds_token, to_yaml_template
 from .._options import checks
 from .._options.errors import ConfigError
 from .._options.mappings import merged
-from .._options.tokens import STAND_IN, STRING_TOKEN, is_token
-from .._terraform.expressions import Expr, Operand, literal
-from .._terraform.resolving import may_wait
+from .._options.tokens import STRING_TOKEN, is_token
 from .._terraform.templates import Template, template
-from .late import late
-
-if TYPE_CHECKING:
-    from .._terraform.blocks import Blocks
 
 ValuesLayer = Mapping[str, Any] | str | Path
 Values = Annotated[ValuesLayer | Sequence[ValuesLayer], checks.later]
 
-_STAND_INS: dict[type, Operand] = {Template: STAND_IN, int: 1, float: 1, list: [], dict: {}}
-
 
 def read_layers(values: Values | None) -> list[object]:
-    """Each is a mapping, or a token for one or for its YAML. Helm merges them, and later ones win."""
+    """Returns the layers that Helm merges. Each is a mapping, or a token for a mapping or for its YAML."""
     if values is None:
         return []
     if isinstance(values, list | tuple):
@@ -50,9 +40,9 @@ def read_layers(values: Values | None) -> list[object]:
 
 
 def with_tokens_apart(layer: object) -> list[object]:
-    """Layers that Helm merges into this one: first all that is plain, and then each value with a token in it.
+    """Splits a layer into one with all that is plain, and one for each value that holds a token.
 
-    A plan hides the whole of a layer that holds a sensitive or unknown value.
+    A plan hides the whole of a layer that holds a sensitive or unknown value, so such a layer should be small.
     """
     if not isinstance(layer, Mapping) or is_token(layer) or not holds_token(layer):
         return [layer]
@@ -68,7 +58,7 @@ def with_tokens_apart(layer: object) -> list[object]:
 
 
 def restated_default(defaults: Mapping[str, Any]) -> dict[str, Any]:
-    """A layer that changes nothing, and is not empty. Given no values at all, Helm would keep a release's old ones."""
+    """Returns a layer that changes nothing and is not empty. Given no values, Helm keeps a release's old ones."""
     for key, value in defaults.items():
         if isinstance(value, dict | bool):
             return {key: {} if isinstance(value, dict) else value}
@@ -76,7 +66,7 @@ def restated_default(defaults: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def nested(values: Mapping[str, object]) -> dict[str, Any]:
-    """The layer that sets each dotted path, but for those whose value is None."""
+    """Returns the layer that sets each dotted path whose value is not None."""
     layer: dict[str, Any] = {}
     for path, value in values.items():
         branch: Any = value
@@ -87,7 +77,7 @@ def nested(values: Mapping[str, object]) -> dict[str, Any]:
 
 
 def value_at(layers: Sequence[object], path: str | None) -> Any:
-    """What the last layer that sets the dotted path has there, or None."""
+    """Returns the value at that dotted path in the last layer that has one, or None."""
     for found in reversed(layers) if path else ():
         for key in str(path).split("."):
             found = found.get(key) if isinstance(found, Mapping) else None
@@ -102,20 +92,9 @@ class Layer(Template):
 
     has_token: bool
     data: object = field(compare=False)
-    """What it was written from."""
+    """The data from which the YAML was written."""
 
 
 def as_yaml(layer: object, hold: Hold) -> Layer:
     text = template(hold(template(layer))) if isinstance(layer, str) else to_yaml_template(layer, hold)
     return Layer(text.parts, holds_token(layer), layer)
-
-
-def as_known_at_plan(owner: "Blocks", layer: object) -> Layer:
-    """The same, with a stand-in for each token that may wait for a resource, and none for such a whole layer."""
-
-    def hold(token: object) -> Expr:
-        real = owner.hold(token)
-        stand_in = literal("" if isinstance(layer, str) else _STAND_INS.get(type(token)))
-        return late(lambda: (stand_in if may_wait(owner.stack, to_json(token)) else real).code)
-
-    return as_yaml(layer, hold)

@@ -1,4 +1,4 @@
-"""Waits for the workloads of which Helm would accept fewer Pods than they ask for, and which may be none."""
+"""Waits for what Helm does not. Helm may call a workload ready while Pods are missing, or be unable to wait at all."""
 
 from dataclasses import replace
 
@@ -8,56 +8,70 @@ from .._apply.lookups import listing
 from .._apply.owner import Owner
 from .._apply.rollout import ENDED, SUCCEEDED
 from .._apply.waits import WHOLE_OBJECT
+from .._objects.charts.contents import Contents
+from .._objects.charts.objects import ChartObject
 from .._objects.identity import JOB_KEY, NAMESPACE_KEY
+from .._objects.identity import namespace_in as namespace_of
 from .._objects.inventory import inventory_name
-from .._options.tokens import STAND_IN
+from .._objects.objects import field_at, pod_spec_of
 from .._terraform.blocks import reference
-from .._terraform.expressions import (
-    EACH_KEY,
-    EACH_VALUE,
-    Expr,
-    Operand,
-    choose,
-    fn,
-    literal,
-    matches,
-    string,
-    unmarked,
-    variable,
-)
+from .._terraform.expressions import EACH_KEY, EACH_VALUE, Expr, For, Operand, choose, fn, string, unmarked, variable
 from .._terraform.specs import Block
-from .._terraform.templates import template
 from .keys import kind_in, lookup_by_key, name_in, namespace_in
-from .marks import COMES_BACK
+from .marks import comes_back
 from .release import Release
-from .rendering import OBJECT, keys_of, versions_of
 
-_KINDS = f"^(?:{'|'.join(ENDED)})/"
+_CLAIM, _SERVICE = "core/PersistentVolumeClaim", "core/Service"
+_READY = {
+    **{kind: [*ended, *SUCCEEDED.get(kind, ())] for kind, ended in ENDED.items()},
+    _SERVICE: [r"loadBalancer:map\[ingress:\[map"],
+}
 
 
-def helm_waits(owner: Owner, release: Release, objects: Expr) -> Expr:
-    """The provider has one flag for the install and the uninstall.
+def helm_may_wait(release: Release, contents: Contents) -> bool:
+    """Tells whether Helm's own wait would end. The provider has one flag for the install and the uninstall.
 
-    The uninstall would wait for a role that has come back, or lose its own record with the release's namespace.
+    An uninstall would wait for a role that has come back, or lose its own record with the release's namespace. An
+    install would wait for a claim that gets its volume only when a Pod mounts it.
     """
-    takes_its_record = OBJECT.attr("key").equals(NAMESPACE_KEY + release.namespace) & ~OBJECT.attr("is_kept")
-    may_wait = fn.length(keys_of(objects, COMES_BACK | takes_its_record)).equals(0)
-    return owner.local("helm_waits", release.flag(owner, "wait") & may_wait)
+    objects = [item for item in contents.first.objects if not item.is_hook]
+    if any(
+        comes_back(item) or (item.key == NAMESPACE_KEY + release.namespace and not item.is_kept) for item in objects
+    ):
+        return False
+    mounted = {
+        (namespace_of(item.key), field_at(volume, "persistentVolumeClaim", "claimName"))
+        for item in objects
+        if item.kind != "batch/CronJob" and field_at(item.written, "spec", "replicas") != 0
+        for volume in pod_spec_of(item.written).get("volumes") or ()
+    }
+    claims = {(namespace_of(item.key), item.written["metadata"]["name"]) for item in objects if item.kind == _CLAIM}
+    # Only Helm can wait for an object whose name synth does not know.
+    return claims <= mounted or not all(map(contents.has_steady_name, filter(_has_a_wait, objects)))
 
 
-def await_workloads(owner: Owner, release: Release, objects: Expr, waits: Expr) -> Block:
-    """Each wait is updated, and so waits again, with each revision. One that failed leaves the inventory as it was, so
-    the next deploy makes another revision.
+def await_workloads(
+    owner: Owner, release: Release, contents: Contents, resource: Block, *, is_left_to_helm: bool
+) -> list[Block]:
+    """Declares a wait for each workload that needs one. A new revision updates each wait, which then waits again.
+
+    A failed wait leaves the inventory as it was, so the next deploy makes another revision.
     """
-    key, resource = OBJECT.attr("key"), owner.elements["release"]
-    is_wanted = release.flag(owner, "wait") & (~fn.startswith(key, "batch/") | release.flag(owner, "wait_for_jobs"))
-    # In the deploy that takes a release over, the provider waits for no Job.
-    is_skipped = ~waits | (literal(release.take_over) & fn.startswith(key, JOB_KEY))
-    is_left_to_us = OBJECT.attr("may_lack_pods") | (is_skipped & matches(_KINDS, key))
-    is_known = ~OBJECT.attr("is_hook") & ~fn.strcontains(key, STAND_IN)
-    workloads = owner.local("workloads", versions_of(objects, is_wanted & is_left_to_us & is_known))
-    lookup = lookup_by_key(workloads)
-    exists = fn.length(listing(owner, owner, "live_workloads", lookup, after=[resource]).at(EACH_KEY)).above(0)
+    awaited = {
+        item.key: item.written["apiVersion"]
+        for item in contents.steady
+        if _has_a_wait(item) and not item.is_hook
+        # In the deploy that takes a release over, the provider waits for no Job.
+        if not is_left_to_helm or _may_lack_pods(item) or (release.take_over and item.key.startswith(JOB_KEY))
+    }
+    if not awaited or release.options.wait is False:
+        return []
+    key, version = variable("key"), variable("version")
+    is_wanted = release.flag(owner, "wait") & (~fn.startswith(key, JOB_KEY) | release.flag(owner, "wait_for_jobs"))
+    workloads = owner.local(
+        "workloads", For(key, version, in_=owner.data("awaited", awaited), where=is_wanted).to_map(key, version)
+    )
+    live = listing(owner, owner, "live_workloads", lookup_by_key(workloads), after=[resource])
     place = {"name": name_in(EACH_KEY), "namespace": namespace_in(EACH_KEY)}
     workload: Operand = {"apiVersion": EACH_VALUE, "kind": kind_in(EACH_KEY), "metadata": place}
     # The rendering may have a workload that the release lacks. Its wait then looks at the inventory, and passes.
@@ -67,23 +81,36 @@ def await_workloads(owner: Owner, release: Release, objects: Expr, waits: Expr) 
     of_kind = _patterns(owner).at(kind_in(EACH_KEY))
     patterns = fn.concat(of_kind, [string("^|revision ", revision)])
     field = {"key": WHOLE_OBJECT, "value": fn.sensitive(patterns.at(variable("field.value"))), "value_type": "regex"}
-    indices = fn.range(fn.length(of_kind) + 1)
     arguments = replace(
-        manifest(fn.jsonencode(choose(exists, workload, other)), "kube-addons"),
+        manifest(fn.jsonencode(choose(fn.length(live.at(EACH_KEY)).above(0), workload, other)), "kube-addons"),
         for_each=workloads,
-        wait_for={"dynamic": {"field": {"for_each": indices, "content": field}}},
+        wait_for={"dynamic": {"field": {"for_each": fn.range(fn.length(of_kind) + 1), "content": field}}},
         timeouts={"create": string(reference(resource).attr("timeout"), "s")},
         lifecycle={"ignore_changes": ["yaml_body"]},
     )
-    return owner.declare_helper("watch", arguments, [resource])
+    return [owner.declare_helper("watch", arguments, [resource])]
+
+
+def _has_a_wait(item: ChartObject) -> bool:
+    if item.kind == _SERVICE:
+        spec = item.written.get("spec")
+        return field_at(spec, "type") == "LoadBalancer" and not field_at(spec, "externalIPs")
+    return item.kind in _READY
+
+
+def _may_lack_pods(item: ChartObject) -> bool:
+    """Helm accepts as many missing Pods as ``maxUnavailable``. By default that is a quarter of a Deployment's."""
+    if item.kind != "apps/Deployment":
+        return item.kind == "apps/DaemonSet"
+    spec = item.written.get("spec")
+    replicas, limit = field_at(spec, "replicas"), field_at(spec, "strategy", "rollingUpdate", "maxUnavailable")
+    return str(limit or 0).rstrip("%") != "0" or (isinstance(replicas, int) and replicas >= 4)
 
 
 def _patterns(owner: Owner) -> Expr:
-    """By kind, all that a workload matches once it is ready."""
+    """Returns, by kind, the patterns that an object matches once it is ready."""
     by_kind = {
-        template(kind.partition("/")[2]): [
-            template(f"{pattern}| kind:ConfigMap metadata:") for pattern in (*ended, *SUCCEEDED.get(kind, ()))
-        ]
-        for kind, ended in ENDED.items()
+        kind.partition("/")[2]: [f"{pattern}| kind:ConfigMap metadata:" for pattern in patterns]
+        for kind, patterns in _READY.items()
     }
-    return owner.inventory.blocks.local("ready_patterns", by_kind)
+    return owner.inventory.blocks.data("ready_patterns", by_kind)

@@ -14,8 +14,8 @@ def objects_of(documents: Iterable[Document]) -> list[Object]:
     origins: dict[str, str] = {}
     objects = []
     for document in documents:
-        for item in _without_lists(document):
-            _check_identity(item)
+        for item in without_lists(document):
+            check_identity(item)
             key = object_key(item.value)
             if key in origins:
                 raise ConfigError(f"{item.origin}: {key} is already defined at {origins[key]}; remove one.")
@@ -24,17 +24,17 @@ def objects_of(documents: Iterable[Document]) -> list[Object]:
     return objects
 
 
-def _without_lists(document: Document) -> Iterator[Document]:
+def without_lists(document: Document) -> Iterator[Document]:
     value = document.value
     if isinstance(value, Mapping) and str(value.get("kind")).endswith("List") and "items" in value:
         checks.instance(f"{document.origin}: items", value["items"] or [], list, tuple)
         for index, item in enumerate(value["items"] or []):
-            yield from _without_lists(Document(item, f"{document.origin} items[{index}]"))
+            yield from without_lists(Document(item, f"{document.origin} items[{index}]"))
     else:
         yield document
 
 
-def _check_identity(document: Document) -> None:
+def check_identity(document: Document) -> None:
     value = document.value
     if not isinstance(value, Mapping):
         raise ConfigError(f"{document.origin}: this is a {type(value).__name__}, not a Kubernetes object.")

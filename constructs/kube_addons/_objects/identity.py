@@ -65,3 +65,13 @@ def is_cluster_wide(key: str) -> bool:
 
 def stage_of(key: str) -> str:
     return next(stage for stage, pattern in _STAGE_PATTERNS.items() if re.match(pattern, key))
+
+
+def api_of(kube_object: Mapping[str, Any]) -> str:
+    """``apiVersion/Kind``, as a chart asks for it."""
+    return f"{kube_object['apiVersion']}/{kube_object['kind']}"
+
+
+def may_cease(api: str) -> bool:
+    """Whether a cluster may stop serving that API. Kubernetes never drops a stable version of its own kinds."""
+    return not re.match(rf"(?:(?:{BUILT_IN_GROUPS}|api(?:extensions|registration).k8s.io)/)?v\d+/", api)

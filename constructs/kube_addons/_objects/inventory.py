@@ -3,6 +3,8 @@
 LABEL = "kube-addons/inventory"
 ATTEMPT, RESULT = "inventory", "deployed"
 """The ids of the resources that write it before and after the release."""
+APIS, PORTS = "apis", "ports"
+"""The keys under which it lists what Helm may be unable to upgrade."""
 REPAIR = "repair"
 """The id of the record by which a user has a release upgraded, though nothing of it has changed."""
 

@@ -1,17 +1,18 @@
 """Rewrites an object where, applied as it is written, it would fail or never end up as it says."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from .._options.tokens import is_token
 from .._terraform.expressions import Expr, For, fn, variable
 from .identity import JOB_KEY, SECRET_KEY, is_cluster_wide, namespace_in, object_key
-from .objects import SERVER_FIELDS, Object, secret_data
+from .objects import SERVER_FIELDS, Object, field_at, make, secret_data
 from .yaml.writer import Computed, holds_token
 
 _POLICY_KEY = "networking.k8s.io/NetworkPolicy/"
 _WITH_A_CA = ("apiextensions.k8s.io/", "apiregistration.k8s.io/", "admissionregistration.k8s.io/")
 _STEPS_TO_A_CA = ("spec", "conversion", "webhook", "webhooks", "clientConfig")
+_TO_CLIENT_CONFIG = ("spec", "conversion", "webhook", "clientConfig")
 _LONGEST_PLACEHOLDER = 16
 _TTL_FIELD = "ttlSecondsAfterFinished"
 
@@ -68,6 +69,20 @@ def normal(kube_object: Object) -> Object:
     if key.startswith(_POLICY_KEY) and "podSelector" in spec:
         return {**kube_object, "spec": _with_empty_rules(spec)}
     return kube_object
+
+
+def only_conversion_ca(crd: Object) -> Object | None:
+    """Returns the CRD with no field but the CA of its conversion webhook, or None if it has no such CA."""
+    if crd["kind"] != "CustomResourceDefinition" or not (ca := field_at(crd, *_TO_CLIENT_CONFIG, "caBundle")):
+        return None
+    spec = {"conversion": {"webhook": {"clientConfig": {"caBundle": ca}}}}
+    return make(crd["apiVersion"], crd["kind"], crd["metadata"]["name"], spec=spec)
+
+
+def without_conversion_ca(value: Object, path: Sequence[str] = _TO_CLIENT_CONFIG) -> Object:
+    if path:
+        return {**value, path[0]: without_conversion_ca(value[path[0]], path[1:])}
+    return {name: item for name, item in value.items() if name != "caBundle"}
 
 
 def _without_placeholder_ca(value: Any) -> Any:

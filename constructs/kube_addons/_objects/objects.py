@@ -35,6 +35,20 @@ def annotations_of(kube_object: Object) -> Mapping[str, Any]:
     return annotations if isinstance(annotations, Mapping) else {}
 
 
+def field_at(value: object, *path: str) -> Any:
+    """Returns what the object has at that path, or None."""
+    for step in path:
+        value = value.get(step) if isinstance(value, Mapping) else None
+    return value
+
+
+def pod_spec_of(kube_object: Object) -> Mapping[str, Any]:
+    """Returns the spec of a Pod, or of the Pods that a workload makes. It is empty for any other object."""
+    paths = {"Pod": ("spec",), "CronJob": ("spec", "jobTemplate", "spec", "template", "spec")}
+    spec = field_at(kube_object, *paths.get(kube_object["kind"], ("spec", "template", "spec")))
+    return spec if isinstance(spec, Mapping) else {}
+
+
 def annotated(kube_object: Object, annotations: Mapping[str, object]) -> Object:
     """With these annotations too, and with no ``annotations`` key if that leaves none."""
     metadata = dict(kube_object["metadata"])

@@ -1,7 +1,10 @@
 """Takes the write-only values out of a Secret, and leaves an object that Terraform may keep."""
 
+import base64
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
+from urllib.parse import quote, quote_plus
 
 from .._options import checks
 from .._options.errors import ConfigError
@@ -59,3 +62,10 @@ def withhold(kube_object: Object) -> tuple[Object, Withheld | None]:
     name, namespace = rest["metadata"]["name"], rest["metadata"].get("namespace")
     seed = make("v1", "Secret", name, namespace, type=rest["type"], data=first) if values.keys() & first else None
     return ({**rest, "data": kept} if kept else rest), Withheld(values, seed, sorted(kept))
+
+
+def forms_of(secret: str) -> set[str]:
+    """Returns the ways in which templates write a value: indented line by line, quoted, escaped or encoded."""
+    escaped = (json.dumps(secret)[1:-1], secret.replace("'", "''"), quote(secret, safe=""), quote_plus(secret))
+    encoded = base64.b64encode(secret.encode()).decode().rstrip("=")
+    return {*(line.strip() for line in secret.splitlines()), *escaped, encoded} - {""}

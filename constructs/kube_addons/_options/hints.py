@@ -6,7 +6,20 @@ from contextlib import suppress
 from dataclasses import fields, is_dataclass
 from functools import cache, partial, wraps
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, ParamSpec, TypeVar, Union, get_args, get_origin, get_type_hints
+from typing import (
+    Annotated,
+    Any,
+    Literal,
+    NotRequired,
+    ParamSpec,
+    Required,
+    TypeVar,
+    Union,
+    Unpack,
+    get_args,
+    get_origin,
+    get_type_hints,
+)
 
 from . import checks
 from .errors import ConfigError, located
@@ -19,25 +32,32 @@ Result = TypeVar("Result")
 def checked(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """A decorator for an add-on's ``__init__``. It raises a ``ConfigError`` if an argument does not fit its annotation.
 
-    It reads classes, dataclasses, unions, ``Literal``, ``Sequence``, ``Mapping``, and ``Annotated[str, pattern or
-    parser, "what is allowed"]``. A plain ``str`` may not be empty, and an ``int`` not negative. A Terraform value fits
-    as text or as a number.
+    It reads classes, dataclasses, unions, ``Literal``, ``Sequence``, ``Mapping``, ``Unpack``, and ``Annotated[str,
+    pattern or parser, "what is allowed"]``. A plain ``str`` may not be empty, and an ``int`` not negative. A Terraform
+    value fits as text or as a number.
     """
     signature = inspect.signature(function)
     each_of_many = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
     single = {name for name, item in signature.parameters.items() if item.kind not in each_of_many}
     keywords = [item for item in signature.parameters.values() if item.kind is item.KEYWORD_ONLY]
-    required = [item.name for item in keywords if item.default is item.empty]
     takes_any = len(single) < len(signature.parameters)
 
     @wraps(function)
     def checking(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
         given, hints = dict(zip(signature.parameters, args, strict=False)) | kwargs, hints_of(function)
+        unpacked = next((get_args(hint)[0] for hint in hints.values() if get_origin(hint) is Unpack), None)
+        hints = {name: hint for name, hint in hints.items() if name in single} | (
+            hints_of(unpacked) if unpacked else {}
+        )
+        required = [item.name for item in keywords if item.default is item.empty]
+        required += sorted(unpacked.__required_keys__) if unpacked else []
         try:
+            for name in kwargs.keys() - single if unpacked else ():
+                checks.one_of("an option's name", name, [name for name in hints if name not in ("scope", "id")])
             # A misspelled name is likelier than a missing one, and Python's own error says that.
             if (takes_any or given.keys() <= single) and (missing := [name for name in required if name not in given]):
                 raise ConfigError(f"{missing[0]} is missing; pass {missing[0]}=.")
-            for name in (name for name in given if name in single and name in hints):
+            for name in (name for name in given if name in hints):
                 check(name, given[name], hints[name])
         except ConfigError as error:
             raise ConfigError(f"{_place(function, given)}: {error}") from None
@@ -73,6 +93,8 @@ def check(option: str, value: Any, hint: Any) -> None:
         _check_text(option, value, *arguments[1:])
     elif kind is Annotated:
         (arguments[1] if callable(arguments[1]) else partial(check, hint=arguments[0]))(option, value)
+    elif kind in (Required, NotRequired):
+        check(option, value, arguments[0])
     elif kind is Literal:
         if value not in arguments:
             checks.one_of(option, value, list(map(str, arguments)))

@@ -7,6 +7,7 @@ import struct
 STRING_TOKEN = re.compile(r"\$\{TfToken\[[\w:.-]+\]\}", re.ASCII)
 _COLLECTION_TOKEN = re.compile(r"[#&]\{TfToken\[[\w:.-]+\]\}", re.ASCII)
 NUMBER_TOKEN_IN_TEXT = re.compile(r"(-\d\.\d+e\+(?:289|298))")
+TOKEN_IN_TEXT = re.compile(f"{STRING_TOKEN.pattern}|{NUMBER_TOKEN_IN_TEXT.pattern}", re.ASCII)
 _NUMBER_MARKER, _NUMBER_LIST_MARKER = b"\xfd\xff", b"\xfb\xff"
 
 STAND_IN = "kube-addons-unknown"

@@ -75,6 +75,7 @@ class Blocks:
         self.forgotten: dict[str, str] = {}
         """This maps the id of each resource that Terraform is told to forget to its type."""
         self._held: dict[str, Expr] = {}
+        self._constants: dict[str, str] = {}
         self._tokens: dict[Expr, str] = {}
         self._specs = Specs()
         if enabled:
@@ -144,7 +145,7 @@ class Blocks:
     def local(
         self, id: str, value: Value | Sequence[Value] | Mapping[Template, Value | Sequence[Value] | Fields]
     ) -> Expr:
-        return self._local(id, value)
+        return self.json(id, value)
 
     def planned(self, id: str) -> Expr:
         """Refers to a local that the construct declares later, such as when the app is whole."""
@@ -152,9 +153,10 @@ class Blocks:
 
     def data(self, id: str, value: object) -> Expr:
         """Declares a local of plain data, whose texts arrive as typed."""
-        return self._local(id, as_typed(value))
+        return self.json(id, as_typed(value))
 
-    def _local(self, id: str, value: object) -> Expr:
+    def json(self, id: str, value: object) -> Expr:
+        """Declares a local of what is Terraform JSON already, such as the arguments of a construct."""
         self._specs.locals[self.name_of(id)] = value
         return self.planned(id)
 
@@ -162,17 +164,18 @@ class Blocks:
         """Puts a template or any token in a local, where CDKTF resolves it correctly, and returns a reference."""
         id = f"value_{len(self._specs.locals)}"
         if not isinstance(value, Template):
-            return self._local(id, value)
+            return self.json(id, value)
         if (source := value.to_json()) not in self._held:
-            self._held[source] = self._local(id, value)
+            self._held[source] = self.json(id, value)
         return self._held[source]
 
     def constant(self, text: str, description: str) -> Expr:
         """Puts long text in a variable's default, and returns a reference to it. It must hold no token and no secret.
 
         Terraform parses a local as a template, several times in each plan. A variable's default is plain text.
+        A second text with the same description takes the place of the first.
         """
-        name = self.name_of(f"constant_{len(self._specs.variables)}")
+        name = self._constants.setdefault(description, self.name_of(f"constant_{len(self._constants)}"))
         self._specs.variables[name] = {"description": f"Do not set this. It holds {description}.", "default": text}
         return variable("var").attr(name)
 
@@ -244,20 +247,23 @@ class Blocks:
     def stop_unless(
         self, id: str, conditions: Sequence[Condition], *, also_a_destroy: Sequence[Condition] = ()
     ) -> Block:
-        """Declares a resource that stops a plan unless every condition holds.
-
-        Those in ``also_a_destroy`` stop a destroy too. A condition that is unknown in the plan is checked in the apply,
-        before any resource that depends on this one.
-        """
-        check = self.declare(id, TerraformData(lifecycle={"precondition": [*conditions, *also_a_destroy]}))
-        # A destroy skips conditions, but still fails on an error in an expression. `tobool` prints what it is given.
-        stops = [
-            fn.tobool(
-                choose(cast(Expr, item["condition"]), "false", self.local(f"{id}_{index}", item["error_message"]))
-            )
-            for index, item in enumerate(also_a_destroy)
-        ]
-        # In a plan the check fails first, with a message that is easier to read.
-        if stops:
-            self.local(f"{id}_of_destroy", [fn.length([reference(check), *stops])])
+        """Declares a resource that does nothing but check the conditions, as ``guard`` does."""
+        check = self.declare(id, TerraformData())
+        self.guard(check, conditions, also_a_destroy=also_a_destroy)
         return check
+
+    def guard(self, block: Block, conditions: Sequence[Condition], *, also_a_destroy: Sequence[Condition] = ()) -> None:
+        """Stops a plan unless every condition holds. Those in ``also_a_destroy`` stop a destroy too.
+
+        A condition that is unknown in the plan is checked in the apply, ahead of the block and all that depends on it.
+        """
+        checked, stops = block.more.setdefault("lifecycle.precondition", []), []
+        checked += conditions
+        for item in also_a_destroy:
+            problem = self.local(f"problem_{len(self._specs.locals)}", item["error_message"])
+            checked.append({**item, "error_message": problem})
+            # A destroy skips conditions, but still fails on an error in an expression. `tobool` prints its argument.
+            stops.append(fn.tobool(choose(cast(Expr, item["condition"]), "false", problem)))
+        # In a plan the block fails first, with a message that is easier to read.
+        if stops:
+            self.local(f"stop_{len(self._specs.locals)}", [fn.length([reference(block), *stops])])

@@ -1,1 +1,1 @@
-"""Upgrades the state of releases 0.1.0 and 0.2.0, whose addresses were named after the add-ons."""
+"""Upgrades the state of earlier releases, in which some resources had other addresses."""

@@ -6,13 +6,13 @@ An add-on had up to five sets of objects, and one resource for each stage of a s
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from .._apply.owner import Owner
 from .._apply.resource import ObjectResource
-from .._objects.identity import STAGES, written_key
+from .._objects.identity import SHAREABLE_STAGES, STAGES, written_key
 from .._objects.removal import RemovalPolicy
 from .._terraform.expressions import string
 from .._terraform.naming import terraform_name
@@ -25,21 +25,36 @@ _HELPERS = {
     "workloads": ("deletion", "need_the_right_to_watch", "owner", "rollout", "within_progress_deadline"),
     "custom": ("deletion", "owner", "unused"),
 }
-_RECORDS = ("ready", "key_generations", "key_since", "root_name", "committed_records", "objects_records")
-_RELEASE_RECORDS = ("release_records", "release_policy", "release_check", "release_late_check", "release_objects")
+_OF_A_RELEASE = ("release_records", "release_policy", "release_check", "release_late_check", "release_objects")
+_OF_AN_ENGINE = ("key_generations", "key_since", "root_name", "committed_records", "objects_records")
+
+
+@dataclass(frozen=True)
+class _Had:
+    """What an add-on may have had, besides the sets that it has objects in today."""
+
+    stages: Mapping[str, Sequence[str]]
+    """The stages of each set."""
+    records: Sequence[str] = ()
+
+
+_ANYTHING = _Had(dict.fromkeys(_SETS, STAGES), (*_OF_A_RELEASE, *_OF_AN_ENGINE))
+_CHART = _Had({"install": SHAREABLE_STAGES}, _OF_A_RELEASE)
+_ENGINE = _Had({"install": STAGES, "secret": ["config"]}, _OF_AN_ENGINE)
+# These are all the add-ons that the two releases had. The two bases stand for the user's own.
+_BY_CLASS = {
+    **dict.fromkeys(("Manifests", "GatewayApi"), _Had({})),
+    **dict.fromkeys(("Addon", "ChartAddon", "HelmRelease", "CertManager", "Cilium", "ExternalDns"), _CHART),
+    **dict.fromkeys(("ExternalSecrets", "KubePrometheusStack", "MetricsServer", "Traefik"), _CHART),
+    "Calico": _Had({"install": (*SHAREABLE_STAGES, "config")}, _OF_A_RELEASE),
+    **dict.fromkeys(("Flux", "SourceController", "ConfigManagement", "ConfigSync", "HelmOperator"), _ENGINE),
+}
 # This maps a resource's id to its earlier one. A chart's CRDs have other keys now, so they are applied again.
 _FORMER_IDS = {"repair": "release_repair"}
 _NEW_IDS = (
-    "crds",
-    "crds_check",
-    "crds_watch",
-    "check",
-    "late_check",
     "inventory",
     "deployed",
     "has_inventory",
-    "history_check",
-    "cluster_check",
     "marks",
     "watch",
     "namespaces",
@@ -66,6 +81,16 @@ class Earlier:
 
     owner: Owner
     former_paths: Sequence[str]
+
+    @cached_property
+    def _had(self) -> _Had | None:
+        """It is None if the add-on is newer than those releases."""
+        ours = (kind for kind in type(self.owner.construct).__mro__ if kind.__module__.startswith("kube_addons."))
+        return _BY_CLASS.get(next(ours).__name__)
+
+    @property
+    def may_be_in_state(self) -> bool:
+        return self._had is not None or bool(self.former_paths)
 
     @property
     def movable_objects(self) -> list[ObjectResource]:
@@ -104,7 +129,7 @@ class Earlier:
         """Yields the earlier addresses of the add-on's kept namespaces and CRDs that another add-on declares first."""
         owner = self.owner
         for key, item in owner.objects.items():
-            if item.path != owner.path and owner.removal is RemovalPolicy.RETAIN:
+            if item.path != owner.path and not item.is_of_a_chart and owner.removal is RemovalPolicy.RETAIN:
                 yield from (
                     f"kubectl_manifest.{owner.name}_{id}_{item.stage}[{string(key).code}]"
                     for id in ("apply", "install")
@@ -124,16 +149,24 @@ class Earlier:
     def leftovers(self) -> Iterator[str]:
         """Yields the addresses that Terraform forgets without deleting: old helpers, and objects that no move took."""
         owner = self.owner
-        own_sets = {item.settings.set_name for item in owner.objects.values()}.intersection(_SETS)
-        places = {owner.name: sorted({*own_sets, "install", "secret"})}
-        places |= {terraform_name(path.split("/")): list(_SETS) for path in self.former_paths}
-        for name, sets in places.items():
-            for id in (f"{name}_{id}" for id in sets):
-                yield from (f"kubectl_manifest.{id}_{stage}" for stage in STAGES)
-                yield from (f"kubectl_manifest.{id}_{stage}_{role}" for stage in STAGES for role in _HELPERS[stage])
-                yield from (f"terraform_data.{id}_{role}" for role in ("check", "records", "workloads_runs"))
-            yield f"kubectl_manifest.{name}_early_namespaces"
-            yield from (f"terraform_data.{name}_{id}" for id in (*_RECORDS, *_RELEASE_RECORDS))
+        places = dict.fromkeys((terraform_name(path.split("/")) for path in self.former_paths), _ANYTHING)
+        if self._had is not None:
+            stages = {name: set(listed) for name, listed in self._had.stages.items()}
+            for item in (item for item in owner.objects.values() if item.settings.set_name in _SETS):
+                # The library's own objects have not changed their stages, and the user's may be in any.
+                name = item.settings.set_name
+                stages.setdefault(name, set()).update(STAGES if name in ("apply", "extra") else [item.stage])
+            places.setdefault(
+                owner.name, _Had({name: sorted(stages[name]) for name in sorted(stages)}, self._had.records)
+            )
+        for name, had in places.items():
+            for id, stage in ((f"{name}_{id}", stage) for id, listed in had.stages.items() for stage in listed):
+                yield f"kubectl_manifest.{id}_{stage}"
+                yield from (f"kubectl_manifest.{id}_{stage}_{role}" for role in _HELPERS[stage])
+                yield from [f"terraform_data.{id}_workloads_runs"] * (stage == "workloads")
+            yield from (f"terraform_data.{name}_{id}_{role}" for id in had.stages for role in ("check", "records"))
+            yield from [f"kubectl_manifest.{name}_early_namespaces"] * ("root_name" in had.records)
+            yield from (f"terraform_data.{name}_{id}" for id in ("ready", *had.records))
             if self.had_typed_resources:
                 yield from (f"kubernetes_{kind}_v1.{name}_{id}" for id, kind in _TYPED.items())
                 yield from (f"kubectl_manifest.{name}_deployment_{role}" for role in _HELPERS["workloads"])

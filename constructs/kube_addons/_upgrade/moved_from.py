@@ -1,18 +1,18 @@
-"""The ``moved_from`` of an add-on: the names that it, or some of its objects, had in an earlier release's state."""
+"""The ``moved_from`` of an add-on: the names that it had in an earlier release's state."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Annotated
 
 from .._apply.owner import Owner
 from .._options import checks
 
-MovedFrom = Annotated[str | Sequence[str] | Mapping[str, Sequence[str]], checks.later]
+MovedFrom = Annotated[str | Sequence[str], checks.later]
 
 
 def former_paths(owner: Owner, moved_from: MovedFrom) -> list[str]:
-    """Returns each construct path that ``moved_from`` may mean. Of a mapping, only the add-ons' names are needed."""
+    """Returns each construct path that ``moved_from`` may mean."""
     names = [moved_from] if isinstance(moved_from, str) else moved_from
-    checks.sequence("moved_from", list(names) if isinstance(names, Mapping) else names)
+    checks.sequence("moved_from", names)
     paths: set[str] = set()
     for name in names:
         checks.known("moved_from", name, "Terraform's addresses are made from it")

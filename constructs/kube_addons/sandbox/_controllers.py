@@ -58,6 +58,10 @@ def _set_status(api: KubeApi, resource: str, item: dict[str, Any], status: dict[
 
 
 def _start(api: KubeApi, pod: dict[str, Any]) -> None:
+    for name in _claims_of(pod):
+        claim = api.get(f"/api/v1/namespaces/{pod['metadata']['namespace']}/persistentvolumeclaims/{name}")
+        if claim and HOLD_ANNOTATION not in claim["metadata"].get("annotations", {}):
+            _give_volume(api, claim)
     if any(owner["kind"] == "Job" for owner in pod["metadata"].get("ownerReferences", [])):
         status: dict[str, Any] = {"phase": "Succeeded"}
     else:
@@ -79,6 +83,8 @@ def _give_volume(api: KubeApi, claim: dict[str, Any]) -> None:
     metadata, spec = claim["metadata"], claim["spec"]
     if spec.get("volumeName") or spec.get("selector") or spec.get("storageClassName") == "":
         return
+    if _awaits_its_first_pod(api, claim):
+        return
     name = f"pvc-{metadata['uid']}"
     volume = {
         **{field: spec.get(field) for field in ("accessModes", "storageClassName", "volumeMode")},
@@ -87,6 +93,20 @@ def _give_volume(api: KubeApi, claim: dict[str, Any]) -> None:
         "csi": {"driver": "sandbox", "volumeHandle": name},
     }
     api.status("POST", "/api/v1/persistentvolumes", {"metadata": {"name": name}, "spec": volume})
+
+
+def _awaits_its_first_pod(api: KubeApi, claim: dict[str, Any]) -> bool:
+    name, metadata = claim["spec"].get("storageClassName"), claim["metadata"]
+    storage_class = name and api.get(f"/apis/storage.k8s.io/v1/storageclasses/{name}")
+    if not storage_class or storage_class["volumeBindingMode"] != "WaitForFirstConsumer":
+        return False
+    pods = api.items(f"/api/v1/namespaces/{metadata['namespace']}/pods")
+    return not any(metadata["name"] in _claims_of(pod) for pod in pods)
+
+
+def _claims_of(pod: dict[str, Any]) -> list[str]:
+    volumes = pod["spec"].get("volumes", [])
+    return [volume["persistentVolumeClaim"]["claimName"] for volume in volumes if "persistentVolumeClaim" in volume]
 
 
 def _finish_deletion(api: KubeApi, namespace: dict[str, Any]) -> None:

@@ -1,5 +1,6 @@
 """All that the add-ons of one stack declare."""
 
+from copy import deepcopy
 from functools import reduce
 from typing import Any
 
@@ -12,7 +13,6 @@ from .._options.mappings import merged
 from .._terraform.parts import parts_of
 from ._matching import Items
 from ._plain import plain, plain_object
-from ._rendering import render
 
 
 class Template:
@@ -50,16 +50,16 @@ class Template:
 
     @property
     def objects(self) -> Items:
-        """The Kubernetes objects that Terraform applies or commits. Those of a chart are in ``render``.
+        """The Kubernetes objects that Terraform applies or commits, and those that the charts render.
 
-        The values of a Secret are under ``stringData``.
+        The values of a Secret are under ``stringData``, unless a chart makes it.
         """
         by_key = {
             (owner.inventory.name, key): item
             for owner in self._owners
             for key, item in {**{key: one.written for key, one in owner.objects.items()}, **owner.in_git}.items()
         }
-        return Items(plain_object(self._stack, item) for item in by_key.values())
+        return Items([*(plain_object(self._stack, item) for item in by_key.values()), *self.render()])
 
     @property
     def releases(self) -> Items:
@@ -85,11 +85,12 @@ class Template:
         )
 
     def render(self, *, helm: str = "helm") -> Items:
-        """The objects that the charts render with their values, by `helm template`. ``helm`` is the program.
+        """Only the objects that the charts render for their releases, hooks included.
 
-        A chart gets ``kube-addons-unknown`` for each Terraform value.
+        A chart gets a variable's value at synth, and ``kube-addons-unknown`` for any other Terraform value. ``helm`` is
+        not used, since synth has rendered the charts already.
         """
-        return Items(item for release in self._releases for item in render(helm, release))
+        return Items(deepcopy(item) for owner in self._owners for item in owner.rendered)
 
     @property
     def _releases(self) -> list[Release]:

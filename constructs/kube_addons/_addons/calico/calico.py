@@ -1,7 +1,7 @@
 """The Calico add-on."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, cast
+from typing import Any, Unpack, cast
 
 from kube_addons_providers.framework import Construct
 from kube_addons_providers.helm import Release as ReleaseResource
@@ -11,20 +11,17 @@ from ..._apply.sources import managed_objects, own_namespace
 from ..._apply.upstream import full_version
 from ..._apply.waits import await_report, has_condition
 from ..._base.addon import Addon, Objects
-from ..._cluster.cluster import Cluster
+from ..._base.options import AddonOptions
 from ..._helm.chart import HelmChart, LocalChart
 from ..._helm.install import Install, install
 from ..._helm.options import HelmOptions
 from ..._helm.release import release_of
 from ..._helm.values import Values, ValuesLayer, as_yaml, read_layers
 from ..._objects.objects import DEFAULT_LABELS_PREFIX, make, namespace_object, network_policy, same_namespace_policy
-from ..._objects.removal import RemovalPolicy
 from ..._objects.selection import Selection
 from ..._objects.source import ManifestSource
 from ..._options.hints import checked
-from ..._options.kinds import DnsLabel, DnsName, Labels, Registry, Wait
-from ..._terraform.dependencies import DependsOn
-from ..._upgrade.moved_from import MovedFrom
+from ..._options.kinds import DnsLabel, DnsName, Registry, Wait
 from .networks import check_network, check_pool_names
 from .pools import guard_pools
 from .upstream import CHART_NAME, CHART_REPOSITORY, DEFAULT_VERSION, crds_url
@@ -40,7 +37,6 @@ class Calico(Addon):
         Calico(stack, "network", cluster=cluster, ip_pools=[pool])
 
     Args:
-        cluster: The cluster to install on.
         version: The version of the chart and the CRDs.
         namespace: The operator's namespace. One of your own needs the Pod Security level ``privileged``.
         create_namespace: Pass False if someone else makes the namespace.
@@ -62,17 +58,13 @@ class Calico(Addon):
             duration.
         take_over: Take over a release that this state did not make, or an operator that a manifest installed.
         objects: Further objects, as dicts or a ``ManifestSource``. Those that name no namespace get the add-on's.
-        namespace_labels: Labels for the add-on's namespace.
-        depends_on: Add-ons, resources or other constructs to wait for, beyond those that the library knows of.
-        removal: What may be deleted when the add-on, or one of its objects, leaves the app.
-        enabled: Pass False to remove the add-on. After that deploy you can drop it from the app.
-        moved_from: The id that the add-on had in version 0.2.0 or earlier, or the name of a ``helm_release`` of this
-            stack that it takes over.
+        options: The ``AddonOptions``.
     """
 
     namespace: str
 
     _STANDS_ALONE = True
+    _STAYS_WITH_TERRAFORM = True
 
     @checked
     def __init__(
@@ -80,7 +72,6 @@ class Calico(Addon):
         scope: Construct,
         id: str,
         *,
-        cluster: Cluster,
         version: str = DEFAULT_VERSION,
         namespace: DnsLabel = "tigera-operator",
         create_namespace: bool = True,
@@ -101,22 +92,9 @@ class Calico(Addon):
         wait_for_network: Wait = False,
         take_over: bool = False,
         objects: Objects = (),
-        namespace_labels: Labels | None = None,
-        depends_on: DependsOn = (),
-        removal: RemovalPolicy = RemovalPolicy.RETAIN,
-        enabled: bool = True,
-        moved_from: MovedFrom = (),
+        **options: Unpack[AddonOptions],
     ) -> None:
-        super().__init__(
-            scope,
-            id,
-            cluster=cluster,
-            namespace_labels=namespace_labels,
-            depends_on=depends_on,
-            removal=removal,
-            enabled=enabled,
-            moved_from=moved_from,
-        )
+        super().__init__(scope, id, **options)
         self.namespace = namespace
         self.claim("Calico")
         self.claim(self.POD_NETWORK)
@@ -140,7 +118,17 @@ class Calico(Addon):
             # A local chart has a version of its own, and this one is then that of the CRDs alone.
             chart_version = None if isinstance(chart, LocalChart) else version
             own = cast(list[ValuesLayer], read_layers(values))
-            release = release_of(owner, chart, namespace, chart_version, release_name, [typed, *own], helm, take_over)
+            release = release_of(
+                owner,
+                chart,
+                namespace,
+                chart_version,
+                release_name,
+                [typed, *own],
+                helm,
+                take_over=take_over,
+                crd_switch=crd_switch,
+            )
             layers = [as_yaml(layer, owner.hold) for layer in (typed, *own)]
             typed_pools = [pool for pool in ip_pools if isinstance(pool, IpPool)]
             check_pool_names(version, typed_pools)
@@ -153,15 +141,14 @@ class Calico(Addon):
                 ),
                 *(_policies(namespace) if network_policy else []),
             ]
-            options = Install(
+            steps = Install(
                 needs=needs,
-                crd_switch=crd_switch,
                 manage_crds=manage_crds,
                 # The operator then upgrades them, but the chart's Installation needs its CRD first.
                 helm_makes_crds=True,
                 after=guard_pools(owner, layers, retired_ip_pools),
             )
-            installed = install(owner, release, options)
+            installed = install(owner, release, steps)
             self.release = cast(ReleaseResource, installed.construct)
             report = make("operator.tigera.io/v1", "TigeraStatus", "calico")
             await_report(owner, "wait_for_network", wait_for_network, report, [has_condition("Available")], [installed])

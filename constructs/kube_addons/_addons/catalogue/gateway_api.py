@@ -1,11 +1,11 @@
 """The CRDs of the Gateway API."""
 
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Unpack
 
 from constructs import Construct
 
-from kube_addons import Addon, Cluster, ManifestSource, RemovalPolicy, checked
+from kube_addons import Addon, AddonOptions, ConfigError, ManifestSource, checked
 
 Channel = Literal["standard", "experimental"]
 
@@ -21,16 +21,12 @@ class GatewayApi(Addon):
         Traefik(stack, "ingress", cluster=cluster, gateway=Gateway())
 
     Args:
-        cluster: The cluster to install on.
         version: The release of the Gateway API.
         channel: The ``experimental`` channel has further kinds and versions. The standard channel's policy refuses
             a later change to it.
         source: A copy of the release's file, in place of the download.
         objects: Further objects, such as a GatewayClass, which are applied after the CRDs.
-        depends_on: Add-ons, resources or other constructs to wait for.
-        removal: The CRDs stay unless this is ``RemovalPolicy.DESTROY``.
-        enabled: Pass False if the cluster has the CRDs already, as GKE may.
-        moved_from: The id that the add-on had in version 0.2.0.
+        options: The ``AddonOptions``. Pass ``enabled=False`` if the cluster has the CRDs already, as GKE may.
     """
 
     VERSION = "v1.6.1"
@@ -43,19 +39,15 @@ class GatewayApi(Addon):
         scope: Construct,
         id: str,
         *,
-        cluster: Cluster,
         version: Annotated[str, r"v\d+\.\d+\.\d+(?:-[\w.]+)?", "a release such as 'v1.2.3'"] = VERSION,
         channel: Channel = "standard",
         source: ManifestSource | None = None,
         objects: Sequence[Mapping[str, Any]] = (),
-        depends_on: Sequence[Any] = (),
-        removal: RemovalPolicy = RemovalPolicy.RETAIN,
-        enabled: bool = True,
-        moved_from: str | Sequence[str] | Mapping[str, Sequence[str]] = (),
+        **options: Unpack[AddonOptions],
     ) -> None:
-        super().__init__(
-            scope, id, cluster=cluster, depends_on=depends_on, removal=removal, enabled=enabled, moved_from=moved_from
-        )
+        super().__init__(scope, id, **options)
+        if options.get("namespace_labels"):
+            raise ConfigError(f"{self.node.path}: namespace_labels has no effect, since it has no namespace; drop it.")
         self.channel = channel
         self.claim("The Gateway API")
         download = ManifestSource.url(f"{_RELEASES}/{version}/{channel}-install.yaml")

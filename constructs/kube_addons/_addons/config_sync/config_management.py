@@ -2,25 +2,22 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Unpack
 
 from kube_addons_providers.framework import Construct
 
 from ..._apply.apply import apply
 from ..._base.addon import Addon, Objects
-from ..._cluster.cluster import Cluster
+from ..._base.options import AddonOptions
 from ..._git.auth import GitAuth, Method, NoSecret
 from ..._git.credentials import apply_secret, make_credentials
 from ..._objects.objects import make, secret_object
-from ..._objects.removal import RemovalPolicy
 from ..._objects.source import ManifestSource
 from ..._options import checks
 from ..._options.errors import ConfigError
 from ..._options.hints import checked
-from ..._options.kinds import DnsLabel, DnsName, GitRef, Labels
+from ..._options.kinds import DnsLabel, DnsName, GitRef
 from ..._options.mappings import present
-from ..._terraform.dependencies import DependsOn
-from ..._upgrade.moved_from import MovedFrom
 from . import shared
 
 _OPERATOR = ManifestSource.gcs("gs://config-management-release/released/latest/config-management-operator.yaml")
@@ -54,7 +51,6 @@ class ConfigManagement(Addon):
     a new one. The output ``<id>_public_key`` has the key to add to the repository.
 
     Args:
-        cluster: The cluster to install on.
         repository: The address of the Git repository.
         branch: The branch to follow.
         directory: The folder to apply.
@@ -69,17 +65,13 @@ class ConfigManagement(Addon):
         wait: Wait for the operator to roll out.
         ignore_fields: Dotted paths, such as ``spec.replicas``, whose drift plans no change. An update still sets them.
         objects: Further objects, as dicts or a ``ManifestSource``. Those that name no namespace get the add-on's.
-        namespace_labels: Labels for the add-on's namespace.
-        depends_on: Add-ons, resources or other constructs to wait for, beyond those that the library knows of.
-        removal: What may be deleted when the add-on, or one of its objects, leaves the app.
-        enabled: Pass False to remove the add-on. After that deploy you can drop it from the app.
-        moved_from: The id that the add-on had in version 0.2.0 or earlier, or the name of a ``helm_release`` of this
-            stack that it takes over.
+        options: The ``AddonOptions``.
     """
 
     public_key: str | None = None
 
     _STANDS_ALONE = True
+    _STAYS_WITH_TERRAFORM = True
 
     @checked
     def __init__(
@@ -87,7 +79,6 @@ class ConfigManagement(Addon):
         scope: Construct,
         id: str,
         *,
-        cluster: Cluster,
         repository: str | None = None,
         branch: GitRef = "master",
         directory: shared.Directory | None = None,
@@ -102,22 +93,9 @@ class ConfigManagement(Addon):
         wait: bool = True,
         ignore_fields: Sequence[str] = (),
         objects: Objects = (),
-        namespace_labels: Labels | None = None,
-        depends_on: DependsOn = (),
-        removal: RemovalPolicy = RemovalPolicy.RETAIN,
-        enabled: bool = True,
-        moved_from: MovedFrom = (),
+        **options: Unpack[AddonOptions],
     ) -> None:
-        super().__init__(
-            scope,
-            id,
-            cluster=cluster,
-            namespace_labels=namespace_labels,
-            depends_on=depends_on,
-            removal=removal,
-            enabled=enabled,
-            moved_from=moved_from,
-        )
+        super().__init__(scope, id, **options)
         with self._build() as owner:
             owner.name_after("ConfigManagement")
             secret_name = owner.known("secret_name", secret_name, DnsName)
@@ -132,7 +110,7 @@ class ConfigManagement(Addon):
                 owner, operator, _OPERATOR, install=install_operator, wait=wait, ignore_fields=ignore_fields
             )
             credentials = make_credentials(owner, auth, "RSA")
-            self.public_key = credentials.public_key if enabled else None
+            self.public_key = credentials.public_key if owner.enabled else None
             data = shared.git_secret(credentials)
             secret = apply_secret(owner, auth, secret_object(secret_name, secret_namespace, data), after=installed)
             git = present(

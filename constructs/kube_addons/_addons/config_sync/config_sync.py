@@ -1,7 +1,7 @@
 """The Config Sync add-on."""
 
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Unpack
 
 from kube_addons_providers.framework import Construct
 
@@ -10,20 +10,17 @@ from ..._apply.rollout import OBSERVED
 from ..._apply.upstream import full_version
 from ..._apply.waits import await_report
 from ..._base.addon import Addon, Objects
-from ..._cluster.cluster import Cluster
+from ..._base.options import AddonOptions
 from ..._git.auth import Credentials, GitAuth, Method, checked_auth
 from ..._git.credentials import apply_secret, make_credentials
 from ..._git.url import KnownHosts, known_hosts_text, normalize_git_url
 from ..._objects.objects import annotated, make, secret_object
-from ..._objects.removal import RemovalPolicy
 from ..._objects.source import ManifestSource
 from ..._options.errors import ConfigError
 from ..._options.hints import checked
-from ..._options.kinds import Duration, GitRef, Labels, Wait
+from ..._options.kinds import Duration, GitRef, Wait
 from ..._options.mappings import present
 from ..._options.write_only import SecretValue
-from ..._terraform.dependencies import DependsOn
-from ..._upgrade.moved_from import MovedFrom
 from . import shared
 from .existing import guard_root
 
@@ -54,7 +51,6 @@ class ConfigSync(Addon):
     The output ``<id>_public_key`` has the key to add to the repository. With neither source it only installs.
 
     Args:
-        cluster: The cluster to install on.
         repository: The address of the Git repository.
         image: An OCI image, in place of Git.
         branch: The branch to follow, which is ``main`` by default.
@@ -74,17 +70,13 @@ class ConfigSync(Addon):
         ignore_fields: Dotted paths, such as ``spec.replicas``, whose drift plans no change. An update still sets them.
         take_over: Go ahead though a RootSync of that name syncs from somewhere else.
         objects: Further objects, as dicts or a ``ManifestSource``. Those that name no namespace get the add-on's.
-        namespace_labels: Labels for the add-on's namespace.
-        depends_on: Add-ons, resources or other constructs to wait for, beyond those that the library knows of.
-        removal: What may be deleted when the add-on, or one of its objects, leaves the app.
-        enabled: Pass False to remove the add-on. After that deploy you can drop it from the app.
-        moved_from: The id that the add-on had in version 0.2.0 or earlier, or the name of a ``helm_release`` of this
-            stack that it takes over.
+        options: The ``AddonOptions``.
     """
 
     public_key: str | None = None
 
     _STANDS_ALONE = True
+    _STAYS_WITH_TERRAFORM = True
 
     @checked
     def __init__(
@@ -92,7 +84,6 @@ class ConfigSync(Addon):
         scope: Construct,
         id: str,
         *,
-        cluster: Cluster,
         repository: str | None = None,
         image: Image | None = None,
         branch: GitRef | None = None,
@@ -112,22 +103,9 @@ class ConfigSync(Addon):
         ignore_fields: Sequence[str] = (),
         take_over: bool = False,
         objects: Objects = (),
-        namespace_labels: Labels | None = None,
-        depends_on: DependsOn = (),
-        removal: RemovalPolicy = RemovalPolicy.RETAIN,
-        enabled: bool = True,
-        moved_from: MovedFrom = (),
+        **options: Unpack[AddonOptions],
     ) -> None:
-        super().__init__(
-            scope,
-            id,
-            cluster=cluster,
-            namespace_labels=namespace_labels,
-            depends_on=depends_on,
-            removal=removal,
-            enabled=enabled,
-            moved_from=moved_from,
-        )
+        super().__init__(scope, id, **options)
         with self._build() as owner:
             name = owner.known("name", name, Name)
             git_only = present(branch=branch, revision=revision, known_hosts=known_hosts)
@@ -161,7 +139,7 @@ class ConfigSync(Addon):
                 return
             owner.name_after("RootSync", name)
             credentials = make_credentials(owner, auth, "RSA")
-            self.public_key = credentials.public_key if enabled else None
+            self.public_key = credentials.public_key if owner.enabled else None
             data = secret_data(credentials)
             if known_hosts is not None:
                 if "ssh" not in data:

@@ -1,7 +1,7 @@
 """The Helm Operator add-on."""
 
 from collections.abc import Mapping, Sequence
-from typing import Annotated
+from typing import Annotated, Unpack
 
 from kube_addons_providers.framework import Construct
 
@@ -10,12 +10,11 @@ from ..._apply.owner import Owner
 from ..._apply.sources import managed_objects, own_namespace
 from ..._apply.upstream import full_version
 from ..._base.addon import Addon, Objects
-from ..._cluster.cluster import Cluster
+from ..._base.options import AddonOptions
 from ..._git.auth import GitAuth, Method, NoSecret, checked_auth
 from ..._git.credentials import make_credentials
 from ..._objects.identity import object_key
 from ..._objects.objects import Object, make, namespace_object, secret_data
-from ..._objects.removal import RemovalPolicy
 from ..._objects.resources import AnyResources, Resources, requirements
 from ..._objects.selection import Selection
 from ..._objects.source import ManifestSource
@@ -24,8 +23,6 @@ from ..._options.errors import ConfigError
 from ..._options.hints import checked
 from ..._options.kinds import AnyText, DnsLabel, Labels, Registry
 from ..._options.mappings import present
-from ..._terraform.dependencies import DependsOn
-from ..._upgrade.moved_from import MovedFrom
 from ..._upgrade.upgrade import expect_typed_resources
 from .objects import access_and_service, deployment
 
@@ -54,7 +51,6 @@ class HelmOperator(Addon):
     It has been at end of life since November 2022. For a new cluster use ``Flux``, whose helm-controller replaces it.
 
     Args:
-        cluster: The cluster to install on.
         name: The name of its objects. Two operators need two names.
         namespace: Its namespace.
         create_namespace: Pass False if someone else makes the namespace.
@@ -69,20 +65,15 @@ class HelmOperator(Addon):
         manage_crds: Pass False if someone else applies the CRD.
         crds: A copy of the release's ``crds.yaml``, in place of the download.
         wait: Wait for the operator to roll out.
-        adopt: It makes no difference, since objects that exist are always taken over.
         objects: Further objects, as dicts or a ``ManifestSource``. Those that name no namespace get the add-on's.
-        namespace_labels: Labels for the add-on's namespace.
-        depends_on: Add-ons, resources or other constructs to wait for, beyond those that the library knows of.
-        removal: What may be deleted when the add-on, or one of its objects, leaves the app.
-        enabled: Pass False to remove the add-on. After that deploy you can drop it from the app.
-        moved_from: The id that the add-on had in version 0.2.0 or earlier, or the name of a ``helm_release`` of this
-            stack that it takes over.
+        options: The ``AddonOptions``.
     """
 
     namespace: str
     public_key: str | None = None
 
     _STANDS_ALONE = True
+    _STAYS_WITH_TERRAFORM = True
 
     @checked
     def __init__(
@@ -90,7 +81,6 @@ class HelmOperator(Addon):
         scope: Construct,
         id: str,
         *,
-        cluster: Cluster,
         name: ServiceName = _DEFAULT_NAME,
         namespace: DnsLabel = "flux",
         create_namespace: bool = True,
@@ -104,24 +94,10 @@ class HelmOperator(Addon):
         manage_crds: bool = True,
         crds: ManifestSource | None = None,
         wait: bool = True,
-        adopt: bool = False,
         objects: Objects = (),
-        namespace_labels: Labels | None = None,
-        depends_on: DependsOn = (),
-        removal: RemovalPolicy = RemovalPolicy.RETAIN,
-        enabled: bool = True,
-        moved_from: MovedFrom = (),
+        **options: Unpack[AddonOptions],
     ) -> None:
-        super().__init__(
-            scope,
-            id,
-            cluster=cluster,
-            namespace_labels=namespace_labels,
-            depends_on=depends_on,
-            removal=removal,
-            enabled=enabled,
-            moved_from=moved_from,
-        )
+        super().__init__(scope, id, **options)
         self.namespace = namespace
         with self._build() as owner:
             name, namespace = owner.known("name", name, ServiceName), owner.known("namespace", namespace, DnsLabel)
@@ -139,10 +115,10 @@ class HelmOperator(Addon):
             owner.name_after("HelmOperator", name)
             expect_typed_resources(owner)
             source, only_crds = crds or ManifestSource.url(url), Selection(only_crds=True)
-            options = ("manage_crds", "crds")
+            names = ("manage_crds", "crds")
             lasting = [
                 *own_namespace(owner, namespace_object(namespace), create=create_namespace),
-                *managed_objects(owner, "helm_operator_crds", source, only_crds, manage=manage_crds, options=options),
+                *managed_objects(owner, "helm_operator_crds", source, only_crds, manage=manage_crds, options=names),
             ]
             secret_name, secrets = self._secret(owner, name, namespace, labels, auth)
             operator = deployment(
@@ -169,7 +145,6 @@ class HelmOperator(Addon):
         self.public_key = credentials.public_key if owner.enabled else None
         data = secret_data(present(identity=credentials.ssh_key))
         secret = make("v1", "Secret", name, namespace, labels, type="Opaque", **present(data=data or None))
-        owner.cluster.expect_secrets()
         if kind.secret_name is None:
             return name, [secret]
         owner.inventory.left_alone.add(object_key(secret))

@@ -3,22 +3,23 @@
 import argparse
 import re
 import shlex
-import tempfile
 from collections.abc import Sequence
+from decimal import Decimal
 from pathlib import Path
 
+from ..._objects.charts.paths import by_path
 from ..._objects.identity import CRD_KEY
 from ..._objects.yaml.writer import to_yaml
-from ..._options.mappings import merged, present
+from ..._options.mappings import merged
 from ..._stacks.errors import StackError, WrongCall
-from ..live.kubectl import Kubectl, ReadError
+from ..live.kubectl import ReadError, kubectl_for
 from ..live.releases import LiveRelease, Revision, read_release
 from ..live.values import leaves_of
 from ..migrate.code import Call, Name, render, unless
 from ..migrate.state import Entry, MigrationError, read_state
 
 _CRD_SWITCH = re.compile(r"(?i)(?:[-\w]+\.)?(?:install_?crds?|crds?\.(?:enabled|install|create))")
-_IMPORTS = "from pathlib import Path\n\nfrom kube_addons import HelmChart, HelmRelease"
+_IMPORTS = "from pathlib import Path\n\nfrom kube_addons import HelmChart, {}HelmRelease"
 
 
 def adopt(arguments: argparse.Namespace) -> tuple[str, list[str]]:
@@ -50,7 +51,9 @@ def adopt(arguments: argparse.Namespace) -> tuple[str, list[str]]:
         file.touch(mode=0o600)
         file.write_text(text, "utf-8")
     leaving = [address for id in ids if id in owners for address in _addresses_of(owners[id], state)]
-    return "\n\n".join([_IMPORTS, *map(render, calls)]), _steps(arguments.out if files else None, leaving)
+    return "\n\n".join(
+        [_IMPORTS.format("HelmOptions, " * any("helm" in call.keywords for call in calls)), *map(render, calls)]
+    ), _steps(arguments.out if files else None, leaving)
 
 
 def _read_state(path: Path | None) -> list[Entry]:
@@ -66,9 +69,7 @@ def _is_a_release(entry: Entry) -> bool:
 
 
 def _read_releases(ids: Sequence[str], arguments: argparse.Namespace) -> dict[str, LiveRelease]:
-    settings = present(config_path=arguments.kubeconfig and str(arguments.kubeconfig), config_context=arguments.context)
-    with tempfile.TemporaryDirectory(prefix="kube-addons-") as scratch:
-        kubectl = Kubectl(settings, Path.cwd(), Path(scratch))
+    with kubectl_for(arguments.kubeconfig, arguments.context) as kubectl:
         try:
             kubectl.check_reachable()
             found = {id: read_release(kubectl, *id.split("/")) for id in ids}
@@ -120,8 +121,26 @@ def _add_on(id: str, release: LiveRelease, chart: Call, values: Path | None) -> 
         release_name=unless(release.name, revision.chart["name"]),
         values=values and Call("Path", values.as_posix()),
         crd_switch=switches[0] if len(switches) == 1 else switches or None,
+        helm=Call("HelmOptions", integers=integers) if (integers := _integers(revision)) else None,
         take_over=True,
     )
+
+
+def _integers(revision: Revision) -> list[str]:
+    """Returns the paths of the numbers that `--set` has given, where a file of values would render them otherwise.
+
+    Helm's record does not say how a number was given. But from a file, a template prints 20000000 as 2e+07.
+    """
+    rendered = "".join(
+        [revision.record.get("manifest", ""), *(hook["manifest"] for hook in revision.record.get("hooks") or ())]
+    )
+    large = {path: value for path, value in by_path(revision.values) if type(value) is int and abs(value) >= 10**6}
+    return [path for path, value in large.items() if _as_go_prints(float(value)) not in rendered]
+
+
+def _as_go_prints(number: float) -> str:
+    digits, exponent = f"{Decimal(repr(number)).normalize():e}".split("e")
+    return f"{digits}e{int(exponent):+03}"
 
 
 def _crd_switches(revision: Revision) -> list[str]:

@@ -13,7 +13,7 @@ OTHER = "other resources"
 
 def diff_of(name: str, plan: Plan, clusters: Clusters | None = None) -> StackDiff:
     releases = Releases(plan, clusters)
-    entries = [*releases.entries(), *object_entries(plan), *other_entries(plan)]
+    entries = [*releases.entries(), *object_entries(plan, releases.beside_take_overs()), *other_entries(plan)]
     if clusters:
         entries += claim_entries(clusters, [*releases.deleted_uids, *deleted_uids(plan)])
     old = {change.addon for change in plan.changes if change.before}

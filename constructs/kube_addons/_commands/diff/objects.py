@@ -1,10 +1,12 @@
 """The objects of the kubectl provider. Several resources may name one object, and at most one of them deletes it."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, Literal
 
-from ..live.values import is_same, parsed
+from ..._objects.charts.objects import KEEP_ANNOTATION
+from ..._objects.objects import Object
+from ..live.values import is_same, parsed, within
 from .crds import describe_crd
 from .fields import Secrecy, add_fields
 from .hand_over import fate_of
@@ -15,9 +17,11 @@ TAKES_ALONG = {"Namespace": ["with all that is in it"], "CustomResourceDefinitio
 _ENGINE_ANNOTATION = re.compile(r"kube-addons/(?:managed|revision-\w+|state-\w+)")
 
 
-def object_entries(plan: Plan) -> Iterator[tuple[Change, Entry]]:
+def object_entries(plan: Plan, existing: Mapping[str, Object]) -> Iterator[tuple[Change, Entry]]:
+    """``existing`` maps the address of a new resource to its object, if the cluster is known to have that."""
     manifests = [change for change in plan.changes if change.type == "kubectl_manifest" and not is_bookkeeping(change)]
     deleted = {_uid(change): change for change in manifests if _deletes(change)}
+    # Release 0.3.0 had a chart's CRDs in a resource with that role.
     appliers = [change for change in manifests if change.role in ("", "crds")]
     staying = {_uid(change) for change in appliers if not change.leaves}
     # An upgrade lets go of a chart's CRDs at their earlier addresses, and applies them again.
@@ -43,6 +47,8 @@ def object_entries(plan: Plan) -> Iterator[tuple[Change, Entry]]:
         elif change.leaves:
             if _uid(change) not in staying and _names(change) not in arriving:
                 yield change, Entry("kept", *_names(change))
+        elif change.address in existing:
+            yield change, _taken_over(change, existing[change.address], keys)
         elif not change.before:
             is_old = _names(change) in forgotten
             yield change, Entry("changed" if is_old else "created", *_names(change), ["applied again"] * is_old)
@@ -124,6 +130,19 @@ def _update(plan: Plan, change: Change, keys: Collection[str]) -> Entry:
             add_fields(entry, before, after, _secrecy(change, keys))
         elif not is_same(before, after):
             describe_crd(entry, before, after)
+    return entry
+
+
+def _taken_over(change: Change, live: Object, keys: Collection[str]) -> Entry:
+    declared = _without_engines_marks(parsed(change.after.get("yaml_body")))
+    entry, metadata = Entry("changed", *_names(change), ["it exists, and is taken over"]), declared.get("metadata", {})
+    # The add-on gives this annotation to all that its release may hold.
+    annotations = {key: text for key, text in metadata.pop("annotations", {}).items() if key != KEEP_ANNOTATION}
+    metadata |= {"annotations": annotations} if annotations else {}
+    if declared and is_same(within(live, declared), declared):
+        entry.action = "kept"
+    elif declared and entry.kind != "CustomResourceDefinition":
+        add_fields(entry, within(live, declared), declared, _secrecy(change, keys))
     return entry
 
 

@@ -1,16 +1,15 @@
 """What Helm will do to the objects of one release, as its record and the cluster tell."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any
 
 from ..._objects.identity import CRD_KEY, JOB_KEY, SECRET_KEY, stage_of
 from ..._objects.objects import Object
 from ..live.edits import Edit, edits_of
 from ..live.kubectl import Kubectl
 from ..live.releases import LiveRelease, Revision, is_kept
-from ..live.repairs import how_to_undo
+from ..live.repairs import how_to_undo, why_unreadable
 from ..live.secrets import Secrets
-from ..live.values import ABSENT, is_same
+from ..live.values import ABSENT, is_same, within
 from .crds import describe_crd
 from .fields import Secrecy, add_field, add_fields
 from .model import Action, Entry
@@ -23,14 +22,16 @@ class ReleaseObjects:
     def __init__(self, kubectl: Kubectl, live: LiveRelease | None, secrets: Secrets, repair: str) -> None:
         self._kubectl, self._release, self._secrets, self._repair = kubectl, live, secrets, repair
         self.deleted_uids: set[str] = set()
+        self.unreadable = ""
+        """Why Helm cannot read its record of the release, once that has been compared with the cluster."""
 
     def uninstall(self, revision: Revision) -> Iterator[Entry]:
-        for key, live in self._kubectl.existing(revision.objects).items():
+        for key, live in self._existing(revision.objects, revision).items():
             yield self._leaving(key, live, is_kept=key in revision.kept_by_an_uninstall)
 
     def upgrade(self, new: Mapping[str, Object]) -> Iterator[Entry]:
         old = self._release.base.objects if self._release else {}
-        live = self._kubectl.existing({**old, **new})
+        live = self._existing({**old, **new}, self._release.base if self._release else None)
         yield from (
             self._leaving(key, live[key], is_kept=is_kept(live[key])) for key in old if key in live and key not in new
         )
@@ -39,7 +40,7 @@ class ReleaseObjects:
                 yield Entry("created", *split_key(key), [OF_THE_RELEASE, *["it is missing"] * (key in old)])
                 continue
             entry = _entry("changed", key, live[key], [OF_THE_RELEASE, *["adopted"] * (key not in old)])
-            self._add_changes(entry, key, old[key] if key in old else _within(live[key], item), item)
+            self._add_changes(entry, key, old[key] if key in old else within(live[key], item), item)
             edits = edits_of(old[key], live[key]) if key in old else []
             undone = [edit for edit in edits if stage_of(key) not in ("custom", "crds") and not edit.is_default]
             if undone:
@@ -54,13 +55,18 @@ class ReleaseObjects:
 
     def drift(self, revision: Revision) -> Iterator[Entry]:
         """Of a release that the plan leaves alone."""
-        live = self._kubectl.existing(revision.objects)
+        live = self._existing(revision.objects, revision)
         for key, item in revision.objects.items():
             if key not in live and not key.startswith(JOB_KEY):
-                advice = f"To make it again, run: {self._repair}"
+                advice = self.unreadable or f"To make it again, run: {self._repair}"
                 yield Entry("drifted", *split_key(key), [OF_THE_RELEASE, "it is missing"], warnings=[advice])
             elif key in live and (edits := edits_of(item, live[key])):
                 yield self._drifted(key, item, live[key], edits)
+
+    def _existing(self, objects: Mapping[str, Object], revision: Revision | None) -> dict[str, Object]:
+        if self._release and revision:
+            self.unreadable = why_unreadable(self._release, revision, self._kubectl)
+        return self._kubectl.existing(objects)
 
     def _leaving(self, key: str, live: Object, *, is_kept: bool) -> Entry:
         if is_kept:
@@ -97,12 +103,3 @@ def _entry(action: Action, key: str, live: Object, notes: list[str]) -> Entry:
 
 def _secrecy(key: str) -> Secrecy:
     return Secrecy(lambda path: key.startswith(SECRET_KEY) and path[:2] != ("metadata", "labels"), ())
-
-
-def _within(live: Any, declared: Any) -> Any:
-    """The part of a live object that a declared one speaks of."""
-    if isinstance(live, dict) and isinstance(declared, dict):
-        return {key: _within(live[key], item) for key, item in declared.items() if key in live}
-    if isinstance(live, list) and isinstance(declared, list):
-        return list(map(_within, live, declared))
-    return live

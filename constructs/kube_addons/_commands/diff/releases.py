@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import cached_property, reduce
 from typing import Any
 
 from ..._objects.hand_over import MANAGED_BY
 from ..._objects.inventory import ATTEMPT, REPAIR, RESULT
+from ..._objects.objects import Object
 from ..._objects.withheld import WRITE_ONLY_STAND_IN
 from ..._options.mappings import merged
 from ..live.kubectl import ReadError
@@ -41,6 +43,17 @@ class Releases:
                 yield from ((change, entry) for entry in self._of_release(change))
             elif change.role == ATTEMPT and change.type == "kubectl_manifest":
                 yield from ((change, entry) for entry in _pruned_and_made(change))
+
+    def beside_take_overs(self) -> dict[str, Object]:
+        """Returns, by address, the objects that exist of the new resources of each add-on that takes a release over."""
+        found: dict[str, Object] = {}
+        for release in (item for item in self._plan.changes if item.after.get("take_ownership") and not item.before):
+            own = (item for item in self._plan.changes if item.addon == release.addon and item.key and not item.before)
+            declared = {item.address: body for item in own if (body := parsed(item.after.get("yaml_body")))}
+            # The release's own entry says if its cluster cannot be read.
+            with suppress(ReadError):
+                found |= self._clusters.of(release).existing(declared) if self._clusters else {}
+        return found
 
     def _of_release(self, change: Change) -> list[Entry]:
         if change.actions == ["forget"]:
@@ -79,6 +92,8 @@ class Releases:
             entries += objects.upgrade(rendering.objects)
             names = ", ".join(" ".join(split_key(key)) for key in rendering.with_generated)
             entries[0].notes += [f"the chart generates values anew in {names}"] * bool(names)
+        for entry in entries[:1] if objects.unreadable and not change.is_no_op else ():
+            entry.warnings.append(objects.unreadable)
         self.deleted_uids += [(change, uid) for uid in objects.deleted_uids]
         return entries
 
@@ -124,7 +139,9 @@ class Releases:
             sides = (secrets.hidden_in(side) for side in (live.base.values if live else before, after))
             old, new = ({"values": side} if side else {} for side in sides)
             add_fields(entry, old, new, Secrecy(lambda path: False, self._plan.sensitive_keys))
-        differing = (name for name in _SINGLE_VALUES if change.before.get(name) != change.after.get(name))
+        differing = (
+            name for name in _SINGLE_VALUES if change.before and change.before.get(name) != change.after.get(name)
+        )
         entry.fields += [Field(name, HIDDEN, HIDDEN) for name in differing]
 
     def _from_inventory(self, change: Change, release: Entry) -> Iterator[Entry]:

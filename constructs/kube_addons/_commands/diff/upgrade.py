@@ -1,6 +1,5 @@
 """Has Helm render a release as the upgrade will: with the cluster's version, its APIs and what ``lookup`` finds."""
 
-import shutil
 import subprocess
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -10,14 +9,16 @@ from typing import Any
 
 import yaml
 
+from ..._objects.charts.copies import probe_of, with_dependencies
+from ..._objects.files.helm import helm_program
 from ..._objects.objects import Object
+from ..._options.errors import ConfigError
 from ..live.kubectl import Kubectl, ReadError
 from ..live.releases import LiveRelease, objects_of
 from ..live.values import ABSENT, is_same
 from .plan import Change
 
 GENERATED = "(generated)"
-_NOT_PASSED_ON = ("set", "set_list", "set_sensitive", "postrender")
 
 
 @dataclass(frozen=True, repr=False)
@@ -37,12 +38,8 @@ def render(
     last_layer: Mapping[str, Any] | None,
 ) -> Rendering:
     """It is a ReadError if that cannot be done. ``last_layer`` wins over the plan's values."""
-    if not shutil.which("helm"):
-        raise ReadError("helm is not on PATH.")
-    if any(map(change.is_unknown, ("values", "chart", *_NOT_PASSED_ON))):
+    if any(map(change.is_unknown, ("values", "chart"))):
         raise ReadError("Some of its values are known only after the apply.")
-    if given := [name for name in _NOT_PASSED_ON if change.after.get(name)]:
-        raise ReadError(f"It has {given[0]}=, which only the provider can apply.")
     after = change.after
     layers = [yaml.safe_dump(live.base.values)] if live and after.get("reuse_values") else []
     folder, files = Path(mkdtemp(dir=scratch)), []
@@ -50,8 +47,9 @@ def render(
         files.append(folder / f"{index}.yaml")
         files[-1].write_text(text or "", "utf-8")
     command = [
-        *("helm", "template", after["name"], after["chart"], f"--namespace={after['namespace']}"),
-        *("--dry-run=server", "--no-hooks", f"--kube-version={kubectl.version()}"),
+        *_program_and_chart(after, kubectl.folder, revision=live.latest.number + 1 if live else 1),
+        *(f"--set={item['name']}={item['value']}" for item in after.get("set") or ()),
+        *("--dry-run=server", "--no-hooks", "--skip-schema-validation", f"--kube-version={kubectl.version()}"),
         *(f"--api-versions={api}" for api in sorted(kubectl.apis().union(new_apis))),
         *(f"--values={file}" for file in files),
         *["--is-upgrade"] * bool(live),
@@ -61,6 +59,15 @@ def render(
     old = live.base.objects if live else {}
     objects = {key: _steady(item, again.get(key, item), old.get(key, ABSENT)) for key, item in first.items()}
     return Rendering(objects, [key for key in first if key in old and not is_same(first[key], objects[key])])
+
+
+def _program_and_chart(release: Mapping[str, Any], stack_folder: Path, revision: int) -> list[str]:
+    try:
+        chart = stack_folder / release["chart"]
+        chart = probe_of(with_dependencies(chart) if release.get("dependency_update") else chart, revision)
+        return [helm_program(), "template", release["name"], str(chart), f"--namespace={release['namespace']}"]
+    except (ConfigError, OSError) as error:
+        raise ReadError(f"Its chart cannot be rendered: {error}") from None
 
 
 def _run(command: list[str], kubectl: Kubectl) -> str:
@@ -74,7 +81,7 @@ def _run(command: list[str], kubectl: Kubectl) -> str:
     )
     if result.returncode:
         # Helm's message may quote a value.
-        raise ReadError("`helm template --dry-run=server` fails on it, which takes Helm 3.13 or later.")
+        raise ReadError("`helm template --dry-run=server` fails on it.")
     return result.stdout
 
 

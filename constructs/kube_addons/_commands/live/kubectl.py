@@ -1,4 +1,4 @@
-"""Reads one cluster with kubectl, signed in as the stack's own provider is."""
+"""Reaches one cluster with kubectl, signed in as the stack's own provider is."""
 
 import base64
 import json
@@ -6,8 +6,10 @@ import os
 import shlex
 import shutil
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Literal
 
 from ..._objects.identity import is_cluster_wide, object_key
@@ -37,6 +39,7 @@ class Kubectl:
     def __init__(self, settings: Mapping[str, Any], stack_folder: Path, scratch: Path) -> None:
         """``scratch`` is a private folder, for a kubeconfig with the credentials."""
         self.folder, self.context = stack_folder, None
+        self._discovered: dict[str, Any] = {}
         self._flags = [f"--request-timeout={_REQUEST_TIMEOUT}", f"--cache-dir={scratch}"]
         settings = {name: os.environ.get(variable) for name, variable in _VARIABLES.items()} | present(**settings)
         files = settings.get("config_paths") or (settings.get("config_path") or _default_kubeconfig()).split(os.pathsep)
@@ -53,10 +56,10 @@ class Kubectl:
         """In it, Helm finds the same kubeconfig."""
         return {**os.environ, "KUBECONFIG": os.pathsep.join(map(str, self._files))}
 
-    def command(self, program: Literal["kubectl", "helm"], *arguments: str) -> str:
+    def command(self, program: Literal["kubectl", "helm", "kube-addons repair"], *arguments: str) -> str:
         """For the user to run, on this cluster and not on the shell's current one."""
         flag = "--kube-context" if program == "helm" else "--context"
-        return shlex.join([program, *[f"{flag}={self.context}"] * bool(self.context), *arguments])
+        return shlex.join([*program.split(), *[f"{flag}={self.context}"] * bool(self.context), *arguments])
 
     def check_reachable(self) -> None:
         if not shutil.which("kubectl"):
@@ -75,6 +78,24 @@ class Kubectl:
         listed = self._run("api-resources", "--no-headers", harmless=("complete list of server APIs", "memcache.go"))
         kinds = {f"{row[-3]}/{row[-1]}" for row in map(str.split, listed.splitlines())}
         return kinds.union(self._run("api-versions").split())
+
+    def versions_of(self, group: str, kind: str) -> list[str]:
+        """Returns the apiVersions that serve the kind. The one that the server prefers is first.
+
+        It is a ReadError if a server of the group does not answer, since the kind may then be there all the same.
+        """
+        groups = {item["name"]: item["versions"] for item in self._discover("/apis")["groups"]}
+        versions = [item["groupVersion"] for item in groups.get(group, ())] if group else ["v1"]
+        listed = {version: self._discover(f"/api{'s' * bool(group)}/{version}")["resources"] for version in versions}
+        return [version for version in versions if any(item["kind"] == kind for item in listed[version])]
+
+    def _discover(self, path: str) -> Any:
+        if path not in self._discovered:
+            self._discovered[path] = json.loads(self._run("get", f"--raw={path}"))
+        return self._discovered[path]
+
+    def replace(self, item: Object, *flags: str) -> None:
+        self._run("replace", "--filename=-", "--validate=false", *flags, stdin=json.dumps(item))
 
     def items(self, *arguments: str) -> list[Any]:
         return list(json.loads(self._run("get", *arguments, "--output=json"))["items"])
@@ -121,6 +142,14 @@ class Kubectl:
         if result.returncode and (lines or not harmless):
             raise ReadError(lines[-1] if lines else f"kubectl exited with {result.returncode}.")
         return result.stdout
+
+
+@contextmanager
+def kubectl_for(kubeconfig: Path | None, context: str | None) -> Iterator[Kubectl]:
+    """For a command that is given its cluster by flags. Without them, it is the user's current one."""
+    with TemporaryDirectory(prefix="kube-addons-") as scratch:
+        settings = present(config_path=kubeconfig and str(kubeconfig), config_context=context)
+        yield Kubectl(settings, Path.cwd(), Path(scratch))
 
 
 def _only_the_name(item: Object, with_namespace: bool = True) -> Object:

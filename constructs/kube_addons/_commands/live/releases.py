@@ -1,9 +1,10 @@
-"""Reads a release from the Secrets in which Helm keeps it."""
+"""Reads and rewrites a release in the Secrets in which Helm keeps it."""
 
 import base64
 import gzip
 import json
-from collections.abc import Mapping
+import re
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
@@ -13,13 +14,18 @@ from ..._objects.identity import object_key
 from ..._objects.normal import in_namespace
 from ..._objects.objects import Object
 from ..._objects.yaml.reader import read_documents
+from ..._objects.yaml.writer import to_yaml
 from ..._options.errors import ConfigError
 from .kubectl import Kubectl, ReadError
 
 
 @dataclass(frozen=True)
 class Revision:
-    record: Mapping[str, Any] = field(repr=False)
+    secret: Object = field(repr=False)
+
+    @cached_property
+    def record(self) -> Mapping[str, Any]:
+        return dict(json.loads(gzip.decompress(base64.b64decode(base64.b64decode(self.secret["data"]["release"])))))
 
     @property
     def number(self) -> int:
@@ -79,10 +85,29 @@ class LiveRelease:
 def read_release(kubectl: Kubectl, namespace: str, name: str) -> LiveRelease | None:
     selector = f"--selector=owner=helm,name={name},status!=superseded"
     secrets = kubectl.items("secrets", f"--namespace={namespace}", selector)
-    texts = (gzip.decompress(base64.b64decode(base64.b64decode(item["data"]["release"]))) for item in secrets)
-    revisions = sorted((Revision(json.loads(text)) for text in texts), key=lambda item: item.number, reverse=True)
+    revisions = sorted(map(Revision, secrets), key=lambda item: item.number, reverse=True)
     good = next((item for item in revisions if item.status == "deployed"), None)
     return LiveRelease(namespace, name, revisions[0], good) if revisions else None
+
+
+def rewrite_revision(kubectl: Kubectl, revision: Revision, change: Callable[[Object], Object | None]) -> None:
+    """Has the revision hold what ``change`` returns for each object. The documents that it leaves keep their text."""
+
+    def changed(item: Object) -> Object | None:
+        if _is_list(item):
+            return {**item, "items": list(filter(None, map(changed, item["items"] or ())))}
+        placed = in_namespace(item, revision.record["namespace"])
+        return item if (result := change(placed)) == placed else result
+
+    def rewritten(text: str) -> str:
+        old = _documents_in(text)
+        new = list(filter(None, map(changed, old)))
+        return text if new == old else "---\n".join(map(to_yaml, new))
+
+    manifest = "---\n".join(map(rewritten, re.split(r"(?m)^---\n", revision.record["manifest"])))
+    if manifest != revision.record["manifest"]:
+        packed = gzip.compress(json.dumps({**revision.record, "manifest": manifest}).encode())
+        kubectl.replace({**revision.secret, "data": {"release": base64.b64encode(base64.b64encode(packed)).decode()}})
 
 
 def objects_of(manifest: str, namespace: str) -> dict[str, Object]:

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ..._objects.identity import is_cluster_wide, object_key, stage_of
+from ..._objects.identity import api_of, is_cluster_wide, may_cease, object_key, stage_of
 from ..._objects.objects import Object
 from .edits import Edit
 from .kubectl import Kubectl
-from .releases import LiveRelease
+from .releases import LiveRelease, Revision
 from .secrets import Secrets
 
 
@@ -52,6 +52,22 @@ def why_stuck(release: LiveRelease, kubectl: Kubectl) -> str:
     if latest.status == "failed":
         return f"{state} Mend the cause and deploy again" + (f", or go back with: {rollback}" if rollback else ".")
     return ""
+
+
+def is_served(api: str, kubectl: Kubectl) -> bool:
+    version, _, kind = api.rpartition("/")
+    return version in kubectl.versions_of(version.rpartition("/")[0], kind)
+
+
+def why_unreadable(release: LiveRelease, revision: Revision, kubectl: Kubectl) -> str:
+    """Says which APIs of the revision are no longer served, and how to go on. It is empty if all are served."""
+    apis = {api for item in revision.objects.values() if may_cease(api := api_of(item))}
+    gone = sorted(api for api in apis if not is_served(api, kubectl))
+    command = kubectl.command("kube-addons repair", f"{release.namespace}/{release.name}")
+    problem = (
+        f"The release holds {', '.join(gone)}, which is no longer served, so Helm can neither upgrade nor uninstall it."
+    )
+    return f"{problem} First run: {command}" if gone else ""
 
 
 def _add(patch: dict[str, Any], declared: Any, edit: Edit) -> None:

@@ -5,12 +5,11 @@ import binascii
 import hashlib
 import json
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
-from urllib.parse import quote, quote_plus
 
-from ..._objects.withheld import WRITE_ONLY_STAND_IN
+from ..._objects.withheld import WRITE_ONLY_STAND_IN, forms_of
 from .releases import LiveRelease
 from .values import is_marked, leaves_of, parsed
 
@@ -35,7 +34,7 @@ class Secrets:
             is_text = isinstance(value, str) or re.search("(?i)pass|secret|token|key|pin", key)
             if is_text and not isinstance(value, bool) and value not in known and not _HARMLESS_KEY.fullmatch(key):
                 texts.append(value)
-        self._forms = {form.casefold() for text in texts if text is not None for form in _forms_of(str(text)) if form}
+        self._forms = {form.casefold() for text in texts if text is not None for form in forms_of(str(text))}
 
     def is_in(self, value: Any) -> bool:
         leaves = (leaf for _, leaf in leaves_of(value) if not isinstance(leaf, bool | None))
@@ -99,10 +98,3 @@ def _is_stand_in(value: object) -> bool:
 
 def hidden(value: Any) -> Hidden:
     return Hidden(hashlib.sha256(json.dumps(value).encode()).hexdigest())
-
-
-def _forms_of(secret: str) -> Iterable[str]:
-    """As templates write a value: indented line by line, quoted, escaped or encoded."""
-    yield from (line.strip() for line in secret.splitlines())
-    yield from (json.dumps(secret)[1:-1], secret.replace("'", "''"), quote(secret, safe=""), quote_plus(secret))
-    yield base64.b64encode(secret.encode()).decode().rstrip("=")

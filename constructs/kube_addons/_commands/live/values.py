@@ -46,3 +46,12 @@ def parsed(text: str | None) -> Any:
 def is_marked(marks: Any) -> bool:
     """Whether Terraform marks any part of a value, as sensitive or as unknown."""
     return any(leaf for _, leaf in leaves_of(marks))
+
+
+def within(live: Any, declared: Any) -> Any:
+    """Returns the part of a live object that a declared one speaks of."""
+    if isinstance(live, dict) and isinstance(declared, dict):
+        return {key: within(live[key], item) for key, item in declared.items() if key in live}
+    if isinstance(live, list) and isinstance(declared, list):
+        return list(map(within, live, declared))
+    return live

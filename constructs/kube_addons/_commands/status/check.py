@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from ..._objects.identity import object_key
-from ..._objects.objects import Object
+from ..._objects.objects import Object, annotations_of, field_at
 from ..live.kubectl import Kubectl, ReadError
 from .declared import check_hand_over, check_objects, check_release
 from .deployed import Deployed, DeployedCluster
@@ -48,13 +48,21 @@ def _check_addon(addon: Deployed, kubectl: Kubectl, status: AddonStatus) -> None
         findings, count, found = check(addon, kubectl)
         status.findings += findings
         wanted, live = wanted + count, [*live, *found]
-    judged = judge_all(
-        list({object_key(item): item for item in (*live, *_reporters(addon, live, kubectl, status))}.values())
-    )
+    every = {object_key(item): item for item in (*live, *_reporters(addon, live, kubectl, status))}
+    judged = judge_all([item for item in every.values() if not _awaits_its_first_pod(item, kubectl)])
     status.findings += judged
     rollouts = [finding.ready for finding in judged if finding.subject.startswith(_WORKLOADS)]
     counts = [f"{len(live)}/{wanted} objects", *[f"{sum(rollouts)}/{len(rollouts)} rolled out"] * bool(rollouts)]
     status.summary = ", ".join(counts)
+
+
+def _awaits_its_first_pod(item: Object, kubectl: Kubectl) -> bool:
+    """Such a claim is as it should be. Once a Pod mounts it, the scheduler names a node in an annotation."""
+    if item["kind"] != "PersistentVolumeClaim" or field_at(item, "status", "phase") != "Pending":
+        return False
+    classes = kubectl.items("storageclasses", f"--field-selector=metadata.name={item['spec'].get('storageClassName')}")
+    is_late = any(found.get("volumeBindingMode") == "WaitForFirstConsumer" for found in classes)
+    return is_late and "volume.kubernetes.io/selected-node" not in annotations_of(item)
 
 
 def _reporters(addon: Deployed, live: Sequence[Object], kubectl: Kubectl, status: AddonStatus) -> list[Object]:

@@ -12,7 +12,7 @@ from ..._objects.objects import Object, make
 from ..live.edits import Edit, edits_of
 from ..live.kubectl import Kubectl
 from ..live.releases import LiveRelease, annotations_of, read_release
-from ..live.repairs import how_to_undo, why_stuck
+from ..live.repairs import how_to_undo, why_stuck, why_unreadable
 from ..live.secrets import secrets_of
 from ..live.values import parsed
 from .deployed import Deployed, Instance
@@ -29,7 +29,7 @@ Found = tuple[list[Finding], int, list[Object]]
 
 def check_objects(addon: Deployed, kubectl: Kubectl) -> Found:
     """Those that Terraform applies. A helper names its object too, but maybe by a version that is no longer served."""
-    instances = [item for item in addon.instances if item.address in addon.listed.objects or item.id == "crds"]
+    instances = [item for item in addon.instances if item.address in addon.listed.objects]
     by_key = {object_key(_name_of(item)): item for item in instances}
     names = {key: _name_of(item) for key, item in by_key.items()}
     live = kubectl.existing(names)
@@ -52,6 +52,8 @@ def check_release(addon: Deployed, kubectl: Kubectl) -> Found:
         return [Finding(subject, False, "It is missing. A deploy installs it.")], 0, []
     problem = why_stuck(release, kubectl) or _why_not_the_apps(release, resource, attempt, kubectl, addon.repair)
     findings = [Finding(subject, not problem, problem, release.latest.chart["version"])]
+    if unreadable := why_unreadable(release, release.latest, kubectl):
+        return [*findings, Finding(subject, False, unreadable)], 0, []
     declared = release.latest.objects
     live = kubectl.existing(declared)
     secrets = secrets_of([(resource.values, resource.marks)] if resource else [], release)
@@ -88,7 +90,7 @@ def _name_of(instance: Instance) -> Object:
 def _problem(instance: Instance, live: Object | None) -> str:
     if live is None:
         return "It is missing. A deploy makes it again."
-    if not (instance.is_watched or instance.id == "crds"):
+    if not instance.is_watched:
         return ""
     # The provider saves an update in the state even if it was refused.
     text = instance.values["yaml_body"]

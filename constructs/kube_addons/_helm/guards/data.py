@@ -1,51 +1,58 @@
 """Asks the cluster for data that would go with a release, and that no rendering shows.
 
-``declared`` has the facts of each release of the app, and ``written`` the data of each inventory. Both are by
-``namespace/name``. A release that only the second has is about to be uninstalled. ``manifests`` has the objects that
-Terraform applies itself, by their keys.
+``cluster.py`` explains ``declared`` and ``written``.
 """
+
+from collections.abc import Sequence
 
 from kube_addons_providers.arguments import Condition
 from kube_addons_providers.kubernetes_lookups import DataResources
 
 from ..._apply.lookups import listing
 from ..._apply.owner import Owner
+from ..._objects.charts.objects import KEEP, KEEP_ANNOTATION
 from ..._objects.identity import CRD_KEY
 from ..._objects.removal import RemovalPolicy
 from ..._terraform.expressions import EACH_KEY, EACH_VALUE, Expr, For, choose, fn, literal, matches, string, variable
 from ..._terraform.templates import condition, template
 from ..commands import command_to_let_go, command_to_unmark
-from ..documents import key_of
+from ..declared import Declared
 from ..inventory import Written
-from ..keys import name_in, namespace_in
-from ..rendering import KEEP, KEEP_ANNOTATION, is_kept
-from .owned_claims import no_claim_owned, no_owner_unknown
+from ..keys import key_of_live, name_in, namespace_in
+from .findings import none_found
+from .live import has_annotation, release_of
+from .owned_claims import no_claim_owned, no_owner_unknown, owners_of_claims
 
 _ID, _RELEASE, _ITEM, _KEY = map(variable, ("id", "release", "item", "key"))
 _BY_HELM = "app.kubernetes.io/managed-by=Helm"
 _CRD = "CustomResourceDefinition"
 
 
-def nothing_lost(owner: Owner, declared: Expr, written: Expr, manifests: Expr) -> list[Condition]:
-    blocks = owner.inventory.blocks
-    ids = fn.distinct(fn.concat(fn.keys(declared), owner.inventory.connection.if_reached(fn.keys(written))))
-    releases = blocks.local("guarded_releases", For(_ID, in_=ids).to_map(_ID, _facts(declared, written)))
-    claims = _claims(owner, ids, declared, written)
-    every = fn.concat(claims, _cluster_wide(owner, releases))
-    made = For(_ITEM, in_=every, where=fn.can(release_of(_ITEM)) & ~_is_kept_by_its_chart(_ITEM))
-    unkept = blocks.local("unkept", made.to_list({"key": key_of(_ITEM, literal("")), "release": release_of(_ITEM)}))
-    return [
-        *_none_unseen(owner, releases, unkept),
-        _no_foreign_crd(owner, releases, unkept),
-        no_claim_owned(owner, releases, claims, manifests),
-        no_owner_unknown(owner, releases, claims),
-    ]
+class DataGuard:
+    def __init__(self, owner: Owner, declared: Expr, written: Expr) -> None:
+        self._owner, self._declared, self._written, blocks = owner, declared, written, owner.inventory.blocks
+        ids = fn.distinct(fn.concat(fn.keys(declared), owner.inventory.connection.if_reached(fn.keys(written))))
+        self._releases = blocks.local("guarded", For(_ID, in_=ids).to_map(_ID, _facts(declared, written)))
+        claims = _claims(owner, declared, written)
+        self._claims = owners_of_claims(owner, claims)
+        every = fn.concat(claims, _cluster_wide(owner, self._releases))
+        made = For(_ITEM, in_=every, where=~_is_kept_by_its_chart(_ITEM))
+        release = fn.try_(release_of(_ITEM), "")
+        self._unkept = blocks.local("unkept", made.to_list({"key": key_of_live(_ITEM), "release": release}))
+        """The claims, volumes, namespaces and CRDs that no chart keeps. One that Helm has not made has no release."""
 
+    def nothing_lost(self) -> list[Condition]:
+        owner = self._owner
+        return [*_none_unseen(owner, self._releases, self._unkept), no_claim_owned(owner, self._releases, self._claims)]
 
-def release_of(live: Expr) -> Expr:
-    """As ``namespace/name``. It is an error for an object that Helm has not made."""
-    annotations = live.attr("metadata.annotations")
-    return string(annotations.at("meta.helm.sh/release-namespace"), "/", annotations.at("meta.helm.sh/release-name"))
+    def further_conditions(self, new: Declared, earlier: Sequence[Declared]) -> list[Condition]:
+        """Returns the conditions that only some releases need, if this is the cluster's first such release."""
+        conditions = []
+        if new.crds and not any(item.crds for item in earlier):
+            conditions.append(_no_foreign_crd(self._owner, self._declared, self._unkept))
+        if new.release.take_over and not any(item.release.take_over for item in earlier):
+            conditions.append(no_owner_unknown(self._owner, self._declared, self._written, self._claims))
+        return conditions
 
 
 def _is_kept_by_its_chart(live: Expr) -> Expr:
@@ -55,41 +62,32 @@ def _is_kept_by_its_chart(live: Expr) -> Expr:
     setters = For(entry, in_=live.attr("metadata.managedFields"), where=has_set_it)
     is_by_hand = setters.to_list(~matches("(?i)helm|kube-addons", entry.attr("manager")))
     # An object that is restored from a backup may have no managers.
-    return is_kept(live) & ~fn.try_(fn.length(is_by_hand).above(0) & fn.alltrue(is_by_hand), False)
+    is_only_by_hand = fn.try_(fn.one(fn.distinct(is_by_hand)).equals(True), False)
+    return has_annotation(live, KEEP_ANNOTATION, KEEP) & ~is_only_by_hand
 
 
 def _facts(declared: Expr, written: Expr) -> Expr:
-    now, before = declared.at(_ID), Written(fn.try_(written.at(_ID), {}))
-    removal = fn.try_(now.attr("removal"), before.text("removal"))
-    deletable, kept, crds, deleting = (
-        fn.try_(now.attr(name), []) for name in ("deletable", "kept", "crds", "deleting_claims")
-    )
+    """Joins what the app and the inventory say of one release."""
+    now, before, retain = declared.at(_ID), written.at(_ID), RemovalPolicy.RETAIN.value
+    deletable = fn.concat(fn.try_(now.attr("deletable"), []), fn.try_(Written(before).deletable, []))
+    # The release is new to this state, or no longer under the policy DESTROY.
+    is_new = ~fn.contains([now.attr("removal"), retain], fn.try_(before.attr("deployed_removal"), ""))
     return literal(
         {
-            "is_retained": removal.equals(RemovalPolicy.RETAIN.value),
-            # The release is new to this state, or no longer under the policy DESTROY.
-            "is_new": fn.can(now)
-            & ~fn.contains([removal, RemovalPolicy.RETAIN.value], before.text("deployed_removal")),
-            "seen": fn.concat(deletable, kept, crds, fn.try_(now.attr("needs"), [])),
-            "is_taken_over": fn.try_(now.attr("takes_over"), False) & before.number("revision").equals(0),
-            "crds": crds,
-            "deletable": fn.setsubtract(fn.concat(deletable, before.deletable), kept),
-            # The upgrade has these let go of their claims.
-            "harmless": fn.setsubtract(
-                For(_KEY, in_=deletable, where=fn.startswith(_KEY, "apps/StatefulSet/")).to_list(_KEY), deleting
-            ),
+            "is_retained": fn.try_(now.attr("removal"), before.attr("removal")).equals(retain),
+            "is_new": fn.try_(is_new, False),
+            "seen": fn.try_(now.attr("seen"), []),
+            "deletable": fn.setsubtract(deletable, fn.try_(now.attr("harmless"), [])),
         }
     )
 
 
-def _claims(owner: Owner, ids: Expr, declared: Expr, written: Expr) -> Expr:
-    """Those of each namespace in which a release has an object. The provider cannot list those of all namespaces."""
-    now = For(_RELEASE, in_=declared).to_list(_RELEASE.attr("deletable"))
-    before = For(_RELEASE, in_=written).to_list(Written(_RELEASE).deletable)
-    keys = fn.concat(fn.flatten(now), owner.inventory.connection.if_reached(fn.flatten(before)))
-    namespaces = fn.concat(
-        For(_ID, in_=ids).to_list(fn.split("/", _ID).at(0)), For(_KEY, in_=keys).to_list(namespace_in(_KEY))
-    )
+def _claims(owner: Owner, declared: Expr, written: Expr) -> Expr:
+    """Lists the claims of each namespace in which a release has an object. The provider cannot list all at once."""
+    of_objects = For(_KEY, in_=Written(_RELEASE).deletable).to_list(namespace_in(_KEY))
+    before = fn.flatten(For(_ID, _RELEASE, in_=written).to_list([fn.split("/", _ID).at(0), of_objects]))
+    now = For(_RELEASE, in_=declared).to_list(_RELEASE.attr("namespaces"))
+    namespaces = fn.flatten([now, owner.inventory.connection.if_reached(before)])
     lookup = DataResources(
         for_each=fn.toset(namespaces),
         api_version=template("v1"),
@@ -100,9 +98,14 @@ def _claims(owner: Owner, ids: Expr, declared: Expr, written: Expr) -> Expr:
 
 
 def _cluster_wide(owner: Owner, releases: Expr) -> Expr:
-    """All that is read goes into the state, and CRDs are large. So only a new release has all of Helm's read."""
+    """Lists the CRDs, namespaces and volumes that Helm has made.
+
+    All that is read goes into the state, and CRDs are large. So unless a release is new, this asks only for those CRDs
+    of these releases that no rendering has.
+    """
     each = For(_ID, _RELEASE, in_=releases)
-    is_crd, has_new = EACH_KEY.equals(_CRD), fn.anytrue(each.to_list(_RELEASE.attr("is_new")))
+    has_new = owner.inventory.blocks.local("has_new", fn.anytrue(each.to_list(_RELEASE.attr("is_new"))))
+    is_crd = EACH_KEY.equals(_CRD)
     known = For(_KEY, in_=fn.flatten(each.to_list(_RELEASE.attr("seen"))), where=fn.startswith(_KEY, CRD_KEY))
     of_ours = string(f"{_BY_HELM},app.kubernetes.io/instance in (", fn.join(",", each.to_list(name_in(_ID))), ")")
     lookup = DataResources(
@@ -118,40 +121,37 @@ def _cluster_wide(owner: Owner, releases: Expr) -> Expr:
 
 
 def _none_unseen(owner: Owner, releases: Expr, unkept: Expr) -> list[Condition]:
-    blocks, release, key = owner.inventory.blocks, releases.at(_ITEM.attr("release")), _ITEM.attr("key")
-    is_unseen = ~fn.contains(release.attr("seen"), key)
-    is_new = release.attr("is_new")
-    dropped = For(_ITEM, in_=unkept, where=fn.try_(is_unseen & is_new, False))
-    commands = blocks.local("dropped", dropped.to_list(string("  ", command_to_let_go(owner, key))))
-    hidden = For(_ITEM, in_=unkept, where=fn.try_(is_unseen & ~is_new & release.attr("is_retained"), False))
-    names = blocks.local("hidden", hidden.to_list(string(key, " of the release ", _ITEM.attr("release"))))
-    unmarking = blocks.local("hidden_commands", hidden.to_list(string("\n  ", command_to_unmark(owner, key))))
+    release, key = releases.at(_ITEM.attr("release")), _ITEM.attr("key")
+    unseen = For(_ITEM, in_=unkept, where=fn.try_(~fn.contains(release.attr("seen"), key), False)).to_list(_ITEM)
+    unseen, is_new = owner.inventory.blocks.local("unseen", unseen), release.attr("is_new")
+    dropped = For(_ITEM, in_=unseen, where=is_new).to_list(string("  ", command_to_let_go(owner, key)))
+    hidden = For(_ITEM, in_=unseen, where=~is_new & release.attr("is_retained")).to_list(
+        string(key, " of the release ", _ITEM.attr("release"), ":\n  ", command_to_unmark(owner, key))
+    )
     return [
-        condition(
-            fn.length(commands).equals(0),
-            "A release holds more than its chart does now, and Helm would delete that. To keep it, first run:\n",
-            fn.join("\n", commands),
+        none_found(
+            owner,
+            "dropped",
+            dropped,
+            before="A release holds more than its chart does now, and Helm would delete that. To keep it, first run:\n",
         ),
-        condition(
-            fn.length(names).equals(0),
-            *("Helm would delete ", fn.join(", ", names), ", with all that is in it, if the release went. The plan's "),
-            "rendering lacks it: name the API that the chart asks for in HelmOptions(api_versions=), and have the ",
-            f"chart's values annotate it with {KEEP_ANNOTATION}: {KEEP}. To let Helm delete it, deploy the release ",
-            "with removal=RemovalPolicy.DESTROY. If no API has the rendering show it, have the values annotate it ",
-            *("all the same, and run this right before that deploy:", fn.join("", unmarking)),
+        none_found(
+            owner,
+            "hidden",
+            hidden,
+            "Synth does not see it in the chart. Name the API that the chart asks for in HelmOptions(api_versions=), ",
+            f"and have the values annotate it with {KEEP_ANNOTATION}: {KEEP}. If it still does not appear, add that ",
+            "annotation and run the command right before the deploy. To let it go, deploy the release with ",
+            "removal=RemovalPolicy.DESTROY.",
+            before="If the release went, Helm would delete ",
         ),
     ]
 
 
-def _no_foreign_crd(owner: Owner, releases: Expr, unkept: Expr) -> Condition:
-    theirs = For(
-        _ITEM,
-        in_=unkept,
-        where=_ITEM.attr("release").differs_from(_ID) & fn.contains(_RELEASE.attr("crds"), _ITEM.attr("key")),
-    )
-    crds = owner.inventory.blocks.local(
-        "foreign_crds", fn.flatten(For(_ID, _RELEASE, in_=releases).to_list(theirs.to_list(_ITEM)))
-    )
+def _no_foreign_crd(owner: Owner, declared: Expr, unkept: Expr) -> Condition:
+    is_foreign = ~fn.contains(["", _ID], _ITEM.attr("release")) & fn.contains(_RELEASE.attr("crds"), _ITEM.attr("key"))
+    theirs = For(_ITEM, in_=unkept, where=is_foreign).to_list(_ITEM)
+    crds = owner.inventory.blocks.local("foreign_crds", fn.flatten(For(_ID, _RELEASE, in_=declared).to_list(theirs)))
     return condition(
         fn.length(crds).equals(0),
         *("The CRDs ", fn.join(", ", For(_ITEM, in_=crds).to_list(name_in(_ITEM.attr("key"))))),

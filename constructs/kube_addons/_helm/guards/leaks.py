@@ -1,17 +1,15 @@
 """Stops an upgrade that the API server would refuse with an error that quotes a whole object, secrets and all.
 
-It does so for a field of the wrong type. Terraform prints a provider's error as it comes, so the usual places of such a
-field are looked at first.
+The API server does so for a field of the wrong type, and Terraform prints a provider's error as it comes. So this guard
+first looks at the fields where that is most common.
 """
 
 from kube_addons_providers.arguments import Condition
 
 from ..._apply.owner import Owner
 from ..._objects.identity import BUILT_IN_GROUPS
-from ..._objects.withheld import WRITE_ONLY_STAND_IN
-from ..._terraform.expressions import Expr, For, fn, let, literal, matches, only_when, string, unmarked, variable
+from ..._terraform.expressions import Expr, For, fn, literal, matches, only_when, string, variable
 from ..._terraform.templates import condition
-from ..documents import bodies_in
 
 _OBJECT, _CONTAINER, _ITEM, _NAME, _VALUE = map(variable, ("object", "container", "item", "name", "value"))
 _POD = "spec.template"
@@ -23,13 +21,13 @@ _IS_NO_TEXT = matches(r"^(?:-?\d|true|false)", fn.jsonencode(_VALUE))
 _IS_TEXT = fn.startswith(fn.jsonencode(_VALUE), '"')
 
 
-def has_right_types(owner: Owner, manifest: Expr, *, has_secret: Expr) -> Condition:
-    body = variable("body")
-    built_in = For(body, in_=bodies_in(manifest), where=matches(rf"apiVersion\W+(?:v1|(?:{BUILT_IN_GROUPS})/)", body))
+def has_right_types(owner: Owner, objects: Expr, *, has_secret: Expr) -> Condition:
+    """Only Terraform can check this, since a secret that looks like a number may be what has the wrong type."""
+    built_in = For(_OBJECT, in_=objects, where=matches(rf"^(?:v1$|(?:{BUILT_IN_GROUPS})/)", _OBJECT.attr("apiVersion")))
     named = For(_ITEM, in_=fn.flatten(_wrong_fields())).to_list(
         string(_OBJECT.attr("kind"), " ", _OBJECT.attr("metadata.name"), ": ", _ITEM)
     )
-    found = fn.flatten(built_in.to_list(fn.try_(let(_OBJECT, fn.yamldecode(body), named), [])))
+    found = fn.flatten(built_in.to_list(fn.try_(named, [])))
     wrong = owner.local("wrong_types", only_when(has_secret, found, []))
     return condition(
         fn.length(wrong).equals(0),
@@ -60,13 +58,4 @@ def _wrong_fields() -> Expr:
             each(attribute(_OBJECT.attr("spec.ports"), "port"), _IS_TEXT, string("spec.ports[", _NAME, "].port")),
             each(literal([_OBJECT.attr("spec.replicas")]), _IS_TEXT, literal("spec.replicas")),
         ]
-    )
-
-
-def notes_hold_no_write_only(owner: Owner, rendering: Expr) -> Condition:
-    """The provider keeps a release's notes in the state."""
-    return condition(
-        ~fn.try_(fn.strcontains(unmarked(rendering.attr("notes")), WRITE_ONLY_STAND_IN), False),
-        f"The chart of {owner.inner_path} prints a WriteOnly value in its notes, which Terraform keeps in the state. ",
-        "Put the value in a Secret in objects=, and have the chart's values name that.",
     )

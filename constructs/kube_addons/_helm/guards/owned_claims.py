@@ -1,40 +1,52 @@
 """Stops a plan in which Kubernetes would delete a claim along with an object of a release.
 
-``releases`` has the facts that ``data.py`` gathers, and ``claims`` those that the cluster has.
+``releases`` has the facts that ``data.py`` gathers, and ``claims`` what ``owners_of_claims`` returns.
 """
 
 from kube_addons_providers.arguments import Condition
 
 from ..._apply.lookups import listing
 from ..._apply.owner import Owner
+from ..._objects.charts.objects import KEEP, KEEP_ANNOTATION
+from ..._objects.identity import CLUSTER_WIDE
 from ..._objects.removal import REMOVAL_ANNOTATION, RemovalPolicy
-from ..._terraform.expressions import Expr, For, Operand, fn, literal, string, variable
+from ..._terraform.expressions import Expr, For, fn, string, variable
 from ..._terraform.templates import condition, template
-from ..documents import key_of
-from ..keys import lookup_by_key, without_namespace
-from ..rendering import KEEP, KEEP_ANNOTATION, has_annotation
+from ..keys import key_of, key_of_live, lookup_by_key, without_namespace
 
-_ID, _RELEASE, _ITEM, _KEY = map(variable, ("id", "release", "item", "key"))
+_ID, _RELEASE, _ITEM, _KEY, _CLAIM = map(variable, ("id", "release", "item", "key", "claim"))
 
 
-def no_claim_owned(owner: Owner, releases: Expr, claims: Expr, manifests: Expr) -> Condition:
+def owners_of_claims(owner: Owner, claims: Expr) -> Expr:
+    """Lists the key, the namespace, the own removal policy and the owners' keys of each live claim."""
+    facts = {
+        "key": key_of_live(_ITEM),
+        "namespace": _ITEM.attr("metadata.namespace"),
+        "removal": fn.try_(_ITEM.attr("metadata.annotations").at(REMOVAL_ANNOTATION), ""),
+        "owners": _owners_of(_ITEM),
+    }
+    return owner.inventory.blocks.local("owned_claims", For(_ITEM, in_=claims).to_list(facts))
+
+
+def no_claim_owned(owner: Owner, releases: Expr, claims: Expr) -> Condition:
     """Kubernetes deletes a claim with its owner. An operator may have put a StatefulSet between the two."""
-    blocks, key = owner.inventory.blocks, key_of(_ITEM, literal(""))
-    has_consent = has_annotation(_ITEM, REMOVAL_ANNOTATION, RemovalPolicy.DESTROY.value)
-    owned = blocks.local("owned_claims", For(_ITEM, in_=claims, where=~has_consent).to_map(key, _owners_of(_ITEM)))
-    between = For(_KEY, in_=fn.flatten(fn.values(owned)), where=fn.startswith(_KEY, "apps/StatefulSet/"))
+    blocks = owner.inventory.blocks
+    between = For(_KEY, in_=fn.flatten(claims.splat("owners")), where=fn.startswith(_KEY, "apps/StatefulSet/"))
     lookup = lookup_by_key(fn.toset(owner.inventory.connection.if_reached(between.to_list(_KEY))), template("apps/v1"))
-    sets, claim, owners = listing(blocks, owner, "claim_owners", lookup), variable("claim"), variable("owners")
-    above = fn.flatten(For(_KEY, in_=owners).to_list([_KEY, fn.try_(_owners_of(sets.at(_KEY).at(0)), [])]))
-    # The chart's key of a cluster-wide custom resource has the release's namespace.
+    sets = listing(blocks, owner, "claim_owners", lookup)
+    direct_and_above = For(_KEY, in_=_CLAIM.attr("owners")).to_list([_KEY, _owners_of(sets.at(_KEY).at(0))])
+    # A reference does not say whether its owner has a namespace. The chart's key of a built-in kind then has none, and
+    # that of a custom one has the release's.
+    owners = For(_KEY, in_=fn.flatten(direct_and_above)).to_list(fn.replace(_KEY, f"/{CLUSTER_WIDE}[^/]+//", "$1"))
     at_home = fn.replace(without_namespace(_KEY), "/^([^/]+/[^/]+/)/", string("${1}", fn.split("/", _ID).at(0), "/"))
-    deletable = fn.setsubtract(
-        _RELEASE.attr("deletable"), fn.concat(fn.tolist(_RELEASE.attr("harmless")), fn.keys(manifests))
-    )
+    deletable = fn.setsubtract(_RELEASE.attr("deletable"), blocks.planned("applied"))
     goes = fn.contains(deletable, _KEY) | (~fn.startswith(_KEY, "apps/") & fn.contains(deletable, at_home))
-    lost = For(_KEY, in_=above, where=goes).to_list(string(claim, " with ", _KEY, " of the release ", _ID))
+    lost = For(_KEY, in_=owners, where=goes).to_list(
+        string(_CLAIM.attr("key"), " with ", _KEY, " of the release ", _ID)
+    )
     retained = For(_ID, _RELEASE, in_=releases, where=_RELEASE.attr("is_retained"))
-    found = blocks.local("claims_at_risk", fn.flatten(For(claim, owners, in_=owned).to_list(retained.to_list(lost))))
+    guarded = For(_CLAIM, in_=claims, where=_CLAIM.attr("removal").differs_from(RemovalPolicy.DESTROY.value))
+    found = blocks.local("claims_at_risk", fn.flatten(guarded.to_list(retained.to_list(lost))))
     return condition(
         fn.length(found).equals(0),
         *("Kubernetes would delete ", fn.join(", ", found), ", since that owns the claim. Do one of these:\n"),
@@ -45,18 +57,19 @@ def no_claim_owned(owner: Owner, releases: Expr, claims: Expr, manifests: Expr) 
     )
 
 
-def no_owner_unknown(owner: Owner, releases: Expr, claims: Expr) -> Condition:
+def no_owner_unknown(owner: Owner, declared: Expr, written: Expr, claims: Expr) -> Condition:
     """A release that is taken over has no inventory yet, so an owner that its new chart lacks may be one that goes."""
-    is_unknown = ~fn.startswith(_KEY, "core/Pod/") & ~fn.contains(_RELEASE.attr("seen"), _KEY)
-    unknown = For(_KEY, in_=_owners_of(_ITEM), where=is_unknown)
-    is_decided = fn.can(_ITEM.attr("metadata.annotations").at(REMOVAL_ANNOTATION))
-    beside = For(
-        _ITEM, in_=claims, where=_ITEM.attr("metadata.namespace").equals(fn.split("/", _ID).at(0)) & ~is_decided
+    seen_as = fn.setintersection(_RELEASE.attr("seen"), [_KEY, fn.replace(_KEY, f"/{CLUSTER_WIDE}[^/]+//", "$1")])
+    unknown = For(
+        _KEY, in_=_CLAIM.attr("owners"), where=~fn.startswith(_KEY, "core/Pod/") & fn.length(seen_as).equals(0)
     )
-    lines = beside.to_list(
-        unknown.to_list(string(key_of(_ITEM, literal("")), " belongs to ", _KEY, ", which ", _ID, " may hold."))
+    is_beside = _CLAIM.attr("namespace").equals(fn.split("/", _ID).at(0))
+    lines = For(_CLAIM, in_=claims, where=is_beside & _CLAIM.attr("removal").equals("")).to_list(
+        unknown.to_list(string(_CLAIM.attr("key"), " belongs to ", _KEY, ", which ", _ID, " may hold."))
     )
-    taken = For(_ID, _RELEASE, in_=releases, where=_RELEASE.attr("is_taken_over") & _RELEASE.attr("is_retained"))
+    is_retained = _RELEASE.attr("removal").equals(RemovalPolicy.RETAIN.value)
+    is_taken_over = _RELEASE.attr("takes_over") & ~fn.can(written.at(_ID).attr("revision"))
+    taken = For(_ID, _RELEASE, in_=declared, where=is_taken_over & is_retained)
     found = owner.inventory.blocks.local("claims_of_unknown_owners", fn.flatten(taken.to_list(lines)))
     return condition(
         fn.length(found).equals(0),
@@ -67,12 +80,7 @@ def no_owner_unknown(owner: Owner, releases: Expr, claims: Expr) -> Condition:
 
 
 def _owners_of(live: Expr) -> Expr:
-    """Their keys, as if each were in the namespace of the object."""
-    reference = variable("reference")
-    named: Operand = {
-        "apiVersion": reference.attr("apiVersion"),
-        "kind": reference.attr("kind"),
-        "metadata": {"name": reference.attr("name")},
-    }
-    key = key_of(literal(named), live.attr("metadata.namespace"))
+    """Returns the keys of the object's owners, as if each were in its namespace."""
+    reference = variable("it")
+    key = key_of(reference, live.attr("metadata.namespace"), reference.attr("name"))
     return fn.try_(For(reference, in_=live.attr("metadata.ownerReferences")).to_list(key), [])

@@ -1,4 +1,6 @@
-"""Guards the releases that leave the app. The arguments are as for ``data.py``."""
+"""Guards the releases that leave the app. ``cluster.py`` explains the arguments."""
+
+from collections.abc import Sequence
 
 from kube_addons_providers.arguments import Condition
 from kube_addons_providers.builtin import TerraformData
@@ -7,33 +9,33 @@ from kube_addons_providers.kubernetes_lookups import DataResources
 from ..._apply.commands import helm
 from ..._apply.lookups import listing
 from ..._apply.owner import Owner
+from ..._objects.inventory import APIS
+from ..._objects.removal import RemovalPolicy
 from ..._terraform.blocks import Blocks, address_of, reference
 from ..._terraform.expressions import EACH_KEY, Expr, For, fn, literal, string, variable
 from ..._terraform.memory import remembered
 from ..._terraform.templates import condition, template
 from ..inventory import Written
 from ..keys import name_in
-from ..late import late
 
 _ID, _ITEM = variable("id"), variable("item")
 
 
 class LastRemoval:
-    """While the app has a release, its inventory tells the wrong cluster. This tells it when the last one goes."""
+    """Notices the wrong cluster in the plan that removes the last release. Until then, the inventories do that."""
 
     def __init__(self, blocks: Blocks) -> None:
-        self._ids: list[str] = []
-        # The record stands still from the moment that the app has no release.
-        self._record = blocks.declare("last_releases", remembered(literal([])))
+        self._blocks = blocks
+        self._record = blocks.declare("last_releases", TerraformData())
 
-    def add(self, id: str) -> None:
-        self._ids.append(id)
-        self._record.arguments = TerraformData(input=literal(sorted(self._ids)))
+    def write(self, ids: Sequence[str]) -> None:
+        # The record stands still from the moment that the app has no release.
+        self._record.arguments = TerraformData(input=literal(sorted(ids))) if ids else remembered(literal([]))
+        self._blocks.local("last_gone", [] if ids else reference(self._record).attr("input"))
 
     def is_on_its_cluster(self, owner: Owner, of_others: Expr) -> Condition:
         """``of_others`` has each release whose inventory another state has written."""
-        gone = For(_ID, in_=reference(self._record).attr("input"), where=late(lambda: str(not self._ids).lower()))
-        foreign = fn.setintersection(gone.to_list(_ID), of_others)
+        foreign = fn.setintersection(self._blocks.planned("last_gone"), of_others)
         ids = owner.inventory.blocks.local("foreign_releases", fn.sort(foreign))
         return condition(
             fn.length(ids).equals(0),
@@ -44,7 +46,7 @@ class LastRemoval:
 
 
 def none_abandoned(owner: Owner, declared: Expr, written: Expr) -> Condition:
-    """The state lacks a release whose first install has failed, so Terraform would not uninstall it."""
+    """Stops a plan that drops a release whose first install has failed. The state lacks it, so it would stay."""
     blocks, inventory = owner.inventory.blocks, Written(_ITEM)
     is_unfinished = inventory.text("own_install").equals("true") & inventory.number("revision").equals(0)
     gone = For(_ID, _ITEM, in_=written, where=is_unfinished & ~fn.can(declared.at(_ID))).to_list(_ID)
@@ -66,7 +68,7 @@ def none_abandoned(owner: Owner, declared: Expr, written: Expr) -> Condition:
 
 
 def no_orphan_uninstalled(owner: Owner, declared: Expr, written: Expr) -> Condition:
-    """Terraform lets go of a release only if the app names it."""
+    """Stops a plan that drops a release with the policy ORPHAN. Terraform lets go of it only if the app names it."""
     gone = For(_ID, _ITEM, in_=written, where=Written(_ITEM).text("orphans").equals("true") & ~fn.can(declared.at(_ID)))
     ids = owner.inventory.blocks.local("orphans", gone.to_list(_ID))
     return condition(
@@ -77,7 +79,10 @@ def no_orphan_uninstalled(owner: Owner, declared: Expr, written: Expr) -> Condit
 
 
 def none_needed_deleted(owner: Owner, written: Expr, safe: Expr) -> Condition:
-    """``safe`` has the releases whose add-on still has such a resource, lets go of it, or may destroy it."""
+    """Stops a plan that deletes a cloud resource which is needed by what a release has left running.
+
+    ``safe`` has the releases whose add-on still has that resource, lets go of it, or may destroy it.
+    """
     needed = Written(_ITEM).text("retains")
     lost = For(_ID, _ITEM, in_=written, where=needed.differs_from("") & ~fn.contains(safe, _ID)).to_list(needed)
     addresses = owner.inventory.blocks.local("needed_resources", lost)
@@ -85,4 +90,17 @@ def none_needed_deleted(owner: Owner, written: Expr, safe: Expr) -> Condition:
         fn.length(addresses).equals(0),
         *("This plan would delete ", fn.join(", ", addresses), ", which is still needed by what its add-on has "),
         "started. First deploy that add-on as it was, with enabled=False. Terraform then lets go of the resource.",
+    )
+
+
+def no_crd_lost_in_upgrade(owner: Owner, declared: Expr, written: Expr) -> Condition:
+    """Version 0.3.0 named a chart's CRDs after its release. If that leaves, no ``moved`` block can follow them."""
+    blocks, is_of_0_3 = owner.inventory.blocks, ~fn.can(_ITEM.at(APIS))
+    deletes_crds = Written(_ITEM).text("removal").equals(RemovalPolicy.DESTROY.value) & is_of_0_3
+    leaves = ~fn.can(declared.at(_ID)) & fn.length(blocks.planned("served")).above(0)
+    ids = blocks.local("of_0_3", For(_ID, _ITEM, in_=written, where=deletes_crds & leaves).to_list(_ID))
+    return condition(
+        fn.length(ids).equals(0),
+        *("This plan upgrades kube-addons, and would delete the CRDs of ", fn.join(", ", ids), ", which the app may "),
+        "still have. First deploy the app as it was with this version.",
     )

@@ -1,6 +1,7 @@
 """Stops a plan that changes a setting which a running add-on cannot safely change."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -9,11 +10,12 @@ from kube_addons_providers.kubernetes_lookups import DataResources
 
 from ..._apply.lookups import listing
 from ..._apply.owner import Owner
+from ..._objects.charts.contents import Contents
 from ..._objects.withheld import WRITE_ONLY_STAND_IN
-from ..._options import checks
-from ..._terraform.expressions import Expr, For, fn, literal, matches, string, variable
+from ..._options.errors import ConfigError
+from ..._terraform.expressions import Expr, For, fn, literal, string, variable
 from ..._terraform.templates import condition, template
-from ..documents import bodies_in
+from .contents import NAME_A_SECRET
 
 _ITEM, _NOW = variable("item"), variable("now")
 
@@ -50,19 +52,24 @@ class FixedSetting:
 
 
 def none_changed(
-    owner: Owner, namespace: str, manifest: Expr, settings: Sequence[FixedSetting], accepted: Mapping[str, str]
+    owner: Owner,
+    namespace: str,
+    contents: Contents,
+    late_documents: Expr | None,
+    settings: Sequence[FixedSetting],
+    accepted: Mapping[str, str],
 ) -> list[Condition]:
-    for name in accepted:
-        checks.one_of("a key of accept_changes", name, [setting.name for setting in settings])
-    if not settings:
-        return []
-    bodies = owner.local("bodies", bodies_in(manifest))
+    """``late_documents`` is what Terraform renders, if the release has values that synth does not know."""
     places = dict.fromkeys((setting.kind, setting.selector) for setting in settings)
+    _refuse_write_only({kind.rpartition("/")[2] for kind, _ in places}, contents)
     live = {place: _look_up(owner, f"running_{index}", namespace, *place) for index, place in enumerate(places)}
-    conditions = [_holds_no_write_only(owner, bodies, kind) for kind in sorted({kind for kind, _ in places})]
+    conditions = []
     for index, setting in enumerate(settings):
         default = setting.default or ""
-        found = fn.flatten(For(_ITEM, in_=bodies).to_list(fn.regexall(setting.wanted, _ITEM)))
+        if late_documents is None:
+            found = literal(_found_at_synth(setting, contents)[:1])
+        else:
+            found = fn.flatten(For(_ITEM, in_=late_documents).to_list(fn.regexall(setting.wanted, string(_ITEM, "\n"))))
         wanted = owner.local(f"setting_{index}", fn.concat(found, [default]).at(0))
         each = fn.try_(fn.regex(setting.live, fn.jsonencode(_ITEM)).at(0), default)
         running = For(_ITEM, in_=live[setting.kind, setting.selector]).to_list(each)
@@ -111,12 +118,18 @@ def _bytes_in(size: Expr) -> Expr:
     return fn.ceil(fn.regex(r"^[.\d]+", size) * fn.lookup(factors, fn.regex("[A-Za-z]*$", size), 1))
 
 
-def _holds_no_write_only(owner: Owner, bodies: Expr, kind: str) -> Condition:
-    """What a plan looks up is in the state."""
-    name = kind.rpartition("/")[2]
-    holds = fn.strcontains(_ITEM, WRITE_ONLY_STAND_IN) & matches(f"\nkind: {name}\n", _ITEM)
-    return condition(
-        ~fn.anytrue(For(_ITEM, in_=bodies).to_list(holds)),
-        f"The chart of {owner.inner_path} puts a WriteOnly value in a {name}, which each plan reads into the state. ",
-        "Put the value in a Secret in objects=, and have the chart's values name that.",
-    )
+def _found_at_synth(setting: FixedSetting, contents: Contents) -> list[str]:
+    try:
+        pattern = re.compile(setting.wanted)
+    except re.error as error:
+        raise ConfigError(f"the pattern `wanted` of the FixedSetting {setting.name} is broken: {error}.") from None
+    return [value for item in contents.first.objects for value in pattern.findall(f"\n{item.text}")]
+
+
+def _refuse_write_only(kinds: Collection[str], contents: Contents) -> None:
+    for item in contents.every:
+        if item.written["kind"] in kinds and WRITE_ONLY_STAND_IN in item.text:
+            raise ConfigError(
+                f"its chart puts a WriteOnly value in a {item.written['kind']}, which each plan reads into the state. "
+                f"{NAME_A_SECRET}"
+            )

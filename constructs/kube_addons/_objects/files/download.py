@@ -2,6 +2,7 @@
 
 import base64
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -46,8 +47,13 @@ def download(upstream: Upstream, access: Access) -> bytes:
     if not upstream.version:
         return get(url, access.headers)
     archive = _archive_url(url, upstream.version, access.headers)
+    if archive.startswith("oci://"):
+        reference = re.sub(r":[^/:]+$", "", archive)
+        return download(upstream, Access(reference, access.mirror))
     # As in Helm, the repository's credentials go to no other server that its index names.
-    return get(archive + suffix, access.headers if urlsplit(archive)[:2] == urlsplit(url)[:2] else {})
+    parts = urlsplit(archive)
+    headers = access.headers if parts[:2] == urlsplit(url)[:2] else {}
+    return get(parts._replace(path=parts.path + suffix).geturl(), headers)
 
 
 def _without_user_in_url(access: Access) -> Access:
@@ -73,15 +79,27 @@ def _from_bucket(path: str, mirror: str | None) -> bytes:
 
 def _archive_url(chart_url: str, version: str, headers: Mapping[str, str]) -> str:
     """``chart_url`` is the repository's address and the chart's name."""
-    repository, _, name = chart_url.rpartition("/")
+    parts = urlsplit(chart_url)
+    folder, _, name = parts.path.rpartition("/")
+    index_url = parts._replace(path=f"{folder}/index.yaml").geturl()
     try:
         # This loader reads every scalar as text, so a version stays as it is written.
-        index: Any = yaml.load(get(f"{repository}/index.yaml", headers), yaml.CBaseLoader)
-        urls = {entry["version"].removeprefix("v"): entry["urls"][0] for entry in index["entries"].get(name, ())}
+        index: Any = yaml.load(get(index_url, headers), yaml.CBaseLoader)
+        # An old entry may name no archive.
+        entries = (
+            entry for entry in index["entries"].get(name, ()) if isinstance(entry.get("urls"), list) and entry["urls"]
+        )
+        urls = {entry["version"].removeprefix("v"): entry["urls"][0] for entry in entries}
     except (yaml.YAMLError, LookupError, TypeError, AttributeError):
         raise ConfigError("its index.yaml is not that of a chart repository.") from None
     if not urls:
         raise ConfigError(f"the repository has no chart {name}.")
     if version.removeprefix("v") not in urls:
         raise ConfigError(f"the repository has no such version; it has {', '.join(list(urls)[:5])} and maybe more.")
-    return urljoin(f"{repository}/", str(urls[version.removeprefix("v")]))
+    archive = str(urls[version.removeprefix("v")])
+    # As in Helm, a relative address gets the repository's query, which may sign in.
+    return (
+        archive
+        if urlsplit(archive).scheme
+        else urlsplit(urljoin(index_url, archive))._replace(query=parts.query).geturl()
+    )

@@ -41,7 +41,10 @@ def get(url: str, headers: Mapping[str, str]) -> bytes:
     if urlsplit(url).scheme not in ("http", "https"):
         raise ConfigError("it leads to an address that is neither HTTP nor HTTPS.")
     try:
-        with urllib.request.build_opener(_HeadersForOneServer(url, headers)).open(url, timeout=120) as response:
+        opener = urllib.request.build_opener(_HeadersForOneServer(url, headers))
+        # Some hosts refuse Python's own.
+        opener.addheaders = [("User-Agent", "cdktf-kube-addons")]
+        with opener.open(url, timeout=120) as response:
             content = _whole_body(response)
     except urllib.error.HTTPError as error:
         error.close()

@@ -50,9 +50,9 @@ class Store:
             # A project that cannot be written to has vendored its charts, so another version would stop its synth.
             with suppress(OSError), FileLock(files_folder() / "writing"):
                 write_versions(self._folder, {url: newest, **read_versions(self._folder)})
-        return self._kept_version(url, newest)
+        return self.kept_version(url, newest)
 
-    def _kept_version(self, url: str, newest: str) -> str:
+    def kept_version(self, url: str, newest: str) -> str:
         return read_versions(self._folder).get(url, newest)
 
     def _at_hand(self, wanted: Wanted) -> bytes | None:
@@ -102,7 +102,7 @@ class SandboxStore(Store):
         return None
 
     def default_version(self, url: str, newest: str) -> str:
-        return self._kept_version(url, newest)
+        return self.kept_version(url, newest)
 
 
 class VendoringStore(Store):
@@ -126,7 +126,7 @@ class VendoringStore(Store):
         return file.read_bytes()
 
     def default_version(self, url: str, newest: str) -> str:
-        return newest if self._update else self._kept_version(url, newest)
+        return newest if self._update else self.kept_version(url, newest)
 
 
 class CheckingStore(Store):
@@ -136,7 +136,7 @@ class CheckingStore(Store):
         return None if problem_with(self._folder, self._locked, wanted.upstream) else self._at_hand(wanted)
 
     def default_version(self, url: str, newest: str) -> str:
-        return self._kept_version(url, newest)
+        return self.kept_version(url, newest)
 
 
 def _check_unchanged(upstream: Upstream, content: bytes, locked: str | None) -> None:

@@ -1,34 +1,40 @@
-"""A chart as its files, by their paths from its folder."""
+"""Reads a chart into a mapping from each file's path to its content."""
 
+import atexit
 import io
 import re
 import tarfile
+import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from fnmatch import fnmatchcase
+from functools import cache, lru_cache
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 import yaml
 
-from .._options.errors import ConfigError
+from ..._options.errors import ConfigError
+from ..files.lock import sha256_of, write_whole
 
 Files = Mapping[str, bytes]
 
 # Charts of Helm 2 list their dependencies in the second file.
 _WITH_DEPENDENCIES = ("Chart.yaml", "requirements.yaml")
 _ON_DISK = "file://"
-_NAMES_IN_A_CRD = (rb"\n  group: \W?([-\w.]+)", rb"\n  names:(?:\r?\n   .*)*?\r?\n    kind: \W?(\w+)")
+IN_ANY_CHART = r"(?:charts/[^/]+/)*"
+"""This pattern matches the folder of the chart itself, and that of each sub-chart."""
 
 
 def files_of_archive(archive: bytes) -> Files:
-    """It is empty if the archive cannot be read, which Helm then reports in its own words."""
+    """Returns no files if the archive cannot be read. Helm then reports that in its own words."""
     with suppress(OSError, EOFError, tarfile.TarError), tarfile.open(fileobj=io.BytesIO(archive)) as tar:
         return {
             "/".join(parts): file.read()
             for member in tar
             if member.isfile() and ".." not in (parts := PurePosixPath(member.name).parts[1:])
-            if parts and (file := tar.extractfile(member))
+            # Helm ignores this file in an archive, and would obey it in a folder with the same files.
+            if parts and parts != (".helmignore",) and (file := tar.extractfile(member))
         }
     return {}
 
@@ -42,7 +48,7 @@ def files_of_folder(folder: Path) -> Files:
 
 
 def with_dependencies_on_disk(folder: Path, above: tuple[Path, ...] = ()) -> Files:
-    """With each ``file://`` dependency as it is now, in place of any older copy."""
+    """Returns the chart with each ``file://`` dependency as it is now, in place of any older copy."""
     if folder.resolve() in above or not (folder / "Chart.yaml").is_file():
         raise ConfigError(f"the dependency {folder} is no chart's folder, or depends on itself.")
     files = dict(files_of_folder(folder))
@@ -58,41 +64,73 @@ def with_dependencies_on_disk(folder: Path, above: tuple[Path, ...] = ()) -> Fil
 
 
 def dependencies_of(files: Files) -> dict[str, str]:
-    """By its name, the repository of each."""
-    listed = (item for path in _WITH_DEPENDENCIES for item in mapping_in(files, path).get("dependencies") or ())
-    return {str(item.get("name")): str(item.get("repository") or "") for item in listed if isinstance(item, dict)}
+    """Maps the name of each dependency to its repository."""
+    return {str(item.get("name")): str(item.get("repository") or "") for item in _dependencies(files, "")}
+
+
+def _dependencies(files: Files, folder: str) -> list[dict[str, Any]]:
+    listed = (
+        item for path in _WITH_DEPENDENCIES for item in mapping_in(files, folder + path).get("dependencies") or ()
+    )
+    return [item for item in listed if isinstance(item, dict)]
+
+
+def sub_charts_in(files: Files, folder: str = "") -> dict[str, str]:
+    """Maps the name of each sub-chart of the chart in ``folder`` to its own folder. The files must be unpacked."""
+    found = (path for path in files if re.fullmatch(rf"{re.escape(folder)}charts/[^/]+/Chart\.yaml", path))
+    return {str(mapping_in(files, path).get("name")): path.removesuffix("Chart.yaml") for path in found}
+
+
+def path_of_source(files: Files, source: str) -> str:
+    """Returns the file that Helm calls ``source``. Helm names a sub-chart by its alias, and not by its folder."""
+    folder, rest = "", source.partition("/")[2]
+    while inner := re.match(r"charts/([^/]+)/", rest):
+        names = {item.get("alias"): item.get("name") for item in _dependencies(files, folder)}
+        folder, rest = sub_charts_in(files, folder)[str(names.get(inner[1], inner[1]))], rest[inner.end() :]
+    return folder + rest
 
 
 def mapping_in(files: Files, path: str) -> dict[str, Any]:
-    """It is empty if the file holds none."""
+    """Returns the YAML mapping in that file, or an empty one if the file holds none."""
     with suppress(yaml.YAMLError, ValueError):
         if isinstance(content := yaml.load(files.get(path, b""), yaml.CSafeLoader), dict):
             return content
     return {}
 
 
-def kinds_defined_in(files: Files) -> Iterator[str]:
-    """By the text of the CRDs, since only Helm can read a template as YAML."""
-    for path, content in files.items():
-        if path.endswith(".tgz"):
-            yield from kinds_defined_in(files_of_archive(content))
-        elif b"CustomResourceDefinition" in content:
-            for document in content.split(b"\n---"):
-                group, kind = (re.search(pattern, document) for pattern in _NAMES_IN_A_CRD)
-                if group and kind:
-                    yield f"{group[1].decode()}/{kind[1].decode()}"
-
-
-def without_schemas(files: Files) -> Files:
-    """Without the schema of the chart's values, or that of any sub-chart."""
+def unpacked(files: Files) -> Files:
+    """Returns the chart with a folder in place of each sub-chart's archive."""
     result: dict[str, bytes] = {}
     for path, content in files.items():
-        if re.fullmatch(r"(?:charts/[^/]+/)*charts/[^/]+\.tgz", path):
-            inner = without_schemas(files_of_archive(content))
+        if re.fullmatch(rf"{IN_ANY_CHART}charts/[^/]+\.tgz", path):
+            inner = unpacked(files_of_archive(content))
             result |= {f"{path.removesuffix('.tgz')}/{name}": text for name, text in inner.items()}
-        elif not re.fullmatch(r"(?:charts/[^/]+/)*values\.schema\.json", path):
+        # The signature of an archive would be left with no archive beside it.
+        elif not re.fullmatch(rf"{IN_ANY_CHART}charts/[^/]+\.prov", path):
             result[path] = content
     return result
+
+
+# Each cluster of a fleet asks for the same charts, and a copy never changes.
+@lru_cache(maxsize=16)
+def files_of_copy(path: Path) -> Files:
+    return files_of_folder(path) if path.is_dir() else files_of_archive(path.read_bytes())
+
+
+def scratch_copy(files: Files) -> Path:
+    """Writes the files to a folder that is named after their content, and that lasts until Python exits."""
+    digest = sha256_of(repr(sorted((path, sha256_of(content)) for path, content in files.items())).encode())
+    folder = Path(_scratch().name, digest[:16])
+    for path, content in () if folder.exists() else files.items():
+        write_whole(folder / path, content)
+    return folder
+
+
+@cache
+def _scratch() -> tempfile.TemporaryDirectory[str]:
+    scratch = tempfile.TemporaryDirectory(prefix="kube-addons-")
+    atexit.register(scratch.cleanup)
+    return scratch
 
 
 def _walk(root: Path, folder: Path, patterns: list[str]) -> Iterator[Path]:
