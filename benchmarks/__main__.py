@@ -11,13 +11,16 @@ from .catalogue import MIRROR, bench_catalogue
 from .deploys import CALICO_CRDS
 from .growth import bench_diff, bench_input, bench_objects
 from .measure import Results
-from .synth import bench_fleet, bench_synth
+from .size import bench_size
+from .synth import bench_fleet, bench_large_fleet, bench_synth
 
 
 def main() -> None:
     benches = {
         "synth": bench_synth,
         "fleet": bench_fleet,
+        "large-fleet": bench_large_fleet,
+        "size": bench_size,
         "kubectl": bench_kubectl,
         "objects": bench_objects,
         "input": bench_input,
@@ -31,6 +34,7 @@ def main() -> None:
     parser.add_argument("--only", choices=benches, action="append")
     arguments = parser.parse_args()
     os.environ["PATH"] = f"{ensure_toolchain().bin}{os.pathsep}{os.environ['PATH']}"
+    os.environ["KUBE_ADDONS_HELM"] = "helm"
     for name in ("KUBE_ADDONS_MIRROR", "GITHUB_OWNER", "GITHUB_ORGANIZATION"):
         os.environ.pop(name, None)
     results = Results()

@@ -1,4 +1,4 @@
-"""The measured apps: ``flux``, ``calico``, ``catalogue``, and ``file`` or ``small`` for ``input.yaml``."""
+"""The measured apps: ``flux``, ``calico``, ``release``, ``catalogue``, and ``file`` or ``small`` for ``input.yaml``."""
 
 import sys
 from pathlib import Path
@@ -19,6 +19,7 @@ from kube_addons import (
     GatewayApi,
     GitRepository,
     HelmChart,
+    HelmRelease,
     KubePrometheusStack,
     Manifests,
     ManifestSource,
@@ -39,6 +40,11 @@ elif "calico" in sys.argv:
     (chart / "Chart.yaml").write_text("{apiVersion: v2, name: empty, version: 1.0.0}")
     # No baseline installs a release, so this one is empty.
     Calico(stack, "calico", cluster=cluster, chart=HelmChart.local(chart))
+elif "release" in sys.argv:
+    Path("chart/templates").mkdir(parents=True)
+    Path("chart/Chart.yaml").write_text("{apiVersion: v2, name: shop, version: 1.0.0}")
+    Path("chart/templates/web.yaml").write_text("{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}}")
+    HelmRelease(stack, "shop", cluster=cluster, chart=HelmChart.local("chart"), namespace="shop")
 elif "catalogue" in sys.argv:
     after: dict[str, Any] = {"cluster": cluster, "depends_on": [Cilium(stack, "network", cluster=cluster)]}
     needed = [GatewayApi(stack, "gateways", **after), CertManager(stack, "certificates", **after)]

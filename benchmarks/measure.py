@@ -72,7 +72,7 @@ class Results:
 
     def _show(self, name: str, unit: str) -> str:
         value, memory = self.median(name) or 0, self.median(f"{name} memory")
-        return f"{value:,.{0 if value >= 100 else 1}f} {unit}" + (f" ({memory:,.0f} MB)" if memory else "")
+        return f"{value:,.{0 if value >= 100 or not unit else 1}f} {unit}" + (f" ({memory:,.0f} MB)" if memory else "")
 
     def __str__(self) -> str:
         return "\n".join(table(self._rows))

@@ -34,11 +34,18 @@ def bench_fleet(results: Results, runs: int) -> None:
     if not CALICO_CRDS.exists():
         return
     with _project(results) as synthesize:
-        for clusters in (100, 1000) * runs:
-            synthesize(str(clusters))
-            results.samples[f"each of {clusters}"].append(1000 * results.samples[f"synth {clusters}"][-1] / clusters)
+        for _ in range(runs):
+            synthesize("100")
+    results.row("Synth of 100 clusters", "synth 100")
+
+
+def bench_large_fleet(results: Results, runs: int) -> None:
+    if not CALICO_CRDS.exists():
+        return
+    with _project(results) as synthesize:
+        for _ in range(runs):
+            synthesize("1000")
     results.row("Synth of 1,000 clusters; of 100", "synth 1000", "synth 100")
-    results.row("  each cluster", "each of 1000", "each of 100", unit="ms")
 
 
 @contextmanager

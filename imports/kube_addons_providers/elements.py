@@ -7,6 +7,8 @@ would be a round trip between Node and Python. One ``Writer`` adds the bodies of
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NoReturn
 
+import jsii
+
 from .framework import (
     Construct,
     IResolvable,
@@ -30,6 +32,11 @@ class Small:
     """An override of one of these has no effect."""
     dropped_arguments: Sequence[str] = ()
     """The paths that the user has overridden with None. CDKTF keeps no trace of those."""
+
+    def __init__(self, scope: Construct, id: str, type: str, name: str) -> None:
+        # CDKTF's own methods do the same, after type checks that would take a tenth of a fleet's synth.
+        jsii.create(self.__class__, self, [scope, id, {"terraformResourceType": type}])
+        jsii.invoke(self, "overrideLogicalId", [name])
 
     def add_override(self, path: str, value: Any) -> None:
         if path not in self.fixed_arguments:

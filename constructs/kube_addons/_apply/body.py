@@ -32,30 +32,38 @@ class Body:
     """The key of the annotation by which a live object shows that it has this text."""
 
 
+class _Bodies(dict[tuple[object, ...], Body]):
+    """The bodies of an app that hold no token, by their JSON and their annotations."""
+
+
 def revision_of(text: Expr) -> Expr:
     return string(_REVISION, fn.substr(fn.sha256(text), 0, 10))
 
 
 def body_of(blocks: Blocks, key: str, kube_object: Object, annotations: Sequence[str | Expr]) -> Body:
     """Returns the object's YAML, with a revision annotation and one annotation for each key in ``annotations``."""
-    if as_json := _fixed_crd(key, kube_object):
-        return Body(
-            blocks.constant(_crd_text(as_json), key), _always_hidden(key), template(_REVISION, _digest(as_json))
-        )
-    if holds_token(kube_object):
+    as_json = _fixed_json(kube_object)
+    if as_json and key.startswith(CRD_KEY):
+        revision = template(_REVISION, _digest(as_json))
+        return Body(blocks.constant(_crd_text(as_json), key), _always_hidden(key), revision)
+    bodies = blocks.model.app.of(_Bodies)
+    if known := bodies.get((as_json, *annotations)):
+        return known
+    if not as_json and holds_token(kube_object):
         return _with_tokens(blocks, key, kube_object, annotations)
     # The YAML writer runs first, because it gives a clear error for a value that is not plain data.
     text = to_yaml(kube_object)
     applied = _annotated(kube_object, [_REVISION + _digest(text), *annotations])
     hidden = _always_hidden(key) or (_fields(*kube_object) if len(text) > LONGEST_DIFF else None)
-    return Body(to_yaml_template(applied, blocks.hold), hidden, template(_REVISION, _digest(text)))
+    body = Body(to_yaml_template(applied, blocks.hold), hidden, template(_REVISION, _digest(text)))
+    return bodies.setdefault((as_json, *annotations), body) if as_json else body
 
 
 def as_file(blocks: Blocks, objects: Sequence[Object]) -> Template:
     """Returns the objects as one YAML file for people to read, without the annotations that the library adds."""
 
     def text_of(key: str, kube_object: Object) -> Value:
-        if as_json := _fixed_crd(key, kube_object):
+        if key.startswith(CRD_KEY) and (as_json := _fixed_json(kube_object)):
             return blocks.constant(_readable_text(as_json), f"{key}, as it is committed")
         return to_yaml_template(kube_object, blocks.hold)
 
@@ -93,26 +101,24 @@ def _annotated(kube_object: Object, keys: Sequence[str | Expr]) -> Object:
     return {**kube_object, "metadata": {**kube_object["metadata"], "annotations": own}}
 
 
-def _fixed_crd(key: str, kube_object: Object) -> str | None:
-    """Returns the JSON of a CRD that holds no token, and None for any other object.
+def _fixed_json(kube_object: Object) -> str | None:
+    """Returns the JSON of an object that is plain data with no token, and else None.
 
-    The clusters of a fleet have the same CRDs, so the functions below use this JSON as the key of their caches.
+    The clusters of a fleet have many objects in common, so this JSON is the key of the caches here.
     """
-    if not key.startswith(CRD_KEY):
-        return None
     try:
         as_json = json.dumps(kube_object, sort_keys=True)
-    except TypeError:
+    except (TypeError, ValueError, RecursionError):
         return None
     return None if _json_holds_token(as_json) else as_json
 
 
-@lru_cache(maxsize=128)
+@lru_cache(maxsize=512)
 def _json_holds_token(as_json: str) -> bool:
     return holds_token(json.loads(as_json))
 
 
-@lru_cache(maxsize=128)
+@lru_cache(maxsize=256)
 def _crd_text(as_json: str) -> str:
     """Returns the CRD's YAML with its ``spec`` on one line, which halves its size.
 
@@ -121,11 +127,11 @@ def _crd_text(as_json: str) -> str:
     return to_yaml(_annotated(json.loads(as_json), [_REVISION + _digest(as_json)]), on_one_line=["spec"])
 
 
-@lru_cache(maxsize=128)
+@lru_cache(maxsize=256)
 def _readable_text(as_json: str) -> str:
     return to_yaml(json.loads(as_json))
 
 
-@lru_cache(maxsize=128)
+@lru_cache(maxsize=256)
 def _digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:10]

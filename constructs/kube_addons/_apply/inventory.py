@@ -26,6 +26,10 @@ from .retries import RETRIES, retry_unknown_kinds
 class Clusters(dict[TerraformProvider, "Inventory"]):
     """The inventory of each cluster of a stack, by its kubectl provider."""
 
+    def prepare(self) -> None:
+        for inventory in self.values():
+            inventory.connection.finish()
+
     def finish(self, draft: Draft) -> None:
         for inventory in self.values():
             inventory.finish(draft)

@@ -71,7 +71,17 @@ def await_workloads(
     workloads = owner.local(
         "workloads", For(key, version, in_=owner.data("awaited", awaited), where=is_wanted).to_map(key, version)
     )
-    live = listing(owner, owner, "live_workloads", lookup_by_key(workloads), after=[resource])
+    # All that is read is in the state. So a workload that may hold a write-only value is taken to be there.
+    unread = [
+        item.key
+        for item in contents.steady
+        if item.key in awaited and release.write_only and not contents.has_steady_text(item)
+    ]
+    read = (
+        For(key, version, in_=workloads, where=~fn.contains(unread, key)).to_map(key, version) if unread else workloads
+    )
+    live = listing(owner, owner, "live_workloads", lookup_by_key(read), after=[resource])
+    exists = fn.try_(fn.length(live.at(EACH_KEY)).above(0), True)
     place = {"name": name_in(EACH_KEY), "namespace": namespace_in(EACH_KEY)}
     workload: Operand = {"apiVersion": EACH_VALUE, "kind": kind_in(EACH_KEY), "metadata": place}
     # The rendering may have a workload that the release lacks. Its wait then looks at the inventory, and passes.
@@ -82,7 +92,7 @@ def await_workloads(
     patterns = fn.concat(of_kind, [string("^|revision ", revision)])
     field = {"key": WHOLE_OBJECT, "value": fn.sensitive(patterns.at(variable("field.value"))), "value_type": "regex"}
     arguments = replace(
-        manifest(fn.jsonencode(choose(fn.length(live.at(EACH_KEY)).above(0), workload, other)), "kube-addons"),
+        manifest(fn.jsonencode(choose(exists, workload, other)), "kube-addons"),
         for_each=workloads,
         wait_for={"dynamic": {"field": {"for_each": fn.range(fn.length(of_kind) + 1), "content": field}}},
         timeouts={"create": string(reference(resource).attr("timeout"), "s")},

@@ -107,6 +107,7 @@ class Blocks:
         construct = kind(self.scope, id, provider=provider, **for_cdktf(arguments))
         is_data = not isinstance(construct, TerraformResource)
         name = self.name_of(id) if is_data else self.resource_name(id)
+        construct.override_logical_id(name)
         return self._record(
             id, Block(construct.terraform_resource_type, name, is_data, None, None, depends_on, construct)
         )
@@ -126,12 +127,10 @@ class Blocks:
         block = Block(arguments.TYPE, name, is_data, arguments, provider, depends_on)
         if self.enabled:
             kind = SmallDataSource if is_data else SmallResource
-            block.construct = kind(self.construct, id, terraform_resource_type=arguments.TYPE)
+            block.construct = kind(self.construct, id, arguments.TYPE, name)
         return self._record(id, block)
 
     def _record(self, id: str, block: Block) -> Block:
-        if block.construct is not None:
-            block.construct.override_logical_id(block.name)
         self._specs.blocks.append(block)
         self.elements[id] = block
         return block

@@ -63,6 +63,12 @@ class Finishing(Protocol):
         """Completes the part's specs, now that the app is whole. A second call must give the same result."""
 
 
+@runtime_checkable
+class Preparing(Protocol):
+    def prepare(self) -> None:
+        """Makes the last changes to constructs that CDKTF writes by itself, such as providers."""
+
+
 def finish(parts: Parts, draft: Draft) -> None:
     for part in parts:
         if isinstance(part, Finishing):
@@ -93,10 +99,13 @@ class StackModel:
         draft = Draft()
         if is_preparing:
             self.versions.write_last()
+            for part in self.parts:
+                if isinstance(part, Preparing):
+                    part.prepare()
         else:
             for block in self.blocks:
                 _read_construct(block)
-        finish(self.parts, draft)
+            finish(self.parts, draft)
         for address in self.forgotten:
             draft.forget(address)
         providers: dict[TerraformProvider, str] = {}
