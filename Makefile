@@ -4,7 +4,7 @@ export CHECKPOINT_DISABLE := 1
 # Without bytecode, each of the tests' many Python processes would compile the library again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup argo aws demo docs lint check test test-all bench
+.PHONY: setup argo aws demo docs lint check test test-slow test-all bench
 
 .venv/installed: pyproject.toml
 	@echo "Installing Python packages into .venv (about a minute)"
@@ -49,12 +49,14 @@ lint: .venv/installed
 	$(BIN)/mypy
 
 check: lint
-	$(BIN)/pytest --numprocesses 2 --dist worksteal -m "not repeat" tests/unit $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist worksteal -m "not slow and not extra" tests/unit $(ARGS)
 
 # A test that deploys often waits, so it takes four of them to keep two cores busy.
-test: SELECTION := -m "not repeat"
-test-all: aws
-test test-all: argo lint docs .venv/wheelhouse/filled .venv/oldest/filled
+test: SELECTION := -m "not slow and not extra"
+test-slow: SELECTION := -m "slow and not extra"
+test test-all: lint docs .venv/wheelhouse/filled .venv/oldest/filled
+test-slow test-all: aws
+test test-slow test-all: argo
 	$(BIN)/pytest --numprocesses 4 --dist worksteal $(SELECTION) $(ARGS)
 
 bench: setup

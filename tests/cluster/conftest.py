@@ -9,7 +9,7 @@ from kube_addons.sandbox._services import Services, running
 
 from ..support.apps import JSII_CACHE
 from ..support.control_plane import SharedControlPlane
-from ..support.repeats import repeated
+from ..support.marks import extra_case
 from ..support.rig import Rig
 from ..support.terraform import FASTER
 
@@ -75,14 +75,14 @@ def new_rig(shared_control_plane):
     return make
 
 
-@pytest.fixture(params=["github", repeated("gitlab")])
+@pytest.fixture(params=["github", extra_case("gitlab")])
 def host(rig, request):
     """`make test-all` runs the test on each host to which Terraform talks."""
     rig.host = request.param
     return request.param
 
 
-@pytest.fixture(params=["terraform", repeated("tofu")])
+@pytest.fixture(params=["terraform", extra_case("tofu")])
 def engine(rig, request):
     """`make test-all` runs the test on OpenTofu too. This is the name of the program."""
     rig.engine = request.param

@@ -25,7 +25,7 @@ from ..support.cluster_view import STATE_INVENTORY
 from ..support.commands import run_printed
 from ..support.edits import about, failure
 from ..support.flux import BareFlux, SmallFlux
-from ..support.repeats import on_real_and_own_files, repeat
+from ..support.marks import on_real_and_own_files, slow
 
 RETAIN = {"kube-addons/removal": "retain"}
 URL = "https://example.com/gitops.git"
@@ -154,7 +154,7 @@ def on_own_providers(rig, build, *, reading):
 
 
 @on_real_and_own_files
-@repeat
+@slow
 def test_with_no_state_no_root_that_syncs_something_else_is_repointed(rig, real):
     samples.serve_upstream(rig.mirror)
     if real:
@@ -210,7 +210,7 @@ def test_with_no_state_no_root_that_syncs_something_else_is_repointed(rig, real)
     assert ["pass kubernetes= to Cluster.from_providers" in warning for warning in warnings] == [True, True]
 
 
-@repeat
+@slow
 def test_with_an_unknown_address_the_check_waits_for_the_apply_and_holds_until_it_is_told_to_take_over(rig):
     samples.serve_upstream(rig.mirror)
     flux = BareFlux(rig, "flux-system")

@@ -25,10 +25,10 @@ from ..support.catalogue import archive_url, real_archive
 from ..support.charts import CLAIM, KEEP, Chart, annotated, when
 from ..support.commands import app_folder, entries_in, in_process, live_diff, unready
 from ..support.edits import failure
-from ..support.repeats import repeat, repeated
+from ..support.marks import extra, extra_case, slow
 from ..support.rig import eventually
 
-CHARTS = pytest.mark.parametrize("real", [pytest.param(False, id="own"), repeated(True, id="real")])
+CHARTS = pytest.mark.parametrize("real", [pytest.param(False, id="own"), extra_case(True, id="real")])
 DATA = samples.thing("v1", "PersistentVolumeClaim", "data", "default", spec=CLAIM)
 
 
@@ -218,7 +218,7 @@ def test_a_release_and_manifests_are_handed_over_edited_and_taken_back_with_no_n
     assert managers_of(rig, "deployment", "api", "default", "spec", "template") == ["kube-addons:api"]
 
 
-@repeat
+@slow
 def test_a_running_argo_cd_is_taken_over_only_when_asked_and_its_key_stays_out_of_the_state(rig):
     argo, (private, public) = Argo(rig, real=True), samples.ssh_key_pair()
     rig.git.create("gitops")
@@ -247,7 +247,7 @@ def test_a_running_argo_cd_is_taken_over_only_when_asked_and_its_key_stays_out_o
     assert private.splitlines()[2] not in rig.state()
 
 
-@repeat
+@extra
 @pytest.mark.long
 def test_the_real_cert_manager_is_handed_over_and_taken_back_with_no_new_uid(rig):
     argo = Argo(rig, real=True)
@@ -271,7 +271,7 @@ def test_the_real_cert_manager_is_handed_over_and_taken_back_with_no_new_uid(rig
 
 
 @pytest.mark.usefixtures("on_shared_control_plane")
-@repeat
+@extra
 def test_a_rehearsal_syncs_the_users_repository_and_says_what_failed_and_what_was_left_out(tmp_path):
     mirror, files = tmp_path / "mirror", tmp_path / "gitops"
     contents = {

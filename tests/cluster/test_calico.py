@@ -10,7 +10,7 @@ from kube_addons.sandbox import SandboxError
 from ..support import samples
 from ..support.apps import documents, release_of, set_variables, synth, variable
 from ..support.edits import failure
-from ..support.repeats import repeat
+from ..support.marks import slow
 
 HOME = "tigera-operator"
 FIRST, SECOND = "10.1.0.0/16", "10.2.0.0/16"
@@ -108,7 +108,7 @@ def test_it_installs_under_pod_security_is_upgraded_and_destroyed_and_keeps_its_
     assert rig.uids("crds,ippools,namespaces") == before
 
 
-@repeat
+@slow
 def test_a_local_chart_is_upgraded_values_keep_their_types_and_what_is_turned_off_is_kept(rig, tmp_path):
     samples.serve_upstream(rig.mirror)
     for name, version in (("chart.tgz", "v1.0.0"), ("chart.tgz", "v1.1.0"), ("other.tgz", "1.2.0")):
@@ -154,7 +154,7 @@ def test_the_real_crd_accepts_the_typed_values(rig):
         rig.kubectl("create", "--validate=strict", "-f", rig.file(installation))
 
 
-@repeat
+@slow
 def test_the_real_crds_upgrade_in_place(rig):
     samples.serve_upstream(rig.mirror)
     for version in ("v3.31.7", "v3.32.1"):

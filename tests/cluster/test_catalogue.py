@@ -48,7 +48,7 @@ from ..support.catalogue import (
 from ..support.charts import CLAIM
 from ..support.commands import kube_addons
 from ..support.edits import failure
-from ..support.repeats import repeat
+from ..support.marks import extra, slow
 
 
 def test_each_add_on_deploys_in_order_with_no_depends_on_beside_an_api_that_never_answers(rig):
@@ -85,7 +85,7 @@ def test_each_add_on_deploys_in_order_with_no_depends_on_beside_an_api_that_neve
     assert sorted(item["kind"] for item in left) == ["BackupStorageLocation", "IPAddressPool"]
 
 
-@repeat
+@extra
 def test_the_real_crds_take_every_custom_resource(rig):
     for name in ("cert-manager", "external-secrets", "karpenter", "metallb", "velero"):
         chart = real_archive(CASES[name][0])
@@ -141,7 +141,7 @@ EDITS = {
 }
 
 
-@repeat
+@extra
 @pytest.mark.long
 @pytest.mark.parametrize("name", EDITS)
 def test_on_its_real_chart_it_comes_up_upgrades_and_goes(rig, name):
@@ -166,7 +166,7 @@ def test_on_its_real_chart_it_comes_up_upgrades_and_goes(rig, name):
     assert (rig.uids(lasting), rig.sandbox.run("helm", "list", "-Aq")) == (before, "")
 
 
-@repeat
+@slow
 @pytest.mark.long
 def test_a_plan_stops_where_a_running_add_on_would_lose_its_settings(rig):
     def app(*, network=None, dns=None, storage="1024Mi"):
@@ -195,7 +195,7 @@ def test_a_plan_stops_where_a_running_add_on_would_lose_its_settings(rig):
     assert 'storage of KubePrometheusStack from "1Gi" to "2Gi"' in message
 
 
-@repeat
+@slow
 @pytest.mark.long
 def test_the_real_modules_plan_a_role_for_each_add_on_with_no_more_than_it_names(rig):
     names = [name for name, (_, options) in CASES.items() if options.get("identity") is ROLE]
@@ -234,7 +234,7 @@ def test_the_real_modules_plan_a_role_for_each_add_on_with_no_more_than_it_names
     assert "vpc-0f00" in str(changes["helm_release.eks__Release__kube-system__aws-load-balancer-controller"]["values"])
 
 
-@repeat
+@extra
 @pytest.mark.long
 @pytest.mark.timeout(2400)
 @pytest.mark.parametrize("name", ["eks.py", "on_premises.py"])

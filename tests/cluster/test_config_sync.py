@@ -11,7 +11,7 @@ from kube_addons.sandbox import TerraformError
 from ..support import samples
 from ..support.apps import documents, manifests, set_variables, synth, variable
 from ..support.edits import failure
-from ..support.repeats import on_real_and_own_files, repeat
+from ..support.marks import extra, on_real_and_own_files
 
 HOME = "config-management-system"
 SSH, HTTPS, IMAGE = "git@github.com:acme/config.git", "https://example.com/config", "example.com/config:v1"
@@ -22,7 +22,7 @@ def gke(stack, id="gke", **options):
 
 
 @on_real_and_own_files
-@repeat
+@extra
 def test_each_auth_type_gets_exactly_its_secret_keys(rig, real):
     samples.serve_upstream(rig.mirror)
     if real:

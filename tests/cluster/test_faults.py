@@ -18,7 +18,7 @@ from ..support import samples
 from ..support.apps import manifests
 from ..support.edits import failure
 from ..support.flux import BareFlux
-from ..support.repeats import repeat
+from ..support.marks import slow
 from ..support.rig import eventually
 
 RETAIN = {"kube-addons/removal": "retain"}
@@ -117,7 +117,7 @@ def test_a_helm_operator_converges_after_a_kill_and_is_adopted_after_a_lost_stat
 
 
 @pytest.mark.usefixtures("engine")
-@repeat
+@slow
 def test_a_plan_that_would_replace_a_tainted_object_stops_and_both_ways_out_work(rig):
     address = "kubectl_manifest.cluster__ConfigMap__settings"
     rig.apply(manifests([samples.config_map("settings")]))

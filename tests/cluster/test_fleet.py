@@ -12,7 +12,7 @@ from kube_addons.sandbox._http import Response
 
 from ..support import samples
 from ..support.apps import PROJECT
-from ..support.repeats import repeat, repeated
+from ..support.marks import extra, extra_case
 
 
 def merged_kubeconfig(path, names, clusters):
@@ -26,8 +26,8 @@ def merged_kubeconfig(path, names, clusters):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("others", [["staging"], repeated(["staging", "prod-eu"])], ids=len)
-@repeat
+@pytest.mark.parametrize("others", [["staging"], extra_case(["staging", "prod-eu"])], ids=len)
+@extra
 def test_clusters_deploy_in_parallel_past_one_failure_and_a_locked_state(services, tmp_path, others):
     names = [*others, "prod-us"]
     samples.serve_tiny_flux(services.mirror)

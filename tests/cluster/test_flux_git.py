@@ -9,8 +9,8 @@ from ..support import samples
 from ..support.apps import documents, set_variables, variable
 from ..support.edits import about, failure
 from ..support.flux import BareFlux, SmallFlux
+from ..support.marks import slow
 from ..support.publishing import files_of
-from ..support.repeats import repeat
 from ..support.rig import Rig
 from ..support.side_by_side import PlanStops, SideBySide
 
@@ -27,7 +27,7 @@ def has_generated_key(flux):
 
 
 @pytest.mark.usefixtures("host")
-@repeat
+@slow
 class TestCredentials(SideBySide):
     def case_a_key_is_rotated(self, rig):
         flux, _ = BareFlux(rig, "rotated"), rig.git.create("rotated")
@@ -182,7 +182,7 @@ def test_the_users_namespace_and_secret_are_left_alone_and_no_key_is_in_the_stat
     assert (list(repository.deploy_keys), repository.settings["archived"]) == ([999], False)
 
 
-@repeat
+@slow
 def test_a_rename_of_the_stack_does_not_move_the_path(rig):
     rig.git.create("gitops")
     samples.serve_tiny_flux(rig.mirror)
@@ -196,7 +196,7 @@ def test_a_rename_of_the_stack_does_not_move_the_path(rig):
     assert rig.load(app(path="clusters/production"), name="prod").plan().is_empty
 
 
-@repeat
+@slow
 def test_two_clusters_share_a_repository_though_an_address_url_and_path_are_unknown_until_the_apply(rig, host):
     second = Rig(rig.sandbox, cluster=rig.sandbox.add_cluster())
     api, east, west = second.cluster.api, BareFlux(rig, "east"), SmallFlux(second, "west")

@@ -11,12 +11,12 @@ from ..support.charts import CLAIM, Chart, annotated
 from ..support.commands import entries_in, live_diff, unready
 from ..support.edits import failure
 from ..support.flux import BareFlux, real_crds
+from ..support.marks import slow
 from ..support.played_hand_over import PlayedHandOver
-from ..support.repeats import repeat
 
 
 @pytest.mark.long
-@repeat
+@slow
 def test_a_release_and_manifests_go_to_flux_and_come_back_with_no_new_uid(rig):
     shop, repository = Chart(rig), rig.git.create("gitops")
     archive = shop.publish({"values.yaml": {"dropped": "default"}, "templates/web.yaml": samples.workload("web")})

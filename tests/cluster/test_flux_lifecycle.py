@@ -21,7 +21,7 @@ from kube_addons.sandbox import SandboxError
 from ..support import samples
 from ..support.apps import documents
 from ..support.flux import ROOT, BareFlux, SmallFlux, real_crds
-from ..support.repeats import repeat, repeated
+from ..support.marks import extra_case, slow
 from ..support.rig import eventually
 from ..support.side_by_side import SideBySide, variants
 
@@ -49,7 +49,7 @@ def add_finalizers(rig):
 
 @pytest.mark.parametrize(
     ("engine", "host"),
-    [("terraform", "github"), repeated("tofu", "github"), repeated("terraform", "gitlab")],
+    [("terraform", "github"), extra_case("tofu", "github"), extra_case("terraform", "gitlab")],
     indirect=True,
 )
 def test_one_apply_bootstraps_and_a_destroy_keeps_what_a_redeploy_takes_back(rig, engine, host):
@@ -119,7 +119,7 @@ def test_one_apply_bootstraps_and_a_destroy_keeps_what_a_redeploy_takes_back(rig
     rig.assert_git_matches_cluster(rig.clone().path / FOLDER)
 
 
-@repeat
+@slow
 def test_customised_controllers_match_git_and_drift_is_repaired(rig, host):
     settings = ControllerSettings(
         resources=Resources(cpu_limit="1000m", memory_limit="1024Mi", cpu_request="250m"),
@@ -225,7 +225,7 @@ def test_a_changed_api_version_keeps_the_root_kustomization(rig):
     assert rig.deleted() == []
 
 
-@repeat
+@slow
 def test_destroy_policy_removes_sync_objects_while_controllers_run(rig):
     def app(removal):
         return lambda stack, cluster: Flux(
@@ -279,7 +279,7 @@ def release(rig, *flags):
     return samples.dump([*samples.small_flux_crds(), *objects])
 
 
-@repeat
+@slow
 class TestInstalls(SideBySide):
     @variants("downloaded", "file")
     def case_a_patch_release_that_the_table_lacks_gets_its_own_images(self, rig, way):

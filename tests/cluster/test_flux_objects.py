@@ -14,8 +14,8 @@ from ..support.apps import by_key, documents, late, manifests, set_variables, to
 from ..support.edits import about, failure
 from ..support.flux import PATH, ROOT, BareFlux, SmallFlux, real_crds
 from ..support.flux_objects import SHOP, cases, without_secrets
+from ..support.marks import slow
 from ..support.played_flux import PlayedFlux
-from ..support.repeats import repeat
 from ..support.rig import contains
 from ..support.side_by_side import SideBySide, variants
 
@@ -146,7 +146,7 @@ def test_the_same_objects_go_to_manifests(rig):
 
 
 @pytest.mark.usefixtures("engine")
-@repeat
+@slow
 class TestTwoDeploys(SideBySide):
     @variants(RemovalPolicy.RETAIN, RemovalPolicy.DESTROY)
     def case_flux_prunes_what_leaves_the_app_but_for_what_the_policy_keeps(self, rig, removal):
@@ -189,7 +189,7 @@ class TestTwoDeploys(SideBySide):
         assert ("namespaces", "shop") not in rig.deleted()
 
 
-@repeat
+@slow
 def test_an_object_or_overlay_never_changes_hands_or_files_in_one_plan(rig, host):
     flux, repository = BareFlux(rig, "objects"), rig.git.create("objects")
     overlaid, overlay = BareFlux(rig, "overlay"), "resources: [../../../apps]\n"

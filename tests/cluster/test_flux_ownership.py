@@ -5,9 +5,9 @@ import pytest
 from ..support import samples
 from ..support.edits import failure
 from ..support.flux import SmallFlux, real_crds
+from ..support.marks import slow, slow_case
 from ..support.played_flux import PlayedFlux
 from ..support.releases import RELEASES, app_of, load_released
-from ..support.repeats import repeat, repeated
 
 APP_KEY = f"GitAuth.github_app(app_id='1', installation_id='2', private_key={samples.ssh_key_pair()[0]!r})"
 PATCHED = (
@@ -73,13 +73,13 @@ def assert_each_keeps_its_own(rig, first):
         ours.played.commit()
 
 
-@repeat
+@slow
 def test_terraforms_changes_hold_against_stale_files_and_what_flux_owns_is_left_to_it(rig, engine):
     assert_each_keeps_its_own(rig, None)
 
 
-@pytest.mark.parametrize("first", [FIRST, *map(repeated, LATER)])
-@repeat
+@pytest.mark.parametrize("first", [FIRST, *map(slow_case, LATER)])
+@slow
 def test_so_it_is_where_a_release_made_the_objects(rig, first):
     assert_each_keeps_its_own(rig, first)
 

@@ -16,7 +16,7 @@ from ..support.apps import set_variables, synth_to, together, variable
 from ..support.charts import Chart
 from ..support.commands import run_printed, unready
 from ..support.edits import about, failure
-from ..support.repeats import repeat, repeated
+from ..support.marks import extra_case, slow
 from ..support.rig import eventually
 
 WEB = samples.dump([samples.workload("web", annotations={"ANNOTATION": "a"})])
@@ -52,7 +52,7 @@ def published(rig, *names):
     return made
 
 
-@pytest.mark.parametrize("addon", [release, repeated(calico)])
+@pytest.mark.parametrize("addon", [release, extra_case(calico)])
 def test_a_failed_install_upgrade_or_take_over_and_a_rollback_are_mended_and_uninstall_nothing(rig, addon):
     failed, rolled, taken = published(rig, "failed", "rolled", "taken")
     rig.apply_as("kubectl", samples.namespace("taken"), samples.workload("web", "taken"))
@@ -128,7 +128,7 @@ def test_an_apply_fails_until_pods_are_ready_and_jobs_are_done_and_a_custom_reso
     assert rig.get("job", "held-false", "job")["status"]["succeeded"] == 1
 
 
-@repeat
+@slow
 def test_the_printed_command_frees_a_release_whose_install_or_upgrade_was_killed(rig):
     both = published(rig, "upgraded", "installed")
     rig.apply(both[0].app())
@@ -150,7 +150,7 @@ def test_the_printed_command_frees_a_release_whose_install_or_upgrade_was_killed
     assert rig.uids("deployments") == before
 
 
-@repeat
+@slow
 def test_calico_keeps_its_charts_crds_and_its_notes_are_an_output_only_if_no_value_is_sensitive(rig):
     public, private = published(rig, "public", "private")
     public.publish({**CONTENTS, "templates/crd.yaml": charts.when("crds", public.crd("Widget"))})

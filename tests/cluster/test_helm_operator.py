@@ -4,7 +4,7 @@ from kube_addons import GitAuth, HelmOperator, ManifestSource
 from kube_addons.sandbox import SandboxError
 
 from ..support import samples
-from ..support.repeats import on_real_and_own_files
+from ..support.marks import on_real_and_own_files
 
 
 def can_do_anything(rig, namespace, account):

@@ -15,7 +15,7 @@ from ..support.apps import manifests, together
 from ..support.charts import CLAIM, KEEP, Chart, annotated, when
 from ..support.commands import entries_in, in_process, live_diff, run_printed, unready
 from ..support.edits import failure
-from ..support.repeats import repeat
+from ..support.marks import slow
 from ..support.rig import eventually
 
 DATA = samples.thing("v1", "PersistentVolumeClaim", "data", spec=CLAIM)
@@ -135,7 +135,7 @@ def test_a_release_of_the_helm_cli_or_of_a_module_is_taken_over_only_when_asked_
 
 
 @pytest.mark.usefixtures("engine")
-@repeat
+@slow
 def test_a_stack_of_releases_alone_stops_at_the_wrong_cluster_and_can_hand_a_release_to_another_state(rig, tmp_path):
     (shop := Chart(rig)).publish({"values.yaml": {"tier": "none", "verbose": False}})
     rig.apply(shop.app(values={"tier": "staging"}))

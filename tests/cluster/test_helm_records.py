@@ -1,10 +1,13 @@
 """Upgrades that Helm cannot make from its own record of a release, and the printed commands that mend that."""
 
+import pytest
+
 from ..support import samples
 from ..support.apps import together
 from ..support.charts import Chart
 from ..support.commands import entries_in, live_diff, run_printed, unready
 from ..support.edits import failure
+from ..support.marks import slow
 
 PORTS = """
   - {name: web, KEY: 80}
@@ -26,6 +29,8 @@ def with_ports():
     }
 
 
+@slow
+@pytest.mark.long
 def test_shared_port_numbers_and_apis_that_go_stop_the_plan_and_the_printed_repair_loses_nothing(rig):
     names, versioned, dropped = (Chart(rig, name) for name in ("names", "versioned", "dropped"))
     names.publish(with_ports())

@@ -7,7 +7,7 @@ import pytest
 import trustme
 from cdktf import TerraformVariable
 
-from kube_addons import Cluster, ConfigSync, HelmChart, HelmOptions, Manifests, ManifestSource, RemovalPolicy
+from kube_addons import Cluster, ConfigSync, HelmChart, HelmOptions, Manifests, ManifestSource, RemovalPolicy, WriteOnly
 from kube_addons_providers.helm import Release
 
 from ..support import charts, samples
@@ -15,8 +15,8 @@ from ..support.apps import late, manifests, set_variables, together, variable
 from ..support.charts import CLAIM, KEEP, Chart, annotated, sub_chart, when
 from ..support.commands import unready
 from ..support.edits import about, failure
+from ..support.marks import slow
 from ..support.random_edits import RBAC
-from ..support.repeats import repeat
 from ..support.rig import eventually
 from ..support.side_by_side import Destroy, PlanStops, SideBySide
 
@@ -277,6 +277,13 @@ class TestReleases(SideBySide):
         message = yield PlanStops(app(8080))
         assert ("ConfigMap a: data.port" in about("mistyped", message), "a-marker" in message) == (True, False)
 
+    def case_the_wait_for_a_workload_reads_no_write_only_value_into_the_state(self, rig):
+        agent = samples.dump([samples.workload("agent", kind="DaemonSet", annotations={"word": "WORD"})])
+        (chart := Chart(rig, "unread")).publish({"templates/a.yaml": agent.replace("WORD", "{{ .Values.word }}")})
+        set_variables(rig.workspace, unread="an-unread-marker")
+        yield lambda stack, cluster: chart.app(values={"word": WriteOnly.variable(stack, "unread")})(stack, cluster)
+        assert (chart.received()["word"], "an-unread-marker" in rig.state()) == ("an-unread-marker", False)
+
     def case_notes_that_repeat_a_sensitive_value_are_never_printed(self, rig):
         (chart := Chart(rig, "noted")).publish({"templates/NOTES.txt": "The password is {{ .Values.password }}."})
 
@@ -364,7 +371,7 @@ def test_a_bare_release_and_its_manifests_become_one_add_on_which_is_renamed_and
     assert rig.names("crds,configmaps", "shop") == ["kube-root-ca.crt", "widgets.shop.example.com"]
 
 
-@repeat
+@slow
 class TestCrdsOfOthers(SideBySide):
     def case_a_declared_crd_wins_over_a_charts_older_text(self, rig):
         chart = Chart(rig, "older")

@@ -13,7 +13,7 @@ from kube_addons import Calico, ConfigError, HelmChart, Manifests, ManifestSourc
 from ..support import samples
 from ..support.apps import manifests, set_variables, synth, unread_cluster, variable
 from ..support.forms import BOMB
-from ..support.repeats import repeat, repeated
+from ..support.marks import extra, extra_case
 
 URL = "https://example.com/long.yaml"
 LINES = "".join(f"echo line {number} costs ${{five}}\n" for number in range(20_000))
@@ -34,8 +34,8 @@ def capped_plan(workspace, status=0):
     return " ".join(f"{result.stdout} {result.stderr}".split())
 
 
-@pytest.mark.parametrize("route", ["objects", repeated("url"), repeated("json url")])
-@repeat
+@pytest.mark.parametrize("route", ["objects", extra_case("url"), extra_case("json url")])
+@extra
 def test_a_change_to_a_long_object_is_planned_without_a_diff_and_a_short_one_with(rig, route):
     def app(first_line):
         objects = [samples.config_map("long", script=first_line + LINES), samples.config_map("short", a=first_line)]
@@ -63,7 +63,7 @@ def test_a_long_object_hides_whatever_fields_it_has_and_its_secrets(offline_work
     assert ("Widget_example_com__w" in text, "echo line" in text, "marker" in text) == (True, False, False)
 
 
-@repeat
+@extra
 def test_a_change_to_long_helm_values_is_planned_without_a_diff(rig):
     def app(first_line):
         values = [{"script": first_line + LINES}, {"short": first_line}]

@@ -16,8 +16,8 @@ from ..support import legacy, samples
 from ..support.apps import PROJECT, documents, run_app
 from ..support.commands import kube_addons, synth_project
 from ..support.flux import BareFlux, SmallFlux, real_crds
+from ..support.marks import on_real_and_own_files, slow
 from ..support.played_flux import PlayedFlux
-from ..support.repeats import on_real_and_own_files, repeat
 from ..support.rig import deletions
 
 LEGACY = Path(__file__).parents[1] / "fixtures/legacy"
@@ -132,7 +132,7 @@ def test_the_flux_module_is_taken_over_in_place(rig, tmp_path, real):
 
 @on_real_and_own_files
 @pytest.mark.local_state
-@repeat
+@slow
 def test_the_calico_module_is_taken_over_in_place(rig, tmp_path, real):
     samples.serve_upstream(rig.mirror)
     rig.mirror.add(
@@ -218,7 +218,7 @@ def test_the_config_management_module_is_taken_over_in_place(rig, tmp_path, gene
     assert forget_as_told(old, report) == []
 
 
-@repeat
+@slow
 def test_a_cluster_that_the_flux_cli_set_up_is_adopted_in_place(rig):
     components = "--components-extra=image-reflector-controller,image-automation-controller"
     exported = rig.sandbox.run("flux", "install", "--export", components, "--image-pull-secret=x")
@@ -274,7 +274,7 @@ def test_a_cluster_that_the_flux_cli_set_up_is_adopted_in_place(rig):
     rig.assert_git_matches_cluster(rig.clone().path / "clusters/test/flux-system")
 
 
-@repeat
+@slow
 def test_a_lost_state_is_rebuilt_with_every_object_in_place_and_what_flux_has_patched(rig):
     samples.serve_upstream(rig.mirror)
 

@@ -13,7 +13,7 @@ from ..support import charts, samples
 from ..support.apps import PROJECT, manifests, set_variables, together, variable
 from ..support.edits import failure, several
 from ..support.flux import BareFlux
-from ..support.repeats import repeat
+from ..support.marks import slow
 from ..support.rig import deletions
 from ..support.side_by_side import Destroy, SideBySide
 
@@ -212,7 +212,7 @@ class TestRemoval(SideBySide):
         assert rig.get("deployment", "web", "elsewhere")["status"]["readyReplicas"] == 1
 
 
-@repeat
+@slow
 def test_add_ons_are_nested_with_their_releases_keys_and_branches_and_a_disabled_one_goes_alone_and_comes_back(
     rig, host
 ):

@@ -7,7 +7,7 @@ from pathlib import Path
 from ..support import charts
 from ..support.commands import app_folder
 from ..support.gitea import gitea
-from ..support.repeats import repeat
+from ..support.marks import slow
 
 PASSWORD = "a-long-marker"
 APP = """
@@ -17,7 +17,7 @@ HelmRelease(stack, "shop", cluster=cluster, chart=chart, version="1.0.0", namesp
 """
 
 
-@repeat
+@slow
 def test_it_deploys_with_the_right_password_and_leaves_that_nowhere(rig, tmp_path):
     (archive := tmp_path / "shop-1.0.0.tgz").write_bytes(
         charts.archive("shop", "1.0.0", {"templates/a.yaml": charts.RECEIVED})

@@ -16,8 +16,8 @@ from kube_addons_providers.gitlab import GitlabProvider
 from ..support import samples
 from ..support.apps import together
 from ..support.edits import about, failure
+from ..support.marks import slow
 from ..support.publishing import FILES, FOLDER, HOSTS, Published, files_of
-from ..support.repeats import repeat
 from ..support.side_by_side import Destroy, PlanStops, SideBySide, variants
 
 pytestmark = pytest.mark.usefixtures("engine")
@@ -154,7 +154,7 @@ class TestBranchesAndFiles(SideBySide):
         assert files_of(repository) == FILES
 
 
-@repeat
+@slow
 def test_commits_never_overlap_and_an_archived_repository_is_taken_back(rig):
     """GitLab's projects are made in a subgroup and for the user, where a search finds several pages of others."""
     writing, overlaps = {name: threading.Lock() for name in ("github-made", "gitlab-sub", "gitlab-user")}, []
@@ -221,7 +221,7 @@ def test_what_a_host_refuses_costs_nothing_that_is_someone_elses(rig):
     assert [place.repository.deploy_keys for place in keyed] == theirs
 
 
-@repeat
+@slow
 def test_a_deploy_key_that_the_state_never_got_is_taken_back(rig):
     def lose_the_answer(request):
         if request.method == "POST" and request.path.endswith("keys"):

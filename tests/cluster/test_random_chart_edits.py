@@ -15,8 +15,8 @@ from ..support.apps import manifests, together
 from ..support.charts import CLAIM, KEEP, Chart, annotated, when
 from ..support.commands import entries_in, live_diff, run_printed
 from ..support.edits import failure
+from ..support.marks import extra_case, slow
 from ..support.random_edits import RBAC, SEEDS, STEPS
-from ..support.repeats import repeat, repeated
 
 RELEASES, MANIFEST = ("east", "west"), "manifest"
 OBJECTS = {
@@ -100,8 +100,8 @@ def diff_after_the_printed_steps(rig, app, deployed):
     raise AssertionError(f"The steps do not work: {message}")
 
 
-@pytest.mark.parametrize(("seed", "steps"), [(0, 2), *(repeated(seed, STEPS) for seed in range(1, SEEDS + 1))])
-@repeat
+@pytest.mark.parametrize(("seed", "steps"), [(0, 2), *(extra_case(seed, STEPS) for seed in range(1, SEEDS + 1))])
+@slow
 def test_no_edit_of_a_chart_loses_an_object_and_the_diff_names_all_that_is_deleted(rig, seed, steps):
     templates = {f"templates/{name}.yaml": when(name, item) for name, item in {**OBJECTS, "door": DOOR}.items()}
     for release in RELEASES:

@@ -15,8 +15,8 @@ from ..support import random_edits
 from ..support.cluster_view import STATE_INVENTORY
 from ..support.commands import entries, planned_json
 from ..support.edits import several
+from ..support.marks import extra_case
 from ..support.random_edits import EDITS, KINDS, PROTECTED, SEEDS, SPELLINGS, STEPS, WIDGETS, App, Options
-from ..support.repeats import repeated
 
 
 class Watch:
@@ -94,7 +94,7 @@ def apply_as_foretold(rig, foretold):
     assert sorted(named) == sorted(deleted)
 
 
-@pytest.mark.parametrize(("seed", "steps"), [(0, 4), *(repeated(seed, STEPS) for seed in range(SEEDS))])
+@pytest.mark.parametrize(("seed", "steps"), [(0, 4), *(extra_case(seed, STEPS) for seed in range(SEEDS))])
 def test_no_edit_loses_an_object_and_a_green_apply_settles(rig, seed, steps):
     rig.apply_as("test", WIDGETS)
     random, watch, app = Random(seed), Watch(rig), App({"a": Options(), "b": Options(url=True)})

@@ -6,7 +6,7 @@ from kube_addons import Calico, HelmChart, HelmRelease, ManifestSource
 
 from ..support import samples
 from ..support.commands import diff_of_saved, entries_in, live_diff, unready
-from ..support.repeats import repeat
+from ..support.marks import extra_case, slow
 
 CHARTS = {
     "argo-cd": ("9.7.1", "crds.install", {}),
@@ -42,9 +42,9 @@ def app(name, version):
     return lambda stack, cluster: HelmRelease(stack, name, cluster=cluster, **options)
 
 
-@repeat
+@slow
 @pytest.mark.long
-@pytest.mark.parametrize("name", CHARTS)
+@pytest.mark.parametrize("name", [name if name == "cert-manager" else extra_case(name) for name in CHARTS])
 def test_it_applies_settles_shows_a_true_diff_and_status_and_leaves_its_crds(rig, name):
     rig.apply(app(name, CHARTS[name][0]))
     result = live_diff(rig, "--format=json", "--detailed-exitcode")

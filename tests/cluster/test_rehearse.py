@@ -26,7 +26,7 @@ from ..support import samples
 from ..support.apps import PROJECT, synth_to, variable
 from ..support.commands import app_folder, in_process, kube_addons
 from ..support.flux import BareFlux, SmallFlux
-from ..support.repeats import repeat
+from ..support.marks import extra
 
 shared = pytest.mark.usefixtures("on_shared_control_plane")
 
@@ -37,7 +37,7 @@ def manifests(*objects, **options):
     )
 
 
-@repeat
+@extra
 def test_the_reference_app_is_synthesized_and_every_stack_holds(tmp_path):
     project = tmp_path / "project"
     project.mkdir()

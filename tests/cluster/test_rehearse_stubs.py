@@ -12,7 +12,7 @@ from ..support import samples
 from ..support.apps import manifests, synth_to, variable
 from ..support.commands import in_process
 from ..support.flux import BareFlux, real_crds
-from ..support.repeats import repeat
+from ..support.marks import extra, slow
 
 pytestmark = pytest.mark.usefixtures("on_shared_control_plane")
 
@@ -103,7 +103,7 @@ def test_a_given_value_is_not_quoted_by_an_expression_that_fails(tmp_path):
     assert ("jsondecode" in report, "marker" in report) == (True, False), report
 
 
-@repeat
+@extra
 def test_stacks_that_read_each_other_run_in_order_on_one_cluster(tmp_path):
     def app(folder, size):
         app = App(outdir=str(tmp_path / folder))
@@ -128,14 +128,14 @@ def test_stacks_that_read_each_other_run_in_order_on_one_cluster(tmp_path):
     assert "--stub data.terraform_remote_state.cross-stack-reference-input-base.outputs." in str(alone)
 
 
-@repeat
+@slow
 def test_a_sync_that_cannot_start_fails_with_its_cause(tmp_path):
     flux = BareFlux(None, "flux", crds=real_crds("GitRepository", "Kustomization"))
     app = flux.app(GitHubRepository(owner="acme", name="gitops", commit=False), wait_for_sync="1h")
     assert "is not ready. The path ./clusters/test was not found" in str(rehearse(synth_to(tmp_path, app)))
 
 
-@repeat
+@extra
 def test_a_module_may_name_the_cluster_of_two_stacks_and_a_repository(tmp_path):
     app = App(outdir=str(tmp_path / "out"))
     base, apps = TerraformStack(app, "base"), TerraformStack(app, "apps")

@@ -22,8 +22,8 @@ from kube_addons.sandbox._http import Response, serving
 from ..support import charts, samples
 from ..support.apps import PROJECT
 from ..support.commands import kube_addons
+from ..support.marks import extra, extra_case
 from ..support.registry import oci_registry
-from ..support.repeats import repeat, repeated
 from ..support.rig import Clone, eventually
 from ..support.terraform import FASTER
 
@@ -39,7 +39,7 @@ def processes_in(folder):
     return found
 
 
-@repeat
+@extra
 @pytest.mark.long
 def test_the_demo_passes(tmp_path):
     """`make test` has each of its steps in the tests of Argo CD."""
@@ -57,7 +57,7 @@ def test_the_demo_passes(tmp_path):
         assert expected in result.stdout
 
 
-@pytest.mark.parametrize("ending", ["exit", "SIGINT", repeated("SIGTERM"), "SIGKILL", "SIGTERM while starting"])
+@pytest.mark.parametrize("ending", ["exit", "SIGINT", extra_case("SIGTERM"), "SIGKILL", "SIGTERM while starting"])
 def test_no_process_is_left_behind(tmp_path, ending):
     stray = "" if ending == "SIGKILL" else "setsid sleep 1000 >/dev/null 2>&1 &"
     script = f"{stray} kubectl --cache-dir= get namespace default -o name; "

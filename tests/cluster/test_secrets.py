@@ -27,7 +27,7 @@ from ..support import samples
 from ..support.apps import set_variables, synth, variable, warnings_of
 from ..support.edits import about, failure
 from ..support.flux import BareFlux
-from ..support.repeats import repeat
+from ..support.marks import slow
 
 HTTPS = "https://example.com/config"
 
@@ -138,7 +138,7 @@ def test_a_secret_in_a_file_is_in_no_plan_or_error_and_synth_warns(rig):
     assert base64.b64encode(b"marker").decode() not in printed
 
 
-@repeat
+@slow
 def test_a_secret_of_another_stack_stays_hidden_and_out_of_git(rig, tmp_path):
     samples.serve_upstream(rig.mirror)
 

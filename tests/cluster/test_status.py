@@ -36,7 +36,7 @@ from ..support.commands import kube_addons
 from ..support.docs import assert_shown
 from ..support.edits import failure
 from ..support.flux import BareFlux, real_crds
-from ..support.repeats import on_real_and_own_files, repeat
+from ..support.marks import on_real_and_own_files, slow
 from ..support.rig import eventually
 
 INSTALL = FluxInstall(components=["source-controller", "kustomize-controller"], network_policy=False)
@@ -152,7 +152,7 @@ def test_it_follows_a_platform_through_what_goes_wrong_and_only_reads(rig, tmp_p
     assert "Permission denied" in unready_in(as_json(look()))["flux"]["GitRepository flux-system/flux-system"]
 
 
-@repeat
+@slow
 def test_it_waits_for_a_rollout_needs_no_secret_and_is_misled_by_no_namesake_or_key_that_stands_twice(rig, tmp_path):
     twice = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: twice\n  labels:\n    a: b\n    a: b\n"
     (shop := Chart(rig)).publish({"templates/twice.yaml": twice})

@@ -18,8 +18,8 @@ from ..support.aws import credential_of, on_aws, with_stand_in_role
 from ..support.catalogue import archive_url, real_archive, stand_ins
 from ..support.edits import failure
 from ..support.frameworks import for_cdktn
+from ..support.marks import extra, extra_case, slow, slow_case
 from ..support.releases import RELEASES, app_of, library_of, load_released
-from ..support.repeats import repeat, repeated
 from ..support.rig import eventually
 
 FIRST, SECOND, THIRD = RELEASES
@@ -102,13 +102,13 @@ def deploy_the_first_add_ons(rig, tmp_path, **library):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("version", [FIRST, repeated(SECOND)])
+@pytest.mark.parametrize("version", [FIRST, slow_case(SECOND), slow_case(THIRD)])
 def test_the_first_add_ons_keep_every_object_pod_key_and_repository(rig, tmp_path, version):
     upgrade(rig, deploy_the_first_add_ons(rig, tmp_path, **library_of(version, tmp_path / "library")))
 
 
-@pytest.mark.parametrize("vendored", [pytest.param(True, id="vendored"), repeated(False, id="downloaded")])
-@pytest.mark.parametrize("version", [version for version in RELEASES if version != FIRST])
+@pytest.mark.parametrize("vendored", [pytest.param(True, id="vendored"), extra_case(False, id="downloaded")])
+@pytest.mark.parametrize("version", [SECOND, slow_case(THIRD)])
 def test_so_do_charts_gitlab_flux_objects_write_only_values_and_moved_objects(rig, tmp_path, version, vendored):
     project, library = Project(rig, tmp_path / "project", "since_0_2.py"), library_of(version, tmp_path / "library")
     for url, content in stand_ins().items():
@@ -139,6 +139,7 @@ def test_so_do_charts_gitlab_flux_objects_write_only_values_and_moved_objects(ri
         assert (project.vendored_files(), rig.mirror.requests[downloads:]) == (files, [])
 
 
+@slow
 @pytest.mark.long
 @pytest.mark.own_control_plane
 def test_so_do_templated_crds_write_only_chart_values_argo_cd_its_add_ons_and_a_role(rig, tmp_path):
@@ -156,7 +157,8 @@ def test_so_do_templated_crds_write_only_chart_values_argo_cd_its_add_ons_and_a_
             "templates/widgets.yaml": charts.when("installCRDs", chart.crd("Widget")),
             "templates/web.yaml": objects.replace("RANDOM", "{{ randAlpha 9 }}"),
         }
-        chart.publish(contents)
+        # Under the policy DESTROY, that release left such a CRD to Helm.
+        chart.publish(contents | ({"templates/loose.yaml": chart.crd("Loose")} if chart.name == "scratch" else {}))
     rig.workspace.environment |= {"TF_VAR_word": "a write-only value", "CLUSTER_CREDENTIAL": credential_of(rig)}
     project.adjust = lambda configuration: with_stand_in_role(configuration, rig.workspace.folder)
     with on_aws(rig) as associations:
@@ -184,7 +186,7 @@ def test_so_do_templated_crds_write_only_chart_values_argo_cd_its_add_ons_and_a_
     }
 
 
-@repeat
+@extra
 @pytest.mark.long
 def test_the_changelogs_steps_take_the_catalogue_on_its_real_charts_to_today(rig):
     for kind in (Cilium, ExternalDns, KubePrometheusStack, Traefik):
@@ -207,7 +209,7 @@ Traefik(stack, "internal", release_name="internal", **after{internal})
     assert rig.uids(kinds) == before
 
 
-@repeat
+@extra
 def test_cdk_terrain_finds_nothing_to_change_in_what_cdktf_has_deployed(rig, tmp_path):
     project = deploy_the_first_add_ons(rig, tmp_path)
     app = project.folder / "main.py"
@@ -216,7 +218,7 @@ def test_cdk_terrain_finds_nothing_to_change_in_what_cdktf_has_deployed(rig, tmp
     rig.assert_settled()
 
 
-@pytest.mark.parametrize("version", [FIRST, repeated(SECOND)])
+@pytest.mark.parametrize("version", [FIRST, slow_case(SECOND)])
 def test_released_state_can_be_refreshed_and_destroyed(rig, version):
     objects = [samples.config_map("settings"), samples.workload("web")]
     load_released(rig, source_of({"a": objects}), version).apply()

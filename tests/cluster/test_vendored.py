@@ -12,7 +12,7 @@ from ..support import charts, samples
 from ..support.commands import app_folder, as_a_real_mirror, diff_text, in_process, planned_json, synth_project
 from ..support.edits import failure
 from ..support.flux import real_crds
-from ..support.repeats import repeat
+from ..support.marks import slow
 
 URL = "https://example.com/app.yaml"
 APP = f"""
@@ -46,7 +46,7 @@ def vendor(rig, project, *flags):
     assert result.returncode == 0, result.stderr
 
 
-@repeat
+@slow
 def test_starting_to_vendor_changes_nothing(rig, tmp_path):
     samples.serve_upstream(rig.mirror)
     publish_shop(rig)

@@ -11,7 +11,7 @@ from kube_addons.sandbox._processes import spawned
 from ..support import samples
 from ..support.apps import manifests, together
 from ..support.edits import failure
-from ..support.repeats import repeat
+from ..support.marks import slow
 from ..support.rig import eventually
 from ..support.side_by_side import SideBySide
 
@@ -82,7 +82,7 @@ def test_a_missing_right_to_watch_is_named_and_costs_no_object(rig):
     assert rig.uids("crds,statefulsets") == before
 
 
-@repeat
+@slow
 def test_a_rollout_fails_at_its_deadline_and_stays_red_until_it_is_done(rig):
     def app(**options):
         web = samples.workload("web", progressDeadlineSeconds=2, **options)

@@ -11,7 +11,7 @@ import pytest
 from ..support.apps import PROJECT, run_app
 from ..support.commands import app_folder
 from ..support.docs import python_blocks
-from ..support.repeats import repeat
+from ..support.marks import extra
 from ..support.samples import config_map
 from ..support.terraform import FASTER
 from ..support.tutorial import follow_tutorial
@@ -80,7 +80,7 @@ def test_the_wheel_synthesizes_type_checks_and_rehearses_in_a_new_environment(wh
     assert "1 passed" in run(programs / "pytest", cwd=project, env={**os.environ, "PATH": os.defpath})
 
 
-@repeat
+@extra
 @pytest.mark.long
 @pytest.mark.parametrize("origin", ["wheel", "git"])
 def test_the_tutorial_runs_as_written(services, tmp_path, wheel, origin):

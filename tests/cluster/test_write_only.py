@@ -21,7 +21,7 @@ from ..support import samples
 from ..support.apps import set_variables, together, variable
 from ..support.edits import about, failure
 from ..support.flux import BareFlux
-from ..support.repeats import repeat
+from ..support.marks import slow
 from ..support.side_by_side import PlanStops, SideBySide
 
 AWKWARD = 'marker-ü,a=b\\ "${x}" {{ y }}\n'
@@ -133,7 +133,7 @@ def test_no_credential_of_flux_is_kept_or_printed(rig, engine):
     assert watched.found(*wanted) == ["an-ordinary-sensitive-value"]
 
 
-def test_a_secret_keeps_its_uid_on_the_way_to_write_only_and_back(rig, engine):
+def test_a_secret_keeps_its_uid_on_the_way_to_write_only_and_back_and_can_leave(rig, engine):
     watched = Watched(rig, v="the-same-value-all-along")
     plain = app_of(lambda stack: [secret(user="admin", password=variable(stack, "v", sensitive=True))])
     rig.apply(plain)
@@ -149,6 +149,11 @@ def test_a_secret_keeps_its_uid_on_the_way_to_write_only_and_back(rig, engine):
     rig.deploy(plain)
     assert (rig.get("secret", "login", "default")["metadata"]["uid"], rig.secret("login", "default")) == before
     assert rig.names("secrets") == ["login"]
+
+    # The stack's last Secret leaves while it is write-only.
+    rig.apply(write_only(revision=3))
+    rig.deploy(app_of(lambda stack: [samples.config_map("other")]))
+    assert rig.names("secrets") == []
 
 
 def set_value(rig, name, value):
@@ -280,7 +285,7 @@ def test_a_write_that_failed_is_tried_again_and_prints_no_value(rig):
     assert {("secrets", "old"), ("secrets", "new")}.isdisjoint(rig.deleted())
 
 
-@repeat
+@slow
 def test_it_takes_over_unread_moves_and_outlives_a_lost_state(rig):
     rig.kubectl("create", "secret", "generic", "login", "--from-literal=password=made-by-hand-long-ago")
     uid = rig.get("secret", "login", "default")["metadata"]["uid"]

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from kube_addons._objects.yaml.reader import read_documents
 
-from .repeats import repeated
+from .marks import extra_case
 
 PIECES = [
     "$", "%", "{", "}", "${", "%{", "$${", "%%{", "~}", '"', "'", "\\", "\n", "\r", "\t", " ", "#",
@@ -36,9 +36,9 @@ def random_batch(seed):
 
 
 def on_batches(*more):
-    """Gives a test a ``batch`` of strings for one run of Terraform: the known ones, or as a repeat random ones."""
+    """Gives a test a ``batch`` of strings for one run of Terraform: the known ones, or random ones as extras."""
     known = pytest.param([*PIECES, *PAIRS, *more], id="known")
-    return pytest.mark.parametrize("batch", [known, *(repeated(random_batch(n), id=f"seed {n}") for n in range(3))])
+    return pytest.mark.parametrize("batch", [known, *(extra_case(random_batch(n), id=f"seed {n}") for n in range(3))])
 
 
 def composed(text):

@@ -6,10 +6,10 @@ from functools import cache
 import pytest
 
 from kube_addons import CloudIdentity, HelmChart, Traefik
-from kube_addons._helm.files import files_of_archive
+from kube_addons._objects.charts.files import files_of_archive
 
 from ..support.catalogue import CASES, CHART_ADDONS, COMMON, EKS, case, real_archive, template_of
-from ..support.repeats import repeat
+from ..support.marks import extra
 
 FIRST_CASES = {
     kind: next(name for name, (of, given) in CASES.items() if of is kind and "resources" in given)
@@ -19,7 +19,7 @@ OWN_ROLE = CloudIdentity.pod_identity(EKS.role_arn)
 
 
 @pytest.fixture(scope="module")
-def render(toolchain):
+def render():
     @cache
     def of(name, **changes):
         return case(name, real=True, **changes).render(helm=str(toolchain.bin / "helm"))
@@ -93,7 +93,7 @@ def test_the_options_of_every_add_on_reach_its_pods(name, render):
         assert {"key": "system", "operator": "Exists", "effect": "NoSchedule"} in pod["tolerations"]
 
 
-@repeat
+@extra
 @pytest.mark.parametrize("name", FIRST_CASES.values())
 def test_an_identity_reaches_the_account_that_a_pod_runs_as(name, render):
     given = {"node_role": "nodes"} if name == "karpenter" else {}

@@ -9,7 +9,7 @@ import pytest
 from kube_addons import FluxInstall, ManifestSource
 
 from ..support.apps import by_key, documents
-from ..support.repeats import repeated
+from ..support.marks import extra_case
 
 IMAGE = "image-reflector-controller,image-automation-controller"
 OPTIONS = [
@@ -29,7 +29,7 @@ VERSIONS = ("v2.8.3", "v2.8.8")
 # All options together on each version, and each alone on the latest. The other mixes are repeats.
 MIXES = [(), tuple(OPTIONS), *itertools.combinations(OPTIONS, 1), *itertools.combinations(OPTIONS, 2)]
 MATRIX = [
-    (pytest.param if len(chosen) in (0, len(OPTIONS)) or (len(chosen), version) == (1, VERSIONS[-1]) else repeated)(
+    (pytest.param if len(chosen) in (0, len(OPTIONS)) or (len(chosen), version) == (1, VERSIONS[-1]) else extra_case)(
         version, chosen, id=f"{version}-{'+'.join(next(iter(options)) for options, _ in chosen) or 'defaults'}"
     )
     for version in VERSIONS

@@ -11,8 +11,8 @@ import pytest
 from ..support import made_up
 from ..support.apps import APPS, run_app
 from ..support.frameworks import OLDEST, for_cdktn
+from ..support.marks import extra, slow
 from ..support.releases import RELEASES, library_of
-from ..support.repeats import repeat
 
 READ_AT_SYNTH = {
     "digest": hashlib.sha256(made_up.content("https://storage.googleapis.com/bucket/a.yaml")).hexdigest(),
@@ -46,7 +46,7 @@ def on_cdktf(tmp_path_factory):
     return synthesized(tmp_path_factory.mktemp("cdktf"))
 
 
-@repeat
+@extra
 @pytest.mark.parametrize(("cdktn", "oldest"), [(True, False), (False, True), (True, True)], ids=str)
 def test_it_synthesizes_the_same(on_cdktf, tmp_path, cdktn, oldest):
     if oldest and not OLDEST.is_dir():
@@ -61,7 +61,7 @@ def test_it_synthesizes_the_same(on_cdktf, tmp_path, cdktn, oldest):
     assert stacks == expected
 
 
-@repeat
+@slow
 @pytest.mark.parametrize("version", RELEASES)
 def test_it_has_every_output_that_a_release_gave_it(on_cdktf, tmp_path, version):
     def outputs(stacks):

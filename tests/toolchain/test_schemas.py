@@ -7,7 +7,6 @@ from dataclasses import MISSING, fields
 from types import UnionType
 from typing import Literal, Union, get_args, get_origin, get_type_hints
 
-from kube_addons._helm.rendering import AS_THE_RELEASE
 from kube_addons._terraform.versions import RANGES
 from kube_addons_providers import (
     aws,
@@ -80,5 +79,4 @@ def test_every_small_binding_fits_its_providers_schema(offline_workspace):
         section = "data_source_schemas" if issubclass(binding, DataSource) else "resource_schemas"
         hints = {name: hint for name, hint in get_type_hints(binding).items() if name not in get_type_hints(Arguments)}
         required = {field.name for field in fields(binding) if field.default is MISSING}
-        required |= set(AS_THE_RELEASE) if binding is helm_template.DataTemplate else set()
         assert_fits(schemas[SOURCES[inspect.getmodule(binding)]][section][binding.TYPE]["block"], hints, required)

@@ -52,6 +52,7 @@ class Project:
         self.environment = {
             "PATH": os.pathsep.join([str(Path(sys.executable).parent), toolchain.search_path]),
             "HOME": str(folder),
+            "KUBE_ADDONS_HELM": "helm",
             **JSII_CACHE,
             **as_a_real_mirror(self.mirror, self.cache),
         }
@@ -218,6 +219,40 @@ def test_an_oci_chart_comes_from_its_registry_or_the_mirror(project):
         project.write(release(f"HelmChart.oci('oci://{address}/charts/shop')"))
         project.vendor()
     assert [path.read_bytes() for path in project.vendored.rglob("*.tgz")] == [CHART, CHART]
+
+
+@pytest.mark.parametrize("in_a_registry", [False, True])
+def test_a_repository_may_refuse_pythons_user_agent_take_a_query_and_have_odd_entries(project, in_a_registry):
+    class Repository(BaseHTTPRequestHandler):
+        def do_GET(self):
+            is_welcome = "python" not in self.headers["User-Agent"].lower()
+            archive = f"oci://{registry}/charts/shop:1.0.0" if in_a_registry else "shop-1.0.0.tgz"
+            entries = [
+                {"version": "0.1.0"},
+                {"version": "0.2.0", "urls": None},
+                {"version": "1.0.0", "urls": [archive]},
+            ]
+            index = json.dumps({"entries": {"shop": entries}}).encode()
+            content = {"/a/index.yaml?sig=marker": index, "/a/shop-1.0.0.tgz?sig=marker": CHART}.get(self.path)
+            self.send_response(200 if is_welcome and content else 403)
+            self.end_headers()
+            self.wfile.write(content or b"")
+
+        def log_message(self, *_):
+            pass
+
+    with (
+        HTTPServer(("127.0.0.1", 0), Repository) as server,
+        oci_registry("charts/shop", "1.0.0", CHART) as (registry, _),
+    ):
+        Thread(target=server.serve_forever, daemon=True).start()
+        project.write(release(f"HelmChart.repository('http://127.0.0.1:{server.server_port}/a/?sig=marker', 'shop')"))
+        try:
+            project.vendor(KUBE_ADDONS_MIRROR="")
+        finally:
+            server.shutdown()
+    assert [path.read_bytes() for path in project.vendored.rglob("*.tgz")] == [CHART]
+    assert "marker" not in (project.vendored / "lock.json").read_text() + json.dumps(project.synth())
 
 
 def test_an_oci_chart_that_a_mirror_was_not_asked_for_says_so(project):

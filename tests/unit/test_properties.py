@@ -17,7 +17,7 @@ from kube_addons._terraform.naming import terraform_name
 
 from ..support import samples
 from ..support.apps import objects_of, synth, variable
-from ..support.repeats import repeat
+from ..support.marks import extra
 from ..support.texts import data, parse, texts
 
 
@@ -34,7 +34,7 @@ def test_what_is_written_reads_back_the_same(value):
     assert_reads_back(value)
 
 
-@repeat
+@extra
 @given(st.dictionaries(texts, data))
 @settings(max_examples=1000)
 def test_so_it_does_in_a_long_run(value):
