@@ -22,7 +22,7 @@ OWN_ROLE = CloudIdentity.pod_identity(EKS.role_arn)
 def render():
     @cache
     def of(name, **changes):
-        return case(name, real=True, **changes).render(helm=str(toolchain.bin / "helm"))
+        return case(name, real=True, **changes).render()
 
     return of
 
@@ -113,13 +113,13 @@ def test_an_identity_reaches_the_account_that_a_pod_runs_as(name, render):
     assert next(selectors) == next(selectors)
 
 
-def test_each_traefik_serves_its_own_class_and_one_is_the_default(toolchain):
+def test_each_traefik_serves_its_own_class_and_one_is_the_default():
     def app(stack, cluster):
         options = {"cluster": cluster, "chart": HelmChart.local(real_archive(Traefik))}
         Traefik(stack, "public", **options)
         Traefik(stack, "internal", release_name="internal", default_class=False, **options)
 
-    objects = template_of(app).render(helm=str(toolchain.bin / "helm"))
+    objects = template_of(app).render()
     is_default = "ingressclass.kubernetes.io/is-default-class"
     classes = {
         item["metadata"]["name"]: item["metadata"]["annotations"][is_default]
