@@ -10,6 +10,7 @@ from kube_addons import (
     ArgoCd,
     ArgoObject,
     CertManager,
+    ConfigError,
     GitAuth,
     HelmChart,
     HelmRelease,
@@ -189,7 +190,6 @@ def test_a_release_and_manifests_are_handed_over_edited_and_taken_back_with_no_n
 
     def moving(stack, cluster, engine):
         Manifests(stack, "other", cluster=cluster, source=ManifestSource.objects([samples.config_map("moved")]))
-        generating.app(managed_by=engine)(stack, cluster)
 
     second = {"values": {}, "settings": {"a": "1", "b": "2"}}
     message = failure(rig.load(app(True, **second, also=moving)).plan)
@@ -205,9 +205,8 @@ def test_a_release_and_manifests_are_handed_over_edited_and_taken_back_with_no_n
     def generated(stack, cluster, engine):
         generating.app(managed_by=engine)(stack, cluster)
 
-    assert "generates values in core/ConfigMap/generating/made" in failure(
-        rig.load(app(True, **second, also=generated)).plan
-    )
+    with pytest.raises(ConfigError, match="generates values in core/ConfigMap/generating/made"):
+        rig.load(app(True, **second, also=generated))
 
     # It comes back with an edit, which Argo CD must not undo.
     rig.deploy(app(False, values={"back": True}, settings={"a": "back"}))

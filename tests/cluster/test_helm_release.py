@@ -88,54 +88,6 @@ class TestReleases(SideBySide):
         assert len(live["spec"]["versions"]) == 2
         assert not [entry for entry in live["metadata"]["managedFields"] if entry["manager"].startswith("kube-addons")]
 
-    def case_templated_crds_with_no_switch_are_upgraded_and_outlast_the_release(self, rig):
-        chart = Chart(rig, "loose")
-        for version, served in (("1.0.0", ["v1"]), ("2.0.0", ["v1", "v2"])):
-            mixed = samples.dump([chart.crd("Widget", *served), samples.config_map("beside", None, of=version)])
-            chart.publish({"templates/all.yaml": mixed}, version)
-            yield chart.app(version=version, objects=[chart.thing("Widget")])
-        assert (chart.versions(), rig.get("configmap", "beside", "loose")["data"]) == ({"Widget": 2}, {"of": "2.0.0"})
-        before = chart.lasting("widgets.loose.example.com")
-        yield Destroy()
-        assert (chart.lasting("widgets.loose.example.com"), rig.get("configmap", "beside", "loose")) == (before, None)
-
-    def case_a_name_that_holds_the_revision_or_chance_leaves_the_plan_empty(self, rig):
-        chart, names = Chart(rig, "unsteady"), ("run-{{ .Release.Revision }}", "any-{{ randAlpha 9 | lower }}")
-        texts = [samples.dump([samples.config_map("NAME")]).replace("NAME", name) for name in names]
-        chart.publish({"templates/a.yaml": "---\n".join(texts)})
-        yield chart.app()
-        yield chart.app(values={"a": 1})
-        assert [name[:4] for name in rig.names("configmaps", "unsteady")] == ["any-", "kube", "rece", "run-"]
-
-    def case_nothing_waits_for_a_claim_that_only_a_cron_job_mounts(self, rig):
-        chart = Chart(rig, "nightly")
-        late_class = samples.thing(
-            "storage.k8s.io/v1",
-            "StorageClass",
-            "nightly",
-            provisioner="example.com/a",
-            volumeBindingMode="WaitForFirstConsumer",
-        )
-
-        def mounting(name):
-            claim = samples.thing("v1", "PersistentVolumeClaim", name, spec={**CLAIM, "storageClassName": "nightly"})
-            workload = samples.workload(name)
-            pod = workload["spec"]["template"]["spec"]
-            pod["volumes"] = [{"name": "a", "persistentVolumeClaim": {"claimName": name}}]
-            return annotated(claim, KEEP), workload, pod
-
-        (report, _, pod), (used, web, _) = mounting("report"), mounting("web")
-        run = {"spec": {"template": {"spec": {**pod, "restartPolicy": "Never"}}}}
-        cron = samples.thing("batch/v1", "CronJob", "report", spec={"schedule": "0 0 31 2 *", "jobTemplate": run})
-        chart.publish(
-            {"templates/a.yaml": samples.dump([late_class, report, cron, used, web, samples.load_balancer("door")])}
-        )
-        yield chart.app(helm=HelmOptions(timeout_seconds=120))
-        assert rig.get("deployment", "web", "nightly")["status"]["availableReplicas"] == 1
-        assert eventually(lambda: rig.get("pvc", "web", "nightly")["status"]["phase"] == "Bound")
-        assert rig.get("pvc", "report", "nightly")["status"]["phase"] == "Pending"
-        assert [subject for subject in unready(rig) if "nightly" in subject] == []
-
     def case_an_edit_to_a_local_chart_upgrades_it_and_its_crds_can_be_handed_over(self, rig):
         chart, folder = Chart(rig, "local"), rig.sandbox.new_folder("chart")
 
@@ -372,7 +324,55 @@ def test_a_bare_release_and_its_manifests_become_one_add_on_which_is_renamed_and
 
 
 @slow
-class TestCrdsOfOthers(SideBySide):
+class TestAwkwardCharts(SideBySide):
+    def case_templated_crds_with_no_switch_are_upgraded_and_outlast_the_release(self, rig):
+        chart = Chart(rig, "loose")
+        for version, served in (("1.0.0", ["v1"]), ("2.0.0", ["v1", "v2"])):
+            mixed = samples.dump([chart.crd("Widget", *served), samples.config_map("beside", None, of=version)])
+            chart.publish({"templates/all.yaml": mixed}, version)
+            yield chart.app(version=version, objects=[chart.thing("Widget")])
+        assert (chart.versions(), rig.get("configmap", "beside", "loose")["data"]) == ({"Widget": 2}, {"of": "2.0.0"})
+        before = chart.lasting("widgets.loose.example.com")
+        yield Destroy()
+        assert (chart.lasting("widgets.loose.example.com"), rig.get("configmap", "beside", "loose")) == (before, None)
+
+    def case_a_name_that_holds_the_revision_or_chance_leaves_the_plan_empty(self, rig):
+        chart, names = Chart(rig, "unsteady"), ("run-{{ .Release.Revision }}", "any-{{ randAlpha 9 | lower }}")
+        texts = [samples.dump([samples.config_map("NAME")]).replace("NAME", name) for name in names]
+        chart.publish({"templates/a.yaml": "---\n".join(texts)})
+        yield chart.app()
+        yield chart.app(values={"a": 1})
+        assert [name[:4] for name in rig.names("configmaps", "unsteady")] == ["any-", "kube", "rece", "run-"]
+
+    def case_nothing_waits_for_a_claim_that_only_a_cron_job_mounts(self, rig):
+        chart = Chart(rig, "nightly")
+        late_class = samples.thing(
+            "storage.k8s.io/v1",
+            "StorageClass",
+            "nightly",
+            provisioner="example.com/a",
+            volumeBindingMode="WaitForFirstConsumer",
+        )
+
+        def mounting(name):
+            claim = samples.thing("v1", "PersistentVolumeClaim", name, spec={**CLAIM, "storageClassName": "nightly"})
+            workload = samples.workload(name)
+            pod = workload["spec"]["template"]["spec"]
+            pod["volumes"] = [{"name": "a", "persistentVolumeClaim": {"claimName": name}}]
+            return annotated(claim, KEEP), workload, pod
+
+        (report, _, pod), (used, web, _) = mounting("report"), mounting("web")
+        run = {"spec": {"template": {"spec": {**pod, "restartPolicy": "Never"}}}}
+        cron = samples.thing("batch/v1", "CronJob", "report", spec={"schedule": "0 0 31 2 *", "jobTemplate": run})
+        chart.publish(
+            {"templates/a.yaml": samples.dump([late_class, report, cron, used, web, samples.load_balancer("door")])}
+        )
+        yield chart.app(helm=HelmOptions(timeout_seconds=120))
+        assert rig.get("deployment", "web", "nightly")["status"]["availableReplicas"] == 1
+        assert eventually(lambda: rig.get("pvc", "web", "nightly")["status"]["phase"] == "Bound")
+        assert rig.get("pvc", "report", "nightly")["status"]["phase"] == "Pending"
+        assert [subject for subject in unready(rig) if "nightly" in subject] == []
+
     def case_a_declared_crd_wins_over_a_charts_older_text(self, rig):
         chart = Chart(rig, "older")
         chart.publish({"crds/widget.yaml": chart.crd("Widget")})

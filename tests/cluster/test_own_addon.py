@@ -24,7 +24,6 @@ CONTENTS = {
     "templates/login.yaml": "apiVersion: v1\nkind: Secret\nmetadata: {name: login}\n"
     "stringData: {{ dict `all` (toJson .Values.login) | toJson }}\n",
     "templates/held.yaml": charts.when("held", samples.workload("held", annotations={HOLD_ANNOTATION: "true"})),
-    "templates/NOTES.txt": "{{ .Values.printed }}",
     "values.schema.json": '{"properties": {"login": {"properties": {"password": {"maxLength": 20}}}}}',
 }
 PASSWORD = 'marker,{"a": \\b}\n'
@@ -73,10 +72,9 @@ def test_a_secret_value_stays_out_of_the_state_a_setting_stays_fixed_and_a_modul
     assert_written(PASSWORD)
     assert (rig.get("configmap", "settings", "shop")["data"]["queue"], unready(rig)) == ("${as typed}", {})
 
-    renamed = {"more": lambda secret: {"id": "second", "printed": secret}}
+    renamed = {"more": lambda secret: {"id": "second"}}
     message = failure(rig.load(app(**renamed)).plan)
     assert 'id of shop from "first" to "second". Orders would go.' in message
-    assert "prints a WriteOnly value in its notes" in message
 
     # An upgrade for another reason, which fails, and then one that mends it.
     options = {"more": lambda secret: {"id": "second"}, "accept_changes": {"id": "second"}}

@@ -108,7 +108,7 @@ def test_the_first_add_ons_keep_every_object_pod_key_and_repository(rig, tmp_pat
 
 
 @pytest.mark.parametrize("vendored", [pytest.param(True, id="vendored"), extra_case(False, id="downloaded")])
-@pytest.mark.parametrize("version", [SECOND, slow_case(THIRD)])
+@pytest.mark.parametrize("version", [slow_case(SECOND), slow_case(THIRD)])
 def test_so_do_charts_gitlab_flux_objects_write_only_values_and_moved_objects(rig, tmp_path, version, vendored):
     project, library = Project(rig, tmp_path / "project", "since_0_2.py"), library_of(version, tmp_path / "library")
     for url, content in stand_ins().items():

@@ -45,6 +45,9 @@ def content(url):
 def _templates(name):
     """What the library asks of a chart of the catalogue: CRDs behind its switch, and a Pod with its ServiceAccount."""
     kind = next((kind for kind in (*CHART_ADDONS, ArgoCd) if kind.CHART.name_at_synth() == name), None)
+    if name == "argo-rollouts":
+        # The manual installs this one with its switch.
+        return {"templates/crd.yaml": charts.when("installCRDs", charts.crd("Rollout"))}
     return {} if kind is None else required_of(kind)
 
 

@@ -3,6 +3,7 @@
 from kube_addons import RemovalPolicy
 from kube_addons._apply.owner import Owner
 from kube_addons._git.hosts.choice import host_of
+from kube_addons._terraform.dependencies import dependencies
 from kube_addons._terraform.expressions import fn, literal
 from kube_addons._terraform.templates import template
 from kube_addons_providers.framework import Construct
@@ -38,7 +39,7 @@ class Published:
             host = host_of(self.rig.repository(**{"name": self.name, "host": self.host, **options}))
             owner = Owner(Construct(stack, id), cluster, RemovalPolicy.RETAIN, True)
             owner.name_after("Flux", id)
-            owner.depends_on = depends_on
+            owner.depends_on = dependencies(owner, depends_on)
             publisher = host.publisher(owner, FOLDER)
             if keeps_key:
                 publisher.forget_deploy_key()

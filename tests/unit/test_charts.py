@@ -1,5 +1,6 @@
 """What synth learns of a chart by rendering it with real Helm, and what it refuses."""
 
+import base64
 import json
 import shutil
 import sys
@@ -236,22 +237,59 @@ def test_a_failed_rendering_has_helms_message_and_no_secret(chart, monkeypatch):
     assert "Synth has only a placeholder for word. If that is why: Pass a plain value" in message
     monkeypatch.setenv("TF_VAR_word", "hidden-marker")
     monkeypatch.setenv("HELM_DEBUG", "true")
-    assert refusal(chart(failing, values=values)).endswith("no luck with *** or ***==")
+    message = refusal(chart(failing, values=values))
+    assert [text for text in ("marker", base64.b64encode(b"hidden-marker").decode()) if text in message] == []
 
 
-def test_a_chart_that_checks_a_secrets_form_gets_it_and_the_stack_does_not(chart, monkeypatch):
-    monkeypatch.setenv("TF_VAR_word", "key-marker")
-    check = '{{ if not (hasPrefix "key-" .Values.word) }}{{ fail "no key" }}{{ end }}\n'
+@pytest.mark.parametrize("is_a_layer", [False, True])
+def test_a_chart_that_checks_a_secrets_length_gets_an_imitation_which_names_nothing(chart, monkeypatch, is_a_layer):
+    monkeypatch.setenv("TF_VAR_word", "word: Marker-123" if is_a_layer else "Marker-123")
+    check = '{{ if ne (len (toString .Values.word)) 10 }}{{ fail "no key" }}{{ end }}\n'
 
-    def app(name):
-        return chart(
-            {"templates/a.yaml": check + config_map(name, a="{{ .Values.word }}")},
-            values=lambda stack: {"word": variable(stack, "word", sensitive=True)},
-        )
+    def values(stack):
+        word = variable(stack, "word", sensitive=True)
+        return word if is_a_layer else {"word": word}
 
-    assert "marker" not in json.dumps(synth(app("a")))
-    message = refusal(app("{{ .Values.word }}"))
-    assert ("puts the value of a sensitive variable in a name" in message, "marker" in message) == (True, False)
+    app = chart({"templates/a.yaml": check + config_map("{{ lower .Values.word }}")}, values=values)
+    configuration = synth(app)
+    assert rendered(app).find()["metadata"]["name"] == "aaaaaa-111"
+    assert [text for text in ("marker", "aaaaaa") if text in json.dumps(configuration).lower()] == []
+
+
+def test_a_number_that_only_terraform_knows_gets_a_wait_and_is_in_no_printed_command(chart):
+    ports = [{"name": name.lower(), "port": "NUMBER", "protocol": name} for name in ("TCP", "UDP")]
+    objects = [
+        samples.workload("web", replicas="NUMBER"),
+        samples.thing("v1", "Service", "names", spec={"ports": ports}),
+    ]
+    contents = {"templates/a.yaml": samples.dump(objects).replace("NUMBER", "{{ .Values.n }}")}
+    found = synth(
+        chart(contents, values=lambda stack: {"n": TerraformVariable(stack, "n", type="number").number_value})
+    )["locals"]
+    assert list(found["shop_awaited"]) == ["apps/Deployment/shop/web"]
+    assert "core/Service/shop/names" not in found["cluster___releases"]["shop/shop"]["port_flags"]
+
+
+def test_terraform_lets_go_of_a_crd_that_the_chart_begins_to_keep(chart):
+    configuration = synth(
+        chart({"templates/a.yaml": annotated(charts.crd("Widget"), KEEP)}, removal=RemovalPolicy.DESTROY)
+    )
+    forgotten = {block["from"] for block in configuration["removed"]}
+    assert "kubectl_manifest.cluster__CustomResourceDefinition__widgets_example_com" in forgotten
+
+
+def test_a_file_in_the_crds_folder_that_is_no_object_matters_only_if_the_add_on_applies_those(chart):
+    contents = {"crds/kustomization.yaml": {"apiVersion": "kustomize.config.k8s.io/v1beta1", "kind": "Kustomization"}}
+    assert "Or pass manage_crds=False" in refusal(chart(contents))
+    assert release_of(synth(chart(contents, manage_crds=False)))["skip_crds"] is True
+
+
+def test_new_integers_have_the_write_only_values_sent_again(chart):
+    def arguments(**options):
+        app = chart({}, values=lambda stack: {"n": 1, "word": WriteOnly.variable(stack, "word")}, **options)
+        return synth(app)["locals"]["shop_arguments"]
+
+    assert arguments(helm=HelmOptions(integers=["n"])) == {**arguments(), "set": [{"name": "n", "value": "1"}]}
 
 
 @pytest.mark.parametrize(
@@ -348,11 +386,13 @@ def test_a_fleet_renders_a_chart_once_with_the_helm_that_it_names(chart, tmp_pat
     assert "none', which is no program; name a Helm 3.18" in refusal(chart({"templates/b.yaml": config_map()}))
 
 
-def test_a_disabled_add_on_lets_go_of_its_crds_and_its_chart_cannot_fail_the_synth(chart):
+def test_a_disabled_add_on_lets_go_of_its_crds_and_its_chart_cannot_fail_the_synth(chart, tmp_path):
     configuration = synth(chart({"crds/a.yaml": charts.crd("Widget")}, enabled=False))
     forgotten = {block["from"] for block in configuration["removed"]}
     assert "kubectl_manifest.cluster__CustomResourceDefinition__widgets_example_com" in forgotten
     assert "helm_release" not in synth(chart({"templates/a.yaml": '{{ fail "a" }}'}, enabled=False))["resource"]
+    emptied = charts.Chart().app(chart=HelmChart.local(tmp_path), version=None, release_name="shop", enabled=False)
+    assert "helm_release" not in synth(emptied)["resource"]
 
 
 def test_an_add_on_that_is_newer_than_the_old_addresses_has_no_block_for_them():

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from cdktf import DataResource
+from cdktf import DataResource, TerraformLocal
 from constructs import Construct
 
 from kube_addons import (
@@ -165,6 +165,27 @@ def test_a_default_class_comes_before_the_objects_that_name_none(tmp_path, kind,
     in_one_set = synth(lambda stack, cluster: Manifests(stack, "m", cluster=cluster, objects=[user, default]))
     address = f"kubectl_manifest.cluster__{user['kind']}__{user['metadata']['name']}"
     assert f"kubectl_manifest.cluster__{kind}__a" in awaited(in_one_set, address)
+
+
+@pytest.mark.parametrize("way", ["a resource", "a value", "the user's resource", "the user's local"])
+def test_an_add_on_that_reads_another_is_never_put_before_it(tmp_path, way):
+    ingress = samples.thing("networking.k8s.io/v1", "Ingress", "web", spec={"ingressClassName": "own"})
+
+    def app(stack, cluster):
+        shop = release(stack, cluster, tmp_path, "shop", ingress)
+        options = {
+            "a resource": lambda: {"depends_on": [shop.resources["release"]]},
+            "a value": lambda: {"values": {"a": shop.resources["release"].name}},
+            "the user's resource": lambda: {"values": {"a": DataResource(stack, "a", depends_on=[shop]).id}},
+            "the user's local": lambda: {
+                "values": {"a": TerraformLocal(stack, "a", shop.resources["release"].id).as_string}
+            },
+        }[way]()
+        release(
+            stack, cluster, tmp_path, "classes", samples.thing("networking.k8s.io/v1", "IngressClass", "own"), **options
+        )
+
+    assert order_in(app)["shop"] == set()
 
 
 def test_a_circle_is_named():

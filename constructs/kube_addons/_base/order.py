@@ -9,7 +9,7 @@ from kube_addons_providers.framework import Construct
 
 from .._apply.owner import Owner
 from .._options.errors import ConfigError
-from .._terraform.dependencies import DependsOn, read_by_users_blocks
+from .._terraform.dependencies import DependsOn, names, read_by
 from .._terraform.model import Draft
 
 Stage = Literal["network", "load-balancing", "admission", "capacity", "default"]
@@ -25,7 +25,6 @@ class Place:
 
     owner: Owner
     stage: Stage
-    depends_on: DependsOn
     named: list[str]
     """The paths of the constructs in its ``depends_on``."""
     required: dict["Place", str] = field(default_factory=dict)
@@ -59,6 +58,10 @@ class Place:
     def _of_other(self, kinds: set[str], other: "Place") -> set[str]:
         return (kinds - self.owner.kinds.defined.keys()) & other.owner.kinds.defined.keys()
 
+    def is_named_in(self, text: str) -> bool:
+        blocks = self.owner.written.values()
+        return f"local.{self.owner.name}_" in text or any(names(text, block.address) for block in blocks)
+
     def is_beside(self, other: "Place") -> bool:
         return other.owner.inventory is self.owner.inventory and self.owner.enabled and other.owner.enabled
 
@@ -70,7 +73,7 @@ class Order:
         self._places: list[Place] = []
 
     def add(self, owner: Owner, stage: Stage, depends_on: DependsOn) -> Place:
-        new = Place(owner, stage, depends_on, [item.node.path for item in depends_on if isinstance(item, Construct)])
+        new = Place(owner, stage, [item.node.path for item in depends_on if isinstance(item, Construct)])
         self._places.append(new)
         self.refuse_circle(new)
         return new
@@ -123,15 +126,15 @@ class Order:
         earlier = {place: self._needed_by(place) for place in self._places}
 
         @cache
-        def through_users_blocks(place: Place) -> list[Place]:
-            """The add-on may depend on a resource of the user's that depends on another add-on."""
-            read = read_by_users_blocks(place.owner.model, place.depends_on)
-            return [other for other in self._places if any(f"local.{other.owner.name}_" in text for text in read)]
+        def read_from(place: Place) -> list[Place]:
+            """The add-on may read another's resource, or one of the user's that waits for another add-on."""
+            text = read_by(place.owner, place.owner.depends_on)
+            return [other for other in self._places if other is not place and other.is_named_in(text)]
 
         def wait_if(is_wanted: Callable[[Place, Place], bool]) -> None:
             for first in sorted(self._places, key=_rank):
                 later = [other for other in self._places if other.is_beside(first) and is_wanted(other, first)]
-                ahead = _paths_from(first, lambda one: [*earlier[one], *through_users_blocks(one)]) if later else {}
+                ahead = _paths_from(first, lambda one: [*earlier[one], *read_from(one)]) if later else {}
                 for other in (other for other in later if other not in ahead and first not in earlier[other]):
                     earlier[other].append(first)
 

@@ -49,7 +49,16 @@ class ChartFile:
 def chart_file(owner: Owner, chart: Chart, version: str | None, options: HelmOptions) -> ChartFile:
     if not isinstance(chart, LocalChart):
         return _downloaded(owner, cast(RepositoryChart | OciChart, chart), str(version), options.verify is not False)
-    path, metadata = chart.path, read_metadata(chart.path)
+    try:
+        return _local(owner, chart.path, version, options)
+    except ConfigError:
+        if owner.enabled:
+            raise
+        return ChartFile(chart.location, version)
+
+
+def _local(owner: Owner, path: Path, version: str | None, options: HelmOptions) -> ChartFile:
+    metadata = read_metadata(path)
     version = version or metadata.version or None
     if path.is_file():
         # Helm looks for the signature beside the archive.

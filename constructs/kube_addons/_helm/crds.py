@@ -26,19 +26,26 @@ _HAND_OVER = "To hand them over, pass manage_crds=False with the version and the
 def apply_crds(
     owner: Owner, release: Release, rendered: Rendered, *, manage: bool, declared: Collection[str], after: Dependencies
 ) -> Dependencies:
-    """``declared`` has the keys of the add-on's own objects. If one is a CRD of the chart too, its text wins."""
+    """Declares the CRDs that are taken out of the chart, or lets go of them.
+
+    ``declared`` has the keys of the add-on's own objects. If one is a CRD of the chart too, its text wins.
+    """
     if manage and owner.enabled and rendered.request:
         _refuse_unusable(release, rendered)
     # A release that is taken over may hold the CRD. Its first upgrade would delete it, but for this annotation.
     crds = [
         annotated(item.written, {KEEP_ANNOTATION: KEEP}) for key, item in rendered.crds.items() if key not in declared
     ]
+    # Terraform may have applied a CRD that Helm is now to hold, as when the chart has begun to keep it.
+    owner.inventory.left_alone.update(item.key for item in rendered.contents.steady if item.key.startswith(CRD_KEY))
     role = f"crds_of_{joined(release.namespace, release.name)}"
     crds = unless_handed_over(owner, role, crds, manage=manage, advice=_HAND_OVER)
     return apply(owner, OF_A_CHART, crds, after=after)
 
 
 def _refuse_unusable(release: Release, rendered: Rendered) -> None:
+    if problem := rendered.contents.first.problem_in_crd_folders:
+        raise ConfigError(f"{problem} Or pass manage_crds=False, and apply the CRDs with Manifests.")
     if release.crd_switches and not rendered.crds:
         raise ConfigError(
             f"its crd_switch, {', '.join(release.crd_switches)}, turns no CRD on or off; check the spelling."

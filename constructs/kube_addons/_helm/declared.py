@@ -46,18 +46,18 @@ class Declared:
         return {key: item.written["apiVersion"] for key, item in held if stage_of(key) not in SHAREABLE_STAGES}
 
     def facts(self, of_all_owners: Mapping[str, str]) -> dict[str, object]:
-        """``of_all_owners`` is like ``movable`` for the whole cluster."""
+        """Returns what the guards read of the release. ``of_all_owners`` is like ``movable``, for the whole cluster."""
         steady, held = self.contents.steady, self.contents.held
         deletable = [item for item in steady if not item.is_kept]
         namespaces = {self.release.namespace, *(namespace_in(item.key) or "default" for item in deletable)}
-        written = {} if self.is_handed_over else {key: item.written for key, item in held.items()}
+        written = {} if self.is_handed_over else self.contents.with_steady_ports()
         return {
             "removal": self.owner.removal.value,
             "takes_over": self.release.take_over,
             "namespaces": sorted(namespaces),
             "seen": sorted({*(item.key for item in steady), *self.crds, *self.needs}),
             "deletable": sorted({item.key for item in deletable}),
-            # Helm keeps these. The upgrade has such a StatefulSet let go of its claims.
+            # No claim goes with these: Helm keeps the object, or it is a StatefulSet that retains its claims.
             "harmless": sorted(
                 item.key
                 for item in steady

@@ -7,7 +7,7 @@ from kube_addons_providers.arguments import Condition
 
 from .._apply.owner import Owner
 from .._terraform.blocks import reference
-from .._terraform.expressions import For, Operand, choose, fn, string, unmarked, variable
+from .._terraform.expressions import For, choose, fn, string, unmarked, variable
 from .._terraform.naming import DECLARED
 from .._terraform.specs import Block, Dependencies
 from .cluster import releases_of
@@ -36,10 +36,9 @@ def deploy(owner: Owner, release: Release, prepared: Prepared, *, skip_crds: boo
     history, rendered = History(owner, release, releases_of(owner)), prepared.rendered
     chart, layers, contents = rendered.chart, list(map(owner.hold, prepared.layers)), rendered.contents
     inputs = owner.local("inputs", unmarked(short_digest(fn.tolist([chart.path, chart.version or "", *layers]))))
-    # Synth has not seen the Terraform values, so any change of those counts. No digest of a secret goes in the stack.
+    # Synth has not seen the Terraform values, so any change of those counts.
     late = [held for held, layer in zip(layers, prepared.layers, strict=True) if layer.has_token]
-    seen: Operand = inputs if rendered.values.revealed else contents.outline
-    now = unmarked(short_digest([seen, *late])) if late else seen
+    now = unmarked(short_digest([contents.outline, *late])) if late else contents.outline
     # A chart may put the time in an object, so the same inputs keep their first outline.
     outline = owner.local(
         "outline", choose(history.written.text("inputs").equals(inputs), history.written.text("outline"), now)
@@ -70,6 +69,6 @@ def deploy(owner: Owner, release: Release, prepared: Prepared, *, skip_crds: boo
         "overtaken": history.overtaken,
     }
     result = fn.merge(For(name, value, in_=tried).to_map(string("deployed_", name), value), done)
-    waits = await_workloads(owner, release, contents, resource, is_left_to_helm=is_left_to_helm)
+    waits = await_workloads(owner, release, rendered, resource, is_left_to_helm=is_left_to_helm)
     write_result(owner, release, result, [resource, *waits], only_if=history.is_not_installed_anew(deployed_at))
     return resource

@@ -52,7 +52,7 @@ def contents_of(owner: Owner, contents: Contents) -> Expr:
         "objects": [key for key, item in held if not item.is_kept],
         "kept": [key for key, item in held if item.is_kept],
         APIS: apis_of(contents),
-        PORTS: lines_of_ports({key: item.written for key, item in held}),
+        PORTS: lines_of_ports(contents.with_steady_ports()),
     }
     return owner.data("contents", {name: "\n".join(sorted(listed)) for name, listed in lines.items()})
 

@@ -3,18 +3,20 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from .._apply.owner import Owner
 from .._objects.charts.paths import by_path
-from .._objects.withheld import forms_of
+from .._objects.withheld import WRITE_ONLY_STAND_IN, forms_of
+from .._objects.yaml.reader import read_documents
 from .._objects.yaml.writer import to_yaml
+from .._options.errors import ConfigError
 from .._options.tokens import STAND_IN, TOKEN_IN_TEXT, is_token
 from .._terraform.variables import value_at_synth, variable_of
 
 WHOLE_LAYER = "a whole layer"
 
-_PLACEHOLDERS: dict[type, object] = {int: 1, float: 1, list: [], dict: {}}
 _SECRET_PATH = re.compile(r"(?i)pass|secret|token|key|credential")
 _LEFT_OUT = object()
 
@@ -22,62 +24,89 @@ _LEFT_OUT = object()
 class SynthValues:
     """The layers of a release with no token in them.
 
-    A variable gets the value that it has at synth. A sensitive one does so only with ``reveals_secrets``. Any other
-    token gets a placeholder of its type, or is left out if it has no type, so that the chart's default holds.
+    A variable that is not sensitive gets the value that it has at synth. Any other token gets a placeholder of its
+    type, or is left out if it has no type, so that the chart's default holds. No rendering ever sees a secret.
     """
 
-    def __init__(self, owner: Owner, layers: Sequence[object], *, reveals_secrets: bool = False) -> None:
-        self._owner, self._reveals_secrets = owner, reveals_secrets
+    def __init__(
+        self, owner: Owner, layers: Sequence[object], *, is_second: bool = False, imitates_secrets: bool = False
+    ) -> None:
+        """The values for a second rendering have other placeholders.
+
+        With ``imitates_secrets``, a sensitive variable's placeholder has the length and the punctuation of its value.
+        """
+        self._owner, self._is_second, self._imitates_secrets = owner, is_second, imitates_secrets
+        self._text, self._number = ("another-placeholder", 3) if is_second else (STAND_IN, 1)
         self.late_paths: list[str] = []
         """The path of each value that holds a token."""
-        self.has_placeholders = self.has_hidden_secrets = False
-        self.revealed: set[str] = set()
-        """Each text that a sensitive variable has put in the layers, in every form that a template may give it."""
+        self.has_placeholders = self.has_secrets_to_imitate = False
         self._layers = [self._filled(layer, "") for layer in layers]
 
     @property
     def texts(self) -> tuple[str, ...]:
         """The YAML of each layer. A layer that is a Terraform value may be YAML already."""
-        known = (layer for layer in self._layers if isinstance(layer, dict | str) and layer != STAND_IN)
+        known = (layer for layer in self._layers if isinstance(layer, dict | str) and layer != self._text)
         return tuple(layer if isinstance(layer, str) else to_yaml(layer) for layer in known)
 
     def without_secrets(self, message: str) -> str:
+        """Hides each plain value whose key suggests a secret."""
         plain = (value for layer in self._layers for path, value in by_path(layer) if _SECRET_PATH.search(path))
-        forms = self.revealed.union(*(forms_of(text) for text in plain if isinstance(text, str) and text != STAND_IN))
+        forms = set[str]().union(*(forms_of(text) for text in plain if isinstance(text, str) and text != self._text))
         for form in sorted(forms, key=len, reverse=True):
-            message = re.sub(rf"(?i){re.escape(form)}" if len(form) > 3 else rf"\b{re.escape(form)}\b", "***", message)
+            pattern = rf"(?i){re.escape(form)}" if len(form) > 3 else rf"\b{re.escape(form)}\b"
+            message = re.sub(pattern, "***", message)
         return message
 
     def _filled(self, value: Any, path: str) -> object:
         if is_token(value):
             self.late_paths.append(path or WHOLE_LAYER)
-            if isinstance(value, str):
+            if isinstance(value, str) and path:
                 return TOKEN_IN_TEXT.sub(self._text_of, value)
-            return self._known(value, _PLACEHOLDERS.get(type(value), _LEFT_OUT))
+            by_type = {str: self._text, int: self._number, float: self._number, list: [], dict: {}}
+            return self._known(value, by_type.get(type(value), _LEFT_OUT), is_a_layer=not path)
         if isinstance(value, Mapping):
             pairs = (
-                (self._filled(key, path), self._filled(item, f"{path}.{TOKEN_IN_TEXT.sub('*', str(key))}".lstrip(".")))
+                (
+                    self._filled(key, path or "*"),
+                    self._filled(item, f"{path}.{TOKEN_IN_TEXT.sub('*', str(key))}".lstrip(".")),
+                )
                 for key, item in value.items()
             )
             return {key: item for key, item in pairs if item is not _LEFT_OUT}
         if isinstance(value, list | tuple):
             return [item for given in value if (item := self._filled(given, path)) is not _LEFT_OUT]
-        return value
+        is_write_only = isinstance(value, str) and value.startswith(WRITE_ONLY_STAND_IN)
+        return f"{value}-again" if is_write_only and self._is_second else value
 
     def _text_of(self, token: re.Match[str]) -> str:
-        value = self._known(token[0], STAND_IN if token[0].startswith("$") else 1)
+        value = self._known(token[0], self._text if token[0].startswith("$") else self._number)
         return value if isinstance(value, str) else json.dumps(value)
 
-    def _known(self, token: object, placeholder: object) -> object:
+    def _known(self, token: object, placeholder: object, *, is_a_layer: bool = False) -> object:
         # To look at a token of another stack would make this stack depend on that one.
         declared = variable_of(self._owner.stack, token) if self._owner.enabled else None
         value = declared and value_at_synth(declared)
-        # Charts often ask whether a secret is empty, and that tells nothing of one.
+        # Charts often ask whether a secret is empty, and the answer gives none away.
         is_secret = bool(declared and declared.sensitive and value)
-        if value is None or (is_secret and not self._reveals_secrets):
-            self.has_placeholders = True
-            self.has_hidden_secrets |= is_secret
-            return placeholder
-        if is_secret:
-            self.revealed.update(*(forms_of(text) for _, text in by_path(value) if isinstance(text, str)))
-        return value
+        if value is not None and not is_secret:
+            return value
+        self.has_placeholders = True
+        self.has_secrets_to_imitate |= is_secret
+        if is_secret and self._imitates_secrets:
+            with suppress(ConfigError, IndexError):
+                return self._imitation(
+                    read_documents(value, "")[0].value if is_a_layer and isinstance(value, str) else value
+                )
+        return placeholder
+
+    def _imitation(self, secret: object) -> object:
+        if isinstance(secret, dict):
+            return {key: self._imitation(item) for key, item in secret.items()}
+        if isinstance(secret, list):
+            return list(map(self._imitation, secret))
+        if isinstance(secret, str):
+            lower, upper, digit = "bB3" if self._is_second else "aA1"
+            return re.sub(
+                r"[^\W_]", lambda found: digit if found[0].isdigit() else upper if found[0].isupper() else lower, secret
+            )
+        return secret if isinstance(secret, bool | None) else self._number

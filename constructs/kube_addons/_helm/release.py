@@ -76,7 +76,7 @@ def release_of(
     chart = cast(Chart, chart)
     version, namespace = owner.known("version", version), owner.known("namespace", namespace, DnsLabel)
     chart.check_version(version)
-    if isinstance(chart, LocalChart) and is_token(chart.location):
+    if isinstance(chart, LocalChart) and is_token(chart.location) and (owner.enabled or name is None):
         chart = LocalChart(owner.known("the chart's path", chart.location))
         hints.check("chart", chart, HelmChart)
     # The default is never the construct's id, since a release with a new name is uninstalled.

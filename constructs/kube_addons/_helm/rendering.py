@@ -1,6 +1,6 @@
-"""Renders a release's chart at synth, and parts what Helm is to hold from the CRDs that Terraform applies."""
+"""Renders a release's chart at synth. The result says what Helm is to hold, and which CRDs Terraform applies."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import cast
@@ -12,10 +12,8 @@ from .._objects.charts.files import files_of_copy
 from .._objects.charts.objects import ChartObject
 from .._objects.charts.template import HelmFailed, Rendering, Request, render
 from .._objects.identity import CRD_KEY
-from .._objects.withheld import WRITE_ONLY_STAND_IN
 from .._objects.yaml.writer import to_yaml
 from .._options.errors import ConfigError
-from .._options.tokens import STAND_IN
 from .archive import ChartFile, copy_of_folder
 from .options import USUAL_APIS
 from .placeholders import SynthValues
@@ -56,22 +54,22 @@ class Rendered:
 
 def render_release(owner: Owner, release: Release, *, may_copy: bool) -> Rendered:
     """With ``may_copy``, the release gets a copy of the chart that lacks each CRD which Helm would delete."""
-    values = SynthValues(owner, release.layers)
-    try:
-        return _render(owner, release, values, may_copy)
-    except HelmFailed as error:
-        failure = error
-    if values.has_hidden_secrets:
-        # The chart may check the form of a secret, which no placeholder has.
-        values = SynthValues(owner, release.layers, reveals_secrets=True)
+    # A chart may check the length or the form of a secret, and so fail on the usual placeholder.
+    for imitates_secrets in (False, True):
+        values, other_values = (
+            SynthValues(owner, release.layers, is_second=is_second, imitates_secrets=imitates_secrets)
+            for is_second in (False, True)
+        )
         try:
-            return _unless_it_shows_a_secret(_render(owner, release, values, may_copy))
+            return _render(owner, release, values, other_values, may_copy)
         except HelmFailed as error:
-            failure = error
+            problem = f"Helm cannot render its chart: {error}"
+        except ConfigError as error:
+            raise ConfigError(values.without_secrets(str(error))) from None
+        if not values.has_secrets_to_imitate:
+            break
     advice = f"\nSynth has only a placeholder for {', '.join(values.late_paths)}. If that is why: {GIVE_IT_AT_SYNTH}"
-    raise ConfigError(
-        f"Helm cannot render its chart: {values.without_secrets(str(failure))}{advice * values.has_placeholders}"
-    )
+    raise ConfigError(values.without_secrets(problem) + advice * values.has_placeholders)
 
 
 def nothing_rendered(owner: Owner, release: Release) -> Rendered:
@@ -79,7 +77,7 @@ def nothing_rendered(owner: Owner, release: Release) -> Rendered:
     return Rendered(SynthValues(owner, []), release.chart, None, contents, contents)
 
 
-def _render(owner: Owner, release: Release, values: SynthValues, may_copy: bool) -> Rendered:
+def _render(owner: Owner, release: Release, values: SynthValues, other_values: SynthValues, may_copy: bool) -> Rendered:
     chart, options = release.chart, release.options
     folder = cast(Path, chart.at_synth)
     flags = (
@@ -91,35 +89,31 @@ def _render(owner: Owner, release: Release, values: SynthValues, may_copy: bool)
         *["--skip-schema-validation"] * bool(values.late_paths or release.write_only),
     )
     folder = with_dependencies(folder) if options.dependency_update is not False and folder.is_dir() else folder
-    off, on = (
-        Request(folder, release.name, release.namespace, (*values.texts, *map(to_yaml, release.switched(state))), flags)
-        for state in (False, True)
-    )
-    contents = _contents(off)
-    with_crds = Contents(*map(_unless_failed, render(on, _varied(on)))) if release.crd_switches else contents
+
+    def requests(chart: Path, *, with_crds: bool) -> tuple[Request, Request]:
+        switches = tuple(map(to_yaml, release.switched(with_crds)))
+        first = Request(chart, release.name, release.namespace, values.texts + switches, flags)
+        return first, replace(first, values=other_values.texts + switches)
+
+    off = requests(folder, with_crds=False)
+    contents = with_crds = _contents(*off)
+    if release.crd_switches:
+        with_crds = Contents(*map(_unless_failed, render(*requests(folder, with_crds=True))))
     if may_copy and (names_by_source := _deletable_crds(contents)):
-        chart = copy_of_folder(
-            owner, "without-crds", chart.version, without_crds(files_of_copy(folder), names_by_source)
-        )
-        contents = _contents(off := replace(off, chart=cast(Path, chart.at_synth)))
-    return Rendered(values, chart, off, contents, with_crds)
+        files = without_crds(files_of_copy(folder), names_by_source)
+        chart = copy_of_folder(owner, "without-crds", chart.version, files)
+        off = requests(cast(Path, chart.at_synth), with_crds=False)
+        contents = _contents(*off)
+    return Rendered(values, chart, off[0], contents, with_crds)
 
 
-def _contents(request: Request) -> Contents:
-    first, second = render(request, replace(_varied(request), chart=probe_of(request.chart, 2)))
+def _contents(request: Request, other: Request) -> Contents:
+    first, second = render(request, replace(other, chart=probe_of(other.chart, 2)))
     first = _unless_failed(first)
     if isinstance(second, HelmFailed):
         # A later revision may need what only a lookup finds.
-        (second,) = render(replace(request, chart=probe_of(request.chart, 1)))
+        (second,) = render(replace(other, chart=probe_of(other.chart, 1)))
     return Contents(first, _unless_failed(second))
-
-
-def _varied(request: Request) -> Request:
-    """Returns the request with other placeholders."""
-    texts = (text.replace(STAND_IN, "another-placeholder") for text in request.values)
-    return replace(
-        request, values=tuple(text.replace(WRITE_ONLY_STAND_IN, f"{WRITE_ONLY_STAND_IN}0") for text in texts)
-    )
 
 
 def _unless_failed(result: Rendering | HelmFailed) -> Rendering:
@@ -129,20 +123,12 @@ def _unless_failed(result: Rendering | HelmFailed) -> Rendering:
 
 
 def _deletable_crds(contents: Contents) -> dict[str, list[str]]:
-    """Returns their names, by the template that makes them. One that the release would get with other text stays."""
+    """Maps each template to the names of its CRDs that Helm would delete.
+
+    A CRD with a generated value is left out, since Terraform would apply other text than the release expects.
+    """
     names: dict[str, list[str]] = {}
     for item in contents.crds():
         if not (item.is_kept or item.is_in_a_list) and contents.has_steady_text(item):
             names.setdefault(item.source, []).append(item.key.removeprefix(CRD_KEY))
     return names
-
-
-def _unless_it_shows_a_secret(rendered: Rendered) -> Rendered:
-    names = (item.key for item in rendered.contents.every)
-    in_the_stack: Sequence[str] = [*names, *(item.text for item in rendered.crds.values())]
-    if any(form in text for form in rendered.values.revealed for text in in_the_stack):
-        raise ConfigError(
-            "its chart puts the value of a sensitive variable in a name or a CRD, and so in cdk.tf.json; pass that "
-            "value in a variable that is not sensitive."
-        )
-    return rendered

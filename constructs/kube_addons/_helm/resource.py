@@ -42,7 +42,7 @@ class _AsRendered(list[tuple[str, Block, Mapping[str, Argument]]]):
                 if (block.override_of(name) or None) != (to_json(first.get(name)) or None):
                     raise ConfigError(
                         f"{path}: the {name} of its release is overridden, but synth has rendered the chart without "
-                        f"that. Pass the add-on's {option}= instead."
+                        f"that. Drop the override, and use the add-on's {option}=."
                     )
 
 

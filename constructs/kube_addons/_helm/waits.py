@@ -20,6 +20,7 @@ from .._terraform.specs import Block
 from .keys import kind_in, lookup_by_key, name_in, namespace_in
 from .marks import comes_back
 from .release import Release
+from .rendering import Rendered
 
 _CLAIM, _SERVICE = "core/PersistentVolumeClaim", "core/Service"
 _READY = {
@@ -51,18 +52,21 @@ def helm_may_wait(release: Release, contents: Contents) -> bool:
 
 
 def await_workloads(
-    owner: Owner, release: Release, contents: Contents, resource: Block, *, is_left_to_helm: bool
+    owner: Owner, release: Release, rendered: Rendered, resource: Block, *, is_left_to_helm: bool
 ) -> list[Block]:
     """Declares a wait for each workload that needs one. A new revision updates each wait, which then waits again.
 
     A failed wait leaves the inventory as it was, so the next deploy makes another revision.
     """
+    contents, is_late = rendered.contents, bool(rendered.values.late_paths)
     awaited = {
         item.key: item.written["apiVersion"]
         for item in contents.steady
         if _has_a_wait(item) and not item.is_hook
         # In the deploy that takes a release over, the provider waits for no Job.
-        if not is_left_to_helm or _may_lack_pods(item) or (release.take_over and item.key.startswith(JOB_KEY))
+        if not is_left_to_helm
+        or _may_lack_pods(item, is_late=is_late)
+        or (release.take_over and item.key.startswith(JOB_KEY))
     }
     if not awaited or release.options.wait is False:
         return []
@@ -108,13 +112,16 @@ def _has_a_wait(item: ChartObject) -> bool:
     return item.kind in _READY
 
 
-def _may_lack_pods(item: ChartObject) -> bool:
-    """Helm accepts as many missing Pods as ``maxUnavailable``. By default that is a quarter of a Deployment's."""
+def _may_lack_pods(item: ChartObject, *, is_late: bool) -> bool:
+    """Helm accepts as many missing Pods as ``maxUnavailable``. By default that is a quarter of a Deployment's.
+
+    If the release has a Terraform value, synth cannot be sure of either number.
+    """
     if item.kind != "apps/Deployment":
         return item.kind == "apps/DaemonSet"
     spec = item.written.get("spec")
     replicas, limit = field_at(spec, "replicas"), field_at(spec, "strategy", "rollingUpdate", "maxUnavailable")
-    return str(limit or 0).rstrip("%") != "0" or (isinstance(replicas, int) and replicas >= 4)
+    return is_late or str(limit or 0).rstrip("%") != "0" or (isinstance(replicas, int) and replicas >= 4)
 
 
 def _patterns(owner: Owner) -> Expr:

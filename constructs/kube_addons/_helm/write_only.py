@@ -9,6 +9,7 @@ from .._objects.charts.paths import by_path
 from .._objects.withheld import WRITE_ONLY_STAND_IN
 from .._options import checks
 from .._options.errors import ConfigError
+from .._options.mappings import present
 from .._options.tokens import is_token
 from .._options.write_only import WriteOnly, check_secret
 from .._terraform.blocks import reference
@@ -48,7 +49,8 @@ class _Writing(list[Owner]):
 
     def finish(self, draft: Draft) -> None:
         for owner in self:
-            given = (owner.elements["release"].own or {}).items()
+            release = owner.elements["release"]
+            given = {**(release.own or {}), **present(set=release.more.get("set"))}.items()
             owner.json("arguments", {name: value for name, value in given if name not in (*_NOT_ARGUMENTS, *_IGNORED)})
 
 

@@ -18,14 +18,14 @@ from kube_addons_providers.framework import (
     TerraformStack,
     is_mixed,
 )
-from kube_addons_providers.values import Value
+from kube_addons_providers.values import Value, to_json
 
 from .._options.errors import ConfigError
 from .._options.mappings import present
 from .._options.tokens import is_token
 from .._options.write_only import SecretValue
 from .expressions import Expr, choose, fn, literal, variable
-from .model import Specs, model_of
+from .model import Specs, model_of, tokens_in_json
 from .naming import terraform_name
 from .specs import Barrier, Block, Dependencies
 from .templates import Template, as_typed, is_fixed, template
@@ -134,6 +134,14 @@ class Blocks:
         self._specs.blocks.append(block)
         self.elements[id] = block
         return block
+
+    def tokens(self) -> list[object]:
+        """Returns each token in the construct's locals and blocks. Call it at synth."""
+        values = [value for value in self._specs.locals.values() if not isinstance(value, Barrier)]
+        bodies = [
+            [block.own, block.more, block.arguments and block.arguments.to_json()] for block in self._specs.blocks
+        ]
+        return list(tokens_in_json(to_json([values, bodies])))
 
     def barrier(self, id: str | None, after: Dependencies) -> Barrier:
         """Returns one dependency that stands for all of ``after``."""

@@ -8,14 +8,20 @@ from functools import cached_property
 from typing import Annotated, cast
 
 from kube_addons_providers.elements import Element
-from kube_addons_providers.framework import Construct, ITerraformDependable, TerraformModule, TerraformResource
+from kube_addons_providers.framework import (
+    Construct,
+    ITerraformDependable,
+    TerraformLocal,
+    TerraformModule,
+    TerraformResource,
+)
 
 from .._options import checks
 from .._options.errors import ConfigError
 from .blocks import Blocks
 from .model import StackModel
 from .resolving import resolved
-from .specs import Barrier, Dependencies, Dependency
+from .specs import Barrier, Dependencies, Dependency, addresses_of
 
 DependsOn = Annotated[Sequence[Construct | ITerraformDependable], checks.later]
 
@@ -89,19 +95,28 @@ def _dependency(blocks: Blocks, item: Construct | ITerraformDependable) -> Depen
     return _AllIn(blocks.model, item)
 
 
-def read_by_users_blocks(model: StackModel, depends_on: DependsOn) -> list[str]:
-    """Returns the JSON of each block of the user's that ``depends_on`` leads to, directly or not. Call it at synth."""
-    named = [item for item in depends_on if isinstance(item, Construct) and item not in model.app.of(Ends)]
-    waiting = [block for item in named for block in _users_blocks(model, item.node.find_all())]
-    every = _users_blocks(model, model.stack.node.find_all()) if waiting else ()
-    others = {block: _address(block) for block in every if block not in waiting}
-    texts = []
-    for block in waiting:
-        texts.append(text := json.dumps(resolved(model.stack, block.to_terraform())))
-        for other in [other for other, name in others.items() if re.search(rf"{re.escape(name)}(?![-\w])", text)]:
-            waiting.append(other)
-            del others[other]
-    return texts
+def read_by(blocks: Blocks, after: Dependencies) -> str:
+    """Returns a text with the address of all that the construct's tokens, overrides and ``after`` lead to.
+
+    It follows the user's own blocks, which may lead on to other add-ons. Call it at synth.
+    """
+    model = blocks.model
+    overridden = [block.override_of("depends_on") for block in blocks.elements.values()]
+    texts = [json.dumps([addresses_of(after), resolved(model.stack, [*blocks.tokens(), *filter(None, overridden)])])]
+    every = model.stack.node.find_all()
+    others = {
+        block: _address(block)
+        for block in (*_users_blocks(model, every), *(item for item in every if isinstance(item, TerraformLocal)))
+    }
+    for text in texts:
+        for block in [block for block, name in others.items() if names(text, name)]:
+            texts.append(json.dumps(resolved(model.stack, block.to_terraform())))
+            del others[block]
+    return "\n".join(texts)
+
+
+def names(text: str, address: str) -> bool:
+    return address in text and bool(re.search(rf"{re.escape(address)}(?![-\w])", text))
 
 
 def _users_blocks(model: StackModel, constructs: Sequence[object]) -> Iterator[Element | TerraformModule]:
@@ -109,7 +124,9 @@ def _users_blocks(model: StackModel, constructs: Sequence[object]) -> Iterator[E
     return (item for item in constructs if isinstance(item, Element | TerraformModule) and id(item) not in own)
 
 
-def _address(block: Element | TerraformModule) -> str:
+def _address(block: Element | TerraformModule | TerraformLocal) -> str:
+    if isinstance(block, TerraformLocal):
+        return f"local.{block.friendly_unique_id}"
     if isinstance(block, TerraformModule):
         return f"module.{block.friendly_unique_id}"
     mode = "" if isinstance(block, TerraformResource) else "data."

@@ -121,7 +121,7 @@ class StackModel:
                     )
             for item in specs.imports:
                 draft.append(("import",), to_json(item))
-        return {"tokens": list(_tokens_in(draft.json))} if is_preparing else draft.json
+        return {"tokens": list(tokens_in_json(draft.json))} if is_preparing else draft.json
 
     def _local(self, value: object) -> object:
         if isinstance(value, Barrier):
@@ -167,9 +167,9 @@ def _without(body: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, Any]:
     return result
 
 
-def _tokens_in(data: object) -> Iterator[object]:
+def tokens_in_json(data: object) -> Iterator[object]:
     if is_token(data):
         yield data
     elif isinstance(data, dict | list):
         for item in (*data, *data.values()) if isinstance(data, dict) else data:
-            yield from _tokens_in(item)
+            yield from tokens_in_json(item)

@@ -15,6 +15,7 @@ from urllib.parse import quote
 
 from .._flux.install import releases
 from .._objects.files.chart_metadata import read_metadata
+from .._objects.files.registry import is_on_loopback
 from .._objects.files.vendoring import SANDBOX_MIRROR
 from ._http import Request, Response, serving
 from ._processes import run
@@ -129,6 +130,7 @@ class FileMirror:
         environment = {name: value for name, value in os.environ.items() if _NETWORK_VARIABLES.fullmatch(name)}
         with tempfile.TemporaryDirectory() as home:
             command = [str(self._toolchain.bin / "helm"), "pull", reference, f"--version={archive[3]}"]
+            command += ["--plain-http"] * is_on_loopback(reference)
             result = run(command, {**environment, "HOME": home}, Path(home))
             if result.returncode:
                 self.note(f"Could not download {reference} {archive[3]}: {result.stderr.strip()}")

@@ -13,7 +13,7 @@ NAME_A_SECRET = "Put the value in a Secret in objects=, and have the chart's val
 
 
 def refuse_loss_of_data(contents: Contents) -> None:
-    """No later plan would show such a loss, since Helm deletes by itself."""
+    """Refuses a chart in which Helm would delete data. No later plan would show that, since Helm deletes by itself."""
     deletable = [item for item in contents.every if not item.is_kept]
     problems = []
     if keys := sorted({item.key for item in deletable if item.key.startswith(_HOLDS_DATA)}):
@@ -41,7 +41,7 @@ def refuse_write_only_in_notes(contents: Contents) -> None:
 
 
 def require_service_account(contents: Contents, account: str) -> None:
-    """An operator's custom resource may name the ServiceAccount too, so any such field counts."""
+    """Refuses a chart that never names the ServiceAccount. Any such field counts, also of a custom resource."""
     fields = (field for item in contents.every if not item.key.startswith(CRD_KEY) for field in by_path(item.written))
     if not any(value == account and path.endswith(("serviceAccount", "serviceAccountName")) for path, value in fields):
         raise ConfigError(

@@ -61,7 +61,7 @@ class LateRendering:
         ]
 
     def _has_same_objects(self, objects: Expr) -> Condition:
-        """Each object is one row. That of an object with an unsteady name has no name, on both sides."""
+        """Compares the two renderings with one row for each object. An unsteady name is left out on both sides."""
         owner, contents = self._owner, self._rendered.contents
         rows = sorted(_row(item, is_named=contents.has_steady_name(item)) for item in contents.first.objects)
         expected = owner.data("expected_rows", rows)
@@ -97,7 +97,7 @@ class LateRendering:
             expected = owner.data("templated_crds", _digests(item.text for item in rendered.templated_crds))
             has_as_many = fn.length(documents).equals(rendered.with_crds.first.documents)
             is_same &= has_as_many & fn.length(fn.setsubtract(expected, real)).equals(0)
-        return self._condition(is_same, "its chart's CRDs, or what comes with them")
+        return self._condition(is_same, "its chart's CRDs")
 
     def _condition(self, holds: Expr, what: str | Expr) -> Condition:
         return condition(

@@ -22,7 +22,7 @@ _IS_TEXT = fn.startswith(fn.jsonencode(_VALUE), '"')
 
 
 def has_right_types(owner: Owner, objects: Expr, *, has_secret: Expr) -> Condition:
-    """Only Terraform can check this, since a secret that looks like a number may be what has the wrong type."""
+    """Checks the types of the usual fields. Synth cannot, since the secret itself may be what reads as a number."""
     built_in = For(_OBJECT, in_=objects, where=matches(rf"^(?:v1$|(?:{BUILT_IN_GROUPS})/)", _OBJECT.attr("apiVersion")))
     named = For(_ITEM, in_=fn.flatten(_wrong_fields())).to_list(
         string(_OBJECT.attr("kind"), " ", _OBJECT.attr("metadata.name"), ": ", _ITEM)

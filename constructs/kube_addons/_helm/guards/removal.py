@@ -102,5 +102,5 @@ def no_crd_lost_in_upgrade(owner: Owner, declared: Expr, written: Expr) -> Condi
     return condition(
         fn.length(ids).equals(0),
         *("This plan upgrades kube-addons, and would delete the CRDs of ", fn.join(", ", ids), ", which the app may "),
-        "still have. First deploy the app as it was with this version.",
+        "still have. Put that add-on back as it was, deploy once, and then make this change.",
     )

@@ -9,7 +9,9 @@ from functools import cached_property
 from typing import Any
 
 from ..identity import BUILT_IN_GROUPS, CRD_KEY, JOB_KEY
+from ..objects import Object
 from .objects import ChartObject
+from .ports import ports_of
 from .template import Rendering
 
 # Kubernetes tells the items of a list apart by these fields.
@@ -18,7 +20,7 @@ _NAMING_FIELD = re.compile(r"kind|name|namespace|\w*[pP]ort|\w+Path|ip|topologyK
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Contents:
-    """The second rendering has other placeholders, another revision and other random values.
+    """Compares two renderings. The second has other placeholders, another revision and other random values.
 
     What differs between the two is unsteady: the release will have something like it, but not the same. No stack and no
     inventory names an unsteady object, since the plan would then never be empty.
@@ -52,6 +54,11 @@ class Contents:
 
     def has_steady_text(self, item: ChartObject) -> bool:
         return item.key in self._again and self._again[item.key].written == item.written
+
+    def with_steady_ports(self) -> dict[str, Object]:
+        """Returns the held objects by key, but for those that have a placeholder among their ports."""
+        held = ((key, item.written) for key, item in self.held.items())
+        return {key: item for key, item in held if ports_of(item) == ports_of(self._again[key].written)}
 
     @cached_property
     def outline(self) -> str:

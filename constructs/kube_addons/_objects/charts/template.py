@@ -48,6 +48,8 @@ class Rendering:
     """What the ``crds/`` folders hold."""
     crd_files: list[str] = field(default_factory=list)
     """The text of each file in those folders."""
+    problem_in_crd_folders: str = ""
+    """Why one of those files cannot be read. That matters only to whoever applies them."""
     notes: str = ""
     """Only a probe renders its notes."""
 
@@ -129,7 +131,10 @@ def _read(output: dict[str, str], namespace: str) -> Rendering:
             rendering.notes += text
         elif _IN_CRD_FOLDER.match(source):
             rendering.crd_files.append(file := _HEADER.sub("", text, count=1))
-            rendering.crd_folders += objects_in(file, source, namespace)
+            try:
+                rendering.crd_folders += objects_in(file, source, namespace)
+            except ConfigError as error:
+                rendering.problem_in_crd_folders = str(error)
         else:
             documents = _HEADER.split(text)[1:]
             rendering.documents += len(documents)

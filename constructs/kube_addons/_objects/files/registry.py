@@ -32,10 +32,15 @@ def pull(reference: str, version: str, sign_in: Mapping[str, str], *, provenance
         raise ConfigError(f"it takes a username and password, or a `helm registry login`: {error}") from None
 
 
+def is_on_loopback(reference: str) -> bool:
+    """Such a registry speaks plain HTTP."""
+    return bool(re.match(r"(?:oci://)?(?:localhost|127\.0\.0\.1)(?::\d+)?/", reference))
+
+
 def _pull(reference: str, version: str, sign_in: Mapping[str, str], media_type: str) -> bytes:
     host, _, path = reference.partition("/")
-    # Helm too speaks plain HTTP to loopback, and knows Docker Hub by its short name.
-    scheme = "http" if re.fullmatch(r"(?:localhost|127\.0\.0\.1)(?::\d+)?", host) else "https"
+    scheme = "http" if is_on_loopback(reference) else "https"
+    # Helm too knows Docker Hub by its short name.
     api = f"{scheme}://{'registry-1.docker.io' if host == 'docker.io' else host}/v2/{path}"
     # A tag cannot have a plus sign.
     manifest_url, authorization = f"{api}/manifests/{version.replace('+', '_')}", dict[str, str]()
@@ -67,7 +72,8 @@ def _answer(challenge: str, sign_in: Mapping[str, str]) -> dict[str, str]:
 def _pull_as_the_user(reference: str, version: str, provenance: bool) -> bytes:
     """Helm knows the user's own logins and credential helpers."""
     with tempfile.TemporaryDirectory(prefix="kube-addons-") as scratch:
-        helm("pull", f"oci://{reference}", f"--version={version}", f"--destination={scratch}", *["--prov"] * provenance)
+        flags = [*["--prov"] * provenance, *["--plain-http"] * is_on_loopback(reference)]
+        helm("pull", f"oci://{reference}", f"--version={version}", f"--destination={scratch}", *flags)
         for file in Path(scratch).glob("*.prov" if provenance else "*.tgz"):
             return file.read_bytes()
     raise ConfigError("the registry has no such file.")
