@@ -119,9 +119,9 @@ _MODULES = {
     "GitHubRepository": "_git.hosts.github.options",
     "GitLabRepository": "_git.hosts.gitlab.options",
     "GitRepository": "_git.hosts.plain",
-    "HelmChart": "_helm.chart",
+    "HelmChart": "_charts.chart",
     "HelmOperator": "_addons.helm_operator.operator",
-    "HelmOptions": "_helm.options",
+    "HelmOptions": "_charts.options",
     "HelmRelease": "_addons.helm_release",
     "IpPool": "_addons.calico.values",
     "Karpenter": "_addons.catalogue.karpenter",
@@ -184,6 +184,8 @@ if TYPE_CHECKING:
     from ._base.chart_addon import ChartAddon, ChartOptions
     from ._base.identity import ServiceAccountValues
     from ._base.options import AddonOptions
+    from ._charts.chart import HelmChart
+    from ._charts.options import HelmOptions
     from ._cluster.cluster import Cluster, ExecPlugin
     from ._cluster.eks import Eks
     from ._flux.install.options import FluxInstall
@@ -198,9 +200,7 @@ if TYPE_CHECKING:
     from ._git.hosts.github.options import GitHubRepository
     from ._git.hosts.gitlab.options import GitLabRepository
     from ._git.hosts.plain import GitRepository
-    from ._helm.chart import HelmChart
     from ._helm.guards.settings import FixedSetting
-    from ._helm.options import HelmOptions
     from ._objects.cloud_identity import CloudIdentity, PodIdentity
     from ._objects.removal import RemovalPolicy
     from ._objects.resources import Resources

@@ -8,8 +8,8 @@ from functools import reduce
 import pytest
 
 from kube_addons import Cluster, ConfigError, HelmChart, HelmOptions
+from kube_addons._charts.values import with_tokens_apart
 from kube_addons._commands.live.secrets import Secrets
-from kube_addons._helm.values import with_tokens_apart
 from kube_addons._options.mappings import merged
 
 from ..support import charts

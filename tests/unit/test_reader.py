@@ -10,8 +10,8 @@ import pytest
 import yaml
 
 from kube_addons import ConfigError, ManifestSource
+from kube_addons._charts.values import as_yaml, read_layers
 from kube_addons._commands.migrate.variables import read_variables
-from kube_addons._helm.values import as_yaml, read_layers
 from kube_addons._objects.files.chart_metadata import ChartMetadata, read_metadata
 from kube_addons._objects.yaml.reader import MAX_BYTES, read_documents
 

@@ -10,10 +10,10 @@ from .._argo.bootstrap import Bootstrap, bootstrap
 from .._argo.bridge import Variables
 from .._base.chart_addon import ChartAddon, ChartOptions
 from .._base.identity import ServiceAccountValues
+from .._charts.chart import HelmChart
 from .._git.auth import GitAuth
 from .._git.hosts.choice import AnyGitRepository, host_of
 from .._gitops.folder import ExtraFiles
-from .._helm.chart import HelmChart
 from .._options import hints
 from .._options.errors import ConfigError, located
 from .._options.hints import checked

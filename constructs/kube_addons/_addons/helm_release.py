@@ -9,9 +9,9 @@ from .._apply.pod_security import PodSecurity
 from .._base.addon import Addon, Objects
 from .._base.identity import ServiceAccountValues
 from .._base.options import AddonOptions
-from .._helm.chart import HelmChart
-from .._helm.options import HelmOptions
-from .._helm.values import Values
+from .._charts.chart import HelmChart
+from .._charts.options import HelmOptions
+from .._charts.values import Values
 from .._objects.cloud_identity import CloudIdentity
 from .._options.hints import checked
 from .._options.kinds import DnsLabel

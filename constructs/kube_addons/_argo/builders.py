@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Annotated, Any, cast
 
+from .._charts.chart import Chart, HelmChart, OciChart, RepositoryChart
 from .._git.auth import GeneratedKey, GitAuth
 from .._git.hosts.choice import AnyGitRepository, host_of
 from .._gitops.paths import normalize_path
-from .._helm.chart import Chart, HelmChart, OciChart, RepositoryChart
 from .._objects.applications import API_VERSION
 from .._objects.object_list import ObjectList, Parts, parts_of
 from .._objects.objects import annotated, make

@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from .._charts.chart import OciChart, RepositoryChart
 from .._git.auth import Credentials
 from .._git.hosts.host import Host
-from .._helm.chart import OciChart, RepositoryChart
 from .._objects.applications import API_VERSION, IN_CLUSTER
 from .._objects.objects import Object, make, secret_data
 from .._options.errors import ConfigError

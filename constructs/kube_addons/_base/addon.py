@@ -20,14 +20,14 @@ from .._apply.owner import Owner
 from .._apply.pod_security import PodSecurity
 from .._apply.sources import read_source
 from .._apply.survey import announce
+from .._charts.chart import Chart, HelmChart
+from .._charts.options import HelmOptions
+from .._charts.values import Values, ValuesLayer, nested, read_layers, value_at
 from .._cluster.cluster import Cluster
 from .._cluster.eks import Eks
 from .._gitops.hand_over import hand_over_to
-from .._helm.chart import Chart, HelmChart
 from .._helm.cluster import ClusterReleases, releases_of
 from .._helm.guards.settings import FixedSetting
-from .._helm.options import HelmOptions
-from .._helm.values import Values, ValuesLayer, nested, read_layers, value_at
 from .._objects.cloud_identity import CloudIdentity, PodIdentity
 from .._objects.removal import RemovalPolicy
 from .._objects.source import ManifestSource
@@ -173,8 +173,8 @@ class Addon(Construct):
             accept_changes: By the name of such a setting, the new value that the user has agreed to.
         """
         # The prebuilt helm package takes time to load.
+        from .._charts.release import release_of
         from .._helm.install import Install, install, needs_of, prepare
-        from .._helm.release import release_of
 
         with self._build() as owner:
             place, account = service_account or ServiceAccountValues(), None

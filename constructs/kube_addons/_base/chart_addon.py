@@ -7,10 +7,10 @@ from kube_addons_providers.framework import Construct
 
 from .._apply.pod_security import BUILT_IN_NAMESPACES, PodSecurity
 from .._apply.upstream import default_version
-from .._helm.chart import Chart, HelmChart, LocalChart, OciChart, RepositoryChart
+from .._charts.chart import Chart, HelmChart, LocalChart, OciChart, RepositoryChart
+from .._charts.options import HelmOptions
+from .._charts.values import Values, nested, read_layers, value_at
 from .._helm.guards.settings import FixedSetting
-from .._helm.options import HelmOptions
-from .._helm.values import Values, nested, read_layers, value_at
 from .._objects.cloud_identity import CloudIdentity, PodIdentity
 from .._objects.resources import AnyResources, requirements
 from .._objects.tolerations import AnyToleration, Toleration, toleration_object

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 
 from .._apply.rollout import OBSERVED
 from .._apply.waits import has_condition
+from .._charts.chart import OciChart
 from .._gitops.engine import ChartSpec, Delivery
-from .._helm.chart import OciChart
 from .._objects.identity import RBAC_GROUP
 from .._objects.objects import Object, annotated, make
 from .._objects.removal import RemovalPolicy

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from .._apply.owner import Owner
-from .._helm.chart import OciChart, RepositoryChart
-from .._helm.release import Release
+from .._charts.chart import OciChart, RepositoryChart
+from .._charts.release import Release
 from .._objects.objects import Object
 from .._options.errors import ConfigError
 from .._terraform.expressions import Expr

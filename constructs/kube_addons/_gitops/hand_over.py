@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 from .._apply.apply import apply
 from .._apply.owner import Owner
-from .._helm.chart import Chart
-from .._helm.release import Release
+from .._charts.chart import Chart
+from .._charts.release import Release
 from .._objects.objects import Object
 from .._objects.removal import RemovalPolicy
 from .._options.errors import ConfigError

@@ -9,15 +9,15 @@ from .._apply.deletion import ONE_VERSION
 from .._apply.helpers import manifest
 from .._apply.lookups import listing
 from .._apply.owner import Owner
-from .._helm.chart import Chart, OciChart, RepositoryChart
+from .._charts.chart import Chart, OciChart, RepositoryChart
+from .._charts.options import FLAGS
+from .._charts.release import Release
+from .._charts.rendering import Rendered
 from .._helm.cluster import releases_of
 from .._helm.deploy import Prepared
 from .._helm.history import History, short_digest
 from .._helm.inventory import contents_of, write_attempt
 from .._helm.keys import kind_in, lookup_by_key, name_in, namespace_in
-from .._helm.options import FLAGS
-from .._helm.release import Release
-from .._helm.rendering import Rendered
 from .._objects.applications import KEPT_BY_ARGO, SYNC_OPTIONS
 from .._objects.charts.contents import Contents
 from .._objects.files.lock import without_credentials

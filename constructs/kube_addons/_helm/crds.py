@@ -9,6 +9,8 @@ from .._apply.names import joined
 from .._apply.owner import Owner
 from .._apply.resource import OF_A_CHART
 from .._apply.sources import unless_handed_over
+from .._charts.release import Release
+from .._charts.rendering import GIVE_IT_AT_SYNTH, Rendered
 from .._objects.charts.objects import KEEP, KEEP_ANNOTATION
 from .._objects.identity import CRD_KEY, object_key
 from .._objects.objects import annotated
@@ -17,8 +19,6 @@ from .._options.errors import ConfigError
 from .._terraform.expressions import EACH_VALUE, fn
 from .._terraform.specs import Block, Dependencies
 from .._terraform.templates import template
-from .release import Release
-from .rendering import GIVE_IT_AT_SYNTH, Rendered
 
 _HAND_OVER = "To hand them over, pass manage_crds=False with the version and the values that deployed them."
 

@@ -10,6 +10,7 @@ from functools import cached_property
 from .._apply.deletion import ONE_VERSION, fields_that_delete_claims
 from .._apply.owner import Owner
 from .._apply.resource import ObjectResource
+from .._charts.release import Release
 from .._objects.charts.contents import Contents
 from .._objects.charts.objects import KEEP, KEEP_ANNOTATION
 from .._objects.charts.ports import holders_of_ports, lines_of_ports, ports_of
@@ -18,7 +19,6 @@ from .._objects.removal import REMOVAL_ANNOTATION, RemovalPolicy
 from .._options.errors import ConfigError
 from .inventory import apis_of
 from .marks import is_aggregated
-from .release import Release
 
 # A lookup fails on a kind that the cluster lacks, so the guards ask only for these.
 _CAN_BE_READ = re.compile(f"{ONE_VERSION}|autoscaling/")

@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from kube_addons_providers.arguments import Condition
 
 from .._apply.owner import Owner
+from .._charts.release import Release
+from .._charts.rendering import Rendered
+from .._charts.values import Layer
 from .._terraform.blocks import reference
 from .._terraform.expressions import For, choose, fn, string, unmarked, variable
 from .._terraform.naming import DECLARED
@@ -14,10 +17,7 @@ from .cluster import releases_of
 from .history import WRITTEN, History, short_digest
 from .inventory import contents_of, write_attempt, write_result
 from .marks import mark_as_helms
-from .release import Release
-from .rendering import Rendered
 from .resource import declare_release
-from .values import Layer
 from .waits import await_workloads, helm_may_wait
 from .write_only import revision_of_write, write_with
 

@@ -8,6 +8,7 @@ from kube_addons_providers.kubernetes_lookups import DataResources
 from .._apply.commands import helm, kubectl
 from .._apply.lookups import listing
 from .._apply.owner import Owner
+from .._charts.release import Release
 from .._objects.applications import ARGO_CD
 from .._objects.hand_over import MANAGED_BY
 from .._objects.inventory import REPAIR, inventory_name
@@ -19,7 +20,6 @@ from .._terraform.templates import condition, template
 from .cluster import ClusterReleases
 from .commands import command_to_keep
 from .inventory import Written
-from .release import Release
 from .repair import JUST_NOW, last_repair
 
 WRITTEN = "write_only_revision"

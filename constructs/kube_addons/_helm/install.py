@@ -10,6 +10,11 @@ from .._apply.owner import Owner
 from .._apply.pod_security import BUILT_IN_NAMESPACES, PodSecurity, enforcing
 from .._apply.sources import own_namespace, read_source
 from .._apply.survey import tell, tell_of_images
+from .._charts.placeholders import WHOLE_LAYER
+from .._charts.refusals import refuse_loss_of_data, refuse_write_only_in_notes, require_service_account
+from .._charts.release import Release
+from .._charts.rendering import Rendered, nothing_rendered, render_release
+from .._charts.values import as_yaml
 from .._objects.charts.objects import KEEP, KEEP_ANNOTATION
 from .._objects.identity import object_key
 from .._objects.images import images_in
@@ -23,13 +28,8 @@ from .cluster import releases_of
 from .crds import apply_crds, make_others
 from .declared import Declared
 from .deploy import Prepared, deploy
-from .guards.contents import refuse_loss_of_data, refuse_write_only_in_notes, require_service_account
 from .guards.late import LateRendering
 from .guards.settings import FixedSetting, none_changed
-from .placeholders import WHOLE_LAYER
-from .release import Release
-from .rendering import Rendered, nothing_rendered, render_release
-from .values import as_yaml
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -13,6 +13,7 @@ from kube_addons_providers.kubectl import Manifest
 
 from .._apply.inventory_maps import inventory_map
 from .._apply.owner import Owner
+from .._charts.release import Release
 from .._objects.charts.contents import Contents
 from .._objects.charts.ports import lines_of_ports
 from .._objects.identity import api_of, may_cease
@@ -20,7 +21,6 @@ from .._objects.inventory import APIS, ATTEMPT, LABEL, PORTS, RESULT, inventory_
 from .._options.mappings import present
 from .._terraform.expressions import Expr, fn, string
 from .._terraform.specs import Block, Dependencies
-from .release import Release
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from .._apply.helpers import manifest
 from .._apply.owner import Owner
+from .._charts.release import Release
 from .._objects.charts.contents import Contents
 from .._objects.charts.objects import ChartObject
 from .._objects.identity import NAMESPACE_KEY, RBAC_GROUP
@@ -15,7 +16,6 @@ from .._objects.objects import field_at
 from .._terraform.expressions import EACH_KEY, EACH_VALUE, fn
 from .._terraform.specs import Block, Dependencies
 from .keys import kind_in, name_in
-from .release import Release
 
 
 def is_aggregated(item: ChartObject) -> bool:

@@ -9,17 +9,17 @@ from kube_addons_providers.helm import Release as ReleaseResource
 from kube_addons_providers.values import Value, to_json
 
 from .._apply.owner import Owner
+from .._charts.archive import ChartFile
+from .._charts.options import release_flags
+from .._charts.release import Release
+from .._charts.values import Layer
 from .._options.errors import ConfigError
 from .._terraform.blocks import Argument
 from .._terraform.expressions import SELF, Expr, For, choose, fn, literal, variable
 from .._terraform.model import Draft
 from .._terraform.specs import Block, Dependencies
 from .._terraform.templates import LONGEST_DIFF, Template, optional_template, template
-from .archive import ChartFile
 from .history import History
-from .options import release_flags
-from .release import Release
-from .values import Layer
 
 _REFUSED = "a release that this state did not make"
 # By each argument that changes what the release holds, the option that sets it.

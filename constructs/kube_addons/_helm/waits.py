@@ -8,6 +8,8 @@ from .._apply.lookups import listing
 from .._apply.owner import Owner
 from .._apply.rollout import ENDED, SUCCEEDED
 from .._apply.waits import WHOLE_OBJECT
+from .._charts.release import Release
+from .._charts.rendering import Rendered
 from .._objects.charts.contents import Contents
 from .._objects.charts.objects import ChartObject
 from .._objects.identity import JOB_KEY, NAMESPACE_KEY
@@ -19,8 +21,6 @@ from .._terraform.expressions import EACH_KEY, EACH_VALUE, Expr, For, Operand, c
 from .._terraform.specs import Block
 from .keys import kind_in, lookup_by_key, name_in, namespace_in
 from .marks import comes_back
-from .release import Release
-from .rendering import Rendered
 
 _CLAIM, _SERVICE = "core/PersistentVolumeClaim", "core/Service"
 _READY = {

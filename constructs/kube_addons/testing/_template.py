@@ -8,7 +8,7 @@ from kube_addons_providers.framework import Construct, TerraformStack
 
 from .._apply.owner import Owner
 from .._base.listing import Listing
-from .._helm.release import Release
+from .._charts.release import Release
 from .._options.mappings import merged
 from .._terraform.parts import parts_of
 from ._matching import Items

@@ -12,11 +12,11 @@ from ..._apply.upstream import full_version
 from ..._apply.waits import await_report, has_condition
 from ..._base.addon import Addon, Objects
 from ..._base.options import AddonOptions
-from ..._helm.chart import HelmChart, LocalChart
+from ..._charts.chart import HelmChart, LocalChart
+from ..._charts.options import HelmOptions
+from ..._charts.release import release_of
+from ..._charts.values import Values, ValuesLayer, as_yaml, read_layers
 from ..._helm.install import Install, install
-from ..._helm.options import HelmOptions
-from ..._helm.release import release_of
-from ..._helm.values import Values, ValuesLayer, as_yaml, read_layers
 from ..._objects.objects import DEFAULT_LABELS_PREFIX, make, namespace_object, network_policy, same_namespace_policy
 from ..._objects.selection import Selection
 from ..._objects.source import ManifestSource

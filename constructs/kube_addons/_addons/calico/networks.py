@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from ..._helm.values import Layer
+from ..._charts.values import Layer
 from ..._options import checks
 from ..._options.errors import ConfigError, located
 from ..._options.tokens import is_token

@@ -7,7 +7,7 @@ from kube_addons_providers.builtin import TerraformData
 
 from ..._apply.lookups import can_look_up, look_up
 from ..._apply.owner import Owner
-from ..._helm.values import Layer
+from ..._charts.values import Layer
 from ..._terraform.expressions import SELF, Expr, For, choose, fn, unmarked, variable
 from ..._terraform.memory import remembered
 from ..._terraform.specs import Block

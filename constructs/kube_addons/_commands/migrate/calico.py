@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..._addons.calico import upstream
-from ..._helm.options import FLAGS
+from ..._charts.options import FLAGS
 from ..._objects.objects import DEFAULT_LABELS_PREFIX
 from .code import Call, unless
 from .plan import ModulePlan

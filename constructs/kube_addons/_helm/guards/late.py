@@ -15,17 +15,17 @@ from kube_addons_providers.helm_template import DataTemplate
 
 from ..._apply.deletion import CLAIM_RETENTION
 from ..._apply.owner import Owner
+from ..._charts.archive import ChartFile, copy_of_folder
+from ..._charts.options import USUAL_APIS
+from ..._charts.release import Release
+from ..._charts.rendering import Rendered
+from ..._charts.values import Layer, as_yaml
 from ..._objects.charts.copies import without_schemas
 from ..._objects.charts.objects import HOOK_ANNOTATION, KEEP_ANNOTATION, ChartObject
 from ..._objects.objects import field_at
 from ..._terraform.blocks import reference
 from ..._terraform.expressions import Expr, For, choose, fn, let, string, unmarked, variable
 from ..._terraform.templates import condition, template
-from ..archive import ChartFile, copy_of_folder
-from ..options import USUAL_APIS
-from ..release import Release
-from ..rendering import Rendered
-from ..values import Layer, as_yaml
 from .leaks import has_right_types
 
 # Synth's decisions about an object rest on these fields, and on its namespace and name.

@@ -10,12 +10,12 @@ from kube_addons_providers.kubernetes_lookups import DataResources
 
 from ..._apply.lookups import listing
 from ..._apply.owner import Owner
+from ..._charts.refusals import NAME_A_SECRET
 from ..._objects.charts.contents import Contents
 from ..._objects.withheld import WRITE_ONLY_STAND_IN
 from ..._options.errors import ConfigError
 from ..._terraform.expressions import Expr, For, fn, literal, string, variable
 from ..._terraform.templates import condition, template
-from .contents import NAME_A_SECRET
 
 _ITEM, _NOW = variable("item"), variable("now")
 

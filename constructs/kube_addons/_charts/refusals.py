@@ -1,12 +1,12 @@
 """Refuses at synth a chart that would let Helm delete data, or that would leak a write-only value."""
 
-from ..._apply.deletion import CLAIM_RETENTION, fields_that_delete_claims
-from ..._objects.charts.contents import Contents
-from ..._objects.charts.objects import KEEP, KEEP_ANNOTATION
-from ..._objects.charts.paths import by_path
-from ..._objects.identity import CRD_KEY, NAMESPACE_KEY
-from ..._objects.withheld import WRITE_ONLY_STAND_IN
-from ..._options.errors import ConfigError
+from .._apply.deletion import CLAIM_RETENTION, fields_that_delete_claims
+from .._objects.charts.contents import Contents
+from .._objects.charts.objects import KEEP, KEEP_ANNOTATION
+from .._objects.charts.paths import by_path
+from .._objects.identity import CRD_KEY, NAMESPACE_KEY
+from .._objects.withheld import WRITE_ONLY_STAND_IN
+from .._options.errors import ConfigError
 
 _HOLDS_DATA = (CRD_KEY, NAMESPACE_KEY, "core/PersistentVolume")
 NAME_A_SECRET = "Put the value in a Secret in objects=, and have the chart's values name that."
