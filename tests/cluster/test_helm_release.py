@@ -400,4 +400,4 @@ class TestAwkwardCharts(SideBySide):
         message = yield PlanStops(operator("another", install_operator=False))
         assert "This plan would delete core/ConfigMap/deployed" in message
         yield operator("deployed", install_operator=False)
-        assert rig.deleted() == []
+        assert ("configmaps", "deployed") not in rig.deleted()

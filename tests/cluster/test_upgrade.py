@@ -16,6 +16,7 @@ from ..support.apps import APPS, manifests, run_app
 from ..support.argo import Argo
 from ..support.aws import credential_of, on_aws, with_stand_in_role
 from ..support.catalogue import archive_url, real_archive, stand_ins
+from ..support.commands import as_a_real_mirror
 from ..support.edits import failure
 from ..support.frameworks import for_cdktn
 from ..support.marks import extra, extra_case, slow, slow_case
@@ -53,7 +54,9 @@ class Project:
             f"from kube_addons.{module} import main; raise SystemExit(main())",
             "vendor",
         ]
-        environment = self.rig.workspace.environment | library
+        # Since 0.3.0 the command refuses the sandbox's own mirror.
+        mirror = {} if module == "_cli" else as_a_real_mirror(self.rig.mirror, self.folder.parent / "cache")
+        environment = self.rig.workspace.environment | library | mirror
         result = subprocess.run([*command, *flags], cwd=self.folder, env=environment, capture_output=True, text=True)
         assert result.returncode == 0, result.stderr
 

@@ -16,6 +16,7 @@ from ..support.releases import RELEASES, library_of
 
 READ_AT_SYNTH = {
     "digest": hashlib.sha256(made_up.content("https://storage.googleapis.com/bucket/a.yaml")).hexdigest(),
+    "folder": str(APPS.parent / "chart"),
     "name": "named",
     "password": "a password",
     "reference": "oci://registry.example.com/calico/operator",

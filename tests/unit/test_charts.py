@@ -287,7 +287,9 @@ def test_a_file_in_the_crds_folder_that_is_no_object_matters_only_if_the_add_on_
 def test_new_integers_have_the_write_only_values_sent_again(chart):
     def arguments(**options):
         app = chart({}, values=lambda stack: {"n": 1, "word": WriteOnly.variable(stack, "word")}, **options)
-        return synth(app)["locals"]["shop_arguments"]
+        configuration = synth(app)
+        assert "___written.input" in release_of(configuration)["set_wo_revision"]
+        return configuration["locals"]["shop_arguments"]
 
     assert arguments(helm=HelmOptions(integers=["n"])) == {**arguments(), "set": [{"name": "n", "value": "1"}]}
 

@@ -67,7 +67,7 @@ def _local(owner: Owner, path: Path, version: str | None, options: HelmOptions) 
     if not metadata.name:
         raise ConfigError(f"{path} is not the folder of a chart: it has no Chart.yaml with a name.")
     files = files_of_folder(path) if options.dependency_update is False else with_dependencies_on_disk(path)
-    return copy_of_folder(owner, Path(metadata.name).name, version, files)
+    return _copy_of_folder(owner, metadata.name, version, files)
 
 
 def _downloaded(owner: Owner, chart: RepositoryChart | OciChart, version: str, verify: bool) -> ChartFile:
@@ -95,7 +95,12 @@ def _downloaded(owner: Owner, chart: RepositoryChart | OciChart, version: str, v
     return _copy(owner, name, version, {name: archive} | ({f"{name}.prov": signature} if signature else {}))
 
 
-def copy_of_folder(owner: Owner, name: str, version: str | None, files: Files) -> ChartFile:
+def changed_copy(owner: Owner, chart: ChartFile, files: Files) -> ChartFile:
+    return _copy_of_folder(owner, str(mapping_in(files, "Chart.yaml").get("name")), chart.version, files)
+
+
+def _copy_of_folder(owner: Owner, name: str, version: str | None, files: Files) -> ChartFile:
+    name = Path(name).name
     return _copy(owner, name, version, {f"{name}/{path}": content for path, content in files.items()})
 
 

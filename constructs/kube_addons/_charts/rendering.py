@@ -14,7 +14,7 @@ from .._objects.charts.template import HelmFailed, Rendering, Request, render
 from .._objects.identity import CRD_KEY
 from .._objects.yaml.writer import to_yaml
 from .._options.errors import ConfigError
-from .archive import ChartFile, copy_of_folder
+from .archive import ChartFile, changed_copy
 from .options import USUAL_APIS
 from .placeholders import SynthValues
 from .release import Release
@@ -101,7 +101,7 @@ def _render(owner: Owner, release: Release, values: SynthValues, other_values: S
         with_crds = Contents(*map(_unless_failed, render(*requests(folder, with_crds=True))))
     if may_copy and (names_by_source := _deletable_crds(contents)):
         files = without_crds(files_of_copy(folder), names_by_source)
-        chart = copy_of_folder(owner, "without-crds", chart.version, files)
+        chart = changed_copy(owner, chart, files)
         off = requests(cast(Path, chart.at_synth), with_crds=False)
         contents = _contents(*off)
     return Rendered(values, chart, off[0], contents, with_crds)

@@ -82,12 +82,12 @@ def declare_release(
         **as_rendered,
         description=history.description,
         take_ownership=release.take_over or None,
-        # This stops the provider from copying the values, sensitive or not, into `metadata`, which plans print.
-        set_wo_revision=1,
         **flags,
     )
     if owner.enabled:
         owner.inventory.parts.of(_AsRendered).append((owner.path, resource, as_rendered))
+    # This stops the provider from copying the values, sensitive or not, into `metadata`, which plans print.
+    resource.more["set_wo_revision"] = 1
     if release.settings:
         resource.more["set"] = release.settings
     if with_tokens := [owner.hold(layer) for layer in layers if layer.has_token]:

@@ -35,7 +35,7 @@ class Block:
     construct: Element | None = None
     """Users reach the block through this, with overrides and aspects."""
     more: dict[str, Any] = field(default_factory=dict)
-    """Further arguments, by their dotted paths."""
+    """Further arguments, by their dotted paths. What the construct has wins, so pass none of these to that too."""
     note: dict[str, object] = field(default_factory=dict)
     """This goes into the block's comment, which Terraform ignores and the commands read."""
     own: Mapping[str, Any] | None = field(default_factory=dict)

@@ -15,7 +15,7 @@ from kube_addons_providers.helm_template import DataTemplate
 
 from ..._apply.deletion import CLAIM_RETENTION
 from ..._apply.owner import Owner
-from ..._charts.archive import ChartFile, copy_of_folder
+from ..._charts.archive import ChartFile, changed_copy
 from ..._charts.options import USUAL_APIS
 from ..._charts.release import Release
 from ..._charts.rendering import Rendered
@@ -111,7 +111,7 @@ class LateRendering:
         owner, release, options = self._owner, self._release, self._release.options
         if release.write_only:
             # The chart's schema would refuse the stand-in for a write-only value.
-            chart = copy_of_folder(owner, "unchecked", chart.version, without_schemas(chart.files))
+            chart = changed_copy(owner, chart, without_schemas(chart.files))
         switches = [as_yaml(layer, owner.hold) for layer in release.switched(with_crds)]
         arguments = DataTemplate(
             name=template(release.name),
