@@ -223,9 +223,7 @@ class TestReleases(SideBySide):
                 values={"port": port, "password": variable(stack, "typed", sensitive=True)}
             )(stack, cluster)
 
-        # The second deploy keeps this case's stop apart from another's, which Terraform would reach first.
-        for port in ("web", "http"):
-            yield app(port)
+        yield app("http")
         message = yield PlanStops(app(8080))
         assert ("ConfigMap a: data.port" in about("mistyped", message), "a-marker" in message) == (True, False)
 

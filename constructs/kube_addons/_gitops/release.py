@@ -75,7 +75,7 @@ def hand_release_over(
     }
     attempt = write_attempt(owner, release, fn.merge(contents_of(owner, contents), own), prepared.after)
     is_own = [] if release.take_over else [history.is_own()]
-    owner.guard(attempt, [*prepared.conditions, history.is_not_locked(), *is_own])
+    owner.guard(attempt, [history.is_not_locked(), *is_own])
 
     helms = literal("") if manager.engine.runs_helm else _field_manager(owner, contents)
     given = [owner.expression(chart.url), owner.expression(str(release.chart.version)), *map(owner.hold, layers)]

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from kube_addons_providers.arguments import Condition
-
 from .._apply.owner import Owner
 from .._charts.release import Release
 from .._charts.rendering import Rendered
@@ -26,8 +24,6 @@ from .write_only import revision_of_write, write_with
 class Prepared:
     layers: Sequence[Layer]
     rendered: Rendered
-    conditions: Sequence[Condition]
-    """These must hold before the release changes."""
     after: Dependencies
     """The release waits for these."""
 
@@ -50,7 +46,7 @@ def deploy(owner: Owner, release: Release, prepared: Prepared, *, skip_crds: boo
     attempt = write_attempt(owner, release, fn.merge(tried, {"own_install": history.is_own_install}), prepared.after)
     attempt.note = {DECLARED: inputs}
     of_history = [history.is_not_locked(), history.leaves_nothing_behind(outline), history.can_come_back()]
-    owner.guard(attempt, [*prepared.conditions, *of_history])
+    owner.guard(attempt, of_history)
     is_left_to_helm = helm_may_wait(release, contents)
     after = [attempt, *mark_as_helms(owner, release, contents, [attempt])]
     resource = declare_release(

@@ -74,11 +74,11 @@ def prepare(owner: Owner, release: Release, options: Install, *, is_handed_over:
     may_copy = not is_handed_over and release.options.verify is False
     rendered = _rendered(owner, release, may_copy and (manage_crds or owner.removal is RemovalPolicy.RETAIN))
     layers = [as_yaml(layer, owner.hold) for layer in release.layers]
-    conditions = []
+    checks_of_values = []
     if owner.enabled and release.chart.at_synth:
         _check_at_synth(owner, release, rendered, options)
         late = LateRendering(owner, release, rendered, layers) if rendered.values.late_paths else None
-        conditions += late.conditions(manage_crds=manage_crds) if late else []
+        conditions = late.conditions(manage_crds=manage_crds) if late else []
         conditions += none_changed(
             owner,
             release.namespace,
@@ -87,6 +87,8 @@ def prepare(owner: Owner, release: Release, options: Install, *, is_handed_over:
             options.fixed,
             options.accept_changes,
         )
+        # This check waits for no other add-on, so one plan shows what stops each of them.
+        checks_of_values = [owner.stop_unless("settings_check", conditions)] if conditions else []
 
     cluster, needs = releases_of(owner), list(map(object_key, options.needs))
     taken_out = sorted(rendered.crds) if manage_crds else []
@@ -99,7 +101,7 @@ def prepare(owner: Owner, release: Release, options: Install, *, is_handed_over:
     ]
     after += make_others(owner, release, rendered, [*owner.start, *after]) if manage_crds else []
     switches = [as_yaml(layer, owner.hold) for layer in release.switched(False)]
-    return Prepared([*layers, *switches], rendered, conditions, after)
+    return Prepared([*layers, *switches], rendered, [*after, *checks_of_values])
 
 
 def _rendered(owner: Owner, release: Release, may_copy: bool) -> Rendered:

@@ -52,6 +52,7 @@ _BY_CLASS = {
 # This maps a resource's id to its earlier one. A chart's CRDs have other keys now, so they are applied again.
 _FORMER_IDS = {"repair": "release_repair"}
 _NEW_IDS = (
+    "settings_check",
     "inventory",
     "deployed",
     "has_inventory",
