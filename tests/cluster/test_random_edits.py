@@ -89,6 +89,8 @@ def apply_as_foretold(rig, foretold):
         item for item in rig.requests()[seen:] if item["verb"] == "delete" and item["responseStatus"]["code"] < 300
     ]
     deleted = [(item["objectRef"]["resource"], item["objectRef"]["name"]) for item in deletes]
+    # The state's own inventory goes with its last add-on, and is no object of the app.
+    deleted = [(kind, name) for kind, name in deleted if not name.startswith("kube-addons.state-")]
     named = [(f"{kind.lower()}s", name.rpartition("/")[2]) for _, action, kind, name in foretold if action == "deleted"]
     print("  deleted:", deleted)
     assert sorted(named) == sorted(deleted)
