@@ -15,7 +15,7 @@ from cdktf import (
     TerraformResourceLifecycle,
     TerraformStack,
 )
-from cdktf_cdktf_provider_charts.release import Release
+from cdktf_cdktf_provider_helm.release import Release
 
 from kube_addons import Calico, Cluster, Flux
 
