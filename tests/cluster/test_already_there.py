@@ -237,6 +237,7 @@ def test_with_an_unknown_address_the_check_waits_for_the_apply_and_holds_until_i
     assert [item["spec"]["git"]["dir"] for item in rig.items("rootsyncs")] == ["moved"]
 
 
+@slow
 def test_a_new_name_for_the_root_stops_until_the_old_one_is_retired(rig):
     samples.serve_upstream(rig.mirror)
     named, placed = BareFlux(rig, "named"), BareFlux(rig, "placed")
@@ -253,3 +254,27 @@ def test_a_new_name_for_the_root_stops_until_the_old_one_is_retired(rig):
     rig.assert_settled()
     roots = {item["metadata"]["name"]: item["spec"].get("suspend") for item in rig.items("kustomizations", "named")}
     assert roots == {"named": True, "root": None}
+
+
+@slow
+def test_a_folder_in_git_is_refused_to_another_cluster_and_kept_by_a_rebuilt_one_or_after_a_lost_state(rig):
+    flux, repository, other = SmallFlux(rig, "flux-system"), rig.git.create("gitops"), rig.sandbox.add_cluster()
+
+    def app(cluster):
+        build = flux.app(rig.repository(deploy_key=False))
+        return lambda stack, _: build(stack, Cluster.from_kubeconfig(stack, "it", path=cluster.kubeconfig))
+
+    rig.apply(app(rig.cluster))
+    first, head = rig.workspace, repository.head("main")
+    rig.lose_state()
+    assert "says that the folder belongs to another cluster" in failure(rig.load(app(other)).plan)
+    assert (rig.load(app(rig.cluster)).plan().is_empty, repository.head("main")) == (False, head)
+
+    rig.workspace, path = first, "clusters/test/.kube-addons-owner"
+    own = repository.read("main", path)
+    repository.commit("main", path, b"state another\n", "Another cluster takes the folder over")
+    assert "pass commit=False" in failure(rig.workspace.destroy)
+    repository.commit("main", path, own.encode(), "It gives the folder back")
+    rig.deploy(app(other))
+    uid = other.system_api.get("/api/v1/namespaces/kube-system")["metadata"]["uid"]
+    assert f"cluster {uid}" in repository.read("main", path)

@@ -9,8 +9,6 @@ import pytest
 from kube_addons import (
     ArgoCd,
     ArgoObject,
-    CertManager,
-    ConfigError,
     GitAuth,
     HelmChart,
     HelmRelease,
@@ -22,9 +20,9 @@ from kube_addons import (
 from ..support import charts, samples
 from ..support.apps import late, set_variables
 from ..support.argo import CHART_URL, PATH, Argo, chart, managers_of
-from ..support.catalogue import archive_url, real_archive
+from ..support.awkward import KEPT_PASSWORD, database
 from ..support.charts import CLAIM, KEEP, Chart, annotated, when
-from ..support.commands import app_folder, entries_in, in_process, live_diff, unready
+from ..support.commands import app_folder, entries_in, in_process, live_diff, run_printed, unready
 from ..support.edits import failure
 from ..support.marks import extra, extra_case, slow
 from ..support.rig import eventually
@@ -132,47 +130,50 @@ def test_it_syncs_heals_and_follows_commits_with_a_rotated_key_and_its_destroy_l
 def test_a_release_and_manifests_are_handed_over_edited_and_taken_back_with_no_new_uid(rig, real):
     argo, shop = Argo(rig, real=real), Chart(rig)
     store = annotated(samples.thing("v1", "PersistentVolumeClaim", "store", spec=CLAIM), KEEP)
+    checksum = '{{ include (print .Template.BasePath "/login.yaml") . | sha256sum }}'
+    web = samples.dump([samples.workload("web", annotations={"checksum/login": "CHECKSUM"})])
     shop.publish(
         {
             "values.yaml": {"dropped": "default"},
             "crds/widget.yaml": shop.crd("Widget"),
-            "templates/web.yaml": samples.workload("web"),
+            "templates/web.yaml": web.replace("CHECKSUM", checksum),
+            "templates/db.yaml": database(),
+            "templates/login.yaml": KEPT_PASSWORD,
             "templates/store.yaml": when("store", store),
-            "templates/extra.yaml": when("extra", samples.config_map("extra")),
-        }
-    )
-    (generating := Chart(rig, "generating")).publish(
-        {
-            "templates/a.yaml": samples.dump([samples.config_map("made", a="RANDOM")]).replace(
-                "RANDOM", "a{{ randAlpha 9 }}"
-            )
+            **{f"templates/{name}.yaml": when(name, samples.config_map(name)) for name in ("extra", "later")},
         }
     )
 
-    def app(is_handed, *, values, settings, more=(), also=lambda stack, cluster, argo: None):
+    def app(
+        is_handed, *, values, settings, more=(), image="a", id="api", also=None, committed=(), has_engine=True, **own
+    ):
         def addons(stack, cluster, engine):
             options = {"cluster": cluster, "managed_by": engine if is_handed else None}
             chart = HelmChart.repository(charts.REPOSITORY, "shop")
             given = {"role": late(stack, "role", "reader"), "dropped": None, **values}
-            widgets = [shop.thing("Widget")]
-            HelmRelease(
-                stack, "shop", chart=chart, version="1.0.0", namespace="shop", values=given, objects=widgets, **options
-            )
+            release = {"version": "1.0.0", "namespace": "shop", "values": given, "objects": [shop.thing("Widget")]}
+            HelmRelease(stack, "shop", chart=chart, enabled=own.get("enabled", True), **release, **options)
             login = samples.thing("v1", "Secret", "login", stringData={"a": WriteOnly.variable(stack, "password")})
-            objects = [samples.workload("api"), samples.config_map("settings", **settings), login, *more]
-            Manifests(stack, "api", source=ManifestSource.objects(objects), wait="2m", **options)
-            also(stack, cluster, engine)
+            pod = {"restartPolicy": "Never", "containers": [{"name": "main", "image": image}]}
+            job = samples.thing("batch/v1", "Job", "setup", spec={"template": {"spec": pod}})
+            objects = [samples.workload("api"), samples.config_map("settings", **settings), login, job, *more]
+            Manifests(stack, id, source=ManifestSource.objects(objects), wait="2m", **options, **own)
+            Manifests(stack, "other", cluster=cluster, objects=also or [])
 
-        return argo.app(addons)
+        return argo.app(addons, objects=committed, enabled=has_engine)
 
     def uids():
-        kinds = "deployments,pods,pvc,widgets"
-        return rig.uids(kinds, "shop") | rig.uids(kinds, "default") | rig.uids("crds")
+        kinds = "deployments,statefulsets,pods,pvc,widgets"
+        return rig.uids(kinds, "shop") | rig.uids(kinds, "default") | rig.uids("crds") | rig.secret("login", "shop")
 
     set_variables(rig.workspace, password="a-marker")
     first = {"values": {"store": True, "extra": True}, "settings": {"a": "1", "b": "2", "c": "3"}}
-    first["more"] = [DATA, samples.config_map("moved")]
+    first |= {"more": [DATA, samples.config_map("moved")], "committed": [samples.config_map("of-root", "default")]}
+    second = {"values": {"later": True}, "settings": {"a": "1", "b": "2"}}
     rig.apply(app(False, **first))
+    # The second revision has the checksum of the password that the first has made.
+    rig.apply(app(False, **first | {"values": {**first["values"], "again": True}}))
+    first["values"]["again"] = True
     before = uids()
 
     rig.load(app(True, **first))
@@ -183,37 +184,48 @@ def test_a_release_and_manifests_are_handed_over_edited_and_taken_back_with_no_n
     rig.workspace.apply()
     rig.assert_settled()
     assert (uids(), unready(rig)) == (before, {})
-    assert shop.received() == {"role": "reader", "store": True, "extra": True}
+    patched = [name for _, _, name in rig.writes()]
+    assert patched.index("store", patched.index("store") + 1) < patched.index("addon-shop")
     for place in (("deployment", "web", "shop"), ("deployment", "api", "default")):
         assert managers_of(rig, *place, "spec", "template") == ["argocd-controller"]
     assert "a-marker" not in rig.git.find("gitops").line("log", "--patch")
 
-    def moving(stack, cluster, engine):
-        Manifests(stack, "other", cluster=cluster, source=ManifestSource.objects([samples.config_map("moved")]))
-
-    second = {"values": {}, "settings": {"a": "1", "b": "2"}}
-    message = failure(rig.load(app(True, **second, also=moving)).plan)
+    moved = [samples.config_map("moved"), *first["committed"]]
+    message = failure(rig.load(app(True, **second, also=moved, image="b")).plan)
     assert "This plan moves core/ConfigMap/moved from addon-api to another add-on" in message
+    assert "argo applies core/ConfigMap/of-root from Git, and Terraform would apply it too" in message
+    message = failure(rig.load(app(True, **first, enabled=False)).plan)
+    assert "The release shop/shop is handed over, and would go on running" in message
+    assert re.search("apps/Deployment/api.* would go on running with no owner", message)
+    assert "still has add-ons" in failure(rig.load(app(False, **first, has_engine=False)).plan)
+    assert "make addon-api as addon-store anew" in failure(rig.load(app(True, **first, id="store")).plan)
+    assert "Give the Job a new name" in failure(rig.load(app(True, **first, image="b")).plan)
 
-    rig.load(app(True, **second))
-    deleted = {name for action, _, name in entries_in(live_diff(rig, "--format=json")) if action == "deleted"}
+    rig.load(app(True, **second, id="store", managed_as="api"))
+    entries = entries_in(live_diff(rig, "--format=json"))
     rig.workspace.apply()
+    deleted = {name for action, kind, name in entries if action == "deleted" and kind != "Git file"}
     assert deleted == {"shop/extra", "moved"}
+    assert [field["path"] for field in entries["changed", "ConfigMap", "shop/received"]["fields"]] == ["data.values"]
     assert (rig.get("configmap", "extra", "shop"), rig.get("configmap", "moved", "default")) == (None, None)
     assert (uids(), rig.get("configmap", "settings", "default")["data"]) == (before, second["settings"])
+    assert shop.received() == {"role": "reader", "later": True}
 
-    def generated(stack, cluster, engine):
-        generating.app(managed_by=engine)(stack, cluster)
-
-    with pytest.raises(ConfigError, match="generates values in core/ConfigMap/generating/made"):
-        rig.load(app(True, **second, also=generated))
-
-    # It comes back with an edit, which Argo CD must not undo.
-    rig.deploy(app(False, values={"back": True}, settings={"a": "back"}))
+    third = {"values": {"back": True}, "settings": {"a": "back"}}
+    assert "both the owner and the content of core/ConfigMap/settings" in failure(
+        rig.load(app(False, **second | {"settings": third["settings"]})).plan
+    )
+    message = failure(rig.load(app(False, **second | {"values": third["values"]})).plan)
+    assert "gives the release shop/shop to Terraform, with another version" in message
+    # Helm has never held the ConfigMap that the second deploy has added.
+    assert run_printed(rig, message) == 1
+    rig.apply(app(False, **second))
+    # Argo CD must not undo an edit, and what only Argo CD has applied must go.
+    rig.deploy(app(False, **third))
     argo.await_sync()
     assert rig.names("applications.argoproj.io") == ["root"]
     assert (uids(), rig.get("configmap", "settings", "default")["data"]) == (before, {"a": "back"})
-    assert shop.received() == {"role": "reader", "back": True}
+    assert (shop.received(), rig.get("configmap", "later", "shop")) == ({"role": "reader", "back": True}, None)
     assert managers_of(rig, "deployment", "api", "default", "spec", "template") == ["kube-addons:api"]
 
 
@@ -244,29 +256,6 @@ def test_a_running_argo_cd_is_taken_over_only_when_asked_and_its_key_stays_out_o
     assert rig.get("configmap", "first", "default")
     assert rig.uids("deployments,statefulsets", "argocd") | rig.uids("crds") == before
     assert private.splitlines()[2] not in rig.state()
-
-
-@extra
-@pytest.mark.long
-def test_the_real_cert_manager_is_handed_over_and_taken_back_with_no_new_uid(rig):
-    argo = Argo(rig, real=True)
-    rig.mirror.add(archive_url(CertManager), real_archive(CertManager).read_bytes())
-
-    def app(is_handed):
-        def addon(stack, cluster, engine):
-            CertManager(stack, "certificates", cluster=cluster, managed_by=engine if is_handed else None)
-
-        return argo.app(addon)
-
-    def uids():
-        return rig.uids("deployments,replicasets,services", "cert-manager") | rig.uids("crds")
-
-    rig.apply(app(False))
-    before = uids()
-    rig.deploy(app(True))
-    assert managers_of(rig, "deployment", "cert-manager", "cert-manager", "spec", "template") == ["argocd-controller"]
-    rig.deploy(app(False))
-    assert uids() == before
 
 
 @pytest.mark.usefixtures("on_shared_control_plane")

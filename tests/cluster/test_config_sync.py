@@ -162,6 +162,7 @@ def test_a_generated_key_is_rsa_4096(rig):
     assert rig.sandbox.run("ssh-keygen", "-l", "-f", rig.file(public)).startswith("4096 ")
 
 
+@extra
 def test_gke_is_reached_at_the_chosen_endpoint(rig):
     def app(*chosen):
         def build(stack, _):

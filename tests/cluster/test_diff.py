@@ -33,6 +33,7 @@ from ..support.commands import (
 from ..support.docs import assert_shown
 from ..support.edits import several
 from ..support.flux import BareFlux
+from ..support.marks import extra
 
 FORMATS = ("text", "markdown", "json")
 
@@ -45,6 +46,7 @@ def widgets(*versions, **properties):
     return crd
 
 
+@extra
 def test_an_upgrade_reads_as_the_docs_show(rig):
     rig.git.create("gitops")
     text, size = {"type": "string"}, {"type": "object", "properties": {"width": {"type": "integer"}}}
@@ -82,6 +84,7 @@ def test_an_upgrade_reads_as_the_docs_show(rig):
     assert_shown("guides/pull-requests-and-tests.md", "kube-addons diff", f"production:{text}")
 
 
+@extra
 def test_a_first_deploy_of_flux_and_calico_fits_in_60_lines(rig):
     samples.serve_upstream(rig.mirror)
     kinds = [f"Kind{letter}{number}" for letter in "abcde" for number in range(6)]

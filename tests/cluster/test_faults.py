@@ -29,7 +29,14 @@ def kill_at(rig, reached):
     with spawned(
         command, cwd=rig.workspace.folder, env=rig.workspace.environment, stdout=subprocess.DEVNULL
     ) as process:
-        eventually(reached)
+
+        def holds_while_stopped():
+            """Terraform empties the state file before each write, so it must stand still from the check to the kill."""
+            process.send_signal(signal.SIGSTOP)
+            os.waitid(os.P_PID, process.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
+            return reached() or process.send_signal(signal.SIGCONT)
+
+        eventually(lambda: reached() and holds_while_stopped())
         os.killpg(process.pid, signal.SIGKILL)
 
 
@@ -60,9 +67,9 @@ def test_a_failed_update_is_tried_again(rig):
 
 
 @pytest.mark.local_state
+@slow
 def test_a_bootstrap_converges_after_a_failing_git_host_and_a_killed_terraform(rig):
     rig.load(BareFlux(rig, "flux-system").app(rig.repository(create=True), id="flux", wait=True))
-    # Each kill comes while Terraform waits, so never while it writes the state file.
     held, killed = threading.Event(), threading.Event()
 
     def hold_after_creation(request):

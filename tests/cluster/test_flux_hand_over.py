@@ -2,7 +2,7 @@
 
 import pytest
 
-from kube_addons import Manifests, ManifestSource, RemovalPolicy
+from kube_addons import HelmChart, HelmOptions, Manifests, ManifestSource, RemovalPolicy
 
 from ..support import charts, samples
 from ..support.apps import late, manifests, set_variables, together, variable
@@ -25,13 +25,19 @@ def test_a_release_and_manifests_go_to_flux_and_come_back_with_no_new_uid(rig):
     data = samples.thing("v1", "PersistentVolumeClaim", "data", spec=CLAIM)
     text = "pa$$word of ${HOME}"
 
-    def app(is_handed, more=(), secret=False):
+    def app(is_handed, more=(), secret=False, size=1, chart="shop", timeout=120):
         def build(stack, cluster):
             bare = BareFlux(rig, "flux-system", crds=crds)
             flux = bare.app(rig.repository(), controllers=["helm"], variables={"A": "1"})(stack, cluster)
             options = {"managed_by": flux if is_handed else None}
             role = variable(stack, "secret", sensitive=True) if secret else late(stack, "role", "reader")
-            shop.app(values={"role": role, "text": text, "dropped": None}, **options)(stack, cluster)
+            shop.app(
+                values={"role": role, "text": text, "dropped": None, "size": size},
+                release_name="shop",
+                chart=HelmChart.repository(charts.REPOSITORY, chart),
+                helm=HelmOptions(timeout_seconds=timeout),
+                **options,
+            )(stack, cluster)
             login = samples.thing("v1", "Secret", "login", stringData={"a": "a-marker"})
             source = ManifestSource.objects([samples.workload("api"), samples.config_map("a", a=text), login, *more])
             Manifests(stack, "api", cluster=cluster, source=source, wait="2m", **options)
@@ -51,14 +57,19 @@ def test_a_release_and_manifests_go_to_flux_and_come_back_with_no_new_uid(rig):
         assert entries["kept", "Helm release", "shop/shop"]["notes"] == ["handed over to Flux"]
         rig.workspace.apply()
         assert managers_of(rig, "deployment", "api", "default", "spec", "template") == ["kustomize-controller"]
-        rig.deploy(app(True))
+        played.fails = True
+        assert "___synced" in failure(rig.load(app(True, size=2, timeout=10)).apply)
+        played.fails = False
+        rig.deploy(app(True, size=2))
         assert (uids(), rig.get("configmap", "dropped", "default")) == (before, None)
-        assert shop.received() == {"role": "reader", "text": text}
+        assert shop.received() == {"role": "reader", "text": text, "size": 2}
         assert rig.get("configmap", "a", "default")["data"] == {"a": text}
         assert [subject for subject in unready(rig) if "addon-" in subject] == []
 
         assert "would commit a sensitive value" in failure(rig.load(app(True, secret=True)).plan)
-        rig.deploy(app(False))
+        Chart(rig, "other").publish({"templates/web.yaml": samples.workload("web")})
+        assert "Flux would uninstall it for that" in failure(rig.load(app(True, chart="other")).plan)
+        rig.deploy(app(False, size=2))
     played.reconcile()
     assert "a-marker" not in repository.line("log", "--patch")
     assert (rig.names("kustomizations,helmreleases"), uids()) == (["flux-system"], before)

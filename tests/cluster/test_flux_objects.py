@@ -14,7 +14,7 @@ from ..support.apps import by_key, documents, late, manifests, set_variables, to
 from ..support.edits import about, failure
 from ..support.flux import PATH, ROOT, BareFlux, SmallFlux, real_crds
 from ..support.flux_objects import SHOP, cases, without_secrets
-from ..support.marks import slow
+from ..support.marks import extra, slow
 from ..support.played_flux import PlayedFlux
 from ..support.rig import contains
 from ..support.side_by_side import SideBySide, variants
@@ -126,6 +126,7 @@ def test_committed_objects_build_as_declared_with_terraforms_values(rig, host, t
     assert (rig.names("secrets"), rig.get("namespace", "shop")["status"]["phase"]) == ([], "Active")
 
 
+@extra
 def test_the_same_objects_go_to_manifests(rig):
     set_variables(rig.workspace, secret="marker")
     make_real_crds(rig)

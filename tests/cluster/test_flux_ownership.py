@@ -84,6 +84,7 @@ def test_so_it_is_where_a_release_made_the_objects(rig, first):
     assert_each_keeps_its_own(rig, first)
 
 
+@slow
 def test_the_objects_go_to_flux_with_a_kustomization_and_come_back_without_it(rig):
     flux = OwnedFlux(rig, "flux-system")
     rig.apply(app_of(flux.code(APP_KEY, "version='v2.8.3'", "tag='v1'")))

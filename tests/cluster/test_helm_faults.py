@@ -14,9 +14,9 @@ from kube_addons.sandbox._processes import spawned
 from ..support import charts, samples
 from ..support.apps import set_variables, synth_to, together, variable
 from ..support.charts import Chart
-from ..support.commands import run_printed, unready
+from ..support.commands import entries_in, helm_by_hand, live_diff, printed_flags, run_printed, unready
 from ..support.edits import about, failure
-from ..support.marks import extra_case, slow
+from ..support.marks import extra, extra_case, slow
 from ..support.rig import eventually
 
 WEB = samples.dump([samples.workload("web", annotations={"ANNOTATION": "a"})])
@@ -77,13 +77,18 @@ def test_a_failed_install_upgrade_or_take_over_and_a_rollback_are_mended_and_uni
     message = failure(rig.load(together(mended, new, adopted)).plan)
     assert ("would leave that in place" in about("rolled", message), about("failed", message)) == (True, "")
     assert run_printed(rig, message) == 1
-    rig.sandbox.run("helm", "upgrade", "taken", taken.publish(CONTENTS), "--namespace=taken", "--set=by=hand")
-    rig.deploy(together(mended, new, adopted))
+    helm_by_hand(rig, "upgrade", "taken", taken.publish(CONTENTS), "--namespace=taken", "--set=by=hand")
+    message = failure(rig.workspace.plan)
+    assert "Someone has upgraded, rolled back or installed anew the release taken/taken" in message
+
+    rig.workspace.apply(*printed_flags(message))
+    rig.assert_settled()
     assert rig.get("deployment", "web", "rolled")["spec"]["template"]["metadata"]["annotations"] == {"new": "a"}
     assert rig.get("service", "door", "failed")["spec"]["type"] == "ClusterIP"
     assert ("by" in taken.received(), rig.uids("deployments,namespaces")) == (False, before)
 
 
+@slow
 def test_an_apply_fails_until_pods_are_ready_and_jobs_are_done_and_a_custom_resource_is_put_back(rig):
     tolerant, job, custom = (Chart(rig, name) for name in ("tolerant", "job", "custom"))
     held, hold = {"HOLD": "true"}, f'{{{{ ternary "{HOLD_ANNOTATION}" "none" (eq .Values.held true) }}}}'
@@ -143,9 +148,10 @@ def test_the_printed_command_frees_a_release_whose_install_or_upgrade_was_killed
     with spawned(["terraform", "apply", "-auto-approve", "-lock=false"], **options):
         eventually(are_waiting)
     before, mended = rig.uids("deployments"), together(*(chart.app(values={"a": 1}) for chart in both))
-    message = failure(rig.load(mended).plan)
+    rig.load(mended)
+    warnings = [text for entry in entries_in(live_diff(rig, "--format=json")).values() for text in entry["warnings"]]
     assert "helm rollback upgraded 1 -n upgraded" in unready(rig)["Helm release upgraded/upgraded"]
-    assert run_printed(rig, message) == 2
+    assert run_printed(rig, " ".join(warnings)) == 2
     rig.deploy(mended)
     assert rig.uids("deployments") == before
 
@@ -175,6 +181,7 @@ def test_calico_keeps_its_charts_crds_and_its_notes_are_an_output_only_if_no_val
 
 
 @pytest.mark.usefixtures("on_shared_control_plane")
+@extra
 def test_a_rehearsal_says_what_a_release_has_waited_for(tmp_path):
     tolerant = samples.workload("web", strategy={"rollingUpdate": {"maxUnavailable": 1}})
     (tmp_path / "shop.tgz").write_bytes(charts.archive("shop", "1.0.0", {"templates/web.yaml": tolerant}))

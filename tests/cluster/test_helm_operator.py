@@ -4,7 +4,7 @@ from kube_addons import GitAuth, HelmOperator, ManifestSource
 from kube_addons.sandbox import SandboxError
 
 from ..support import samples
-from ..support.marks import on_real_and_own_files
+from ..support.marks import extra, on_real_and_own_files
 
 
 def can_do_anything(rig, namespace, account):
@@ -14,6 +14,7 @@ def can_do_anything(rig, namespace, account):
         return False
 
 
+@extra
 def test_two_operators_get_their_own_rbac_and_selectors(rig):
     samples.serve_upstream(rig.mirror)
 

@@ -6,17 +6,16 @@ import re
 import pytest
 from cdktf import TerraformHclModule
 
-from kube_addons import Cluster, ConfigError, RemovalPolicy
+from kube_addons import Cluster, ConfigError
 from kube_addons_providers.helm import HelmProvider
 from kube_addons_providers.kubectl import KubectlProvider
 
 from ..support import charts, samples
 from ..support.apps import manifests, together
 from ..support.charts import CLAIM, KEEP, Chart, annotated, when
-from ..support.commands import entries_in, in_process, live_diff, run_printed, unready
+from ..support.commands import entries_in, helm_by_hand, in_process, live_diff, run_printed, unready
 from ..support.edits import failure
 from ..support.marks import slow
-from ..support.rig import eventually
 
 DATA = samples.thing("v1", "PersistentVolumeClaim", "data", spec=CLAIM)
 RETAIN = {"kube-addons/removal": "retain"}
@@ -199,7 +198,7 @@ def test_an_object_that_changes_its_owner_keeps_its_uid_by_the_steps_that_the_pl
         assert finding in message
     retained = annotated(secret("to-chart", "first"), RETAIN)
     rig.apply(together(start, named.app(), manifests([samples.namespace("first"), retained])))
-    assert run_printed(rig, message) == 4
+    assert run_printed(rig, message) == 6
     rig.deploy(moved(take_over=True))
     assert uids() == before
 
@@ -213,9 +212,9 @@ def test_the_last_release_is_guarded_as_it_leaves_and_one_that_is_installed_anew
     )
 
     rig.sandbox.run("helm", "uninstall", "shop", "--namespace=shop")
-    rig.sandbox.run("helm", "install", "shop", archive, "--namespace=shop", "--set=by=hand")
+    helm_by_hand(rig, "install", "shop", archive, "--namespace=shop", "--set=by=hand")
     rig.load(app)
-    assert "Someone has installed it anew" in unready(rig)["Helm release shop/shop"]
+    assert "installed it anew" in unready(rig)["Helm release shop/shop"]
     rig.workspace.apply(re.search(r"-replace=\S+_repair", failure(rig.workspace.plan))[0])
     rig.assert_settled()
     assert shop.received() == {"by": "the app"}
@@ -228,50 +227,3 @@ def own(rig, kind, name, owner):
     }
     patch = json.dumps({"metadata": {"ownerReferences": [reference]}})
     rig.kubectl("patch", kind, name, "-n", owner["metadata"]["namespace"], "--type=merge", "-p", patch)
-
-
-def test_claims_that_no_rendering_shows_stop_a_plan_a_removal_and_a_destroy(rig):
-    owning, hiding = Chart(rig, "owning"), Chart(rig, "hiding")
-    database = samples.dump([annotated(owning.thing("Database"), {"POLICY": "keep"})])
-    database = database.replace("POLICY", '{{ .Values.policy | default "none" }}')
-    owning.publish({"crds/a.yaml": owning.crd("Database"), "templates/a.yaml": database})
-    hidden = '{{- if .Capabilities.APIVersions.Has "apps/v1/Deployment" }}\n' + samples.dump([DATA]) + "{{- end }}\n"
-    hiding.publish({"templates/a.yaml": hidden})
-    rig.apply(together(owning.app(), hiding.app()))
-    rig.apply_as("operator", {**DATA, "metadata": {"name": "data", "namespace": "owning"}})
-    rig.apply_as(
-        "operator",
-        {**(logs := charts.deleting_claims("logs")), "metadata": {**logs["metadata"], "namespace": "owning"}},
-    )
-    for kind, name in (("pvc", "data"), ("statefulset", "logs")):
-        own(rig, kind, name, rig.get("database", "first", "owning"))
-    eventually(
-        lambda: (rig.get("pvc", "storage-logs-0", "owning") or {"metadata": {}})["metadata"].get("ownerReferences")
-    )
-
-    # An uninstall would not honour this.
-    rig.kubectl("annotate", "pvc", "data", "--namespace=hiding", "helm.sh/resource-policy=keep")
-    messages = [failure(rig.workspace.destroy), failure(rig.load(hiding.app(enabled=False)).plan)]
-    for message in messages:
-        assert "Helm would delete core/PersistentVolumeClaim/hiding/data of the release hiding/hiding" in message
-        for claim in ("data", "storage-logs-0"):
-            assert f"PersistentVolumeClaim/owning/{claim} with owning.example.com/Database/owning/first" in message
-
-    agreed = {"removal": RemovalPolicy.DESTROY}
-    rig.apply(together(owning.app(**agreed), hiding.app(**agreed)))
-    rig.load(hiding.app(enabled=False, **agreed))
-    deleted = {
-        name
-        for action, kind, name in entries_in(live_diff(rig, "--format=json"))
-        if (action, kind) == ("deleted", "PersistentVolumeClaim")
-    }
-    assert deleted == {"hiding/data", "owning/data", "owning/storage-logs-0"}
-
-    kept = owning.app(values={"policy": "helm.sh/resource-policy"})
-    hiding.publish(
-        {"templates/a.yaml": hidden.replace("name: data", "name: data\n  annotations: " + json.dumps(KEEP))}, "2.0.0"
-    )
-    assert run_printed(rig, messages[1]) == 1
-    rig.deploy(together(kept, hiding.app(version="2.0.0")))
-    rig.workspace.destroy()
-    assert rig.names("pvc") == ["data", "data", "storage-logs-0"]

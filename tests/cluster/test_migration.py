@@ -155,6 +155,7 @@ def test_the_calico_module_is_taken_over_in_place(rig, tmp_path, real):
 
 
 @pytest.mark.local_state
+@slow
 def test_the_helm_operator_and_source_controller_modules_are_taken_over_in_place(rig, tmp_path):
     definition = samples.crd("HelmRelease", "helm.fluxcd.io")
     deployment, alpha = legacy.source_controller()
@@ -187,6 +188,7 @@ def test_the_helm_operator_and_source_controller_modules_are_taken_over_in_place
 
 @pytest.mark.parametrize("generated", [True, False], ids=["generated-key", "supplied-key"])
 @pytest.mark.local_state
+@slow
 def test_the_config_management_module_is_taken_over_in_place(rig, tmp_path, generated):
     key = 'resource "tls_private_key" "k8sop_creds" {\n  count = 1\n  algorithm = "RSA"\n  rsa_bits = 4096\n}\n'
     old = baselines.load_module(rig.sandbox, {"main.tf": key}, {})

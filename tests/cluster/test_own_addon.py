@@ -9,8 +9,9 @@ from kube_addons.sandbox._controllers import HOLD_ANNOTATION
 
 from ..support import charts, samples
 from ..support.apps import manifests, set_variables, together
-from ..support.commands import entries_in, live_diff, unready
+from ..support.commands import entries_in, live_diff, run_printed, unready
 from ..support.edits import failure
+from ..support.marks import slow
 
 MODULE = """
 variable "text" {}
@@ -48,6 +49,7 @@ class Shop(ChartAddon):
 
 
 @pytest.mark.long
+@slow
 def test_a_secret_value_stays_out_of_the_state_a_setting_stays_fixed_and_a_modules_resource_is_kept(rig, tmp_path):
     rig.mirror.add(f"{charts.REPOSITORY}/shop-1.0.0.tgz", charts.archive("shop", "1.0.0", CONTENTS))
     (tmp_path / "main.tf").write_text(MODULE)
@@ -85,6 +87,7 @@ def test_a_secret_value_stays_out_of_the_state_a_setting_stays_fixed_and_a_modul
     failure(rig.load(app(**held)).apply)
     assert_written(PASSWORD)
     set_variables(rig.workspace, password="new-marker")
+    assert run_printed(rig, failure(rig.load(app(2, **options)).plan)) == 1
     rig.deploy(app(2, **options))
     assert_written("new-marker")
 

@@ -48,6 +48,7 @@ def own_on_gitlab(stack, name, description):
     return own
 
 
+@slow
 class TestBranchesAndFiles(SideBySide):
     @variants(*HOSTS)
     def case_a_new_repository_gets_its_branch_which_is_never_renamed_again(self, rig, host):

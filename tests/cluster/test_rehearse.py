@@ -26,7 +26,7 @@ from ..support import samples
 from ..support.apps import PROJECT, synth_to, variable
 from ..support.commands import app_folder, in_process, kube_addons
 from ..support.flux import BareFlux, SmallFlux
-from ..support.marks import extra
+from ..support.marks import extra, slow
 
 shared = pytest.mark.usefixtures("on_shared_control_plane")
 
@@ -53,6 +53,7 @@ def test_the_reference_app_is_synthesized_and_every_stack_holds(tmp_path):
 
 
 @pytest.mark.long
+@slow
 def test_production_sees_no_request_whatever_the_stack_and_environment_say(rig, tmp_path, monkeypatch):
     production, api = rig.sandbox, rig.sandbox.cluster.api
     samples.serve_upstream(rig.mirror)

@@ -73,6 +73,7 @@ def test_what_has_no_stand_in_is_never_run_and_random_is(tmp_path):
     }
 
 
+@extra
 def test_an_error_that_a_placeholder_caused_names_the_flag_that_mends_it(tmp_path):
     def app(stack, cluster):
         module = TerraformHclModule(stack, "sizing", source="example.com/acme/sizing/aws")

@@ -3,10 +3,12 @@
 import pytest
 
 from ..support.docs import SAMPLES
+from ..support.marks import extra
 
 
 @pytest.mark.usefixtures("on_shared_control_plane")
 @pytest.mark.parametrize("name", [name for name, code in SAMPLES.items() if "def test_" in code])
+@extra
 def test_each_sample_test_passes(name, request):
     scope = {}
     exec(SAMPLES[name], scope)

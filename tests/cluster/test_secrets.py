@@ -43,6 +43,7 @@ def forms(secret):
     ]
 
 
+@slow
 def test_no_secret_is_in_the_configuration_output_or_git(rig, monkeypatch):
     monkeypatch.setenv("TF_VAR_chart_password", "marker-chart_password-of-round-1")
     samples.serve_upstream(rig.mirror)

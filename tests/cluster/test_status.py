@@ -36,7 +36,7 @@ from ..support.commands import kube_addons
 from ..support.docs import assert_shown
 from ..support.edits import failure
 from ..support.flux import BareFlux, real_crds
-from ..support.marks import on_real_and_own_files, slow
+from ..support.marks import extra, on_real_and_own_files, slow
 from ..support.rig import eventually
 
 INSTALL = FluxInstall(components=["source-controller", "kustomize-controller"], network_policy=False)
@@ -143,7 +143,7 @@ def test_it_follows_a_platform_through_what_goes_wrong_and_only_reads(rig, tmp_p
     eventually(lambda: "missing.yaml" in json.dumps(rig.get("kustomization", "apps")["status"]))
     eventually(lambda: "Held back" in json.dumps(rig.get("tigerastatus", "calico")["status"]))
     unready = unready_in(as_json(look()))
-    assert "It is at revision 2, and the last deploy that finished made 1" in unready["shop"]["Helm release shop/shop"]
+    assert "installed it anew, and it is at revision 2" in unready["shop"]["Helm release shop/shop"]
     assert "The build failed" in unready["flux"]["Kustomization flux-system/apps"]
     assert unready["calico"]["TigeraStatus calico"].startswith("Degraded: Held back")
 
@@ -198,6 +198,7 @@ def test_it_waits_for_a_rollout_needs_no_secret_and_is_misled_by_no_namesake_or_
     }
 
 
+@extra
 def test_each_way_to_a_cluster_works_and_one_that_is_down_hides_no_other(rig, tmp_path):
     api, other = rig.sandbox.cluster.api, rig.sandbox.add_cluster()
     credential = {

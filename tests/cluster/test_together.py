@@ -21,9 +21,11 @@ from kube_addons import (
 from kube_addons_providers.kubectl import KubectlProvider
 
 from ..support import samples
+from ..support.marks import extra
 from ..support.rig import Rig
 
 
+@extra
 def test_every_add_on_deploys_in_order_in_one_stack_on_gke(rig):
     samples.serve_upstream(rig.mirror)
     samples.serve_tiny_flux(rig.mirror)

@@ -105,7 +105,7 @@ def deploy_the_first_add_ons(rig, tmp_path, **library):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("version", [FIRST, slow_case(SECOND), slow_case(THIRD)])
+@pytest.mark.parametrize("version", [slow_case(FIRST), extra_case(SECOND), slow_case(THIRD)])
 def test_the_first_add_ons_keep_every_object_pod_key_and_repository(rig, tmp_path, version):
     upgrade(rig, deploy_the_first_add_ons(rig, tmp_path, **library_of(version, tmp_path / "library")))
 
@@ -239,6 +239,7 @@ def source_of(constructs, options=""):
 
 @pytest.mark.usefixtures("engine")
 @pytest.mark.parametrize("version", [FIRST, SECOND])
+@slow
 def test_an_app_that_is_rearranged_in_the_same_deploy_stops_until_it_says_how_and_loses_nothing(rig, version):
     role, scaling = (
         "rbac.authorization.k8s.io/v1",

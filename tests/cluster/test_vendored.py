@@ -12,7 +12,7 @@ from ..support import charts, samples
 from ..support.commands import app_folder, as_a_real_mirror, diff_text, in_process, planned_json, synth_project
 from ..support.edits import failure
 from ..support.flux import real_crds
-from ..support.marks import slow
+from ..support.marks import extra, slow
 
 URL = "https://example.com/app.yaml"
 APP = f"""
@@ -72,6 +72,7 @@ def test_starting_to_vendor_changes_nothing(rig, tmp_path):
 
 
 @pytest.mark.usefixtures("on_shared_control_plane")
+@extra
 def test_the_stacks_folder_alone_is_enough(rig, tmp_path, engine):
     publish_shop(rig)
     project = app_folder(tmp_path, SHOP)
@@ -88,6 +89,7 @@ def test_the_stacks_folder_alone_is_enough(rig, tmp_path, engine):
     assert rig.mirror.requests[asked:] == []
 
 
+@extra
 def test_a_diff_says_when_an_update_of_the_lock_gives_one_version_of_a_chart_other_content(rig, tmp_path):
     charts.Chart(rig).publish({})
     project = app_folder(tmp_path, SHOP)

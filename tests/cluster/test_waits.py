@@ -28,6 +28,7 @@ def release_pods(rig):
     rig.kubectl("annotate", "pods", "--all", f"{HOLD_ANNOTATION}-")
 
 
+@slow
 def test_a_workload_that_was_taken_over_survives_a_timeout_and_an_interrupt(rig, engine):
     database = samples.workload("db", kind="StatefulSet", annotations=HELD)
     rig.apply_as("someone", database)
@@ -51,6 +52,7 @@ def test_a_workload_that_was_taken_over_survives_a_timeout_and_an_interrupt(rig,
     assert (rig.uids("statefulsets"), rig.deleted()) == (before, [])
 
 
+@slow
 def test_a_missing_right_to_watch_is_named_and_costs_no_object(rig):
     def allow(*verbs, also_watch=("pods",)):
         rights = ((["*"], verbs), (also_watch, ["watch"]))

@@ -10,15 +10,20 @@ from kube_addons import (
     FluxObject,
     FluxSync,
     GitAuth,
+    HelmOptions,
     Manifests,
     ManifestSource,
     OciRepository,
     Proxy,
     WriteOnly,
 )
+from kube_addons.sandbox._controllers import HOLD_ANNOTATION
 
 from ..support import samples
 from ..support.apps import set_variables, together, variable
+from ..support.awkward import secret_of
+from ..support.charts import Chart, annotated
+from ..support.commands import helm_by_hand, printed_flags, run_printed
 from ..support.edits import about, failure
 from ..support.flux import BareFlux
 from ..support.marks import slow
@@ -133,6 +138,7 @@ def test_no_credential_of_flux_is_kept_or_printed(rig, engine):
     assert watched.found(*wanted) == ["an-ordinary-sensitive-value"]
 
 
+@slow
 def test_a_secret_keeps_its_uid_on_the_way_to_write_only_and_back_and_can_leave(rig, engine):
     watched = Watched(rig, v="the-same-value-all-along")
     plain = app_of(lambda stack: [secret(user="admin", password=variable(stack, "v", sensitive=True))])
@@ -265,6 +271,7 @@ class TestEdits(SideBySide):
         assert rig.get("secret", "encoded", "default")["data"] == {"a": noise(300_000)}
 
 
+@slow
 def test_a_write_that_failed_is_tried_again_and_prints_no_value(rig):
     """One Secret is new, and the other has a new revision."""
 
@@ -301,3 +308,60 @@ def test_it_takes_over_unread_moves_and_outlives_a_lost_state(rig):
     assert watched.found("made-by-hand-long-ago", "the-value-of-the-app", "the-value-after-the-loss") == []
     rig.apply(write_only(enabled=False))
     assert rig.names("secrets") == []
+
+
+@slow
+def test_a_charts_value_is_in_no_plan_or_state_after_a_failure_a_lost_state_or_a_move_to_a_manifest(rig):
+    chart, value = Chart(rig), "the-value-in-a-chart"
+    door = samples.dump([annotated(samples.load_balancer("door"), {HOLD_ANNOTATION: "true"})])
+    contents = {
+        "templates/login.yaml": f"{{{{- if .Values.own }}}}\n{secret_of('login', 'b64enc .Values.word')}{{{{- end }}}}",
+        "templates/door.yaml": f"{{{{- if .Values.door }}}}\n{door}{{{{- end }}}}",
+        "templates/account.yaml": samples.thing("v1", "ServiceAccount", "shop"),
+    }
+    chart.publish(contents)
+    watched = Watched(rig, v=value)
+
+    def app(own=True, door=False, **options):
+        def build(stack, cluster):
+            word = WriteOnly.variable(stack, "v")
+            more = {
+                "objects": [] if own else [secret(word=word)],
+                "helm": HelmOptions(timeout_seconds=1 if door else 60),
+            }
+            chart.app(values={"word": word, "own": own, "door": door}, **more, **options)(stack, cluster)
+
+        return build
+
+    def stopped(app, step):
+        watched.seen.append((message := failure(getattr(rig.load(app), step))).encode())
+        watched.seen.append(rig.state().encode())
+        return message
+
+    assert "deadline exceeded" in stopped(app(door=True), "apply")
+    watched.deploy(app())
+    uid = rig.get("secret", "login", "shop")["metadata"]["uid"]
+    assert "deadline exceeded" in stopped(app(door=True), "apply")
+    assert run_printed(rig, stopped(app(), "plan")) == 1
+    watched.deploy(app())
+    assert (rig.get("service", "door", "shop"), chart.received()["word"]) == (None, value)
+
+    # The provider would undo another version by itself, and would then leave the write-only value out.
+    helm_by_hand(rig, "upgrade", "shop", chart.publish(contents, "2.0.0"), "--namespace=shop", "--reuse-values")
+    rig.workspace.apply(*printed_flags(stopped(app(), "plan")))
+    assert rig.secret("login", "shop") == {"word": value}
+
+    rig.lose_state()
+    watched.set(v=value)
+    watched.deploy(app(take_over=True))
+    assert run_printed(rig, stopped(app(own=False), "plan")) == 2
+    watched.deploy(app(own=False))
+    assert (rig.get("secret", "login", "shop")["metadata"]["uid"], rig.secret("login", "shop")) == (
+        uid,
+        {"word": value},
+    )
+    state = json.loads(rig.state())
+    looked_up = [
+        one["attributes"]["kind"] for item in state["resources"] if item["mode"] == "data" for one in item["instances"]
+    ]
+    assert (watched.found(value), "ConfigMap" in looked_up, "Secret" in looked_up) == ([], True, False)

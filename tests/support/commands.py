@@ -7,6 +7,7 @@ import re
 import shlex
 import subprocess
 import sys
+import time
 from contextlib import chdir, redirect_stderr, redirect_stdout
 from pathlib import Path
 from unittest import mock
@@ -18,6 +19,8 @@ from kube_addons._commands import _parser
 from kube_addons._commands.diff.diff import diff_of
 from kube_addons._commands.diff.plan import Plan
 from kube_addons._stacks.errors import StackError
+
+from .rig import eventually
 
 
 def kube_addons(*arguments, **options):
@@ -140,7 +143,8 @@ def run_printed(rig, message):
     commands = re.findall(
         r"kubectl annotate .*? --overwrite|helm (?:--\S+ )?(?:rollback \S+ \d+|uninstall \S+) -n [-\w]+"
         r"|kubectl delete (?:secret -n \S+ -l \S+|configmap -n \S+ \S+|secret \S+ -n \S+)"
-        r"|kube-addons repair \S+(?: --api \S+| --ports \S+ '.*?')?",
+        r"|kubectl patch configmap -n \S+ \S+ -p '.*?'"
+        r"|kube-addons repair \S+(?: --api \S+| --ports \S+ '.*?'| --undo| --from-argo| --keep-claims)?",
         message,
     )
     for command in dict.fromkeys(commands):
@@ -151,3 +155,14 @@ def run_printed(rig, message):
         else:
             rig.sandbox.run(program, *arguments)
     return len(set(commands))
+
+
+def printed_flags(message):
+    return list(dict.fromkeys(re.findall(r"-replace=[-\w]+\.[-\w]+", message)))
+
+
+def helm_by_hand(rig, *arguments):
+    """Helm dates a revision in whole seconds, and a plan takes one of its own second for its own."""
+    rig.sandbox.run("helm", *arguments)
+    ended = int(time.time())
+    eventually(lambda: int(time.time()) > ended)

@@ -17,6 +17,9 @@ class PlayedHandOver:
     def __init__(self, rig, charts):
         self._rig, self._charts = rig, charts
         self._applied, self._done, self._head = {}, {}, None
+        self._steps = {}
+        self.fails = False
+        """While this is set, each upgrade fails, as when an image cannot be pulled."""
 
     @contextmanager
     def running(self):
@@ -45,15 +48,36 @@ class PlayedHandOver:
             if "conditions" not in item.get("status", {}):
                 self._rig.cluster.system_api.report(_SOURCES, "helmrepositories", item, {"Ready": (True, "Done")}, {})
         for item in self._rig.items("kustomizations,helmreleases", NAMESPACE):
-            name, is_release = item["metadata"]["name"], item["kind"] == "HelmRelease"
+            uid, is_release = item["metadata"]["uid"], item["kind"] == "HelmRelease"
             inputs = item["metadata"]["generation"], is_release or head
-            if self._done.get(item["metadata"]["uid"]) != inputs and self._may_act(item):
-                status = self._upgrade(item["spec"]) if is_release else self._apply(name, item["spec"])
-                plural = f"{item['kind'].lower()}s"
-                self._rig.cluster.system_api.report(
-                    _APIS[item["kind"]], plural, item, {"Ready": (True, "Done")}, status
-                )
-                self._done[item["metadata"]["uid"]] = inputs
+            if uid not in self._steps and self._done.get(uid) != inputs and self._may_act(item):
+                self._steps[uid], self._done[uid] = self._reconciliation(item), inputs
+            # One status is written in each round, so that a wait sees every one.
+            if uid in self._steps and not next(self._steps[uid], False):
+                del self._steps[uid]
+
+    def _reconciliation(self, item):
+        """Writes the statuses in the order of helm-controller 1.5, whose `observedGeneration` comes last."""
+        metadata, spec, is_release = item["metadata"], item["spec"], item["kind"] == "HelmRelease"
+        path = f"{_APIS[item['kind']]}/namespaces/{NAMESPACE}/{item['kind'].lower()}s/{metadata['name']}/status"
+
+        def condition(kind, status, reason):
+            since = {"lastTransitionTime": metadata["creationTimestamp"], "observedGeneration": metadata["generation"]}
+            return {"type": kind, "status": status, "reason": reason, "message": reason, **since}
+
+        def write(*conditions, **fields):
+            return self._rig.cluster.system_api.status("PATCH", path, {"status": {"conditions": conditions, **fields}})
+
+        begun, done = condition("Reconciling", "True", "Progressing"), {"observedGeneration": metadata["generation"]}
+        if is_release:
+            yield write(begun, *(old for old in item.get("status", {}).get("conditions", ()) if old["type"] == "Ready"))
+            yield write(begun, condition("Ready", "Unknown", "Progressing"))
+        while is_release and self.fails:
+            yield write(condition("Ready", "False", "UpgradeFailed"), **done)
+            if spec["upgrade"].get("strategy", {}).get("name") != "RetryOnFailure":
+                return
+        fields = self._upgrade(spec) if is_release else self._apply(metadata["name"], spec)
+        write(condition("Ready", "True", "Succeeded"), **done, **fields)
 
     def _may_act(self, item):
         account = item["spec"].get("serviceAccountName")

@@ -5,10 +5,11 @@ from functools import cache
 
 import pytest
 
-from kube_addons import CloudIdentity, HelmChart, Traefik
+from kube_addons import ArgoCd, CertManager, Cilium, CloudIdentity, GatewayApi, GitHubRepository, HelmChart, Traefik
 from kube_addons._objects.charts.files import files_of_archive
 
-from ..support.catalogue import CASES, CHART_ADDONS, COMMON, EKS, case, real_archive, template_of
+from ..support import made_up
+from ..support.catalogue import CASES, CHART_ADDONS, COMMON, EKS, archive_url, case, real_archive, template_of
 from ..support.marks import extra
 
 FIRST_CASES = {
@@ -204,3 +205,18 @@ def test_metallb_runs_its_router_only_for_bgp(render):
     images = [item["image"] for pod in pods_in(render("metallb-bgp")) for item in pod["spec"]["containers"]]
     assert [image for image in images if not image.startswith(COMMON["registry"])] == []
     assert [pod["spec"]["imagePullSecrets"] for pod in pods_in(render("metallb-bgp"))] == [[{"name": "pull"}]] * 4
+
+
+@pytest.mark.parametrize("name", [name for name, (kind, _) in CASES.items() if kind is not Cilium])
+def test_argo_cd_would_run_the_chart_as_helm_does(name, monkeypatch):
+    kind, options = CASES[name]
+    usual, archive = made_up.content, real_archive(kind).read_bytes()
+    monkeypatch.setattr(made_up, "content", lambda url: archive if url == archive_url(kind) else usual(url))
+
+    def app(stack, cluster):
+        for id, other in {"gateway-api": GatewayApi, "certificates": CertManager}.items():
+            other(stack, id, cluster=cluster, enabled=False)
+        argo = ArgoCd(stack, "argo", cluster=cluster, repository=GitHubRepository(owner="acme", name="gitops"))
+        kind(stack, "it", cluster=cluster, managed_by=argo, **options)
+
+    template_of(app).objects.find(kind="Application", spec={"source": {"chart": kind.CHART.name_at_synth()}})

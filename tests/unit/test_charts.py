@@ -24,7 +24,8 @@ from kube_addons.testing import Template
 
 from ..support import charts, samples
 from ..support.apps import late, listing, manifests, objects_of, release_of, synth, together, variable
-from ..support.catalogue import eks
+from ..support.awkward import KEPT_PASSWORD, database, secret_of
+from ..support.catalogue import eks, template_of
 from ..support.charts import CLAIM, KEEP, annotated, sub_chart, when
 
 CRD = "apiextensions.k8s.io/CustomResourceDefinition"
@@ -327,10 +328,45 @@ def test_a_schema_checks_plain_values_and_one_that_names_another_is_left_to_the_
     synth(chart({"values.schema.json": json.dumps({"$ref": "https://127.0.0.1:1/schema.json"})}))
 
 
-def test_a_write_only_value_in_the_notes_of_a_sub_chart_is_refused(chart):
-    contents = sub_chart("part", {"templates/NOTES.txt": "It is {{ .Values.word }}."})
-    app = chart(contents, values=lambda stack: {"part": {"word": WriteOnly.variable(stack, "word", revision=1)}})
-    assert "prints a WriteOnly value in its notes" in refusal(app)
+@pytest.mark.parametrize(
+    "printed",
+    [
+        ".Values.word",
+        'printf "user:%s" .Values.word | b64enc',
+        ".Values.word | trunc 3 | b32enc",
+        "cat (randAlpha 5) (b64enc .Values.word)",
+        "ternary .Values.word `none` .Release.IsUpgrade",
+        'dig "data" "word" "none" (lookup "v1" "Secret" .Release.Namespace "login") | b64dec | upper',
+    ],
+)
+def test_a_write_only_value_in_the_notes_of_a_sub_chart_is_refused_in_any_encoding(chart, printed):
+    def app(notes):
+        templates = {"templates/NOTES.txt": notes, "templates/a.yaml": secret_of("login", "b64enc .Values.word")}
+        return chart(
+            sub_chart("part", templates), values=lambda stack: {"part": {"word": WriteOnly.variable(stack, "word")}}
+        )
+
+    assert "prints a WriteOnly value in its notes" in refusal(app(f"It is {{{{ {printed} }}}}."))
+
+
+def test_notes_that_only_ask_for_a_write_only_value_or_that_change_by_themselves_pass(chart):
+    notes = "{{ if .Values.word }}It is set.{{ end }}\nThis is {{ randAlpha 9 }}."
+    synth(chart({"templates/NOTES.txt": notes}, values=lambda stack: {"word": WriteOnly.variable(stack, "word")}))
+
+
+@pytest.mark.parametrize(
+    ("contents", "options", "is_kept"),
+    [
+        ({"templates/db.yaml": database()}, {}, True),
+        ({"templates/db.yaml": database()}, {"removal": RemovalPolicy.DESTROY}, False),
+        ({}, {}, False),
+    ],
+)
+def test_a_secret_that_a_chart_generates_once_is_kept_where_claims_are(chart, contents, options, is_kept):
+    both = f"{KEPT_PASSWORD}---\n{secret_of('anew', 'randAlpha 9 | b64enc')}"
+    objects = template_of(chart({"templates/login.yaml": both, **contents}, **options)).objects
+    kept = [objects.find(metadata={"name": name})["metadata"].get("annotations") == KEEP for name in ("login", "anew")]
+    assert kept == [is_kept, False]
 
 
 def test_a_pod_identity_needs_a_pod_with_its_service_account(tmp_path):

@@ -13,7 +13,7 @@ from kube_addons._commands.live.secrets import Secrets
 from kube_addons._options.mappings import merged
 
 from ..support import charts
-from ..support.apps import release_of, synth, warnings_of
+from ..support.apps import synth, warnings_of
 
 DEFAULTS = {"server": {"tls": {}, "annotations": {}}, "grafana.ini": {}, "params": {"server.insecure": False}}
 
@@ -41,7 +41,7 @@ def test_each_value_with_a_token_gets_a_layer_of_its_own_and_they_merge_as_writt
 
 def test_what_helm_prints_for_a_release_with_no_values_is_no_layer(tmp_path):
     charts.write(tmp_path, "shop", {})
-    assert release_of(synth(app(tmp_path, values="null\n")))["values"] == []
+    assert synth(app(tmp_path, values="null\n")) == synth(app(tmp_path))
 
 
 @pytest.mark.parametrize("repository", ["file://../missing", "file://."])

@@ -62,8 +62,14 @@ def test_a_new_host_gets_the_key_then_the_guarded_files_then_the_controllers(mon
     own = [f"{FLUX}___{id}" for id in ("deploy_key", "path", "root_check", "source")]
     assert {*first["depends_on"]} == {*own, "terraform_data.cluster___root_Kustomization"}
     messages = " ".join(condition["error_message"] for condition in first["lifecycle"]["precondition"])
-    assert all(guard in messages for guard in ("a sensitive value", "would have Flux prune", "is customised"))
-    assert f"{FLUX}___kustomization_file" in awaited(configuration, "kubectl_manifest.cluster__Namespace__flux-system")
+    assert all(
+        guard in messages
+        for guard in ("a sensitive value", "would have Flux prune", "is customised", "another cluster")
+    )
+    assert f"{FLUX}___owner_file" in awaited(configuration, "kubectl_manifest.cluster__Namespace__flux-system")
+    # A new key locks Flux out until the Secret has it, so that waits for no rollout.
+    before_secret = awaited(configuration, "kubectl_manifest.cluster__Secret__flux-system__flux-system")
+    assert [name for name in before_secret if "deploy_key" in name or "Deployment" in name] == [own[0]]
     source = objects_of(configuration, "flux")["source.toolkit.fluxcd.io/GitRepository/flux-system/flux-system"]
     assert (source["spec"]["url"], source["spec"]["ref"]) == ("ssh://git@gitlab.com/acme/a.git", {"branch": "trunk"})
     assert "github" not in configuration["provider"]

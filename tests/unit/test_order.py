@@ -113,7 +113,8 @@ def test_where_the_other_add_on_has_to_wait_its_crd_goes_ahead_alone(tmp_path):
     crd = "kubectl_manifest.cluster__CustomResourceDefinition__servicemonitors_monitoring_coreos_com"
     assert order_in(app) == {"first": set(), "monitoring": {"first"}}
     assert crd in awaited(configuration, "helm_release.cluster__Release__first__first")
-    assert awaited(configuration, crd) == {"terraform_data.cluster___gate", "kubectl_manifest.cluster___inventory"}
+    first_steps = {name.rpartition("cluster___")[2] for name in awaited(configuration, crd)}
+    assert first_steps == {"gate", "inventory", "claim_policy_binding"}
 
 
 def test_a_controller_that_a_charts_pods_may_need_comes_before_its_stage_but_never_before_the_network(tmp_path):

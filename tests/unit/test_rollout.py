@@ -1,6 +1,6 @@
 """The patterns that tell a finished rollout, matched by Go's regular expressions as the provider matches them."""
 
-from kube_addons._apply.rollout import ENDED, SUCCEEDED
+from kube_addons._apply.rollout import ENDED, RECONCILED, SUCCEEDED
 from kube_addons._terraform.expressions import fn, matches
 
 from ..support.terraform import evaluate
@@ -109,3 +109,12 @@ def test_a_wait_ends_when_the_controller_gives_up_on_the_present_version():
     late = {seen: deployment(reason="ProgressDeadlineExceeded", observedGeneration=int(seen)) for seen in "21"}
     ended = all_match({**late, "failed": job("Failed"), "running": job()}, ENDED)
     assert ended == {"2": True, "1": False, "failed": True, "running": False}
+
+
+def test_flux_has_not_reconciled_an_object_until_its_status_itself_has_the_generation():
+    def release(**status):
+        begun = {"observedGeneration": 2, "reason": "Progressing", "status": "True", "type": "Reconciling"}
+        return workload("HelmRelease", {}, {"conditions": [begun], **status}, 2)
+
+    releases = {"begun": release(observedGeneration=1), "done": release(), "stored": release(storageNamespace="a")}
+    assert all_match(releases, {"HelmRelease": RECONCILED}) == {"begun": False, "done": True, "stored": True}

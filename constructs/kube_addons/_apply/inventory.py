@@ -10,7 +10,7 @@ from .._options.errors import ConfigError
 from .._terraform.blocks import Blocks
 from .._terraform.model import Draft, finish
 from .._terraform.parts import Parts
-from .._terraform.specs import Dependency
+from .._terraform.specs import Dependency, Group
 from .deletion import DELETER
 from .guards.connection import ConnectionGuard
 from .guards.hand_over import HandOvers
@@ -64,7 +64,9 @@ class Inventory:
         """What the folders above this one keep for the cluster, such as its releases."""
         self._claims: dict[str, str] = {}
         self.connection = ConnectionGuard(blocks, cluster)
-        self.first_steps: list[Dependency] = [self.connection.gate, *cluster.depends_on]
+        self.claim_policy = Group()
+        """The resources of the claim policy, once an add-on needs it."""
+        self.first_steps: list[Dependency] = [self.connection.gate, *cluster.depends_on, self.claim_policy]
         """Whatever an add-on changes comes after these."""
         # This provider's alias does not come from the cluster's name, so that a guard can explain a rename.
         self._retrying_alias = f"{cluster.provider('kubectl').alias or 'default'}_retrying"

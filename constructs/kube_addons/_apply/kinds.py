@@ -49,6 +49,10 @@ def classes_wanted_by(item: Object) -> Iterator[str]:
         yield f"{STORAGE_CLASS}/{field_at(claim, 'spec', 'storageClassName') or _DEFAULT}"
 
 
+def has_claims(item: Object) -> bool:
+    return any(name.startswith(STORAGE_CLASS) for name in classes_wanted_by(item))
+
+
 def _claim_templates(value: object) -> Iterator[object]:
     """A StatefulSet has these, and so have the custom resources of many operators."""
     for name, item in value.items() if isinstance(value, Mapping) else ():

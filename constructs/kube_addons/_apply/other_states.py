@@ -9,13 +9,13 @@ from dataclasses import replace
 from kube_addons_providers.arguments import Condition
 from kube_addons_providers.kubernetes_lookups import DataResources
 
-from .._objects.inventory import ATTEMPT
+from .._objects.inventory import ATTEMPT, RUNNING
 from .._objects.removal import REMOVAL_ANNOTATION
 from .._terraform.blocks import reference
-from .._terraform.expressions import Expr, For, fn, literal, string, variable
+from .._terraform.expressions import Expr, For, fn, literal, matches, string, variable
 from .._terraform.memory import NONCE, remembered
 from .._terraform.model import Draft
-from .._terraform.specs import Group, InCommon, addresses_of
+from .._terraform.specs import Dependencies, Group, InCommon, addresses_of
 from .._terraform.templates import condition, template
 from .commands import kubectl
 from .deletion import is_exclusive
@@ -38,9 +38,11 @@ class OtherStates:
         self._inventory, self._owners = owner.inventory, list[Owner]()
         self.data: dict[str, Expr] = {}
         """Other modules add further keys for the ConfigMap here."""
+        self.has_engine = False
+        """Whether the app has an enabled Flux or ArgoCd that add-ons can be handed to."""
         self.checks = Group()
         """Other modules add checks here that must pass before the ConfigMap is written."""
-        self._common_start = InCommon()
+        self.common_start = InCommon()
         """What every add-on waits for, such as the resource that gives Terraform its rights on the cluster."""
         blocks, ownership = owner.inventory.blocks, owner.inventory.ownership
         lookup = self._lookup = DataResources(
@@ -49,9 +51,10 @@ class OtherStates:
             namespace=template(inventory_namespace(owner)),
             label_selector=template(_LABEL),
         )
-        every = listing(blocks, owner, "state_inventories", lookup, after=[self._common_start])
+        every = listing(blocks, owner, "state_inventories", lookup, after=[self.common_start])
         self._name = string("kube-addons.state-", ownership.state_id)
         self._others = For(_ITEM, in_=every, where=_ITEM.attr("metadata.name").differs_from(self._name))
+        self._own = For(_ITEM, in_=every, where=_ITEM.attr("metadata.name").equals(self._name))
         has_others = fn.length(self._others.to_list(0)).above(0)
         is_missing = ~fn.contains(For(_ITEM, in_=every).to_list(_ITEM.attr("metadata.name")), self._name)
 
@@ -72,8 +75,21 @@ class OtherStates:
 
         This lookup waits for nothing, so its result is known in any plan that reaches the cluster.
         """
-        lookup = replace(self._lookup, field_selector=string("metadata.name=", self._name))
-        return fn.try_(listing(self._inventory.blocks, owner, "own_inventory", lookup).at(0).attr("data"), {})
+        blocks = self._inventory.blocks
+        if "own_inventory" not in blocks.elements:
+            lookup = replace(self._lookup, field_selector=string("metadata.name=", self._name))
+            listing(blocks, owner, "own_inventory", lookup)
+        return fn.try_(blocks.planned("own_inventory").at(0).attr("data"), {})
+
+    def write_running(self, owner: Owner, data: Expr, after: Dependencies) -> None:
+        """Declares a second part of the ConfigMap, for what a deploy has applied in full."""
+        arguments = inventory_map(owner, self._name, data, label=_LABEL, part=RUNNING)
+        self._inventory.blocks.declare(
+            RUNNING,
+            replace(arguments, sensitive_fields=[template("data")]),
+            provider=self._inventory.cluster.provider("kubectl"),
+            depends_on=[*self._inventory.first_steps, *after],
+        )
 
     def _declare(self, owner: Owner) -> None:
         inventory, blocks = self._inventory, self._inventory.blocks
@@ -88,7 +104,7 @@ class OtherStates:
             provider=inventory.cluster.provider("kubectl"),
             depends_on=[inventory.connection.gate, self.checks],
         )
-        blocks.guard(written, [], also_a_destroy=[self._none_shared(owner, keys)])
+        blocks.guard(written, [self._engine_stays()], also_a_destroy=[self._none_shared(owner, keys)])
         if inventory.cluster.settings is None:
             # The guards and this provider both leave the stack with the last add-on. Terraform then refuses to plan for
             # lack of the provider, and so cannot delete anything unguarded.
@@ -98,6 +114,7 @@ class OtherStates:
 
     def finish(self, draft: Draft) -> None:
         blocks, objects = self._inventory.blocks, self._inventory.objects
+        blocks.data("has_engine", self.has_engine)
         blocks.data("has_addons", any(item.enabled for item in self._owners))
         blocks.data(
             "exclusive_objects", sorted(key for key, item in objects.items() if is_exclusive(key, item.written))
@@ -106,7 +123,17 @@ class OtherStates:
         # An add-on that waits for another one starts no sooner than that one does.
         ends = set(addresses_of([item.end for item in self._owners]))
         starts = (item.depends_on for item in self._owners)
-        self._common_start.lists = [start for start in starts if ends.isdisjoint(addresses_of(start))]
+        self.common_start.lists = [start for start in starts if ends.isdisjoint(addresses_of(start))]
+
+    def _engine_stays(self) -> Condition:
+        """Only the engine's add-on can free the fields that the engine holds, so that Terraform can drop them later."""
+        # A row starts with the name of the engine's object, or with a tab if Terraform has applied it.
+        rows = self._own.to_list([fn.try_(_ITEM.attr("data").at(name), "") for name in ("handed_over", RUNNING)])
+        return condition(
+            self._inventory.blocks.planned("has_engine") | ~matches("(?m)^addon-", fn.join("\n", fn.flatten(rows))),
+            f"The GitOps engine of {self._inventory.cluster.blocks.path} still has add-ons, and this plan would ",
+            "remove it. First deploy with the engine as it was and without managed_by, and then remove it.",
+        )
 
     def _none_shared(self, owner: Owner, keys: Expr) -> Condition:
         shared = fn.sort(fn.setintersection(keys, fn.split("\n", _ITEM.attr("data.objects"))))

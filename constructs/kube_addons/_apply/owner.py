@@ -60,6 +60,8 @@ class Owner(Blocks):
         """What the user has asked of the add-on's release, if it has one."""
         self.rendered: list[Object] = []
         """The objects of that release, as synth has rendered them."""
+        self.claim_marks: list[str] = []
+        """The marks by which the claim policy knows the claims of that release, whatever synth has seen of them."""
         self.kinds = Kinds()
         self.namespace_labels: Mapping[str, str] = {}
         self.retains = ""

@@ -228,6 +228,9 @@ class ObjectResource:
 
     def _record_of_run(self, spec: Mapping[str, object]) -> Block:
         """Declares a digest of the Job's immutable fields. When that changes, the Job is replaced and runs again."""
-        fixed = {name: value for name, value in spec.items() if name not in _MUTABLE_IN_A_JOB}
-        digest = fn.sha256(self._blocks.hold(to_yaml_template(fixed, self._blocks.hold)))
-        return self.add_resource("run", TerraformData(input=digest))
+        return self.add_resource("run", TerraformData(input=digest_of_run(self._blocks, spec)))
+
+
+def digest_of_run(blocks: Blocks, job_spec: Mapping[str, object]) -> Expr:
+    fixed = {name: value for name, value in job_spec.items() if name not in _MUTABLE_IN_A_JOB}
+    return fn.sha256(blocks.hold(to_yaml_template(fixed, blocks.hold)))

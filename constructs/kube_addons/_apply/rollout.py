@@ -8,7 +8,7 @@ match a field, printed as a Go map with sorted keys, against a regular expressio
 _PLACES = 4
 
 
-def _equal(first: str, second: str, *, unless: str | None = None) -> list[str]:
+def _equal(first: str, second: str, *, unless: str | None = None, then: str = r"[ \]]") -> list[str]:
     """Returns patterns that all match if two fields have the same number. Go prints ``first`` before ``second``.
 
     Go's regular expressions have no back references. So there is one pattern for each decimal place, which lists the
@@ -18,7 +18,7 @@ def _equal(first: str, second: str, *, unless: str | None = None) -> list[str]:
     def place(digits_after: int) -> str:
         numbers = [rf"\d*{digit}\d{{{digits_after}}}" for digit in range(10)]
         numbers += [rf"\d{{1,{digits_after}}}"] if digits_after else []
-        cases = [rf"[ \[]{first}:{number} (?:.* )?{second}:{number}[ \]]" for number in numbers]
+        cases = [rf"[ \[]{first}:{number} (?:.* )?{second}:{number}{then}" for number in numbers]
         return f"(?s){'|'.join([*cases, unless] if unless else cases)}"
 
     return [place(digits_after) for digits_after in range(_PLACES)]
@@ -30,6 +30,8 @@ def _either(patterns: list[str], other: str) -> list[str]:
 
 OBSERVED = _equal("generation", r"(?:\S*\[)?observedGeneration")
 """An object matches these patterns once its controller has seen its present generation."""
+RECONCILED = _equal("generation", r"(?:\S*\[)?observedGeneration", then=r"(?:\]| [^r])")
+"""The same for Flux, which also writes that field into each condition when it begins. There ``reason`` follows."""
 # This matches a status with no unavailableReplicas and some updated Pod, or one with no Pod at all.
 _ALL_AVAILABLE = r" replicas:\d+(?: terminatingReplicas:\d+)? updatedReplicas:\d+\]\]$|[ \[]replicas:0 "
 _DEPLOYMENT_DONE = ["reason:NewReplicaSetAvailable", _ALL_AVAILABLE]

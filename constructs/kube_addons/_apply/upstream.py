@@ -91,6 +91,10 @@ def default_version(owner: Owner, url: str, newest: str) -> str:
     return version
 
 
+def users_mirror(owner: Owner) -> str | None:
+    return None if _is_in_sandbox(owner) else _mirror_of(owner)
+
+
 def _is_in_sandbox(owner: Owner) -> bool:
     return (_mirror_of(owner) or "").endswith(f"/{SANDBOX_MIRROR}/")
 

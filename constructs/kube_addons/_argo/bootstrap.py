@@ -19,9 +19,11 @@ from .._gitops.commit import FOLDER_FILES, Pause, claim_committed, commit_folder
 from .._gitops.deliver import SHORT_WAIT
 from .._gitops.engine import offer
 from .._gitops.folder import ExtraFiles, Folder, folder_of
+from .._gitops.folder_owner import FolderOwner
 from .._gitops.output import output_files
 from .._gitops.paths import KUSTOMIZATION_FILE, claim_folder, normalize_path, pin_default_path
 from .._gitops.repository import Repository
+from .._objects.hand_over import OWNER_FILE
 from .._objects.inventory import RESULT
 from .._objects.objects import Object, make
 from .._objects.yaml.writer import to_yaml
@@ -35,6 +37,7 @@ from .access import Access
 from .bridge import cluster_secret
 from .engine import ArgoEngine
 from .folder import prepare
+from .moves import none_in_git
 
 _NOTE = "# Argo CD applies this folder. This object keeps it from being empty, which Argo CD would not sync.\n"
 _INSTEAD_OF_A_SECRET = "Apply it in a Secret with Manifests, and refer to that."
@@ -82,7 +85,9 @@ def bootstrap(owner: Owner, access: Access, namespace: str, options: Bootstrap, 
     if options.prune and owner.enabled:
         guards = [*guards, _guard_running_root(owner, root)]
     files = {posixpath.join(path, file): owner.hold(text) for file, text in folder.files.items()}
-    repository, published = _publish(owner, access, credentials, folder, root, path, after=guards)
+    repository, with_key, published = _publish(
+        owner, access, credentials, folder, root, path, take_over=take_over, after=guards
+    )
     if not host.commits and files:
         output_files(owner, files, _INSTEAD_OF_A_SECRET)
 
@@ -90,7 +95,10 @@ def bootstrap(owner: Owner, access: Access, namespace: str, options: Bootstrap, 
     ready = [owner.elements[id] for id in ("release", RESULT) if owner.enabled]
     for release in ready[:1]:
         release.after = [*release.after, *guards, *published]
-    given = [*apply_secret(owner, access.auth, sign_in, after=ready), *apply(owner, "extra", secrets, after=ready)]
+    given = [
+        *apply_secret(owner, access.auth, sign_in, after=[*guards, *with_key]),
+        *apply(owner, "extra", secrets, after=ready),
+    ]
     synced = apply(owner, "sync", [root], after=given)
 
     # The sandbox serves its repositories over SSH alone, and to the keys that Terraform adds.
@@ -131,7 +139,7 @@ def _guard_running_root(owner: Owner, root: Object) -> Block:
         wanted=unmarked(_described(owner.expression(source["path"]), owner.expression(source["repoURL"]))),
         way_on="prune=False",
     )
-    return owner.declare("root_check", TerraformData(lifecycle={"precondition": [check]}))
+    return owner.declare("root_check", TerraformData(lifecycle={"precondition": [check, none_in_git(owner, live)]}))
 
 
 def _described(path: Expr, url: Expr) -> Expr:
@@ -150,23 +158,32 @@ def _publish(
     root: Object,
     path: str,
     *,
+    take_over: bool,
     after: Dependencies,
-) -> tuple[Repository | None, Dependencies]:
-    """Declares the deploy key and the commits. Returns the repository if Terraform commits, and what to wait for."""
+) -> tuple[Repository | None, Dependencies, Dependencies]:
+    """Declares the deploy key and the commits.
+
+    Returns the repository if Terraform commits, and what to wait for to come after the key, and after the commits.
+    """
     host, metadata = access.host, root["metadata"]
     if owner.enabled:
         claim_folder(owner, host, path)
     # GitLab's first commit goes beside the cluster's folder, so that a path with a typo is still missing.
-    if (publisher := host.publisher(owner, posixpath.join("kube-addons", path))) is None:
+    beside = posixpath.join("kube-addons", path).rstrip("/")
+    if (publisher := host.publisher(owner, beside)) is None:
         leave_folder(owner)
-        return None, ()
+        return None, (), ()
+    folder_owner = FolderOwner(owner, publisher, beside, take_over=take_over) if host.commits else None
     title, secret = f"argocd ./{path} ({owner.path})", f"{metadata['name']}-repository"
     give_access(host, publisher, access.auth, credentials, title=title, writable=False, secret=secret)
+    with_key = publisher.done
     if not (host.commits and host.creates):
         publisher.forget_file("folder_note")
-    if not host.commits:
-        publisher.forget_file(FOLDER_FILES)
-        return None, publisher.done
+    if folder_owner is None:
+        for id in (FOLDER_FILES, OWNER_FILE):
+            publisher.forget_file(id)
+        return None, with_key, publisher.done
+    folder_owner.commit(after=after)
     if host.creates:
         # Argo CD fails on a folder that does not exist, and never prunes the last object of one.
         marker = make("v1", "ConfigMap", f"{metadata['name']}-folder", metadata["namespace"])
@@ -183,4 +200,4 @@ def _publish(
             )
         )
         commit_folder(repository, folder, pause=pause, instead_of_secret=_INSTEAD_OF_A_SECRET, after=after)
-    return repository, publisher.done
+    return repository, with_key, publisher.done

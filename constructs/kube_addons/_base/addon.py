@@ -14,6 +14,7 @@ from kube_addons_providers.framework import (
 )
 
 from .._apply.apply import apply
+from .._apply.claims import guard_claims
 from .._apply.orphans import orphan
 from .._apply.other_states import guard_against_other_states
 from .._apply.owner import Owner
@@ -70,6 +71,7 @@ class Addon(Construct):
         moved_from: The id that the add-on had in version 0.2.0 or earlier, or the name of a ``helm_release`` of this
             stack that it takes over.
         managed_by: A ``Flux`` or ``ArgoCd`` that is to run the add-on from Git.
+        managed_as: The path that an add-on without a release had when it was handed over, if it has another now.
     """
 
     POD_NETWORK: ClassVar[str] = "The Pod network"
@@ -80,6 +82,8 @@ class Addon(Construct):
     and ``default``. An add-on that one of those needs, or names in its ``depends_on``, comes first all the same.
     """
 
+    ARGO_VALUES: ClassVar[Mapping[str, Any]] = {}
+    """Dotted values that the chart gets only under Argo CD, to turn off hooks that it would run at the wrong time."""
     _STANDS_ALONE: ClassVar[bool] = False
     """Whether a ``depends_on`` that names the add-on leaves out what the user has nested in it."""
 
@@ -99,6 +103,7 @@ class Addon(Construct):
         enabled: bool = True,
         moved_from: MovedFrom = (),
         managed_by: Construct | None = None,
+        managed_as: str | None = None,
     ) -> None:
         super().__init__(scope, id)
         owner = self._owner = Owner(self, cluster, removal, enabled)
@@ -107,7 +112,7 @@ class Addon(Construct):
             owner.depends_on = dependencies(owner, depends_on)
             if managed_by is not None and self._STAYS_WITH_TERRAFORM:
                 raise ConfigError(f"{type(self).__name__} cannot be handed over; drop managed_by.")
-            self._hand_over = None if managed_by is None else hand_over_to(owner, managed_by)
+            self._hand_over = None if managed_by is None else hand_over_to(owner, managed_by, managed_as)
             if managed_by is not None:
                 owner.depends_on = [*owner.depends_on, *dependencies(owner, [managed_by])]
                 depends_on = [*depends_on, managed_by]
@@ -198,9 +203,8 @@ class Addon(Construct):
             if self._hand_over is None:
                 install(owner, release, options)
             else:
-                self._hand_over.release(
-                    release, cast(Chart, chart), prepare(owner, release, options, is_handed_over=True)
-                )
+                prepared = prepare(owner, release, options, is_handed_over=True)
+                self._hand_over.release(release, cast(Chart, chart), prepared, nested(self.ARGO_VALUES))
 
     @checked
     def add_objects(
@@ -315,6 +319,7 @@ class Addon(Construct):
             self._order.refuse_circle(self._place)
             if releases := owner.inventory.parts.find(ClusterReleases):
                 releases.refuse_clashes()
+        guard_claims(owner)
         expect_second_copies(owner)
         if owner.orphans:
             orphan(owner)

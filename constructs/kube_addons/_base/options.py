@@ -28,6 +28,8 @@ class AddonOptions(TypedDict, total=False):
             stack that it takes over.
         managed_by: A ``Flux`` or ``ArgoCd`` that is to run the add-on from Git. An add-on that brings the Pod network
             or a GitOps engine stays with Terraform, and so refuses this.
+        managed_as: The path that an add-on without a release had when it was handed over, if it has another now. Its
+            Application and its files then keep their names.
     """
 
     cluster: Required[Cluster]
@@ -37,3 +39,4 @@ class AddonOptions(TypedDict, total=False):
     enabled: bool
     moved_from: MovedFrom
     managed_by: Construct | None
+    managed_as: str | None

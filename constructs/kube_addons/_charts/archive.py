@@ -38,6 +38,10 @@ class ChartFile:
         return files_of_copy(self.at_synth) if self.at_synth else {}
 
     @property
+    def name(self) -> str:
+        return str(mapping_in(self.files, "Chart.yaml").get("name", ""))
+
+    @property
     def defaults(self) -> dict[str, Any]:
         return mapping_in(self.files, "values.yaml")
 

@@ -1,12 +1,19 @@
 """Refuses at synth a chart that would let Helm delete data, or that would leak a write-only value."""
 
+from dataclasses import replace
+
 from .._apply.deletion import CLAIM_RETENTION, fields_that_delete_claims
 from .._objects.charts.contents import Contents
+from .._objects.charts.copies import probe_of
+from .._objects.charts.lookups import answers_for
 from .._objects.charts.objects import KEEP, KEEP_ANNOTATION
 from .._objects.charts.paths import by_path
+from .._objects.charts.template import HelmFailed, Request, render
 from .._objects.identity import CRD_KEY, NAMESPACE_KEY
-from .._objects.withheld import WRITE_ONLY_STAND_IN
+from .._objects.normal import normal
+from .._objects.withheld import WRITE_ONLY_STAND_IN, holds_stand_in
 from .._options.errors import ConfigError
+from .rendering import keys_to_data
 
 _HOLDS_DATA = (CRD_KEY, NAMESPACE_KEY, "core/PersistentVolume")
 NAME_A_SECRET = "Put the value in a Secret in objects=, and have the chart's values name that."
@@ -35,9 +42,43 @@ def refuse_loss_of_data(contents: Contents) -> None:
         raise ConfigError("\n".join(problems))
 
 
-def refuse_write_only_in_notes(contents: Contents) -> None:
-    if WRITE_ONLY_STAND_IN in contents.second.notes:
-        raise ConfigError(f"its chart prints a WriteOnly value in its notes, which are in the state. {NAME_A_SECRET}")
+def refuse_loss_of_keys(request: Request, contents: Contents) -> None:
+    """Refuses a chart that cannot be copied, and whose claims would outlast the password that opens them."""
+    if secrets := keys_to_data(request, contents):
+        raise ConfigError(
+            f"its chart generates {', '.join(item.key for item in secrets)}, which would go with the release while its "
+            f"claims stay. Have the chart's values annotate it with {KEEP_ANNOTATION}: {KEEP}, or name your own Secret."
+        )
+
+
+def refuse_write_only_in_notes(request: Request) -> None:
+    """Refuses a chart whose notes change with a write-only value, in any encoding. The provider stores the notes."""
+    first = replace(request, chart=probe_of(request.chart, 1))
+    other = replace(first, values=tuple(text.replace(WRITE_ONLY_STAND_IN, "Another_Secret_") for text in first.values))
+    for notes, again, with_other in zip(*map(_notes_of, (first, first, other), range(3)), strict=True):
+        # A line that differs for the same values, such as one with the time, can only be searched.
+        steady = set(notes.splitlines()) & set(again.splitlines())
+        if holds_stand_in(notes) or not steady <= set(with_other.splitlines()):
+            raise ConfigError(
+                f"its chart prints a WriteOnly value in its notes, which are in the state. {NAME_A_SECRET}"
+            )
+
+
+def _notes_of(request: Request, run: int) -> list[str]:
+    """Returns the notes of an install, and of an upgrade in which ``lookup`` finds the release's objects."""
+    # The flag has no effect. It keeps the cache from answering a repeated run.
+    request = replace(request, flags=(*request.flags, f"--description={run}"))
+    (install,) = render(request)
+    objects = (
+        []
+        if isinstance(install, HelmFailed)
+        else [normal(item.body) if item.kind == "core/Secret" else item.body for item in install.objects]
+    )
+    answers = answers_for(request.chart, objects, request.values)
+    (upgrade,) = render(replace(request, flags=(*request.flags, "--is-upgrade"), answers=answers))
+    return [
+        "" if isinstance(result, HelmFailed) else result.notes.replace("\\n", "\n") for result in (install, upgrade)
+    ]
 
 
 def require_service_account(contents: Contents, account: str) -> None:

@@ -19,7 +19,7 @@ from .archive import ChartFile, chart_file
 from .chart import Chart, HelmChart, LocalChart, OciChart, RepositoryChart
 from .dotted_keys import warnings_of_dotted_keys
 from .options import HelmOptions, KubeVersion
-from .values import Values, nested, read_layers, restated_default, with_tokens_apart
+from .values import Values, nested, read_layers, with_tokens_apart
 from .write_only import with_stand_ins, write_only_part
 
 _NAME = r"[a-z0-9](?:[-a-z0-9.]{0,51}[a-z0-9])?"
@@ -93,9 +93,6 @@ def release_of(
     for warning in (warning for layer in given for warning in warnings_of_dotted_keys(layer, file)):
         owner.warn(warning)
     layers = [part for layer in given for part in with_tokens_apart(with_stand_ins(layer))]
-    # The provider ignores reset_values when it takes a release over.
-    if take_over and not any(layer and not is_token(layer) for layer in layers):
-        layers.insert(0, restated_default(file.defaults))
     release = owner.release = Release(
         chart=file,
         source=chart.url if isinstance(chart, RepositoryChart | OciChart) else chart.location,

@@ -5,13 +5,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import cast
 
+from .._apply.kinds import has_claims
 from .._apply.owner import Owner
 from .._objects.charts.contents import Contents
-from .._objects.charts.copies import probe_of, with_dependencies, without_crds
+from .._objects.charts.copies import keeping_secrets, probe_of, with_dependencies, without_crds
 from .._objects.charts.files import files_of_copy
+from .._objects.charts.lookups import answers_for, as_if_live, holds_a_live_value
 from .._objects.charts.objects import ChartObject
 from .._objects.charts.template import HelmFailed, Rendering, Request, render
-from .._objects.identity import CRD_KEY
+from .._objects.identity import CRD_KEY, SECRET_KEY
+from .._objects.removal import RemovalPolicy
 from .._objects.yaml.writer import to_yaml
 from .._options.errors import ConfigError
 from .archive import ChartFile, changed_copy
@@ -46,14 +49,9 @@ class Rendered:
         every = reversed([*self.with_crds.first.crd_folders, *self.with_crds.crds()])
         return {item.key: item for item in every if item.key.startswith(CRD_KEY) and item.key not in held}
 
-    def generated(self) -> list[str]:
-        """Returns the key of each object, other than a hook, that differs when the same values are rendered again."""
-        twice = Contents(*map(_unless_failed, render(self.request, self.request))) if self.request else self.contents
-        return [item.key for item in twice.first.objects if not (item.is_hook or twice.has_steady_text(item))]
-
 
 def render_release(owner: Owner, release: Release, *, may_copy: bool) -> Rendered:
-    """With ``may_copy``, the release gets a copy of the chart that lacks each CRD which Helm would delete."""
+    """With ``may_copy``, the release gets a copy of the chart in which Helm deletes no CRD and no key to its data."""
     # A chart may check the length or the form of a secret, and so fail on the usual placeholder.
     for imitates_secrets in (False, True):
         values, other_values = (
@@ -104,7 +102,31 @@ def _render(owner: Owner, release: Release, values: SynthValues, other_values: S
         chart = changed_copy(owner, chart, files)
         off = requests(cast(Path, chart.at_synth), with_crds=False)
         contents = _contents(*off)
+    if may_copy and owner.removal is RemovalPolicy.RETAIN and (secrets := keys_to_data(off[0], contents)):
+        names = {item.source: [one.written["metadata"]["name"] for one in secrets] for item in secrets}
+        chart = changed_copy(owner, chart, keeping_secrets(files_of_copy(off[0].chart), names))
+        off = requests(cast(Path, chart.at_synth), with_crds=False)
+        contents = _contents(*off)
     return Rendered(values, chart, off[0], contents, with_crds)
+
+
+def keys_to_data(request: Request, contents: Contents) -> list[ChartObject]:
+    """Returns the Secrets that a chart with claims generates once and then looks up, and that Helm would delete.
+
+    A database that found its claim again would not open with a new password.
+    """
+    secrets = [item for item in contents.steady if item.key.startswith(SECRET_KEY) and not item.is_hook]
+    unsteady = [item for item in secrets if not (item.is_kept or contents.has_steady_text(item))]
+    if not (unsteady and any(has_claims(item.written) for item in contents.first.objects)):
+        return []
+    if (answers := answers_for(request.chart, (as_if_live(item.body) for item in secrets), request.values)) is None:
+        return []
+    (again,) = render(replace(request, answers=replace(answers, makes_up_every_kind=False)))
+    if isinstance(again, HelmFailed):
+        # The chart has read a value, and could not use it.
+        return unsteady
+    looked_up = {item.key for item in again.objects if holds_a_live_value(item.text)}
+    return [item for item in unsteady if item.key in looked_up]
 
 
 def _contents(request: Request, other: Request) -> Contents:

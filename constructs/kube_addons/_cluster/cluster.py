@@ -276,6 +276,16 @@ class Cluster(Construct):
                 raise ConfigError("the cluster's name is in use already; call override_logical_id right after from_*.")
         blocks.name = name
 
+    def turn_off_claim_policy(self) -> None:
+        """Leaves out the admission policy that keeps the add-ons' claims. Call this before you make an add-on.
+
+        Use it if you may not make a ValidatingAdmissionPolicy, or the cluster is older than Kubernetes 1.30. A policy
+        that an earlier deploy has made stays until you delete it.
+        """
+        if self._connection.is_in_use:
+            raise ConfigError(f"{self.node.path}: call turn_off_claim_policy right after from_*.")
+        self._connection.has_claim_policy = False
+
     def provider(self, name: Literal["kubectl", "helm", "kubernetes"]) -> TerraformProvider:
         """The cluster's provider of that name, which joins the stack when first asked for."""
         return self._connection.provider(name)

@@ -33,6 +33,7 @@ class Connection:
     eks: EksCluster | None = None
     depends_on: Dependencies = ()
     """What every add-on of the cluster waits for."""
+    has_claim_policy: bool = True
     is_in_use: bool = False
     """Whether something has been named after the cluster."""
     _lookups: TerraformProvider | None = None

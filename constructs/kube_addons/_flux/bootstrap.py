@@ -7,7 +7,7 @@ from typing import Any
 
 from .._apply.apply import EVERY_FIELD, apply, with_known_identity
 from .._apply.owner import Owner
-from .._apply.rollout import OBSERVED
+from .._apply.rollout import RECONCILED
 from .._apply.waits import await_report, has_condition
 from .._git.auth import Credentials, GitAuth
 from .._git.credentials import apply_secret, make_credentials
@@ -137,6 +137,7 @@ def bootstrap(
             auth=source.auth,
             credentials=credentials,
             writable=releases.IMAGE_AUTOMATION in (components.names or ()),
+            take_over=take_over,
             after=checks,
             before_folder=extra,
         )
@@ -157,14 +158,20 @@ def bootstrap(
         create_as=None if terraform_owns else ABSORBED_MANAGER,
         then=settle_owner,
     )
-    secret = apply_secret(owner, source.auth, pull.sign_in, after=installed)
+    secret = apply_secret(owner, source.auth, pull.sign_in, after=[*checks, *publication.with_key])
     ignored = sync.ignore_fields if terraform_owns else EVERY_FIELD
-    synced = apply(owner, "sync", objects, after=secret, ignore_fields=ignored, then=settle_owner)
+    synced = apply(owner, "sync", objects, after=[*installed, *secret], ignore_fields=ignored, then=settle_owner)
     await_report(
-        owner, "wait_for_sync", options.wait_for_sync, objects[-1], [has_condition("Ready"), *OBSERVED], synced
+        owner, "wait_for_sync", options.wait_for_sync, objects[-1], [has_condition("Ready"), *RECONCILED], synced
     )
-    offer(owner, publication.repository, FluxEngine(objects[-1], components))
+    offer(owner, publication.repository, FluxEngine(objects[-1], components, _other_revision(source, pull.spec)))
     return Bootstrapped(source.url, credentials, publication.files)
+
+
+def _other_revision(source: Source, spec: Mapping[str, Any]) -> str | None:
+    if source.host is None or spec["ref"] == {"branch": source.host.branch}:
+        return None
+    return " and ".join(f"the {kind} {name}" for kind, name in spec["ref"].items())
 
 
 class _Fluxes(list[tuple[Owner, FluxInstall]]):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from .._apply.rollout import OBSERVED
+from .._apply.rollout import RECONCILED
 from .._apply.waits import has_condition
 from .._charts.chart import OciChart
 from .._gitops.engine import ChartSpec, Delivery
@@ -28,8 +28,8 @@ class FluxEngine:
     runs_helm, is_rehearsed = True, False
     refresh: Mapping[str, str] = {}
 
-    def __init__(self, root: Object, components: Components) -> None:
-        self.root, self._components = root, components
+    def __init__(self, root: Object, components: Components, other_revision: str | None) -> None:
+        self.root, self._components, self.other_revision = root, components, other_revision
         self._namespace = root["metadata"]["namespace"]
 
     def in_git(self, item: Object) -> Object:
@@ -55,12 +55,18 @@ class FluxEngine:
     def for_release(self, name: str, spec: ChartSpec, digest: Expr) -> Delivery:
         if releases.HELM not in (self._components.names or [releases.HELM]):
             raise ConfigError(f"managed_by needs the {releases.HELM}; add it to Flux's install.")
+        if not self._components.api.retries_releases:
+            raise ConfigError(
+                "managed_by needs Flux 2.7 or later for a chart, to try a failed one again; upgrade it first."
+            )
         chart, release, options = spec.chart, spec.release, spec.release.options
         # An OCIRepository would add a digest to the chart's version, and so to the labels of its Pods.
         url = chart.location.rpartition("/")[0] if isinstance(chart, OciChart) else chart.location
         source = specs.helm_repository(name, self._namespace, url, "1h0m0s", chart.username, chart.password)
         action = present(
             crds="Skip",
+            # Flux's other way to try again would first roll the release back, or uninstall it.
+            strategy={"name": "RetryOnFailure", "retryInterval": "1m0s"},
             disableWait=not options.wait or None,
             disableWaitForJobs=not options.wait_for_jobs or None,
             disableHooks=options.disable_webhooks or None,
@@ -102,6 +108,6 @@ class FluxEngine:
             committed=[annotated(item, {**_AS_TYPED, _DIGEST: digest}) for item in objects],
             permit=[make("v1", "ServiceAccount", account, self._namespace), binding],
             is_listed=[rf"\[id:{re.escape(entry)} "],
-            is_done=[string(f"{_DIGEST}:", digest), has_condition("Ready"), *OBSERVED],
+            is_done=[string(f"{_DIGEST}:", digest), has_condition("Ready"), *RECONCILED],
             secrets=secrets or (),
         )

@@ -7,11 +7,10 @@ from kube_addons_providers.values import Value
 from .._apply.lookups import can_look_up, look_up
 from .._apply.owner import Owner
 from .._apply.root_sync import folder_name, pin_source, repository_name, same_source
-from .._objects.identity import SHAREABLE_STAGES, is_cluster_wide, namespace_in
+from .._gitops.other_addons import of_other_addons
+from .._objects.identity import is_cluster_wide, namespace_in
 from .._objects.objects import Object
-from .._objects.removal import RemovalPolicy
-from .._terraform.expressions import Expr, For, choose, fn, literal, matches, string, variable
-from .._terraform.model import Draft
+from .._terraform.expressions import Expr, For, choose, fn, matches, string, variable
 from .._terraform.specs import Block
 from .._terraform.templates import condition
 from .files import PRUNE_ANNOTATION
@@ -84,25 +83,9 @@ def _suspend(namespace: Expr, name: Expr) -> list[str | Value]:
     return ["kubectl patch kustomization ", name, " -n ", namespace, """ --type merge -p '{"spec":{"suspend":true}}'"""]
 
 
-class _Roots(list[Owner]):
-    """The Flux add-ons of a cluster whose root is checked against the objects of the other add-ons."""
-
-    def finish(self, draft: Draft) -> None:
-        for owner in self:
-            others = (item for key, item in owner.inventory.objects.items() if key not in owner.objects)
-            # Under the default policy, the files tell Flux to keep a namespace or CRD.
-            at_risk = (
-                item for item in others if item.stage not in SHAREABLE_STAGES or owner.removal is RemovalPolicy.DESTROY
-            )
-            owner.local(
-                "of_other_addons", literal({string(_inventory_id(item.key)).code: item.key for item in at_risk})
-            )
-
-
 def _none_pruned(owner: Owner, root: Expr) -> Condition:
     """Flux prunes what leaves its files, also if Terraform has applied it since. The root lists what those hold."""
-    owner.inventory.parts.of(_Roots).append(owner)
-    keys, entry = owner.planned("of_other_addons"), variable("entry")
+    keys, entry = of_other_addons(owner, _inventory_id), variable("entry")
     entries = fn.try_(fn.coalesce(root.attr("status.inventory.entries")), [])
     both = owner.local(
         "also_in_git", fn.compact(For(entry, in_=entries).to_list(fn.lookup(keys, entry.attr("id"), "")))

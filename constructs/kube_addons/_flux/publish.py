@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
+from kube_addons_providers.arguments import Condition
+
 from .._apply.body import as_file
 from .._apply.owner import Owner
 from .._git.auth import Auth, Credentials
@@ -12,9 +14,11 @@ from .._git.credentials import give_access
 from .._git.hosts.host import Host, Publisher
 from .._gitops.commit import FOLDER_FILES, Pause, commit_folder, leave_folder
 from .._gitops.folder import Folder
+from .._gitops.folder_owner import FolderOwner
 from .._gitops.output import nothing_sensitive, output_files
 from .._gitops.paths import KUSTOMIZATION_FILE, claim_folder
 from .._gitops.repository import Repository
+from .._objects.hand_over import OWNER_FILE
 from .._objects.objects import Object
 from .._terraform.expressions import Expr, fn
 from .._terraform.specs import Dependencies
@@ -44,6 +48,8 @@ class Publication:
     """By the path in the repository."""
     repository: Repository | None = None
     """If Terraform commits."""
+    with_key: Dependencies = ()
+    """What to wait for, to come after the deploy key."""
 
 
 def publish(
@@ -57,6 +63,7 @@ def publish(
     auth: Auth,
     credentials: Credentials,
     writable: bool,
+    take_over: bool,
     after: Dependencies,
     before_folder: Dependencies,
 ) -> Publication:
@@ -69,13 +76,16 @@ def publish(
     if (publisher := host.publisher(owner, files.folder)) is None:
         leave_folder(owner)
         return Publication((), by_path)
+    folder_owner = FolderOwner(owner, publisher, path, take_over=take_over) if host.commits else None
     title = f"flux ./{path} ({owner.path})"
     give_access(host, publisher, auth, credentials, title=title, writable=writable, secret=root[1])
-    if not host.commits:
-        for id in (*FILE_IDS.values(), FOLDER_FILES):
+    with_key = publisher.done
+    if folder_owner is None:
+        for id in (*FILE_IDS.values(), FOLDER_FILES, OWNER_FILE):
             publisher.forget_file(id)
-        return Publication(publisher.done, by_path)
-    _commit_files(owner, publisher, files, after)
+        return Publication(publisher.done, by_path, with_key=with_key)
+    _commit_files(owner, publisher, files, after, folder_owner.conditions)
+    folder_owner.commit(after=())
 
     @cache
     def listing() -> Expr:
@@ -87,7 +97,7 @@ def publish(
     if folder.files:
         pause = Pause(*(f"flux {verb} kustomization {root[1]} -n {root[0]}" for verb in ("suspend", "resume")))
         commit_folder(repository, folder, pause=pause, instead_of_secret=_INSTEAD_OF_A_SECRET, after=before_folder)
-    return Publication(publisher.done, by_path, repository)
+    return Publication(publisher.done, by_path, repository, with_key)
 
 
 def render_files(
@@ -104,9 +114,11 @@ def render_files(
     return ClusterFiles(folder, contents, kustomization is not None)
 
 
-def _commit_files(owner: Owner, publisher: Publisher, files: ClusterFiles, after: Dependencies) -> None:
+def _commit_files(
+    owner: Owner, publisher: Publisher, files: ClusterFiles, after: Dependencies, only_if: list[Condition]
+) -> None:
     paths = dict(zip(files.contents, files.by_path, strict=True))
-    conditions = nothing_sensitive(files.contents, "Put it in a Secret, or in secret_variables.")
+    conditions = [*only_if, *nothing_sensitive(files.contents, "Put it in a Secret, or in secret_variables.")]
     for file, id in ((COMPONENTS_FILE, "current_components"), (SYNC_FILE, "current_sync")):
         current = publisher.read_file(id, paths[file])
         conditions.append(guards.nothing_lasting_pruned(owner, file, paths[file], current, files.contents[file]))

@@ -7,7 +7,7 @@ from kube_addons_providers.tls import DataTlsPublicKey, PrivateKey, TlsProvider
 
 from .._apply.apply import apply
 from .._apply.owner import Owner
-from .._objects.identity import object_key
+from .._objects.identity import NAMESPACE_KEY, object_key
 from .._objects.objects import Object
 from .._options.errors import ConfigError
 from .._options.write_only import WriteOnly
@@ -89,11 +89,18 @@ def _refuse_unannounced_key(owner: Owner, auth: GeneratedKey) -> None:
 
 
 def apply_secret(owner: Owner, auth: Auth, secret: Object, after: Dependencies) -> Dependencies:
-    """One with no data is left out."""
+    """Applies the Secret, unless it has no data.
+
+    A new key replaces the deploy key, and locks the engine out until this Secret has it. So the Secret waits for
+    nothing that is slow or may fail: only for ``after``, which should be the deploy key, and for its namespace.
+    """
+    namespace = owner.objects.get(NAMESPACE_KEY + owner.known("namespace", secret["metadata"]["namespace"]))
     if owner.known("the existing Secret's name", auth.secret_name) == secret["metadata"]["name"]:
         # The user takes over what this add-on made, and it must keep working.
         owner.inventory.left_alone.add(object_key(secret))
-    return apply(owner, "secret", [secret] if secret["data"] else [], after=after)
+    return apply(
+        owner, "secret", [secret] if secret["data"] else [], after=[*after, *(namespace.elements if namespace else ())]
+    )
 
 
 def give_access(

@@ -10,6 +10,7 @@ from kube_addons_providers.builtin import TerraformData
 
 from .._apply.owner import Owner
 from .._git.hosts.choice import FILE_TYPES
+from .._objects.hand_over import OWNER_FILE
 from .._objects.identity import object_key
 from .._objects.objects import Object
 from .._options.errors import ConfigError
@@ -57,13 +58,17 @@ def leave_folder(owner: Owner) -> None:
     """Has Terraform forget the files that it committed earlier. To delete them would have their objects pruned."""
     for file_type in FILE_TYPES:
         owner.forget(file_type, FOLDER_FILES)
+        owner.forget(file_type, OWNER_FILE)
 
 
 def commit_folder(
     repository: Repository, folder: Folder, *, pause: Pause, instead_of_secret: str, after: Dependencies
 ) -> None:
     owner = repository.owner
-    contents = owner.local(FOLDER_FILES, {template(name): owner.hold(text) for name, text in folder.files.items()})
+    contents = owner.local(
+        FOLDER_FILES,
+        {template(name): owner.hold(repository.fitting(name, text)) for name, text in folder.files.items()},
+    )
     advice = f" would commit a sensitive value to Git. {instead_of_secret}"
     conditions = [condition(~fn.issensitive(contents.at(EACH_KEY)), EACH_KEY, advice)]
     if OBJECTS_FILE in folder.files:

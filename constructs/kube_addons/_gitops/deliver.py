@@ -1,9 +1,7 @@
 """Commits the objects by which an engine runs an add-on, lets the engine act, and waits until it has synced."""
 
-import hashlib
 import json
 import posixpath
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -16,7 +14,7 @@ from .._apply.helpers import FIXED_IN_A_HELPER, bare, helper
 from .._apply.names import joined, with_role
 from .._apply.owner import Owner
 from .._apply.waits import WHOLE_OBJECT
-from .._objects.hand_over import SUBJECT, SYNCED
+from .._objects.hand_over import SUBJECT, SYNCED, name_in_git
 from .._objects.identity import object_key
 from .._objects.objects import Object, annotated
 from .._objects.removal import REMOVAL_ANNOTATION
@@ -29,6 +27,7 @@ from .._terraform.templates import condition, template
 from .engine import Delivery, Manager, Pattern
 from .folder import as_documents
 from .output import nothing_sensitive
+from .turns import Turns
 
 SHORT_WAIT = {"timeouts": {"create": "2m"}}
 """A rehearsal uses this timeout, which leaves the real Argo CD time to start."""
@@ -37,9 +36,7 @@ INSTEAD_OF_A_SECRET = "Put it in a Secret of the add-on, which stays with Terraf
 
 def name_for(owner: Owner, *parts: str) -> str:
     """Returns and claims the name for an Application, HelmRelease or Kustomization, and for its files and permit."""
-    wanted = "-".join(dict.fromkeys(parts))
-    name = re.sub(r"[^a-z0-9]+", "-", wanted.lower())[:40].strip("-")
-    name = f"addon-{name}" if name == wanted else f"addon-{name}-{hashlib.sha256(wanted.encode()).hexdigest()[:6]}"
+    name = name_in_git(*parts)
     owner.claim(f"The name {name} in Git")
     return name
 
@@ -65,7 +62,8 @@ def deliver(
     ``files`` maps paths to contents. A removal runs in reverse, so the permit goes before any file.
     """
     own_file = f"kube-addons-{name}.yaml"
-    own = {posixpath.join(manager.repository.path, own_file): owner.hold(as_documents(owner, delivery.committed))}
+    text = manager.repository.fitting(own_file, as_documents(owner, delivery.committed))
+    own = {posixpath.join(manager.repository.path, own_file): owner.hold(text)}
     owner.in_git |= {object_key(item): item for item in delivery.committed}
     secrets = apply(owner, "hand_over", delivery.secrets, after=after)
     commits = _commit(owner, manager, name, {**files, **own}, own_file, secrets)
@@ -94,12 +92,17 @@ def _commit(
     conditions = [*nothing_sensitive(files, INSTEAD_OF_A_SECRET), repository.lists(own_file)]
     record = _declare(owner, name, "place", remembered(place, only_if=[stays]), ())
     ids = {path: f"{name}_{'file' if path.endswith(own_file) else 'objects'}" for path in files}
+    # The objects come first, since the other file has the engine report on them.
+    commits: list[Block] = []
     for path, id in ids.items():
-        before = [*owner.start, *after, record]
+        before = [*owner.start, *after, record, *commits]
         repository.publisher.commit_file(id, template(path), files[path], after=before, only_if=conditions)
         # The file waits for the engine. So it moves to this add-on's elements, or the engine would wait for it too.
         owner.elements[id] = repository.owner.elements.pop(id)
-    return [owner.elements[id] for id in ids.values()]
+        repository.publisher.step_aside()
+        owner.model.parts.of(Turns, owner.model).add(repository.branch, owner.elements[id])
+        commits.append(owner.elements[id])
+    return commits
 
 
 def _await(

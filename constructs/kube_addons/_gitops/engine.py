@@ -7,6 +7,7 @@ from typing import Any, Protocol
 from .._apply.owner import Owner
 from .._charts.chart import OciChart, RepositoryChart
 from .._charts.release import Release
+from .._charts.rendering import Rendered
 from .._objects.objects import Object
 from .._options.errors import ConfigError
 from .._terraform.expressions import Expr
@@ -33,13 +34,18 @@ class Delivery:
     is_done: Sequence[Pattern]
     """The last committed object matches these patterns once the cluster has what the app declares."""
     secrets: Sequence[Object] = field(default=(), repr=False)
+    left_fields: Sequence[str] = ()
+    """The fields of a release that the engine sets only when it makes their object."""
 
 
 @dataclass(frozen=True)
 class ChartSpec:
     release: Release
     chart: RepositoryChart | OciChart
+    rendered: Rendered
     values: Mapping[str, Any] = field(repr=False)
+    argo_values: Mapping[str, Any]
+    """Under Argo CD, these come before the values."""
     field_manager: Expr
     """This is Helm's field manager, from which the engine is to take the fields."""
 
@@ -53,6 +59,8 @@ class Engine(Protocol):
     """Whether the sandbox runs this engine, and lets it reach the repository."""
     refresh: Mapping[str, str]
     """With these annotations on one of its objects, the engine fetches the repository at once."""
+    other_revision: str | None
+    """What the engine follows in place of the branch that Terraform commits to, if anything."""
     root: Object
 
     def in_git(self, item: Object) -> Object:
@@ -78,6 +86,7 @@ class _Managers(dict[object, Manager]):
 
 def offer(owner: Owner, repository: Repository | None, engine: Engine) -> None:
     if repository is not None and (ledger := ledger_of(owner)) is not None:
+        ledger.serve(owner)
         owner.model.app.of(_Managers)[owner.construct] = Manager(engine, repository, ledger)
 
 
@@ -95,4 +104,8 @@ def manager_of(owner: Owner, managed_by: object) -> Manager:
         raise ConfigError(f"managed_by is {engine.path}, which is disabled; drop managed_by, or disable this one too.")
     if not manager.repository.path:
         raise ConfigError(f"{engine.path} applies the whole repository, and would apply this twice; give it a path.")
+    if revision := manager.engine.other_revision:
+        raise ConfigError(
+            f"{engine.path} follows {revision}, and would never see Terraform's commits; drop managed_by."
+        )
     return manager

@@ -6,20 +6,23 @@ from collections.abc import Sequence
 from .._apply.apply import apply, with_known_identity
 from .._apply.deletion import is_retained, refuse_loss_of_claims
 from .._apply.helpers import bare
+from .._apply.names import name_of_object, with_role
 from .._apply.owner import Owner
-from .._apply.resource import ObjectResource
+from .._apply.resource import ObjectResource, digest_of_run
 from .._helm.history import short_digest
 from .._objects.hand_over import HANDED_TO, PRUNED
-from .._objects.identity import SECRET_KEY, SHAREABLE_STAGES, object_key, stage_of
+from .._objects.identity import JOB_KEY, SECRET_KEY, SHAREABLE_STAGES, object_key, stage_of
 from .._objects.normal import in_namespace, normal, with_default_strategy
 from .._objects.objects import Object, annotated
 from .._objects.removal import REMOVAL_ANNOTATION, RemovalPolicy
 from .._objects.yaml.writer import to_yaml_template
 from .._options.errors import located
 from .._options.kinds import Wait
-from .._terraform.expressions import unmarked
+from .._terraform.expressions import SELF, unmarked
+from .._terraform.memory import remembered
 from .._terraform.naming import REHEARSED_AS
-from .._terraform.specs import Dependencies
+from .._terraform.specs import Block, Dependencies
+from .._terraform.templates import condition
 from .deliver import deliver, folder_for
 from .engine import Manager
 from .folder import as_documents
@@ -42,15 +45,15 @@ def hand_objects_over(
     owner.in_git |= by_key
     kept = {key for key, item in by_key.items() if is_retained(key, item, owner.removal)}
     in_git = [_in_git(manager, name, item, is_kept=key in kept) for key, item in sorted(by_key.items())]
-    synced: Dependencies = ()
-    if owner.enabled:
-        content, folder = owner.hold(as_documents(owner, in_git)), folder_for(manager, name)
-        digest = owner.local(f"{name}_digest", unmarked(short_digest(content)))
-        delivery = manager.engine.for_objects(name, folder, digest, wait=wait is not False)
-        files, timeout = {posixpath.join(folder, "objects.yaml"): content}, wait if isinstance(wait, str) else "20m"
-        synced = deliver(owner, manager, name, delivery, digest=digest, timeout=timeout, files=files, after=after)
-        for key in by_key:
-            manager.ledger.add(name, manager.engine.field_manager, key, is_pruned=key not in kept)
+    text, folder = as_documents(owner, in_git), folder_for(manager, name)
+    content = owner.hold(manager.repository.fitting("the file with its objects", text))
+    digest = owner.local(f"{name}_digest", unmarked(short_digest(content)))
+    delivery = manager.engine.for_objects(name, folder, digest, wait=wait is not False)
+    files, timeout = {posixpath.join(folder, "objects.yaml"): content}, wait if isinstance(wait, str) else "20m"
+    jobs = [_pin_job(owner, key, item) for key, item in by_key.items() if key.startswith(JOB_KEY)]
+    synced = deliver(owner, manager, name, delivery, digest=digest, timeout=timeout, files=files, after=[*after, *jobs])
+    for key, item in by_key.items():
+        manager.ledger.add(name, manager.engine.field_manager, key, item, is_pruned=key not in kept)
 
     def rehearse_whole(resource: ObjectResource) -> None:
         if not manager.engine.is_rehearsed:
@@ -60,6 +63,18 @@ def hand_objects_over(
     marks = {HANDED_TO: f"{manager.engine.title}: {name}"}
     names = [annotated(bare(item), marks | ({} if key in kept else {PRUNED: "true"})) for key, item in by_key.items()]
     apply(owner, "apply", names, after=synced, wait=False, policy=RemovalPolicy.ORPHAN, then=rehearse_whole)
+
+
+def _pin_job(owner: Owner, key: str, job: Object) -> Block:
+    """Stops a plan that edits a Job in a way that the API server refuses. An engine does not make the Job anew."""
+    digest = unmarked(digest_of_run(owner, job.get("spec") or {}))
+    stays = condition(
+        SELF.attr("input").equals(digest),
+        f"{key} has run, and Kubernetes cannot change its Pod. Give the Job a new name, and the engine runs it again.",
+    )
+    id = with_role(name_of_object(key), "handed_run")
+    owner.helpers.add(id)
+    return owner.declare(id, remembered(digest, only_if=[stays]), name=owner.inventory.name_of(id))
 
 
 def _in_git(manager: Manager, name: str, item: Object, *, is_kept: bool) -> Object:

@@ -2,90 +2,113 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
+from kube_addons_providers.arguments import Condition
+
 from .._apply.deletion import ONE_VERSION
-from .._apply.helpers import manifest
 from .._apply.lookups import listing
 from .._apply.owner import Owner
-from .._charts.chart import Chart, OciChart, RepositoryChart
-from .._charts.options import FLAGS
+from .._charts.chart import Chart
 from .._charts.release import Release
-from .._charts.rendering import Rendered
 from .._helm.cluster import releases_of
 from .._helm.deploy import Prepared
 from .._helm.history import History, short_digest
-from .._helm.inventory import contents_of, write_attempt
-from .._helm.keys import kind_in, lookup_by_key, name_in, namespace_in
-from .._objects.applications import KEPT_BY_ARGO, SYNC_OPTIONS
+from .._helm.inventory import contents_of, write_attempt, write_running
+from .._helm.keys import lookup_by_key
+from .._helm.owner_change import content_of, only_its_owner_changes
+from .._helm.unread import unread_in
 from .._objects.charts.contents import Contents
-from .._objects.files.lock import without_credentials
-from .._objects.hand_over import MANAGED_BY
-from .._objects.identity import SECRET_KEY
-from .._objects.objects import annotations_of
+from .._objects.hand_over import CHART_FILE, MANAGED_BY
 from .._options.errors import ConfigError
 from .._options.tokens import is_token
 from .._terraform.blocks import reference
-from .._terraform.expressions import EACH_KEY, EACH_VALUE, Expr, For, Operand, fn, literal, matches, unmarked, variable
+from .._terraform.expressions import Expr, For, Operand, fn, literal, matches, unmarked, variable
 from .._terraform.memory import remembered
-from .._terraform.naming import REHEARSED_AS
-from .._terraform.specs import Dependencies
+from .._terraform.templates import condition
 from .deliver import deliver
 from .engine import ChartSpec, Manager
+from .marks import Marks, none_unmarked_leaves
 from .plain_secrets import refuse_private_key
+from .refusals import pullable, refuse_what_cannot_be_passed_on
 
 # This is the name of the provider's program, which Helm takes for its field manager.
 _USUAL_MANAGER = "terraform-provider-helm_v3.1.1_x5"
-_PASSED_ON = ("timeout_seconds", "wait", "wait_for_jobs", "max_history", "disable_webhooks", "skip_crds")
 _ITEM = variable("item")
 
 
 def hand_release_over(
-    owner: Owner, manager: Manager, name: str, release: Release, chart: Chart, prepared: Prepared
+    owner: Owner,
+    manager: Manager,
+    name: str,
+    release: Release,
+    chart: Chart,
+    prepared: Prepared,
+    argo_values: Mapping[str, Any],
 ) -> None:
-    layers, rendered = prepared.layers, prepared.rendered
-    if not isinstance(chart, RepositoryChart | OciChart):
-        raise ConfigError(f"{manager.engine.title} cannot read a local chart; publish it, or drop managed_by.")
-    if without_credentials(chart.location) != chart.location:
-        raise ConfigError(
-            "its repository's address has a credential in its query, which cannot go to Git; pass password=."
-        )
-    if release.write_only:
-        raise ConfigError("a WriteOnly value cannot go to Git; have the chart name a Secret, and put that in objects=.")
-    for option, default in FLAGS.items():
-        if (given := getattr(release.options, option)) != default and (option not in _PASSED_ON or is_token(given)):
-            raise ConfigError(f"helm's {option} cannot be passed on to {manager.engine.title}; drop it.")
-    if release.integers:
-        raise ConfigError(f"helm's integers cannot be passed on to {manager.engine.title}; drop it.")
+    engine, layers, rendered = manager.engine, prepared.layers, prepared.rendered
+    chart = pullable(owner, chart, engine.title)
+    refuse_what_cannot_be_passed_on(release, engine.title)
     values = _merged([layer.data for layer in layers])
     refuse_private_key(repr(values))
+    if not owner.enabled:
+        return
     # The helper of an aggregated role would delete that role.
     owner.forget("helm_release", "release")
     owner.forget("kubectl_manifest", "marks")
-    if not owner.enabled:
-        return
-    if not manager.engine.runs_helm:
-        _refuse_what_argo_would_lose(rendered)
 
-    history, contents = History(owner, release, releases_of(owner)), rendered.contents
+    history, content = History(owner, release, releases_of(owner)), content_of(owner, release, layers)
+    listed = contents_of(owner, release, rendered.contents)
     own: Operand = {
-        "own_install": history.is_own_install | literal(release.take_over),
-        MANAGED_BY: manager.engine.title,
+        MANAGED_BY: engine.title,
+        "content": content,
+        "chart": release.chart.name,
+        CHART_FILE: release.chart.path,
     }
-    attempt = write_attempt(owner, release, fn.merge(contents_of(owner, contents), own), prepared.after)
-    is_own = [] if release.take_over else [history.is_own()]
-    owner.guard(attempt, [history.is_not_locked(), *is_own])
+    attempt = write_attempt(owner, release, fn.merge(listed, own), prepared.after)
+    owner.guard(
+        attempt,
+        [
+            *([] if release.take_over else [history.is_own()]),
+            *only_its_owner_changes(owner, release, history, content, engine.title),
+            _is_the_same_chart(release, history) if engine.runs_helm else none_unmarked_leaves(owner, history, listed),
+        ],
+    )
 
-    helms = literal("") if manager.engine.runs_helm else _field_manager(owner, contents)
+    helms = literal("") if engine.runs_helm else _field_manager(owner, release, rendered.contents)
     given = [owner.expression(chart.url), owner.expression(str(release.chart.version)), *map(owner.hold, layers)]
     digest = owner.local("digest", unmarked(short_digest(fn.tolist(given))))
-    delivery = manager.engine.for_release(name, ChartSpec(release, chart, values, helms), digest)
+    delivery = engine.for_release(name, ChartSpec(release, chart, rendered, values, argo_values, helms), digest)
+    left = owner.data("left_fields", "\n".join(delivery.left_fields))
+    owner.guard(attempt, [_no_further_field_left(owner, history, left)] if delivery.left_fields else [])
+    marks = None if engine.runs_helm else Marks(owner, rendered, history, engine.is_rehearsed)
+    before = marks.of_helms([attempt]) if marks else attempt
     timeout = f"{release.options.timeout_seconds}s"
-    synced = deliver(owner, manager, name, delivery, digest=digest, timeout=timeout, files={}, after=[attempt])
-    manager.ledger.add(name, "-", f"Release {release.id}", is_pruned=False)
-    if not manager.engine.runs_helm:
-        _keep(owner, manager, contents, synced)
+    synced = deliver(owner, manager, name, delivery, digest=digest, timeout=timeout, files={}, after=[before])
+    running: dict[str, Operand] = {"owner": engine.title, "content": content, "kept": listed.attr("kept"), "left": left}
+    write_running(owner, release, running, [marks.of_argos(synced)] if marks else synced)
+    manager.ledger.add_release(name, release.id)
+
+
+def _no_further_field_left(owner: Owner, history: History, left: Expr) -> Condition:
+    """Stops an edit that has to set a field which the engine leaves alone."""
+    written = history.written
+    new = owner.local("newly_left", fn.sort(fn.setsubtract(fn.split("\n", left), written.keys("running_left"))))
+    return condition(
+        fn.anytrue([written.text("running_owner").equals(""), fn.length(new).equals(0)]),
+        *(f"This edit of {owner.inner_path} has to set ", fn.join(", ", new), ", which Argo CD leaves alone since it "),
+        "comes from a `lookup`. First deploy it as it was, without managed_by. Then edit it, and hand it over again.",
+    )
+
+
+def _is_the_same_chart(release: Release, history: History) -> Condition:
+    """Stops a plan that gives a release under Flux another chart, since helm-controller would first uninstall it."""
+    was = history.written.text("chart")
+    return condition(
+        fn.contains(["", release.chart.name], was),
+        *(f"The release {release.id} would go from the chart ", was, f" to {release.chart.name}, and Flux would "),
+        "uninstall it for that. First deploy it without managed_by, and then change the chart.",
+    )
 
 
 def _merged(layers: Sequence[object]) -> dict[str, Any]:
@@ -103,51 +126,13 @@ def _merged(layers: Sequence[object]) -> dict[str, Any]:
     return result
 
 
-def _field_manager(owner: Owner, contents: Contents) -> Expr:
+def _field_manager(owner: Owner, release: Release, contents: Contents) -> Expr:
     """Returns the name of Helm's field manager, as one of the release's objects has it when the hand-over begins."""
-    readable = sorted(key for key in contents.held if re.match(ONE_VERSION, key) and not key.startswith(SECRET_KEY))
+    unread = unread_in(release, contents)
+    readable = sorted(key for key in contents.held if re.match(ONE_VERSION, key) and key not in unread)
     sample = owner.data("sampled", {key: contents.held[key].written["apiVersion"] for key in readable[:1]})
     found = fn.flatten(fn.values(listing(owner, owner, "sample", lookup_by_key(sample))))
     names = fn.try_(found.at(0).attr("metadata.managedFields").splat("manager"), [])
     helms = For(_ITEM, in_=names, where=matches("(?i)helm", _ITEM)).to_list(_ITEM)
     owner.helpers.add("field_manager")
     return reference(owner.declare("field_manager", remembered(fn.concat(helms, [_USUAL_MANAGER]).at(0)))).attr("input")
-
-
-def _refuse_what_argo_would_lose(rendered: Rendered) -> None:
-    if keys := rendered.generated():
-        raise ConfigError(
-            f"its chart generates values in {', '.join(keys)}. Argo CD would generate them anew, such as a password "
-            "that is in use. Have the chart's values name a Secret that exists, or leave the add-on with Terraform."
-        )
-    kept = (item for item in rendered.contents.every if item.is_kept)
-    if keys := [
-        item.key for item in kept if "Prune=false" not in annotations_of(item.written).get(SYNC_OPTIONS, "Prune=false")
-    ]:
-        raise ConfigError(
-            f"Argo CD would prune {', '.join(keys)} if its chart dropped it. Have the chart's values add Prune=false "
-            f"to its {SYNC_OPTIONS}. For CRDs, pass crd_switch."
-        )
-
-
-def _keep(owner: Owner, manager: Manager, contents: Contents, after: Dependencies) -> None:
-    """Argo CD prunes what leaves a chart, though the chart marks it as kept. So Terraform marks it for Argo CD."""
-    unmarked_yet = {
-        key: item.written["apiVersion"]
-        for key, item in contents.held.items()
-        if item.is_kept and SYNC_OPTIONS not in annotations_of(item.written)
-    }
-    metadata = {
-        "name": name_in(EACH_KEY),
-        "namespace": namespace_in(EACH_KEY),
-        "annotations": fn.zipmap(list(KEPT_BY_ARGO), list(KEPT_BY_ARGO.values())),
-    }
-    arguments = replace(
-        manifest(
-            fn.jsonencode({"apiVersion": EACH_VALUE, "kind": kind_in(EACH_KEY), "metadata": metadata}),
-            "kube-addons/kept",
-        ),
-        for_each=owner.data("kept_for_argo", unmarked_yet),
-    )
-    element = owner.declare_helper("kept", arguments, after)
-    element.note = {} if manager.engine.is_rehearsed else {REHEARSED_AS: {"for_each": {}}}

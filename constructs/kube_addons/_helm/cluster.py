@@ -6,7 +6,7 @@ from .._apply.inventory_maps import inventory_namespace
 from .._apply.lookups import listing
 from .._apply.owner import Owner
 from .._objects.hand_over import MANAGED_BY
-from .._objects.identity import SHAREABLE_STAGES
+from .._objects.identity import SECRET_KEY, SHAREABLE_STAGES
 from .._objects.inventory import LABEL
 from .._objects.removal import RemovalPolicy
 from .._terraform.expressions import Expr, For, fn, variable
@@ -20,9 +20,13 @@ from .guards.removal import (
     LastRemoval,
     no_crd_lost_in_upgrade,
     no_orphan_uninstalled,
+    no_owner_lost_in_upgrade,
     none_abandoned,
+    none_left_with_an_engine,
     none_needed_deleted,
 )
+from .inventory import MADE_AT
+from .presence import Presence
 
 
 def releases_of(owner: Owner) -> "ClusterReleases":
@@ -55,17 +59,22 @@ class ClusterReleases:
         is_let_go = fn.can(item.attr("data").at(MANAGED_BY)) | fn.contains(blocks.planned("orphaned"), id)
         is_ours = inventory.ownership.is_ours_or_absent(item)
         own = For(item, in_=every, where=is_ours & (fn.can(declared.at(id)) | ~is_let_go))
-        written = self._written = blocks.local("written", own.to_map(id, item.attr("data")))
+        data = fn.merge(item.attr("data"), {MADE_AT: item.attr("metadata.creationTimestamp")})
+        written = self._written = blocks.local("written", own.to_map(id, data))
+        self.presence = Presence(owner, declared, written)
+        with_engines = For(item, in_=every, where=is_ours & fn.can(item.attr("data").at(MANAGED_BY))).to_list(id)
         self._removal = LastRemoval(blocks)
         self._data, records = DataGuard(owner, declared, written), RecordGuard(owner, declared, written)
         self.check = blocks.stop_unless(
             "releases_check",
             [
                 *nothing_lost_on_its_way(owner, declared, written),
-                none_abandoned(owner, declared, written),
+                none_abandoned(owner, declared, written, self.presence),
+                none_left_with_an_engine(owner, declared, with_engines),
                 no_orphan_uninstalled(owner, declared, written),
                 none_needed_deleted(owner, written, blocks.planned("retaining")),
                 no_crd_lost_in_upgrade(owner, declared, written),
+                no_owner_lost_in_upgrade(owner, declared, written),
                 records.can_be_upgraded(),
             ],
             also_a_destroy=[
@@ -101,11 +110,10 @@ class ClusterReleases:
             key: item.written["apiVersion"] for key, item in objects.items() if item.stage not in SHAREABLE_STAGES
         }
         held = {key: version for item in self._declared for key, version in item.movable.items()}
-        # A lookup of a write-only Secret would put its values in the state.
-        readable = {key: version for key, version in applied.items() if objects[key].withheld is None}
-        blocks.data("releases", {item.id: item.facts(held | readable) for item in self._declared})
+        unread = {key for item in self._declared for key in item.unread}
+        blocks.data("unread", sorted(unread | {key for key in applied if key.startswith(SECRET_KEY)}))
+        blocks.data("releases", {item.id: item.facts(held | applied) for item in self._declared})
         blocks.data("versions", held | applied)
-        blocks.data("applied", sorted(objects))
         blocks.data("served", served_versions(objects.values()))
         blocks.data("orphaned", [item.id for item in self._disabled if item.owner.orphans])
         blocks.data("retaining", [item.id for item in (*self._declared, *self._disabled) if _may_retain(item.owner)])

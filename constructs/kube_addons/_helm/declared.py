@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from .._apply.deletion import ONE_VERSION, fields_that_delete_claims
+from .._apply.deletion import ONE_VERSION
 from .._apply.owner import Owner
 from .._apply.resource import ObjectResource
 from .._charts.release import Release
@@ -19,6 +19,7 @@ from .._objects.removal import REMOVAL_ANNOTATION, RemovalPolicy
 from .._options.errors import ConfigError
 from .inventory import apis_of
 from .marks import is_aggregated
+from .unread import samples_of, unread_in
 
 # A lookup fails on a kind that the cluster lacks, so the guards ask only for these.
 _CAN_BE_READ = re.compile(f"{ONE_VERSION}|autoscaling/")
@@ -45,24 +46,25 @@ class Declared:
         held = self.contents.held.items()
         return {key: item.written["apiVersion"] for key, item in held if stage_of(key) not in SHAREABLE_STAGES}
 
+    @cached_property
+    def unread(self) -> list[str]:
+        return unread_in(self.release, self.contents)
+
     def facts(self, of_all_owners: Mapping[str, str]) -> dict[str, object]:
         """Returns what the guards read of the release. ``of_all_owners`` is like ``movable``, for the whole cluster."""
         steady, held = self.contents.steady, self.contents.held
         deletable = [item for item in steady if not item.is_kept]
         namespaces = {self.release.namespace, *(namespace_in(item.key) or "default" for item in deletable)}
+        accounts = [item for item in held.values() if item.kind == "core/ServiceAccount"]
         written = {} if self.is_handed_over else self.contents.with_steady_ports()
         return {
             "removal": self.owner.removal.value,
             "takes_over": self.release.take_over,
             "namespaces": sorted(namespaces),
             "seen": sorted({*(item.key for item in steady), *self.crds, *self.needs}),
-            "deletable": sorted({item.key for item in deletable}),
-            # No claim goes with these: Helm keeps the object, or it is a StatefulSet that retains its claims.
-            "harmless": sorted(
-                item.key
-                for item in steady
-                if item.is_kept or (item.kind == "apps/StatefulSet" and not fields_that_delete_claims(item.written))
-            ),
+            "samples": samples_of(self.release, self.contents),
+            "has_readable_account": bool(accounts)
+            and not any(item.is_kept or item.key in self.unread for item in accounts),
             "held": sorted(held),
             "crds": self.crds,
             "readable": {key: version for key, version in self.movable.items() if _CAN_BE_READ.match(key)},

@@ -1,4 +1,4 @@
-"""Declares a release between the two parts of its inventory: first what the deploy tries, and last what it has done."""
+"""Declares a release between the parts of its inventory: first what the deploy tries, and then what it has done."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,12 +12,13 @@ from .._terraform.expressions import For, choose, fn, string, unmarked, variable
 from .._terraform.naming import DECLARED
 from .._terraform.specs import Block, Dependencies
 from .cluster import releases_of
-from .history import WRITTEN, History, short_digest
-from .inventory import contents_of, write_attempt, write_result
+from .history import AGAIN, WRITTEN, History, short_digest
+from .inventory import contents_of, write_attempt, write_result, write_running
 from .marks import mark_as_helms
+from .owner_change import content_of, only_its_owner_changes
 from .resource import declare_release
 from .waits import await_workloads, helm_may_wait
-from .write_only import revision_of_write, write_with
+from .write_only import revision_of_write, stop_upgrade_without_values, write_with
 
 
 @dataclass(frozen=True)
@@ -40,13 +41,18 @@ def deploy(owner: Owner, release: Release, prepared: Prepared, *, skip_crds: boo
         "outline", choose(history.written.text("inputs").equals(inputs), history.written.text("outline"), now)
     )
     revision = revision_of_write(owner) if release.write_only else None
-    digests = {"inputs": inputs, "outline": outline} | ({} if revision is None else {WRITTEN: revision})
-    tried = owner.local("tried", fn.merge(contents_of(owner, contents), digests))
-
-    attempt = write_attempt(owner, release, fn.merge(tried, {"own_install": history.is_own_install}), prepared.after)
+    content = content_of(owner, release, prepared.layers)
+    digests = {"inputs": inputs, "outline": outline, AGAIN: history.again}
+    digests |= {} if revision is None else {WRITTEN: revision}
+    tried = owner.local("tried", fn.merge(contents_of(owner, release, contents), digests))
+    attempt = write_attempt(
+        owner, release, fn.merge(tried, {"content": content, "chart": release.chart.name}), prepared.after
+    )
     attempt.note = {DECLARED: inputs}
-    of_history = [history.is_not_locked(), history.leaves_nothing_behind(outline), history.can_come_back()]
-    owner.guard(attempt, of_history)
+    owner.guard(
+        attempt, [history.leaves_nothing_behind(outline), *only_its_owner_changes(owner, release, history, content, "")]
+    )
+
     is_left_to_helm = helm_may_wait(release, contents)
     after = [attempt, *mark_as_helms(owner, release, contents, [attempt])]
     resource = declare_release(
@@ -55,16 +61,19 @@ def deploy(owner: Owner, release: Release, prepared: Prepared, *, skip_crds: boo
     owner.guard(resource, [], also_a_destroy=[history.is_on_its_cluster(attempt)])
     if revision is not None:
         write_with(owner, resource, release.write_only, revision)
-
+        stop_upgrade_without_values(owner, resource, history, revision)
     name, value, metadata = variable("name"), variable("value"), reference(resource).attr("metadata")
-    deployed_at = unmarked(metadata.attr("last_deployed"))
+    number = unmarked(metadata.attr("revision"))
+    running = write_running(
+        owner, release, {"owner": "", "content": content, "outline": outline, "revision": number}, [resource]
+    )
+
     done = {
         "deployed_removal": owner.removal.value,
-        "revision": unmarked(metadata.attr("revision")),
-        "deployed_at": deployed_at,
-        "overtaken": history.overtaken,
+        "revision": number,
+        "deployed_at": unmarked(metadata.attr("last_deployed")),
     }
     result = fn.merge(For(name, value, in_=tried).to_map(string("deployed_", name), value), done)
-    waits = await_workloads(owner, release, rendered, resource, is_left_to_helm=is_left_to_helm)
-    write_result(owner, release, result, [resource, *waits], only_if=history.is_not_installed_anew(deployed_at))
+    waits = await_workloads(owner, release, rendered, resource, history, is_left_to_helm=is_left_to_helm)
+    write_result(owner, release, result, [running, *waits])
     return resource

@@ -1,22 +1,17 @@
-"""Looks up the revisions that Helm has made since the last good deploy, and decides what a plan does about them."""
-
-from functools import cached_property
+"""Learns from a release's inventory how its last deploy ended, and decides what a plan does about that."""
 
 from kube_addons_providers.arguments import Condition
-from kube_addons_providers.kubernetes_lookups import DataResources
 
-from .._apply.commands import helm, kubectl
-from .._apply.lookups import listing
+from .._apply.commands import repair
 from .._apply.owner import Owner
 from .._charts.release import Release
-from .._objects.applications import ARGO_CD
 from .._objects.hand_over import MANAGED_BY
 from .._objects.inventory import REPAIR, inventory_name
 from .._terraform.blocks import address_of, reference
-from .._terraform.expressions import Expr, For, Operand, choose, fn, literal, string, variable
+from .._terraform.expressions import Expr, For, Operand, choose, fn, string, unmarked, variable
 from .._terraform.memory import NONCE, PLAN_TIME, remembered
 from .._terraform.specs import Block
-from .._terraform.templates import condition, template
+from .._terraform.templates import condition
 from .cluster import ClusterReleases
 from .commands import command_to_keep
 from .inventory import Written
@@ -24,50 +19,55 @@ from .repair import JUST_NOW, last_repair
 
 WRITTEN = "write_only_revision"
 """The inventory's key for the ``set_wo_revision`` of a release that has write-only values."""
+AGAIN = "again"
+"""The inventory's key for the end of the release's description."""
+_AGAIN_AT = ", again at "
 
 
 class History:
     def __init__(self, owner: Owner, release: Release, cluster: ClusterReleases) -> None:
         self._owner, self._release, self._cluster = owner, release, cluster
         written = self.written = Written(owner.local("written", cluster.written(release.id)))
-        self._last_good = owner.local("last_good", written.number("revision"))
-        self.is_unread = written.text(WRITTEN).differs_from(written.text(f"deployed_{WRITTEN}"))
-        """Whether a deploy with write-only values is unfinished. Its Secret is not read, as it holds those values."""
-        after = choose(self.is_unread, 2**31, self._last_good)
-        selector = string(f"owner=helm,name={release.name},status!=superseded,version>", after)
-        lookup = DataResources(
-            api_version=template("v1"),
-            kind=template("Secret"),
-            namespace=template(release.namespace),
-            label_selector=selector,
-        )
-        secret = variable("secret")
-        labels = secret.attr("metadata.labels")
-        found = For(secret, in_=listing(owner, owner, "later_secrets", lookup))
-        self._statuses = owner.local("later_revisions", found.to_map(labels.attr("version"), labels.attr("status")))
-        self._has_later = owner.local("has_later", fn.length(self._statuses).above(0))
-        self._latest = owner.local("latest_revision", _highest(fn.keys(self._statuses)))
         self._repair = last_repair(owner)
+        self.is_repaired = self._repair.equals(JUST_NOW)
+        """Whether the user has asked this plan to upgrade the release, whatever it finds."""
+        self.repair_flag = string("-replace=", address_of(owner.elements[REPAIR]))
 
+        self._exists, is_own_install = cluster.presence.exists(release.id), cluster.presence.is_own_install(release.id)
+        self.is_foreign = self._exists & ~is_own_install
+        """Whether the release is someone else's. It is also true if the state has it, and has written no inventory."""
+        self.is_known_to_exist = written.has_run | is_own_install
         # In a first deploy every lookup may be unknown, and the provider cannot plan an unknown description.
         was_reached = owner.inventory.connection.was_reached
-        overtaken = choose(self._has_later, self._latest, written.number("overtaken"))
-        self.overtaken = owner.local("overtaken", choose(was_reached, overtaken, 0))
-        """The number of the last revision that has failed or that someone else has made, or 0."""
-        is_absent = ~self._has_later & self._last_good.equals(0)
-        self.is_own_install = owner.local("is_own_install", written.text("own_install").equals("true") | is_absent)
-        """Whether there was no such release when this state first tried to install it."""
-        self.was_deployed = self._last_good.above(0)
-        self.is_foreign = self._has_later & ~self.is_own_install & ~self.was_deployed
-        """Whether the release is someone else's. It is also true if the state has it, and has written no inventory."""
-        is_unfinished = self._has_later & self.is_own_install & ~self.was_deployed
-        self.is_unfinished_install = owner.local("is_unfinished_install", choose(was_reached, is_unfinished, False))
+        self.was_tried = choose(was_reached, written.exists, False)
+
+        is_unfinished = fn.anytrue(
+            [
+                *(
+                    written.text(key).differs_from(written.text(f"deployed_{key}"))
+                    for key in ("inputs", WRITTEN, AGAIN)
+                ),
+                fn.lookup(written.data, "running_revision", written.text("revision")).differs_from(
+                    written.text("revision")
+                ),
+                written.text(MANAGED_BY).differs_from(""),
+                self._exists & ~written.exists,
+            ]
+        )
+        # Release 0.3.0 wrote this number, and a description with other text would upgrade the release.
+        overtaken = written.number("overtaken")
+        last = fn.lookup(written.data, AGAIN, choose(overtaken.above(0), string(", after revision ", overtaken), ""))
+        self.again = owner.local(
+            AGAIN, choose(was_reached, choose(is_unfinished, string(_AGAIN_AT, PLAN_TIME), last), "")
+        )
+        """This text is new after each deploy that has not finished."""
+        self.was_retried = fn.startswith(self.again, _AGAIN_AT)
+        """Whether the provider may have made its resource by upgrading a release, in which case it drops some flags."""
 
     @property
     def description(self) -> Expr:
-        """This text changes after a repair, a failure or someone else's upgrade, and the provider then upgrades."""
-        after = choose(self.overtaken.above(0), string(", after revision ", self.overtaken), "")
-        return string("Deployed ", self._repair, after)
+        """The provider upgrades the release whenever this text changes."""
+        return string("Deployed ", self._repair, self.again)
 
     def is_own(self, holds: Expr | None = None) -> Condition:
         id = self._release.id
@@ -78,53 +78,24 @@ class History:
             "add-on with the version and values that it has now, and take_over=True.",
         )
 
-    def can_come_back(self) -> Condition:
-        """Stops a plan that takes a release back from Argo CD with objects that Helm would refuse as not its own."""
-        written = self.written
-        new = fn.setsubtract(written.keys("objects", "kept"), written.keys("deployed_objects", "deployed_kept"))
-        return condition(
-            written.text(MANAGED_BY).differs_from(ARGO_CD)
-            | fn.length(new).equals(0)
-            | literal(self._release.take_over),
-            f"Argo CD has made objects of the release {self._release.id} that Helm has never held. To have Helm adopt ",
-            f"them, deploy {self._owner.inner_path} once with take_over=True.",
-        )
-
-    def is_not_locked(self) -> Condition:
-        name, namespace = self._release.name, self._release.namespace
-        status = fn.lookup(self._statuses, self._latest, "")
-        forget = kubectl(self._owner, f"delete secret sh.helm.release.v1.{name}.v", self._latest, f" -n {namespace}")
-        return condition(
-            ~fn.startswith(status, "pending-"),
-            *(f"Helm has the release {self._release.id} as ", status, ", so an operation is running or was killed. "),
-            *(
-                "If none is running, run this, and deploy again:\n  ",
-                choose(self._good.above(0), self._undo, forget),
-            ),
-        )
-
     def leaves_nothing_behind(self, outline: Expr) -> Condition:
         """Stops an upgrade that would leave in place what a failed one has added.
 
         Helm compares an upgrade with the last good revision, so it does not see all that the failed one did.
         """
-        tried, has_failed = self.written.text("outline"), fn.lookup(self._statuses, self._latest, "").equals("failed")
-        is_harmless = tried.equals(outline) | tried.equals(self.written.text("deployed_outline"))
-        # Helm cannot roll back to an object that still exists, and that the failed revision lacks.
-        had, has = self.written.keys("deployed_objects", "deployed_kept"), self.written.keys("objects", "kept")
-        finish = helm(self._owner, f"rollback {self._release.name} ", self._latest, f" -n {self._release.namespace}")
-        if_it_waited = string(
-            "It also dropped an object, so Helm may be unable to undo it. If `helm history` says that it failed while ",
-            *("it waited, have Helm accept it, and deploy again:\n  ", finish),
-        )
-        undo = string("Undo it, and deploy again:\n  ", self._undo)
+        written, key = self.written, variable("key")
+        good = fn.lookup(written.data, "running_outline", written.text("deployed_outline"))
+        is_harmless = good.equals("") | fn.contains(["", good, outline], written.text("outline"))
+        undo = repair(self._owner, f"{self._release.id} --undo")
+        if self._release.take_over:
+            # The failed upgrade may have adopted these objects, and a rollback would delete them.
+            added = For(key, in_=fn.setsubtract(written.keys("objects"), written.keys("deployed_objects")))
+            undo = fn.join("\n  ", fn.concat(added.to_list(command_to_keep(self._owner, key)), [undo]))
         return condition(
-            ~(has_failed & self.was_deployed) | is_harmless | self._repair.equals(JUST_NOW),
-            f"The last upgrade of the release {self._release.id} failed. It added a field or an object, or changed a ",
-            "custom resource, and this upgrade would leave that in place. ",
-            choose(fn.length(fn.setsubtract(had, has)).above(0), if_it_waited, undo),
-            "\nTo leave it in place, apply once with -replace=",
-            *(address_of(self._owner.elements[REPAIR]), "."),
+            is_harmless | self.is_repaired,
+            f"The last upgrade of the release {self._release.id} has not finished. It added a field or an object, or ",
+            "changed a custom resource, and this upgrade would leave that in place. Undo it, and deploy again:\n  ",
+            *(undo, "\nTo leave it in place, apply once with ", self.repair_flag, "."),
         )
 
     def is_on_its_cluster(self, inventory: Block) -> Condition:
@@ -135,45 +106,34 @@ class History:
         witness = owner.declare("has_inventory", remembered(NONCE), depends_on=[inventory])
         has_had_none = reference(witness).attr("input").equals(NONCE)
         return condition(
-            fn.anytrue([has_had_none, self._cluster.has_inventory(release.id), ~self._has_later]),
+            fn.anytrue([has_had_none, self._cluster.has_inventory(release.id), ~self._exists]),
             f"{owner.cluster.blocks.path} has a release {release.id} without the ConfigMap ",
             f"{inventory_name(release.namespace, release.name)} that this state made for it, so it is probably the ",
             "wrong cluster. Check the kubeconfig, its context, and the backend. If someone has deleted the ConfigMap, ",
             *("apply once with -replace=", address_of(witness), "."),
         )
 
-    def is_not_installed_anew(self, deployed_at: Expr) -> Condition:
-        """Stops a plan if someone has installed the release anew. The revisions then start again, so the time tells."""
-        is_recorded = fn.contains(["", fn.tostring(deployed_at)], self.written.text("deployed_at"))
-        is_of_this_run = fn.timecmp(fn.timeadd("1970-01-01T00:00:00Z", string(deployed_at, "s")), PLAN_TIME).above(-1)
-        return condition(
-            is_recorded | is_of_this_run,
-            f"Someone has installed the release {self._release.id} anew, so it may have other values than the app. To ",
-            *("put the app's back, apply once with -replace=", address_of(self._owner.elements[REPAIR]), "."),
+    def is_not_changed_by_hand(self, metadata: Expr) -> Condition:
+        """Stops a plan that would leave in place someone's upgrade, rollback or new install.
+
+        The provider refreshes ``metadata``, but upgrades only for a new argument, and no argument can depend on it. In
+        a plan that upgrades anyway it is unknown, and after that upgrade it has a time of this run.
+        """
+        written = self.written
+        time, revision = (fn.tostring(unmarked(metadata.attr(name))) for name in ("last_deployed", "revision"))
+        is_recorded = written.text("deployed_at").equals(time) & written.text("revision").equals(revision)
+        is_of_this_run = fn.timecmp(fn.timeadd("1970-01-01T00:00:00Z", string(time, "s")), PLAN_TIME).above(-1)
+        return self.changed_by_hand_unless(
+            fn.anytrue([written.text("deployed_at").equals(""), is_recorded, is_of_this_run])
         )
 
-    @cached_property
-    def _good(self) -> Expr:
-        number, status = variable("number"), variable("status")
-        deployed = For(number, status, in_=self._statuses, where=status.equals("deployed")).to_list(number)
-        return self._owner.local("good", fn.max(self._last_good, _highest(deployed)))
-
-    @cached_property
-    def _undo(self) -> Expr:
-        """The commands that undo a failed upgrade. With take_over, they keep what that upgrade may have adopted."""
-        rollback = helm(self._owner, f"rollback {self._release.name} ", self._good, f" -n {self._release.namespace}")
-        if not self._release.take_over:
-            return rollback
-        key = variable("key")
-        added = For(key, in_=fn.setsubtract(self.written.keys("objects"), self.written.keys("deployed_objects")))
-        return fn.join("\n  ", fn.concat(added.to_list(command_to_keep(self._owner, key)), [rollback]))
+    def changed_by_hand_unless(self, holds: Expr) -> Condition:
+        return condition(
+            holds,
+            f"Someone has upgraded, rolled back or installed anew the release {self._release.id}, so it may have ",
+            *("other values than the app. To put the app's back, apply once with ", self.repair_flag, "."),
+        )
 
 
 def short_digest(value: Operand) -> Expr:
     return fn.substr(fn.sha256(fn.jsonencode(value)), 0, 10)
-
-
-def _highest(numbers: Expr) -> Expr:
-    number = variable("number")
-    padded = For(number, in_=fn.concat(["0"], numbers)).to_list(fn.format("%09d", number))
-    return fn.tonumber(fn.reverse(fn.sort(padded)).at(0))

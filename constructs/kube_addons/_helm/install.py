@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
 from .._apply.apply import apply, with_known_identity
 from .._apply.owner import Owner
@@ -11,11 +11,18 @@ from .._apply.pod_security import BUILT_IN_NAMESPACES, PodSecurity, enforcing
 from .._apply.sources import own_namespace, read_source
 from .._apply.survey import tell, tell_of_images
 from .._charts.placeholders import WHOLE_LAYER
-from .._charts.refusals import refuse_loss_of_data, refuse_write_only_in_notes, require_service_account
+from .._charts.refusals import (
+    refuse_loss_of_data,
+    refuse_loss_of_keys,
+    refuse_write_only_in_notes,
+    require_service_account,
+)
 from .._charts.release import Release
 from .._charts.rendering import Rendered, nothing_rendered, render_release
 from .._charts.values import as_yaml
 from .._objects.charts.objects import KEEP, KEEP_ANNOTATION
+from .._objects.charts.template import Request
+from .._objects.hand_over import name_in_git
 from .._objects.identity import object_key
 from .._objects.images import images_in
 from .._objects.objects import Object, annotated, namespace_object
@@ -81,7 +88,7 @@ def prepare(owner: Owner, release: Release, options: Install, *, is_handed_over:
         conditions = late.conditions(manage_crds=manage_crds) if late else []
         conditions += none_changed(
             owner,
-            release.namespace,
+            release,
             rendered.contents,
             late.documents if late else None,
             options.fixed,
@@ -90,6 +97,8 @@ def prepare(owner: Owner, release: Release, options: Install, *, is_handed_over:
         # This check waits for no other add-on, so one plan shows what stops each of them.
         checks_of_values = [owner.stop_unless("settings_check", conditions)] if conditions else []
 
+    # A claim keeps Argo CD's annotation when its release comes back, so that mark follows the policy under any owner.
+    owner.claim_marks += [f"release {release.id}", f"application {name_in_git(release.namespace, release.name)}"]
     cluster, needs = releases_of(owner), list(map(object_key, options.needs))
     taken_out = sorted(rendered.crds) if manage_crds else []
     cluster.declare(Declared(owner, release, rendered.contents, taken_out, needs, is_handed_over))
@@ -118,8 +127,10 @@ def _check_at_synth(owner: Owner, release: Release, rendered: Rendered, options:
     contents = rendered.contents
     if owner.removal is RemovalPolicy.RETAIN:
         refuse_loss_of_data(contents)
-    if release.write_only:
-        refuse_write_only_in_notes(contents)
+        if release.options.verify is not False:
+            refuse_loss_of_keys(cast(Request, rendered.request), contents)
+    if release.write_only and contents.second.notes:
+        refuse_write_only_in_notes(cast(Request, rendered.request))
     if options.service_account:
         require_service_account(contents, options.service_account)
     objects = owner.rendered = [item.body for item in contents.first.objects]

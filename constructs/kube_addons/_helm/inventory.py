@@ -1,14 +1,13 @@
 """A release's inventory: a ConfigMap in which a deploy writes down what it tries, and then what it has done.
 
-A plan cannot read its own state, nor unpack Helm's Secrets, but it can read this. So the guards know whose release it
+A plan cannot read its own state, and must not read Helm's Secrets. It reads this. So the guards know whose release it
 is, which objects Helm holds, and which revision was the last good one. All inventories lie in one namespace, where a
 plan also finds those of releases that have left the app.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from kube_addons_providers.arguments import Condition
 from kube_addons_providers.kubectl import Manifest
 
 from .._apply.inventory_maps import inventory_map
@@ -16,11 +15,16 @@ from .._apply.owner import Owner
 from .._charts.release import Release
 from .._objects.charts.contents import Contents
 from .._objects.charts.ports import lines_of_ports
+from .._objects.hand_over import MANAGED_BY
 from .._objects.identity import api_of, may_cease
-from .._objects.inventory import APIS, ATTEMPT, LABEL, PORTS, RESULT, inventory_name
+from .._objects.inventory import APIS, ATTEMPT, LABEL, PORTS, RESULT, RUNNING, inventory_name
 from .._options.mappings import present
-from .._terraform.expressions import Expr, fn, string
+from .._terraform.expressions import Expr, Operand, fn, literal, string
 from .._terraform.specs import Block, Dependencies
+from .unread import samples_of, unread_in
+
+MADE_AT = "made_at"
+"""A plan adds this key to the data, with the time at which the ConfigMap was made."""
 
 
 @dataclass(frozen=True)
@@ -40,17 +44,28 @@ class Written:
         return fn.compact(fn.split("\n", string(first, *(piece for text in others for piece in ("\n", text)))))
 
     @property
+    def exists(self) -> Expr:
+        return fn.length(self.data).above(0)
+
+    @property
+    def has_run(self) -> Expr:
+        """Whether this state has had the release running, or has given it to an engine."""
+        return fn.length(fn.setintersection(fn.keys(self.data), ["revision", "running_content", MANAGED_BY])).above(0)
+
+    @property
     def deletable(self) -> Expr:
         """The keys of all that Helm may hold and would delete. After a failed upgrade, both revisions count."""
         return self.keys("objects", "deployed_objects")
 
 
-def contents_of(owner: Owner, contents: Contents) -> Expr:
+def contents_of(owner: Owner, release: Release, contents: Contents) -> Expr:
     """Returns the keys of an inventory that say what the release holds. Each has one item on a line."""
     held = contents.held.items()
     lines = {
         "objects": [key for key, item in held if not item.is_kept],
         "kept": [key for key, item in held if item.is_kept],
+        "unread": unread_in(release, contents),
+        "samples": samples_of(release, contents),
         APIS: apis_of(contents),
         PORTS: lines_of_ports(contents.with_steady_ports()),
     }
@@ -77,8 +92,14 @@ def write_attempt(owner: Owner, release: Release, data: Expr, after: Dependencie
     return element
 
 
-def write_result(owner: Owner, release: Release, data: Expr, after: Dependencies, *, only_if: Condition) -> None:
-    owner.guard(owner.declare_helper(RESULT, _part(owner, release, RESULT, data, ()), after), [only_if])
+def write_running(owner: Owner, release: Release, data: Mapping[str, Operand], after: Dependencies) -> Block:
+    """Declares the part that says what Helm or an engine has last applied in full."""
+    named = literal({f"running_{name}": value for name, value in data.items()})
+    return owner.declare_helper(RUNNING, _part(owner, release, RUNNING, named, ()), after)
+
+
+def write_result(owner: Owner, release: Release, data: Expr, after: Dependencies) -> None:
+    owner.declare_helper(RESULT, _part(owner, release, RESULT, data, ()), after)
 
 
 def _part(owner: Owner, release: Release, id: str, data: Expr, annotations: Sequence[str | Expr]) -> Manifest:

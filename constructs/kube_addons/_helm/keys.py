@@ -16,6 +16,11 @@ def key_of_live(live: Expr) -> Expr:
     return key_of(live, fn.try_(fn.coalesce(live.attr("metadata.namespace")), ""), live.attr("metadata.name"))
 
 
+def first_version_in(key: Expr) -> Expr:
+    """Returns the apiVersion of a kind that has only ``v1``."""
+    return fn.trimprefix(string(fn.split("/", key).at(0), "/v1"), "core/")
+
+
 def kind_in(key: Expr) -> Expr:
     return fn.split("/", key).at(1)
 

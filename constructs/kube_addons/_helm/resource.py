@@ -12,10 +12,11 @@ from .._apply.owner import Owner
 from .._charts.archive import ChartFile
 from .._charts.options import release_flags
 from .._charts.release import Release
-from .._charts.values import Layer
+from .._charts.values import Layer, as_yaml, restated_default
 from .._options.errors import ConfigError
+from .._options.tokens import is_token
 from .._terraform.blocks import Argument
-from .._terraform.expressions import SELF, Expr, For, choose, fn, literal, variable
+from .._terraform.expressions import SELF, Expr, choose, fn, literal
 from .._terraform.model import Draft
 from .._terraform.specs import Block, Dependencies
 from .._terraform.templates import LONGEST_DIFF, Template, optional_template, template
@@ -64,15 +65,18 @@ def declare_release(
     )
     # Without reset_values, Helm keeps the old values of a release that is given none.
     flags["reset_values"] = cast(bool, Token.as_any(for_cdktf(~release.flag(owner, "reuse_values"))))
+    # With this flag, Helm installs over a first install that has failed before it made any object.
+    flags["replace"] = cast(bool, Token.as_any(for_cdktf(release.flag(owner, "replace") | history.was_tried)))
     if not chart.needs_dependency_update(release.options):
         flags["dependency_update"] = False
     provider = owner.cluster.provider("helm")
+    values = _values(owner, release, chart, layers, history)
     as_rendered: dict[str, Argument] = {
         "name": template(release.name),
         "namespace": template(release.namespace),
         "chart": template(chart.path),
         "version": optional_template(chart.version),
-        "values": [_hidden_if_long(owner, layer) for layer in layers],
+        "values": values if isinstance(values, list) else None,
     }
     resource = owner.add(
         ReleaseResource,
@@ -88,30 +92,44 @@ def declare_release(
         owner.inventory.parts.of(_AsRendered).append((owner.path, resource, as_rendered))
     # This stops the provider from copying the values, sensitive or not, into `metadata`, which plans print.
     resource.more["set_wo_revision"] = 1
+    if isinstance(values, Expr):
+        resource.more["values"] = values
     if release.settings:
         resource.more["set"] = release.settings
     if with_tokens := [owner.hold(layer) for layer in layers if layer.has_token]:
         resource.more["metadata"] = _null_as_sensitive_as(fn.join("", with_tokens))
+    resource.more["lifecycle.postcondition"] = [history.is_not_changed_by_hand(SELF.attr("metadata"))]
     _guard_creation(release, resource, history)
-    # The provider leaves a failed install out of the state. After an import, it upgrades that with every flag.
-    once = For(variable("once"), in_=[0], where=history.is_unfinished_install).to_list(release.id)
-    owner.adopt(resource, template(release.id), provider, for_each=fn.toset(once))
     return resource
+
+
+def _values(
+    owner: Owner, release: Release, chart: ChartFile, layers: Sequence[Layer], history: History
+) -> list[Value] | Expr:
+    """The provider ignores reset_values when it makes its resource by upgrading a release, so that needs a value."""
+    given = [_hidden_if_long(owner, layer) for layer in layers]
+    if any(layer.data and not is_token(layer.data) for layer in layers):
+        return given
+    restated: list[Value] = [as_yaml(restated_default(chart.defaults), owner.hold), *given]
+    if release.take_over:
+        return restated
+    return choose(history.was_retried, owner.local("restated_values", restated), owner.local("given_values", given))
 
 
 def _guard_creation(release: Release, resource: Block, history: History) -> None:
     """Stops a plan that would install over someone else's release.
 
-    Terraform ignores both arguments once the state has the release, so they count only for a new one. The provider has
+    Terraform ignores these arguments once the state has the release, so they count only for a new one. The provider has
     no use for the username of a chart on disk, so that can carry the verdict to the postcondition.
     """
-    resource.more["upgrade_install"] = literal(release.take_over) | history.was_deployed | history.is_unread
-    resource.more["lifecycle.ignore_changes"] = ["upgrade_install", "repository_username"]
+    # The provider leaves a failed install out of the state. An import would put all its values in the plan.
+    resource.more["upgrade_install"] = literal(release.take_over) | history.is_known_to_exist
+    resource.more["lifecycle.ignore_changes"] = ["upgrade_install", "replace", "repository_username"]
     if release.take_over:
         return
     resource.more["repository_username"] = choose(history.is_foreign, _REFUSED, None)
     is_own = history.is_own(SELF.attr("repository_username").differs_from(_REFUSED))
-    resource.more["lifecycle.postcondition"] = [is_own]
+    resource.more["lifecycle.postcondition"].append(is_own)
 
 
 def _null_as_sensitive_as(text: Expr) -> Expr:

@@ -17,10 +17,24 @@ from .._objects.identity import namespace_in as namespace_of
 from .._objects.inventory import inventory_name
 from .._objects.objects import field_at, pod_spec_of
 from .._terraform.blocks import reference
-from .._terraform.expressions import EACH_KEY, EACH_VALUE, Expr, For, Operand, choose, fn, string, unmarked, variable
+from .._terraform.expressions import (
+    EACH_KEY,
+    EACH_VALUE,
+    Expr,
+    For,
+    Operand,
+    choose,
+    fn,
+    literal,
+    string,
+    unmarked,
+    variable,
+)
 from .._terraform.specs import Block
+from .history import History
 from .keys import kind_in, lookup_by_key, name_in, namespace_in
 from .marks import comes_back
+from .unread import unread_in
 
 _CLAIM, _SERVICE = "core/PersistentVolumeClaim", "core/Service"
 _READY = {
@@ -52,7 +66,7 @@ def helm_may_wait(release: Release, contents: Contents) -> bool:
 
 
 def await_workloads(
-    owner: Owner, release: Release, rendered: Rendered, resource: Block, *, is_left_to_helm: bool
+    owner: Owner, release: Release, rendered: Rendered, resource: Block, history: History, *, is_left_to_helm: bool
 ) -> list[Block]:
     """Declares a wait for each workload that needs one. A new revision updates each wait, which then waits again.
 
@@ -63,24 +77,20 @@ def await_workloads(
         item.key: item.written["apiVersion"]
         for item in contents.steady
         if _has_a_wait(item) and not item.is_hook
-        # In the deploy that takes a release over, the provider waits for no Job.
-        if not is_left_to_helm
-        or _may_lack_pods(item, is_late=is_late)
-        or (release.take_over and item.key.startswith(JOB_KEY))
+        if not is_left_to_helm or _may_lack_pods(item, is_late=is_late) or item.key.startswith(JOB_KEY)
     }
     if not awaited or release.options.wait is False:
         return []
     key, version = variable("key"), variable("version")
-    is_wanted = release.flag(owner, "wait") & (~fn.startswith(key, JOB_KEY) | release.flag(owner, "wait_for_jobs"))
+    # The provider waits for no Job when it makes its resource by upgrading a release.
+    is_job_left = history.was_retried | literal(release.take_over or not is_left_to_helm)
+    is_job_wanted = release.flag(owner, "wait_for_jobs") & is_job_left
+    is_wanted = release.flag(owner, "wait") & (~fn.startswith(key, JOB_KEY) | is_job_wanted)
     workloads = owner.local(
         "workloads", For(key, version, in_=owner.data("awaited", awaited), where=is_wanted).to_map(key, version)
     )
     # All that is read is in the state. So a workload that may hold a write-only value is taken to be there.
-    unread = [
-        item.key
-        for item in contents.steady
-        if item.key in awaited and release.write_only and not contents.has_steady_text(item)
-    ]
+    unread = [name for name in unread_in(release, contents) if name in awaited]
     read = (
         For(key, version, in_=workloads, where=~fn.contains(unread, key)).to_map(key, version) if unread else workloads
     )

@@ -7,6 +7,7 @@ from typing import Any
 NAMESPACE_KEY = "core/Namespace/"
 CRD_KEY = "apiextensions.k8s.io/CustomResourceDefinition/"
 SECRET_KEY = "core/Secret/"
+CLAIM_KEY = "core/PersistentVolumeClaim/"
 JOB_KEY = "batch/Job/"
 RBAC_GROUP = "rbac.authorization.k8s.io"
 

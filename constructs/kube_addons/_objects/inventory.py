@@ -1,8 +1,8 @@
 """The names by which the add-ons and the commands know a release's inventory. See ``_helm/inventory.py``."""
 
 LABEL = "kube-addons/inventory"
-ATTEMPT, RESULT = "inventory", "deployed"
-"""The ids of the resources that write it before and after the release."""
+ATTEMPT, RUNNING, RESULT = "inventory", "running", "deployed"
+"""The ids of the resources that write it: ahead of the release, once its owner has applied it, and after the waits."""
 APIS, PORTS = "apis", "ports"
 """The keys under which it lists what Helm may be unable to upgrade."""
 REPAIR = "repair"

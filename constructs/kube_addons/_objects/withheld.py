@@ -64,6 +64,12 @@ def withhold(kube_object: Object) -> tuple[Object, Withheld | None]:
     return ({**rest, "data": kept} if kept else rest), Withheld(values, seed, sorted(kept))
 
 
+def holds_stand_in(text: str) -> bool:
+    """Tells whether the text has the stand-in for a write-only value, as it is or anywhere inside base64."""
+    shifted = (base64.b64encode(b" " * shift + WRITE_ONLY_STAND_IN.encode())[4:-4].decode() for shift in range(3))
+    return any(form in text for form in (WRITE_ONLY_STAND_IN, *shifted))
+
+
 def forms_of(secret: str) -> set[str]:
     """Returns the ways in which templates write a value: indented line by line, quoted, escaped or encoded."""
     escaped = (json.dumps(secret)[1:-1], secret.replace("'", "''"), quote(secret, safe=""), quote_plus(secret))

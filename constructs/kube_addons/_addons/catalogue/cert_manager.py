@@ -117,6 +117,7 @@ class CertManager(ChartAddon):
     VERSION = "v1.21.1"
     NAMESPACE = "cert-manager"
     CRD_SWITCH = "crds.enabled"
+    ARGO_VALUES = {"startupapicheck.enabled": False}
     IMAGES = {"imageRegistry": ""}
     PULL_SECRETS = "global.imagePullSecrets"
     RESOURCES = "resources"

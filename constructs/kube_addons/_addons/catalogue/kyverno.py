@@ -30,6 +30,7 @@ class Kyverno(ChartAddon):
     NAMESPACE = "kyverno"
     STAGE = "admission"
     CRD_SWITCH = "crds.install"
+    ARGO_VALUES = {"webhooksCleanup.enabled": False}
     IMAGES = {"global.image.registry": ""}
     PULL_SECRETS = "global.imagePullSecrets"
     RESOURCES = "admissionController.container.resources"

@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
+from ..._objects.claim_policy import POLICY
 from ..._objects.objects import Object
 from ..live.kubectl import Kubectl, ReadError
 from .clusters import Clusters
 from .model import Entry
-from .plan import Change
+from .plan import Change, Plan
 
 
 def claim_entries(clusters: Clusters, deleted: Iterable[tuple[Change, str]]) -> Iterator[tuple[Change, Entry]]:
@@ -22,6 +23,15 @@ def claim_entries(clusters: Clusters, deleted: Iterable[tuple[Change, str]]) -> 
             # An operator may have put a StatefulSet between its resource and the claims.
             for item in kubectl.items("statefulsets,persistentvolumeclaims", "--all-namespaces"):
                 yield from _if_lost(item, causes)
+
+
+def warn_of_the_policy(plan: Plan, entries: Iterable[tuple[Change, Entry]]) -> None:
+    """Helm and Kubernetes would delete these claims, and the claim policy may refuse. Terraform itself never tries."""
+    if not any(change.role == POLICY and change.before.get("apply_only") for change in plan.changes):
+        return
+    for change, entry in entries:
+        if (entry.action, entry.kind) == ("deleted", "PersistentVolumeClaim") and change.type == "helm_release":
+            entry.warnings.append("If its add-on has the policy RETAIN, the API server refuses that, and it stays.")
 
 
 def _if_lost(item: Object, causes: dict[str, Change]) -> Iterator[tuple[Change, Entry]]:

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from ..._objects.claim_policy import BINDING, POLICY
+from ..._objects.hand_over import OWNER_FILE
 from ..._objects.inventory import ATTEMPT
 from ..._stacks.addons import listed_addons
 from ..._stacks.errors import WrongCall
@@ -130,9 +132,9 @@ class Plan:
 
 
 def is_bookkeeping(change: Change) -> bool:
-    """The library's records and guards, and a release's inventory and marks. None is an object of the app's."""
+    """The library's records, guards, claim policy, inventories and marks. None is an object of the app's."""
     is_record = change.type == "terraform_data" and (change.is_own or change.actions == ["forget"])
-    return is_record or change.role in (ATTEMPT, "marks")
+    return is_record or change.role in (ATTEMPT, "marks", POLICY, BINDING, OWNER_FILE)
 
 
 def _texts(value: Any) -> Iterator[str]:

@@ -53,6 +53,14 @@ class ReleaseObjects:
             if lasting := [edit for edit in edits if edit not in undone]:
                 yield self._drifted(key, item, live[key], lasting)
 
+    def changed(self, old: Mapping[str, Object], new: Mapping[str, Object], note: str) -> Iterator[Entry]:
+        """Yields the objects whose fields differ, where Helm's record cannot say what the release holds."""
+        for key, live in self._kubectl.existing(new).items():
+            entry = _entry("changed", key, live, [OF_THE_RELEASE, note])
+            self._add_changes(entry, key, old.get(key) or within(live, new[key]), new[key])
+            if entry.fields or entry.lines:
+                yield entry
+
     def drift(self, revision: Revision) -> Iterator[Entry]:
         """Of a release that the plan leaves alone."""
         live = self._existing(revision.objects, revision)

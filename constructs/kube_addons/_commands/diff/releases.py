@@ -13,15 +13,17 @@ from ..._objects.withheld import WRITE_ONLY_STAND_IN
 from ..._options.mappings import merged
 from ..live.kubectl import ReadError
 from ..live.releases import LiveRelease, read_release
+from ..live.repairs import why_stuck
 from ..live.secrets import Secrets, layers_of, secrets_of, with_written
 from ..live.values import parsed
 from .clusters import Clusters
+from .engine_releases import changes_by_engine
 from .fields import Secrecy, add_fields
 from .model import HIDDEN, UNKNOWN, Action, Entry, Field
 from .objects import split_key
 from .plan import Change, Plan
 from .release_objects import OF_THE_RELEASE, ReleaseObjects
-from .upgrade import render
+from .upgrade import NOT_YET_KNOWN, render
 
 _KIND = "Helm release"
 _COPY_OF_A_CHART = re.compile(r"^assets/kube-addons-chart-.*/(?P<name>.+?)(?:-v?\d+\.\d+\.\d+.*\.tgz)?$")
@@ -42,7 +44,7 @@ class Releases:
             if change.type == "helm_release" and change.role != "writer":
                 yield from ((change, entry) for entry in self._of_release(change))
             elif change.role == ATTEMPT and change.type == "kubectl_manifest":
-                yield from ((change, entry) for entry in _pruned_and_made(change))
+                yield from ((change, entry) for entry in (*_pruned_and_made(change), *self._changed_by_engine(change)))
 
     def beside_take_overs(self) -> dict[str, Object]:
         """Returns, by address, the objects that exist of the new resources of each add-on that takes a release over."""
@@ -73,6 +75,18 @@ class Releases:
         entry = self._release(change, None, secrets_of(_sides(change), None))
         return [entry, *self._from_inventory(change, entry)]
 
+    def _changed_by_engine(self, inventory: Change) -> list[Entry]:
+        before, after = _data(inventory.before), _data(inventory.after)
+        if not (before.get(MANAGED_BY) and after.get(MANAGED_BY)) or before.get("content") == after.get("content"):
+            return []
+        try:
+            if self._clusters is None:
+                raise ReadError(_ONLY_A_PLAN)
+            return changes_by_engine(self._plan, inventory, (before, after), self._clusters, self._new_apis)
+        except ReadError as error:
+            self.unseen.setdefault(str(error), []).append(after["release"])
+            return []
+
     def _asked(self, change: Change, clusters: Clusters) -> list[Entry]:
         kubectl, known = clusters.of(change), change.before or change.after
         live = read_release(kubectl, known["namespace"], known["name"])
@@ -81,6 +95,8 @@ class Releases:
         entries = [] if change.is_no_op else [self._release(change, live, secrets)]
         if live and entries and live.latest.status != "deployed":
             entries[0].notes.append(f"revision {live.latest.number} is {live.latest.status}")
+            # A deploy gets past a failed revision, and fails on these.
+            entries[0].warnings += [why_stuck(live, kubectl)] * (live.latest.status != "failed")
         if "delete" in change.actions:
             entries += objects.uninstall(live.latest) if live else ()
         elif change.actions == ["no-op"]:
@@ -88,7 +104,9 @@ class Releases:
         else:
             has_write_only = WRITE_ONLY_STAND_IN in str(change.after.get("values"))
             last = _values(change, live)[1] if has_write_only else None
-            rendering = render(change, live, kubectl, self._new_apis, clusters.scratch, last)
+            if any(map(change.is_unknown, ("values", "chart"))):
+                raise ReadError(NOT_YET_KNOWN)
+            rendering = render(change.after, live, kubectl, self._new_apis, clusters.scratch, last)
             entries += objects.upgrade(rendering.objects)
             names = ", ".join(" ".join(split_key(key)) for key in rendering.with_generated)
             entries[0].notes += [f"the chart generates values anew in {names}"] * bool(names)

@@ -16,9 +16,9 @@ from ..._options.errors import ConfigError
 from ..live.kubectl import Kubectl, ReadError
 from ..live.releases import LiveRelease, objects_of
 from ..live.values import ABSENT, is_same
-from .plan import Change
 
 GENERATED = "(generated)"
+NOT_YET_KNOWN = "Some of its values are known only after the apply."
 
 
 @dataclass(frozen=True, repr=False)
@@ -30,17 +30,14 @@ class Rendering:
 
 
 def render(
-    change: Change,
+    after: Mapping[str, Any],
     live: LiveRelease | None,
     kubectl: Kubectl,
     new_apis: Collection[str],
     scratch: Path,
     last_layer: Mapping[str, Any] | None,
 ) -> Rendering:
-    """It is a ReadError if that cannot be done. ``last_layer`` wins over the plan's values."""
-    if any(map(change.is_unknown, ("values", "chart"))):
-        raise ReadError("Some of its values are known only after the apply.")
-    after = change.after
+    """It is a ReadError if that cannot be done. ``last_layer`` wins over the values in the arguments ``after``."""
     layers = [yaml.safe_dump(live.base.values)] if live and after.get("reuse_values") else []
     folder, files = Path(mkdtemp(dir=scratch)), []
     for index, text in enumerate([*layers, *(after.get("values") or ()), yaml.safe_dump(last_layer or {})]):

@@ -12,6 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Literal
 
+from ..._objects.files.helm import helm_program
 from ..._objects.identity import is_cluster_wide, object_key
 from ..._objects.objects import Object, make
 from ..._options.mappings import present
@@ -96,6 +97,18 @@ class Kubectl:
 
     def replace(self, item: Object, *flags: str) -> None:
         self._run("replace", "--filename=-", "--validate=false", *flags, stdin=json.dumps(item))
+
+    def apply(self, item: Object, *flags: str) -> None:
+        self._run("apply", "--server-side", "--force-conflicts", "--filename=-", *flags, stdin=json.dumps(item))
+
+    def helm(self, *arguments: str) -> None:
+        """Runs the pinned Helm on this cluster."""
+        command = [helm_program(), *arguments, *[f"--kube-context={self.context}"] * bool(self.context)]
+        result = subprocess.run(
+            command, env=self.environment, stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8"
+        )
+        if result.returncode:
+            raise ReadError(result.stderr.strip())
 
     def items(self, *arguments: str) -> list[Any]:
         return list(json.loads(self._run("get", *arguments, "--output=json"))["items"])

@@ -4,7 +4,7 @@ import base64
 import gzip
 import json
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
@@ -90,8 +90,10 @@ def read_release(kubectl: Kubectl, namespace: str, name: str) -> LiveRelease | N
     return LiveRelease(namespace, name, revisions[0], good) if revisions else None
 
 
-def rewrite_revision(kubectl: Kubectl, revision: Revision, change: Callable[[Object], Object | None]) -> None:
-    """Has the revision hold what ``change`` returns for each object. The documents that it leaves keep their text."""
+def rewrite_revision(
+    kubectl: Kubectl, revision: Revision, change: Callable[[Object], Object | None], *, more: Sequence[Object] = ()
+) -> None:
+    """Has the revision hold what ``change`` returns for each object, and ``more``. Other documents keep their text."""
 
     def changed(item: Object) -> Object | None:
         if _is_list(item):
@@ -105,6 +107,7 @@ def rewrite_revision(kubectl: Kubectl, revision: Revision, change: Callable[[Obj
         return text if new == old else "---\n".join(map(to_yaml, new))
 
     manifest = "---\n".join(map(rewritten, re.split(r"(?m)^---\n", revision.record["manifest"])))
+    manifest += "".join(f"\n---\n{to_yaml(item)}" for item in more)
     if manifest != revision.record["manifest"]:
         packed = gzip.compress(json.dumps({**revision.record, "manifest": manifest}).encode())
         kubectl.replace({**revision.secret, "data": {"release": base64.b64encode(base64.b64encode(packed)).decode()}})

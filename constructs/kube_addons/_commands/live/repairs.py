@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ..._objects.identity import api_of, is_cluster_wide, may_cease, object_key, stage_of
+from ..._objects.identity import CLAIM_KEY, api_of, is_cluster_wide, may_cease, object_key, stage_of
 from ..._objects.objects import Object
 from .edits import Edit
 from .kubectl import Kubectl
@@ -48,7 +48,12 @@ def why_stuck(release: LiveRelease, kubectl: Kubectl) -> str:
         command = rollback or kubectl.command("kubectl", "delete", "secret", record, *place)
         return f"{state} If no operation is running, deploy again after: {command}"
     if latest.status.startswith("uninstall"):
-        return f"{state} To finish that, run: {kubectl.command('helm', 'uninstall', release.name, *place)}"
+        steps = [kubectl.command("helm", "uninstall", release.name, *place)]
+        if any(key.startswith(CLAIM_KEY) for key in latest.objects.keys() - latest.kept_by_an_uninstall):
+            steps.insert(
+                0, kubectl.command("kube-addons repair", f"{release.namespace}/{release.name}", "--keep-claims")
+            )
+        return f"{state} To finish that, run: {' && '.join(steps)}"
     if latest.status == "failed":
         return f"{state} Mend the cause and deploy again" + (f", or go back with: {rollback}" if rollback else ".")
     return ""

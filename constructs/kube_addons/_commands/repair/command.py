@@ -9,8 +9,8 @@ from ..common import AddParser, add_cluster_flags, fail, release_id, say
 
 _DESCRIPTION = """
 Rewrites Helm's record of a release, so that Helm can upgrade or uninstall it again. Each object whose API is no longer
-served gets a version that is, or leaves the record if its kind is gone. It deletes no object. Run it as a plan,
-`diff` or `status` prints it. It needs kubectl.
+served gets a version that is, or leaves the record if its kind is gone. Only --undo deletes objects. Run it as
+a plan, `diff` or `status` prints it. It needs kubectl.
 """
 
 
@@ -30,6 +30,15 @@ def add_parser(add: AddParser) -> argparse.ArgumentParser:
         nargs=2,
         metavar=("KEY", "JSON"),
         help="give the object these ports, in the cluster and in the record, where TCP and UDP share a number",
+    )
+    parser.add_argument(
+        "--keep-claims", action="store_true", help="mark the release's claims as kept, so that an uninstall leaves them"
+    )
+    parser.add_argument(
+        "--undo", action="store_true", help="roll back the last upgrade if it has failed, which deletes what it added"
+    )
+    parser.add_argument(
+        "--from-argo", action="store_true", help="mark what Argo CD has made of the release as Helm's, for the way back"
     )
     add_cluster_flags(parser)
     return parser

@@ -4,14 +4,19 @@ import argparse
 from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 
+from ..._apply.helpers import bare
+from ..._objects.charts.objects import KEEP, KEEP_ANNOTATION
 from ..._objects.charts.ports import Ports, doubled_in, holders_of_ports, line_of, ports_of
-from ..._objects.identity import api_of, object_key
+from ..._objects.hand_over import MARKED
+from ..._objects.identity import CLAIM_KEY, api_of, object_key
 from ..._objects.inventory import APIS, LABEL, PORTS, inventory_name
-from ..._objects.objects import Object
+from ..._objects.objects import Object, annotated, annotations_of, field_at, make
+from ..._objects.removal import REMOVAL_ANNOTATION
+from ..._options.mappings import merged
 from ..._stacks.errors import StackError, WrongCall
 from ..live.kubectl import Kubectl, ReadError, kubectl_for
 from ..live.releases import LiveRelease, read_release, rewrite_revision
-from ..live.repairs import is_served
+from ..live.repairs import is_served, why_stuck
 
 # `diff` and `status` count a field as edited by hand unless one of Helm's names manages it.
 _AS_HELM = "--field-manager=helm"
@@ -22,10 +27,16 @@ def repair(arguments: argparse.Namespace) -> list[str]:
     with kubectl_for(arguments.kubeconfig, arguments.context) as kubectl:
         try:
             kubectl.check_reachable()
+            if arguments.from_argo:
+                return _mark_as_helms(kubectl, *arguments.release.split("/"))
             if (release := read_release(kubectl, *arguments.release.split("/"))) is None:
                 raise StackError(f"The cluster has no release {arguments.release}. Check the name and the context.")
             if release.latest.status.startswith("pending-"):
-                raise StackError(f"Helm has the release as {release.latest.status}, so an operation may be running.")
+                raise StackError(why_stuck(release, kubectl))
+            if arguments.undo:
+                return _undo(kubectl, release)
+            if arguments.keep_claims:
+                return _keep_claims(kubectl, release)
             if arguments.ports:
                 return _repair_ports(kubectl, release, *arguments.ports)
             return _repair_apis(kubectl, release, dict(arguments.api))
@@ -79,6 +90,51 @@ def _repair_ports(kubectl: Kubectl, release: LiveRelease, key: str, ports: Ports
     return [f"{key} has its new ports."]
 
 
+def _keep_claims(kubectl: Kubectl, release: LiveRelease) -> list[str]:
+    held = {**release.base.objects, **release.latest.objects}
+    found = kubectl.existing({key: item for key, item in held.items() if key.startswith(CLAIM_KEY)})
+    claims = {key: item for key, item in found.items() if annotations_of(item).get(REMOVAL_ANNOTATION) != "destroy"}
+    keep = {KEEP_ANNOTATION: KEEP}
+    _rewrite(kubectl, release, lambda item: annotated(item, keep) if object_key(item) in claims else item)
+    for item in claims.values():
+        kubectl.apply(annotated(bare(item), keep), _AS_HELM)
+    return [f"Helm keeps {key}." for key in claims]
+
+
+def _mark_as_helms(kubectl: Kubectl, namespace: str, name: str) -> list[str]:
+    listed = [
+        make("/".join(filter(None, (one.get("group"), one["version"]))), one["kind"], one["name"], one.get("namespace"))
+        for application in kubectl.items("applications.argoproj.io", "--all-namespaces")
+        if field_at(application, "spec", "source", "helm", "releaseName") == name
+        if field_at(application, "spec", "destination", "namespace") == namespace
+        for one in field_at(application, "status", "resources") or ()
+        if not (one.get("requiresPruning") or one.get("hook"))
+    ]
+    live = kubectl.existing({object_key(item): item for item in listed})
+    marks = {
+        "labels": {"app.kubernetes.io/managed-by": "Helm"},
+        "annotations": {"meta.helm.sh/release-name": name, "meta.helm.sh/release-namespace": namespace},
+    }
+    items = [merged(bare(item), {"metadata": marks}) for item in live.values()]
+    if items:
+        kubectl.apply({"apiVersion": "v1", "kind": "List", "items": items}, "--field-manager=kube-addons/marks")
+    for item in _inventories(kubectl, namespace, name):
+        kubectl.replace(merged(item, {"data": {MARKED: item["data"].get("content", "")}}))
+    return [f"Helm will adopt {key}." for key in live]
+
+
+def _undo(kubectl: Kubectl, release: LiveRelease) -> list[str]:
+    done = []
+    if release.good and release.latest.status == "failed":
+        # Helm cannot roll back to an object that still exists, and that the failed revision lacks.
+        dropped = [item for key, item in release.good.objects.items() if key not in release.latest.objects]
+        rewrite_revision(kubectl, release.latest, lambda item: item, more=dropped)
+        kubectl.helm("rollback", release.name, str(release.good.number), f"--namespace={release.namespace}")
+        done.append(f"The release is back at revision {release.good.number}.")
+    _update_inventory(kubectl, release, ["outline"], lambda lines: [])
+    return done
+
+
 def _rewrite(kubectl: Kubectl, release: LiveRelease, change: Callable[[Object], Object | None]) -> None:
     """An upgrade starts from the last good revision, and an uninstall from the latest."""
     for revision in {item.number: item for item in (release.base, release.latest)}.values():
@@ -88,8 +144,12 @@ def _rewrite(kubectl: Kubectl, release: LiveRelease, change: Callable[[Object], 
 def _update_inventory(
     kubectl: Kubectl, release: LiveRelease, keys: Sequence[str], change: Callable[[list[str]], list[str]]
 ) -> None:
-    name = f"--field-selector=metadata.name={inventory_name(release.namespace, release.name)}"
-    for item in kubectl.items("configmaps", "--all-namespaces", f"--selector={LABEL}", name):
+    for item in _inventories(kubectl, release.namespace, release.name):
         data = item["data"]
         lines = {key: "\n".join(sorted(filter(None, change(data[key].splitlines())))) for key in keys if key in data}
         kubectl.replace({**item, "data": data | lines})
+
+
+def _inventories(kubectl: Kubectl, namespace: str, release: str) -> list[Object]:
+    name = f"--field-selector=metadata.name={inventory_name(namespace, release)}"
+    return kubectl.items("configmaps", "--all-namespaces", f"--selector={LABEL}", name)

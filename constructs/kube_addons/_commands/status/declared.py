@@ -127,15 +127,15 @@ def _why_not_the_apps(
         attempt is None
         or resource is None
         or written.get("deployed_inputs") != (attempt.declared or written.get("inputs", ""))
+        or written.get("deployed_again") != written.get("again")
+        or written.get("running_revision") not in (None, written.get("revision"))
     ):
         return _NOT_DEPLOYED
-    if release.latest.number > int(written["revision"]):
+    if (written["revision"], written["deployed_at"]) != (str(release.latest.number), str(release.latest.deployed_at)):
         return (
-            f"It is at revision {release.latest.number}, and the last deploy that finished made {written['revision']}. "
-            "A deploy puts the app's version and values back."
+            f"Someone has upgraded, rolled back or installed it anew, and it is at revision {release.latest.number}. "
+            f"To put the app's version and values back, run: {repair}"
         )
-    if written["deployed_at"] != str(release.latest.deployed_at):
-        return f"Someone has installed it anew. To put the app's version and values back, run: {repair}"
     return ""
 
 

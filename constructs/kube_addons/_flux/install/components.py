@@ -2,10 +2,11 @@
 
 import re
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from ..._apply.owner import Owner
 from ..._apply.sources import all_objects, leave_namespace, managed_objects, read_source, with_namespace_labels
-from ..._objects.objects import Object
+from ..._objects.objects import Object, field_at
 from ..._objects.selection import Selection
 from ..._objects.source import ManifestSource
 from ..._options.errors import ConfigError
@@ -84,6 +85,13 @@ def _served_api(objects: list[Object]) -> SyncApi:
     }
     if "GitRepository" not in stored or "Kustomization" not in stored:
         return SyncApi()
-    spec = stored["Kustomization"].get("schema", {}).get("openAPIV3Schema", {}).get("properties", {}).get("spec", {})
-    versions = {kind: version["name"] for kind, version in stored.items()}
-    return SyncApi(versions, "deletionPolicy" in spec.get("properties", {}))
+
+    def spec_of(kind: str) -> Any:
+        return field_at(stored.get(kind), "schema", "openAPIV3Schema", "properties", "spec", "properties") or {}
+
+    upgrade = field_at(spec_of("HelmRelease"), "upgrade", "properties")
+    return SyncApi(
+        {kind: version["name"] for kind, version in stored.items()},
+        has_deletion_policy="deletionPolicy" in spec_of("Kustomization"),
+        retries_releases=upgrade is None or "strategy" in upgrade,
+    )

@@ -44,6 +44,7 @@ class SyncApi:
     versions: Mapping[str, str] = field(default_factory=dict)
     """By kind. Any other has v1."""
     has_deletion_policy: bool = True
+    retries_releases: bool = True
 
 
 def is_supported(version: str) -> bool:

@@ -25,6 +25,8 @@ class Host(Protocol):
     """Whether Terraform adds the deploy key."""
     creates: bool
     """Whether Terraform makes the repository."""
+    largest_file: int | None
+    """The most bytes in a file that Terraform can read back from the host, if there is a limit."""
     app_api_url: str | None
     """Where a GitHub App asks for its token, if that is not github.com."""
 
@@ -67,6 +69,9 @@ class Publisher(Protocol):
         only_if: list[Condition],
         for_each: Expr | None = None,
     ) -> None: ...
+
+    def step_aside(self) -> None:
+        """Has no later change wait for the last commit. The caller sees to it that commits do not overlap."""
 
     def forget_deploy_key(self) -> None:
         """Leaves the key that an earlier setting added on the host."""

@@ -31,6 +31,7 @@ class PlainHost:
     methods = EVERY_METHOD
     commits = adds_key = creates = False
     app_api_url: str | None = None
+    largest_file: int | None = None
 
     def __init__(self, repository: GitRepository) -> None:
         self._url = normalize_git_url(repository.url)

@@ -8,20 +8,21 @@ from collections.abc import Sequence
 from kube_addons_providers.arguments import Condition
 from kube_addons_providers.kubernetes_lookups import DataResources
 
+from ..._apply.commands import repair
 from ..._apply.lookups import listing
 from ..._apply.owner import Owner
 from ..._objects.charts.objects import KEEP, KEEP_ANNOTATION
-from ..._objects.identity import CRD_KEY
-from ..._objects.removal import RemovalPolicy
+from ..._objects.identity import CLAIM_KEY, CRD_KEY
+from ..._objects.removal import REMOVAL_ANNOTATION, RemovalPolicy
 from ..._terraform.expressions import EACH_KEY, EACH_VALUE, Expr, For, choose, fn, literal, matches, string, variable
 from ..._terraform.templates import condition, template
 from ..commands import command_to_let_go, command_to_unmark
 from ..declared import Declared
 from ..inventory import Written
 from ..keys import key_of_live, name_in, namespace_in
+from ..live import has_annotation, release_of
 from .findings import none_found
-from .live import has_annotation, release_of
-from .owned_claims import no_claim_owned, no_owner_unknown, owners_of_claims
+from .owned_claims import no_owner_unknown
 
 _ID, _RELEASE, _ITEM, _KEY = map(variable, ("id", "release", "item", "key"))
 _BY_HELM = "app.kubernetes.io/managed-by=Helm"
@@ -34,16 +35,18 @@ class DataGuard:
         ids = fn.distinct(fn.concat(fn.keys(declared), owner.inventory.connection.if_reached(fn.keys(written))))
         self._releases = blocks.local("guarded", For(_ID, in_=ids).to_map(_ID, _facts(declared, written)))
         claims = _claims(owner, declared, written)
-        self._claims = owners_of_claims(owner, claims)
+        self._claims = claims
         every = fn.concat(claims, _cluster_wide(owner, self._releases))
         made = For(_ITEM, in_=every, where=~_is_kept_by_its_chart(_ITEM))
         release = fn.try_(release_of(_ITEM), "")
-        self._unkept = blocks.local("unkept", made.to_list({"key": key_of_live(_ITEM), "release": release}))
+        may_go = has_annotation(_ITEM, REMOVAL_ANNOTATION, RemovalPolicy.DESTROY.value)
+        facts = {"key": key_of_live(_ITEM), "release": release, "may_go": may_go}
+        self._unkept = blocks.local("unkept", made.to_list(facts))
         """The claims, volumes, namespaces and CRDs that no chart keeps. One that Helm has not made has no release."""
 
     def nothing_lost(self) -> list[Condition]:
-        owner = self._owner
-        return [*_none_unseen(owner, self._releases, self._unkept), no_claim_owned(owner, self._releases, self._claims)]
+        arguments = self._owner, self._releases, self._unkept
+        return [*_none_unseen(*arguments), _no_uninstall_refused(*arguments)]
 
     def further_conditions(self, new: Declared, earlier: Sequence[Declared]) -> list[Condition]:
         """Returns the conditions that only some releases need, if this is the cluster's first such release."""
@@ -60,7 +63,7 @@ def _is_kept_by_its_chart(live: Expr) -> Expr:
     entry = variable("entry")
     has_set_it = fn.can(entry.attr("fieldsV1").at("f:metadata").at("f:annotations").at(f"f:{KEEP_ANNOTATION}"))
     setters = For(entry, in_=live.attr("metadata.managedFields"), where=has_set_it)
-    is_by_hand = setters.to_list(~matches("(?i)helm|kube-addons", entry.attr("manager")))
+    is_by_hand = setters.to_list(~matches("(?i)helm|kube-addons|argocd", entry.attr("manager")))
     # An object that is restored from a backup may have no managers.
     is_only_by_hand = fn.try_(fn.one(fn.distinct(is_by_hand)).equals(True), False)
     return has_annotation(live, KEEP_ANNOTATION, KEEP) & ~is_only_by_hand
@@ -69,7 +72,6 @@ def _is_kept_by_its_chart(live: Expr) -> Expr:
 def _facts(declared: Expr, written: Expr) -> Expr:
     """Joins what the app and the inventory say of one release."""
     now, before, retain = declared.at(_ID), written.at(_ID), RemovalPolicy.RETAIN.value
-    deletable = fn.concat(fn.try_(now.attr("deletable"), []), fn.try_(Written(before).deletable, []))
     # The release is new to this state, or no longer under the policy DESTROY.
     is_new = ~fn.contains([now.attr("removal"), retain], fn.try_(before.attr("deployed_removal"), ""))
     return literal(
@@ -77,7 +79,7 @@ def _facts(declared: Expr, written: Expr) -> Expr:
             "is_retained": fn.try_(now.attr("removal"), before.attr("removal")).equals(retain),
             "is_new": fn.try_(is_new, False),
             "seen": fn.try_(now.attr("seen"), []),
-            "deletable": fn.setsubtract(deletable, fn.try_(now.attr("harmless"), [])),
+            "is_handed_over": fn.try_(now.attr("is_handed_over"), False),
         }
     )
 
@@ -125,9 +127,9 @@ def _none_unseen(owner: Owner, releases: Expr, unkept: Expr) -> list[Condition]:
     unseen = For(_ITEM, in_=unkept, where=fn.try_(~fn.contains(release.attr("seen"), key), False)).to_list(_ITEM)
     unseen, is_new = owner.inventory.blocks.local("unseen", unseen), release.attr("is_new")
     dropped = For(_ITEM, in_=unseen, where=is_new).to_list(string("  ", command_to_let_go(owner, key)))
-    hidden = For(_ITEM, in_=unseen, where=~is_new & release.attr("is_retained")).to_list(
-        string(key, " of the release ", _ITEM.attr("release"), ":\n  ", command_to_unmark(owner, key))
-    )
+    hidden = For(
+        _ITEM, in_=unseen, where=~is_new & release.attr("is_retained") & ~fn.startswith(key, CLAIM_KEY)
+    ).to_list(string(key, " of the release ", _ITEM.attr("release"), ":\n  ", command_to_unmark(owner, key)))
     return [
         none_found(
             owner,
@@ -146,6 +148,22 @@ def _none_unseen(owner: Owner, releases: Expr, unkept: Expr) -> list[Condition]:
             before="If the release went, Helm would delete ",
         ),
     ]
+
+
+def _no_uninstall_refused(owner: Owner, releases: Expr, unkept: Expr) -> Condition:
+    """The claim policy would refuse that uninstall half-way, and Helm's error would not say why."""
+    id, key = _ITEM.attr("release"), _ITEM.attr("key")
+    release = releases.at(id)
+    is_guarded = fn.try_(release.attr("is_retained") & ~release.attr("is_new") & ~release.attr("is_handed_over"), False)
+    at_risk = For(_ITEM, in_=unkept, where=is_guarded & fn.startswith(key, CLAIM_KEY) & ~_ITEM.attr("may_go"))
+    return none_found(
+        owner,
+        "unkept_claims",
+        at_risk.to_list(string(key, " with the release ", id, ". Run:\n  ", repair(owner, id, " --keep-claims"))),
+        f"If this comes back after an upgrade, have the chart's values annotate the claim with {KEEP_ANNOTATION}: ",
+        f"{KEEP}. To let it go, annotate it {REMOVAL_ANNOTATION}=destroy.",
+        before="An uninstall would try to delete ",
+    )
 
 
 def _no_foreign_crd(owner: Owner, declared: Expr, unkept: Expr) -> Condition:

@@ -8,18 +8,19 @@ from kube_addons_providers.arguments import Condition
 from ..._apply.commands import kubectl
 from ..._apply.inventory_maps import inventory_namespace
 from ..._apply.lookups import listing
+from ..._apply.other_states import OtherStates
 from ..._apply.owner import Owner
 from ..._objects.applications import ARGO_CD
 from ..._objects.charts.objects import KEEP, KEEP_ANNOTATION
 from ..._objects.hand_over import MANAGED_BY
-from ..._objects.identity import BUILT_IN_GROUPS
+from ..._objects.identity import BUILT_IN_GROUPS, SECRET_KEY
 from ..._objects.removal import REMOVAL_ANNOTATION, RemovalPolicy
 from ..._terraform.expressions import Expr, For, choose, fn, matches, string, variable
 from ..commands import command_to_keep
 from ..inventory import Written
 from ..keys import lookup_by_key, without_namespace
+from ..live import has_annotation, release_of
 from .findings import none_found
-from .live import has_annotation, release_of
 
 _ID, _RELEASE, _KEY, _VERSION, _MOVE = map(variable, ("id", "release", "key", "version", "move"))
 _AS_MOVE = {"key": _KEY, "version": _VERSION, "release": _ID}
@@ -31,17 +32,23 @@ def nothing_lost_on_its_way(owner: Owner, declared: Expr, written: Expr) -> list
     may_leave = blocks.local("may_leave", _may_leave(owner, declared, written))
     arriving = blocks.local("arriving", _arriving(owner, declared, written))
     alike = variable("alike")
-    groups = For(_MOVE, in_=fn.concat(leaving, may_leave, arriving)).to_groups(_MOVE.attr("key"), _MOVE.attr("version"))
+    listed = For(_RELEASE, in_=written).to_list(Written(_RELEASE).keys("unread", "deployed_unread"))
+    unread = blocks.local(
+        "all_unread", fn.flatten([blocks.planned("unread"), owner.inventory.connection.if_reached(fn.flatten(listed))])
+    )
+    is_unread = fn.contains(unread, _MOVE.attr("key")) | fn.startswith(_MOVE.attr("key"), SECRET_KEY)
+    readable = For(_MOVE, in_=fn.concat(leaving, may_leave, arriving), where=~is_unread)
+    groups = readable.to_groups(_MOVE.attr("key"), _MOVE.attr("version"))
     lookup = lookup_by_key(For(_KEY, alike, in_=groups).to_map(_KEY, alike.at(0)))
     live = listing(blocks, owner, "moving", lookup).at(_MOVE.attr("key")).at(0)
     is_the_releases = fn.try_(release_of(live), "").equals(_MOVE.attr("release"))
     found_to_leave = For(_MOVE, in_=may_leave, where=is_the_releases).to_list(_MOVE)
     moving_out = blocks.local(
-        "moving_out", For(_MOVE, in_=fn.concat(leaving, found_to_leave), where=fn.can(live)).to_list(_MOVE)
+        "moving_out", For(_MOVE, in_=fn.concat(leaving, found_to_leave), where=fn.can(live) | is_unread).to_list(_MOVE)
     )
     return [
-        *_all_may_leave(owner, declared, written, moving_out, live),
-        *_all_may_arrive(owner, declared, arriving, live),
+        *_all_may_leave(owner, declared, written, moving_out, live, is_unread),
+        *_all_may_arrive(owner, declared, arriving, live, is_unread),
     ]
 
 
@@ -76,18 +83,26 @@ def _arriving(owner: Owner, declared: Expr, written: Expr) -> Expr:
     return fn.flatten(For(_ID, _RELEASE, in_=declared).to_list(new))
 
 
-def _all_may_leave(owner: Owner, declared: Expr, written: Expr, leaving: Expr, live: Expr) -> list[Condition]:
+def _all_may_leave(
+    owner: Owner, declared: Expr, written: Expr, leaving: Expr, live: Expr, is_unread: Expr
+) -> list[Condition]:
     key, id = _MOVE.attr("key"), _MOVE.attr("release")
     is_upgraded = fn.can(declared.at(id))
-    unkept = For(_MOVE, in_=leaving, where=is_upgraded & ~has_annotation(live, KEEP_ANNOTATION, KEEP))
+    # A plan cannot see the annotation on an object that it must not read. So the user notes it in the inventory too.
+    note, revision = string("kept-", fn.substr(fn.sha256(key), 0, 10)), fn.try_(written.at(id).attr("revision"), "0")
+    is_kept = has_annotation(live, KEEP_ANNOTATION, KEEP) | fn.try_(written.at(id).at(note).equals(revision), False)
+    unkept = For(_MOVE, in_=leaving, where=is_upgraded & ~is_kept)
     # An uninstall goes by the annotations in the chart, and not by those in the cluster.
     uninstalled = For(_MOVE, in_=leaving, where=~is_upgraded)
     keep = command_to_keep(owner, key, is_argos=fn.try_(written.at(id).at(MANAGED_BY), "").equals(ARGO_CD))
     namespace, name = (fn.split("/", id).at(index) for index in range(2))
+    inventory = string("configmap -n ", inventory_namespace(owner), " kube-addons.", namespace, ".", name)
+    noting = kubectl(owner, "patch ", inventory, """ -p '{"data":{\"""", note, '":"', revision, """"}}'""")
+    keep = choose(is_unread, string(keep, "\n  ", noting), keep)
     forget = string(
         kubectl(owner, "delete secret -n ", namespace, " -l owner=helm,name=", name),
         "\n  ",
-        kubectl(owner, "delete configmap -n ", inventory_namespace(owner), " kube-addons.", namespace, ".", name),
+        kubectl(owner, "delete ", inventory),
     )
     return [
         none_found(
@@ -113,10 +128,12 @@ def _all_may_leave(owner: Owner, declared: Expr, written: Expr, leaving: Expr, l
     ]
 
 
-def _all_may_arrive(owner: Owner, declared: Expr, arriving: Expr, live: Expr) -> list[Condition]:
+def _all_may_arrive(owner: Owner, declared: Expr, arriving: Expr, live: Expr, is_unread: Expr) -> list[Condition]:
     key, id = _MOVE.attr("key"), _MOVE.attr("release")
     is_retained = has_annotation(live, REMOVAL_ANNOTATION, RemovalPolicy.RETAIN.value)
     is_applied = fn.try_(owner.inventory.ownership.is_ours_or_absent(live), False)
+    if states := owner.inventory.parts.find(OtherStates):
+        is_applied |= is_unread & fn.contains(Written(states.own_data(owner)).keys("objects"), key)
     is_foreign = fn.can(live) & fn.try_(release_of(live), "").differs_from(id)
     return [
         none_found(

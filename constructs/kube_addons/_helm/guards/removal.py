@@ -4,19 +4,20 @@ from collections.abc import Sequence
 
 from kube_addons_providers.arguments import Condition
 from kube_addons_providers.builtin import TerraformData
-from kube_addons_providers.kubernetes_lookups import DataResources
 
 from ..._apply.commands import helm
-from ..._apply.lookups import listing
 from ..._apply.owner import Owner
+from ..._objects.hand_over import TAKE_IT_BACK
+from ..._objects.identity import BUILT_IN_GROUPS
 from ..._objects.inventory import APIS
 from ..._objects.removal import RemovalPolicy
 from ..._terraform.blocks import Blocks, address_of, reference
-from ..._terraform.expressions import EACH_KEY, Expr, For, fn, literal, string, variable
+from ..._terraform.expressions import Expr, For, fn, literal, matches, variable
 from ..._terraform.memory import remembered
-from ..._terraform.templates import condition, template
+from ..._terraform.templates import condition
 from ..inventory import Written
 from ..keys import name_in
+from ..presence import Presence
 
 _ID, _ITEM = variable("id"), variable("item")
 
@@ -45,25 +46,28 @@ class LastRemoval:
         )
 
 
-def none_abandoned(owner: Owner, declared: Expr, written: Expr) -> Condition:
+def none_abandoned(owner: Owner, declared: Expr, written: Expr, presence: Presence) -> Condition:
     """Stops a plan that drops a release whose first install has failed. The state lacks it, so it would stay."""
-    blocks, inventory = owner.inventory.blocks, Written(_ITEM)
-    is_unfinished = inventory.text("own_install").equals("true") & inventory.number("revision").equals(0)
-    gone = For(_ID, _ITEM, in_=written, where=is_unfinished & ~fn.can(declared.at(_ID))).to_list(_ID)
-    lookup = DataResources(
-        for_each=fn.toset(owner.inventory.connection.if_reached(gone)),
-        api_version=template("v1"),
-        kind=template("Secret"),
-        namespace=fn.split("/", EACH_KEY).at(0),
-        label_selector=string("owner=helm,status in (failed,pending-install,pending-upgrade),name=", name_in(EACH_KEY)),
-    )
-    left = For(_ID, _ITEM, in_=listing(blocks, owner, "unfinished", lookup), where=fn.length(_ITEM).above(0))
+    left = For(_ID, in_=fn.keys(written), where=presence.is_own_install(_ID) & ~fn.can(declared.at(_ID)))
     uninstall = helm(owner, "uninstall ", name_in(_ID), " -n ", fn.split("/", _ID).at(0))
-    commands = blocks.local("abandoned", left.to_list(uninstall))
+    commands = owner.inventory.blocks.local("abandoned", left.to_list(uninstall))
     return condition(
         fn.length(commands).equals(0),
         "A release leaves the app after its first install has failed, and Terraform cannot uninstall that. Run this, ",
         *("and deploy again:\n  ", fn.join("\n  ", commands)),
+    )
+
+
+def none_left_with_an_engine(owner: Owner, declared: Expr, with_engines: Expr) -> Condition:
+    """Stops a plan that drops a release which an engine has. It would go on running, without its Secrets and role."""
+    blocks = owner.inventory.blocks
+    ids = blocks.local(
+        "left_with_an_engine",
+        fn.sort(fn.setsubtract(with_engines, fn.concat(fn.keys(declared), blocks.planned("orphaned")))),
+    )
+    return condition(
+        fn.length(ids).equals(0),
+        *("The release ", fn.join(", ", ids), " is handed over, and would go on running with no owner. ", TAKE_IT_BACK),
     )
 
 
@@ -90,6 +94,22 @@ def none_needed_deleted(owner: Owner, written: Expr, safe: Expr) -> Condition:
         fn.length(addresses).equals(0),
         *("This plan would delete ", fn.join(", ", addresses), ", which is still needed by what its add-on has "),
         "started. First deploy that add-on as it was, with enabled=False. Terraform then lets go of the resource.",
+    )
+
+
+def no_owner_lost_in_upgrade(owner: Owner, declared: Expr, written: Expr) -> Condition:
+    """Version 0.3.0 made no claim policy, and the new one knows only the custom resources that the app still has."""
+    inventory, key = Written(_ITEM), variable("key")
+    is_unmarked = inventory.text("content").equals("") & inventory.text("removal").equals(RemovalPolicy.RETAIN.value)
+    gone = fn.setsubtract(inventory.deletable, fn.try_(declared.at(_ID).attr("held"), []))
+    custom = For(key, in_=gone, where=~matches(f"^(?:{BUILT_IN_GROUPS}|api\\w+.k8s.io)/", key)).to_list(key)
+    keys = owner.inventory.blocks.local(
+        "unmarked_owners", fn.flatten(For(_ID, _ITEM, in_=written, where=is_unmarked).to_list(custom))
+    )
+    return condition(
+        fn.length(keys).equals(0),
+        *("This plan upgrades kube-addons, and would delete ", fn.join(", ", keys), " before a claim policy knows of "),
+        "it. It may own claims. Put it back as it was, deploy once, and then make this change.",
     )
 
 

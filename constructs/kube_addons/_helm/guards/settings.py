@@ -11,12 +11,14 @@ from kube_addons_providers.kubernetes_lookups import DataResources
 from ..._apply.lookups import listing
 from ..._apply.owner import Owner
 from ..._charts.refusals import NAME_A_SECRET
+from ..._charts.release import Release
 from ..._objects.charts.contents import Contents
-from ..._objects.withheld import WRITE_ONLY_STAND_IN
+from ..._objects.withheld import holds_stand_in
 from ..._options.errors import ConfigError
 from ..._terraform.expressions import Expr, For, fn, literal, string, variable
 from ..._terraform.templates import condition, template
 
+_ALWAYS_READ = ("Namespace", "PersistentVolume", "PersistentVolumeClaim")
 _ITEM, _NOW = variable("item"), variable("now")
 
 
@@ -53,7 +55,7 @@ class FixedSetting:
 
 def none_changed(
     owner: Owner,
-    namespace: str,
+    release: Release,
     contents: Contents,
     late_documents: Expr | None,
     settings: Sequence[FixedSetting],
@@ -61,8 +63,8 @@ def none_changed(
 ) -> list[Condition]:
     """``late_documents`` is what Terraform renders, if the release has values that synth does not know."""
     places = dict.fromkeys((setting.kind, setting.selector) for setting in settings)
-    _refuse_write_only({kind.rpartition("/")[2] for kind, _ in places}, contents)
-    live = {place: _look_up(owner, f"running_{index}", namespace, *place) for index, place in enumerate(places)}
+    _refuse_secrets({kind.rpartition("/")[2] for kind, _ in places}, contents, release)
+    live = {place: _look_up(owner, f"running_{index}", release.namespace, *place) for index, place in enumerate(places)}
     conditions = []
     for index, setting in enumerate(settings):
         default = setting.default or ""
@@ -126,9 +128,11 @@ def _found_at_synth(setting: FixedSetting, contents: Contents) -> list[str]:
     return [value for item in contents.first.objects for value in pattern.findall(f"\n{item.text}")]
 
 
-def _refuse_write_only(kinds: Collection[str], contents: Contents) -> None:
-    for item in contents.every:
-        if item.written["kind"] in kinds and WRITE_ONLY_STAND_IN in item.text:
+def _refuse_secrets(kinds: Collection[str], contents: Contents, release: Release) -> None:
+    if "Secret" in kinds:
+        raise ConfigError("a FixedSetting cannot be in a Secret, since each plan would read that into the state.")
+    for item in contents.every if release.write_only else ():
+        if item.written["kind"] in (*kinds, *_ALWAYS_READ) and holds_stand_in(item.text):
             raise ConfigError(
                 f"its chart puts a WriteOnly value in a {item.written['kind']}, which each plan reads into the state. "
                 f"{NAME_A_SECRET}"

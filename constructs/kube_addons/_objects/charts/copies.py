@@ -27,15 +27,21 @@ NOTES = "kube-addons-notes.yaml"
 # Helm renders the deepest template first, and all templates share one `.Release`.
 _FIRST_TEMPLATE = f"templates/{'z/' * 24}revision.yaml"
 _NOTES_TEMPLATE = b'notes: {{ include (print .Template.BasePath "/NOTES.txt") . | toJson }}'
-_FILTER = """
+_EACH_DOCUMENT = """
 {{- range regexSplit "(?m)^---" (include (print .Template.BasePath %s) .) -1 }}
 {{- $object := fromYaml . }}
-{{- if not (and (eq (toString $object.kind) "CustomResourceDefinition") (has ($object.metadata).name (list %s))) }}
+{{- if not (and (eq (toString $object.kind) "%s") (has ($object.metadata).name (list %s))) }}
 ---
-{{ . }}
+{{ . }}%s
 {{- end }}
 {{- end }}
 """
+_KEEP = """
+{{- else }}
+{{- $annotations := set ($object.metadata.annotations | default dict) "helm.sh/resource-policy" "keep" }}
+{{- $_ := set $object.metadata "annotations" $annotations }}
+---
+{{ toYaml $object }}"""
 
 
 @cache
@@ -51,7 +57,17 @@ def probe_of(chart: Path, revision: int) -> Path:
 
 
 def without_crds(files: Files, names_by_source: Mapping[str, Collection[str]]) -> Files:
-    """Returns the chart with a filter in place of each of those templates, which drops the CRDs of those names.
+    """Returns a chart that lacks the CRDs of those names."""
+    return _filtered(files, "CustomResourceDefinition", names_by_source, "")
+
+
+def keeping_secrets(files: Files, names_by_source: Mapping[str, Collection[str]]) -> Files:
+    """Returns a chart that marks the Secrets of those names as kept."""
+    return _filtered(files, "Secret", names_by_source, _KEEP)
+
+
+def _filtered(files: Files, kind: str, names_by_source: Mapping[str, Collection[str]], instead: str) -> Files:
+    """Returns the chart with a filter in place of each of those templates, which renders ``instead`` for those objects.
 
     The template itself stays as a partial, since it may define others, or make further objects too.
     """
@@ -60,9 +76,12 @@ def without_crds(files: Files, names_by_source: Mapping[str, Collection[str]]) -
         names_by_path.setdefault(path_of_source(result, source), set()).update(names)
     for path, names in names_by_path.items():
         partial = re.sub(r"[^/]+$", r"_kube-addons-\g<0>", path)
+        # One template may get both filters.
+        partial += ".again" * (partial in result)
         from_templates = re.sub(rf"^{IN_ANY_CHART}templates", "", partial)
         result[partial] = result[path]
-        result[path] = (_FILTER % (json.dumps(from_templates), " ".join(map(json.dumps, sorted(names))))).encode()
+        listed = " ".join(map(json.dumps, sorted(names)))
+        result[path] = (_EACH_DOCUMENT % (json.dumps(from_templates), kind, listed, instead)).encode()
     return result
 
 

@@ -6,7 +6,7 @@ import subprocess
 import sys
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
@@ -17,11 +17,13 @@ from ..files.helm import helm_program
 from ..yaml.reader import MAX_BYTES
 from .copies import NOTES
 from .files import IN_ANY_CHART
+from .lookups import Answers, serving
 from .objects import ChartObject, objects_in
 
 MAX_SECONDS = 30
 MAX_MEMORY = 2 * 2**30
 
+_KUBECONFIG = "kubeconfig"
 _HEADER = re.compile(r"(?m)^---\n# Source: .*\n")
 _IN_CRD_FOLDER = re.compile(rf"[^/]+/{IN_ANY_CHART}crds/")
 # This Helm reads fewer schemas than the provider's, which checks the values again.
@@ -36,6 +38,8 @@ class Request:
     values: tuple[str, ...] = field(repr=False)
     """The YAML of each layer."""
     flags: tuple[str, ...]
+    answers: Answers | None = None
+    """What ``lookup`` finds."""
 
 
 @dataclass(repr=False)
@@ -81,7 +85,9 @@ def _run(program: str, request: Request) -> dict[str, str] | HelmFailed:
             *("--skip-tests", "--include-crds", f"--output-dir={output}", *request.flags),
             *(f"--values={file.name}" for file in layers),
         ]
-        if (error := _error_of(command, scratch)) is None:
+        with serving(request.answers, Path(scratch, _KUBECONFIG)) if request.answers else nullcontext():
+            error = _error_of([*command, *["--dry-run=server"] * bool(request.answers)], scratch)
+        if error is None:
             files = sorted(file for file in output.rglob("*") if file.is_file())
             if sum(file.stat().st_size for file in files) > MAX_BYTES:
                 raise ConfigError(f"what its chart renders is past the limit of {MAX_BYTES // 2**20} MB.")
@@ -94,7 +100,7 @@ def _run(program: str, request: Request) -> dict[str, str] | HelmFailed:
 def _error_of(command: Sequence[str], folder: str) -> str | None:
     # Helm's own variables could turn on its debug output, which prints the values, or point it at a cluster.
     environment = {name: value for name, value in os.environ.items() if not name.startswith("HELM_")}
-    environment |= {"KUBECONFIG": str(Path(folder, "none")), "HELM_PLUGINS": str(Path(folder, "none"))}
+    environment |= {"KUBECONFIG": str(Path(folder, _KUBECONFIG)), "HELM_PLUGINS": str(Path(folder, "none"))}
     with subprocess.Popen(
         command,
         cwd=folder,

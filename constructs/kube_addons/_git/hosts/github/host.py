@@ -9,6 +9,8 @@ from .options import GITHUB_COM, GitHubRepository, server_of
 
 class GitHubHost:
     methods = EVERY_METHOD
+    # GitHub sends a larger file without its content, and the provider then fails every plan.
+    largest_file: int | None = 1_000_000
 
     def __init__(self, repository: GitHubRepository) -> None:
         self._repository = repository

@@ -64,6 +64,9 @@ class GitHubPublisher:
             file.more["lifecycle.precondition"] = only_if
         session.steps.append(file)
 
+    def step_aside(self) -> None:
+        self._session.steps.pop()
+
     def forget_deploy_key(self) -> None:
         self._session.owner.forget("github_repository_deploy_key", "deploy_key")
 

@@ -12,6 +12,7 @@ from .publisher import GitLabPublisher
 class GitLabHost:
     methods = (Method.SSH_KEY, Method.TOKEN, Method.NONE)
     app_api_url: str | None = None
+    largest_file: int | None = None
 
     def __init__(self, repository: GitLabRepository) -> None:
         self._repository = repository

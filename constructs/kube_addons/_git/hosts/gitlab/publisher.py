@@ -121,6 +121,9 @@ class GitLabPublisher:
             author_email=optional_template(repository.commit_email),
         )
 
+    def step_aside(self) -> None:
+        self._session.steps.pop()
+
     def forget_deploy_key(self) -> None:
         self._session.owner.forget("gitlab_deploy_key", "deploy_key")
 

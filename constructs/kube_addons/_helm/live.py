@@ -1,6 +1,6 @@
 """Reads fields of the objects that a lookup has found."""
 
-from ..._terraform.expressions import Expr, fn, string
+from .._terraform.expressions import Expr, fn, string
 
 
 def release_of(live: Expr) -> Expr:

@@ -1,0 +1,57 @@
+"""Has a folder in Git name the cluster that owns it, so that another app cannot overwrite its files.
+
+The name is both the state's id and the cluster's. So a rebuilt cluster keeps its folder, and so does a lost state.
+"""
+
+import posixpath
+
+from kube_addons_providers.kubernetes_lookups import DataResources
+
+from .._apply.lookups import listing
+from .._apply.other_states import OtherStates
+from .._apply.owner import Owner
+from .._git.hosts.host import Publisher
+from .._objects.hand_over import OWNER_FILE
+from .._terraform.expressions import Expr, fn, string
+from .._terraform.specs import Dependencies
+from .._terraform.templates import condition, template
+
+
+class FolderOwner:
+    def __init__(self, owner: Owner, publisher: Publisher, folder: str, *, take_over: bool) -> None:
+        """Make it ahead of the deploy key, so that a first plan can read the file."""
+        self._owner, self._publisher, self._path = owner, publisher, posixpath.join(folder, ".kube-addons-owner")
+        self._lines = owner.local(
+            "owner_lines", [string("state ", owner.inventory.ownership.state_id), *_cluster_id(owner)]
+        )
+        current = publisher.read_file("current_owner", self._path)
+        found = fn.split("\n", fn.replace(fn.coalesce(current, " "), "\r", ""))
+        is_ours = condition(
+            current.equals(None) | fn.length(fn.setintersection(found, self._lines)).above(0),
+            *(
+                "In the repository, ",
+                owner.expression(self._path),
+                " says that the folder belongs to another cluster. ",
+            ),
+            f"{owner.inner_path} would overwrite its files, and that cluster would run this one's workloads. Give ",
+            "each cluster a path of its own. If that cluster is gone, deploy once with take_over=True. If it has ",
+            "taken the folder over from this one, pass commit=False, and deploy that before a destroy.",
+        )
+        self.conditions = [] if take_over else [is_ours]
+        """The first commit must have these."""
+
+    def commit(self, *, after: Dependencies) -> None:
+        text = string("# This file names the cluster that syncs these files.\n", fn.join("\n", self._lines), "\n")
+        self._publisher.commit_file(OWNER_FILE, template(self._path), text, after=after, only_if=[])
+        # A destroy would delete the files of the cluster that has taken the folder over.
+        self._owner.guard(self._owner.elements[OWNER_FILE], [], also_a_destroy=self.conditions)
+
+
+def _cluster_id(owner: Owner) -> list[Expr]:
+    if (states := owner.inventory.parts.find(OtherStates)) is None:
+        return []
+    lookup = DataResources(
+        api_version=template("v1"), kind=template("Namespace"), field_selector=template("metadata.name=kube-system")
+    )
+    found = listing(owner, owner, "cluster_id", lookup, after=[states.common_start])
+    return [string("cluster ", found.at(0).attr("metadata.uid"))]

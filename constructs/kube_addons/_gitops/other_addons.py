@@ -1,0 +1,26 @@
+"""Lists the objects of a cluster's other add-ons that an engine's root would prune if it had them too."""
+
+from collections.abc import Callable
+
+from .._apply.owner import Owner
+from .._objects.identity import SHAREABLE_STAGES
+from .._objects.removal import RemovalPolicy
+from .._terraform.expressions import Expr
+from .._terraform.model import Draft
+
+
+class _Roots(dict[Owner, Callable[[str], str]]):
+    def finish(self, draft: Draft) -> None:
+        for owner, id_of in self.items():
+            others = (item for key, item in owner.inventory.objects.items() if key not in owner.objects)
+            # Under the default policy, the files tell the engine to keep a namespace or CRD.
+            at_risk = (
+                item for item in others if item.stage not in SHAREABLE_STAGES or owner.removal is RemovalPolicy.DESTROY
+            )
+            owner.data("of_other_addons", {id_of(item.key): item.key for item in at_risk})
+
+
+def of_other_addons(engine: Owner, id_of: Callable[[str], str]) -> Expr:
+    """Returns a map to the key of each such object, from the id that ``id_of`` makes of that key."""
+    engine.inventory.parts.of(_Roots)[engine] = id_of
+    return engine.planned("of_other_addons")

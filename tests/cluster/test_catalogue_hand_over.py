@@ -1,0 +1,88 @@
+"""Each add-on of the catalogue that may be handed over, on its real chart and with the real Argo CD."""
+
+import pytest
+
+from kube_addons import (
+    AwsEbsCsiDriver,
+    AwsLoadBalancerController,
+    CertManager,
+    ClusterAutoscaler,
+    DnsProvider,
+    ExternalDns,
+    ExternalSecrets,
+    HelmOptions,
+    Karpenter,
+    Keda,
+    KubePrometheusStack,
+    Kyverno,
+    MetalLb,
+    MetricsServer,
+    Traefik,
+    Velero,
+)
+
+from ..support.argo import Argo
+from ..support.aws import on_aws
+from ..support.catalogue import EKS, NODE_CLASS, ON_PREMISES, POOL, archive_url, real_archive
+from ..support.marks import extra
+from .test_catalogue import reached
+
+# No controller and no APIService answers in the sandbox, so Argo CD would never call these healthy.
+UNHEALTHY = {"helm": HelmOptions(wait=False)}
+REQUIRED = {
+    AwsEbsCsiDriver: {"identity": EKS},
+    AwsLoadBalancerController: {"identity": EKS},
+    CertManager: {},
+    ClusterAutoscaler: {"identity": EKS, "kubernetes_version": "1.34"},
+    ExternalDns: {"provider": DnsProvider.route53()},
+    ExternalSecrets: {},
+    Karpenter: {"identity": EKS, "node_role": "nodes", "node_class": NODE_CLASS},
+    Keda: UNHEALTHY,
+    KubePrometheusStack: {"storage": "1Gi", **UNHEALTHY},
+    Kyverno: {},
+    MetalLb: {"address_pools": [POOL]},
+    MetricsServer: UNHEALTHY,
+    Traefik: {},
+    Velero: {"location": ON_PREMISES},
+}
+GROUPS = [list(REQUIRED)[start::2] for start in range(2)]
+
+
+@extra
+@pytest.mark.long
+@pytest.mark.timeout(1500)
+@pytest.mark.own_control_plane
+@pytest.mark.parametrize("kinds", GROUPS, ids=lambda kinds: kinds[0].__name__)
+def test_it_goes_to_argo_cd_and_comes_back_with_every_object_and_secret(rig, kinds):
+    argo = Argo(rig, real=True)
+    for kind in kinds:
+        rig.mirror.add(archive_url(kind), real_archive(kind).read_bytes())
+
+    def app(is_handed):
+        def addons(stack, cluster, engine):
+            for kind in kinds:
+                kind(stack, kind.__name__, cluster=cluster, managed_by=engine if is_handed else None, **REQUIRED[kind])
+
+        return lambda stack, _: argo.app(addons)(stack, reached(rig, stack))
+
+    def lasting():
+        secrets = (item for item in rig.items("secrets") if item["type"] != "helm.sh/release.v1")
+        found = rig.uids("crds,daemonsets,deployments,statefulsets,services,pvc")
+        found |= {(item["metadata"]["namespace"], item["metadata"]["name"]): item.get("data") for item in secrets}
+        webhooks = rig.items("mutatingwebhookconfigurations,validatingwebhookconfigurations")
+        found |= {hook["name"]: hook["clientConfig"].get("caBundle") for item in webhooks for hook in item["webhooks"]}
+        return {key: value for key, value in found.items() if "argocd" not in key}
+
+    with on_aws(rig):
+        rig.apply(app(False))
+        if Karpenter in kinds:
+            # Argo CD waits until Karpenter, which does not run here, has reported on these.
+            for api, plural in (("karpenter.sh", "nodepools"), ("karpenter.k8s.aws", "ec2nodeclasses")):
+                rig.cluster.system_api.report(
+                    f"/apis/{api}/v1", plural, rig.get(plural, "default"), {"Ready": (True, "")}, {}
+                )
+        before, pods = lasting(), rig.uids("replicasets,controllerrevisions")
+        rig.deploy(app(True))
+        assert (lasting(), rig.uids("replicasets,controllerrevisions")) == (before, pods)
+        rig.deploy(app(False))
+        assert lasting() == before
