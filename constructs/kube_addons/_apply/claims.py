@@ -110,7 +110,6 @@ def _marks(owner: Owner, cluster_wide_kinds: set[str]) -> Iterator[tuple[str, bo
         yield from ((mark, stays) for mark in marks_of(item, cluster_wide_kinds) if not is_token(mark))
     # In the add-on's own namespace, every StatefulSet that it does not declare is taken for its operator's.
     for key in filter(may_own_claims, map(object_key, owner.rendered)):
-        if (place := namespace_in(key)) not in (None, *BUILT_IN_NAMESPACES) and NAMESPACE_KEY + str(
-            place
-        ) in owner.objects:
+        place = namespace_in(key)
+        if place not in (None, *BUILT_IN_NAMESPACES) and f"{NAMESPACE_KEY}{place}" in owner.objects:
             yield f"operator {place}/", retains

@@ -3,10 +3,10 @@
 from kube_addons_providers.arguments import Condition
 
 from .._apply.owner import Owner
-from .._gitops.other_addons import of_other_addons
+from .._gitops.other_addons import none_also_in_git, of_other_addons
+from .._helm.keys import key_from
 from .._objects.removal import REMOVAL_ANNOTATION
 from .._terraform.expressions import Expr, For, fn, variable
-from .._terraform.templates import condition
 
 
 def none_in_git(owner: Owner, root: Expr) -> Condition:
@@ -15,20 +15,13 @@ def none_in_git(owner: Owner, root: Expr) -> Condition:
     group, namespace = (
         fn.try_(fn.coalesce(entry.attr(name)), none) for name, none in (("group", "core"), ("namespace", ""))
     )
-    key = fn.join(
-        "/", fn.compact([group, entry.attr("kind"), fn.replace(namespace, "/^default$/", ""), entry.attr("name")])
-    )
+    key = key_from(group, entry.attr("kind"), namespace, entry.attr("name"))
     entries = fn.try_(fn.coalesce(root.attr("status.resources")), [])
     in_git = For(entry, in_=entries, where=fn.try_(entry.attr("requiresPruning"), None).differs_from(True)).to_list(key)
-    both = owner.local("also_in_git", fn.sort(fn.setintersection(in_git, fn.keys(of_other_addons(owner, str)))))
-    return condition(
-        fn.length(both).equals(0),
-        *(
-            f"{owner.inner_path} applies ",
-            fn.join(", ", both),
-            " from Git, and Terraform would apply it too. To hand it ",
-        ),
-        f"to Terraform, first deploy it annotated {REMOVAL_ANNOTATION}: retain, or in a file of your own with ",
-        "argocd.argoproj.io/sync-options: Prune=false. Then take it out of Git, and add it to the other add-on once ",
+    return none_also_in_git(
+        owner,
+        fn.sort(fn.setintersection(in_git, fn.keys(of_other_addons(owner, str)))),
+        f"first deploy it annotated {REMOVAL_ANNOTATION}: retain, or in a file of your own with "
+        "argocd.argoproj.io/sync-options: Prune=false. Then take it out of Git, and add it to the other add-on once "
         "Argo CD has synced that.",
     )

@@ -7,7 +7,7 @@ from kube_addons_providers.values import Value
 from .._apply.lookups import can_look_up, look_up
 from .._apply.owner import Owner
 from .._apply.root_sync import folder_name, pin_source, repository_name, same_source
-from .._gitops.other_addons import of_other_addons
+from .._gitops.other_addons import none_also_in_git, of_other_addons
 from .._objects.identity import is_cluster_wide, namespace_in
 from .._objects.objects import Object
 from .._terraform.expressions import Expr, For, choose, fn, matches, string, variable
@@ -87,18 +87,11 @@ def _none_pruned(owner: Owner, root: Expr) -> Condition:
     """Flux prunes what leaves its files, also if Terraform has applied it since. The root lists what those hold."""
     keys, entry = of_other_addons(owner, _inventory_id), variable("entry")
     entries = fn.try_(fn.coalesce(root.attr("status.inventory.entries")), [])
-    both = owner.local(
-        "also_in_git", fn.compact(For(entry, in_=entries).to_list(fn.lookup(keys, entry.attr("id"), "")))
-    )
-    return condition(
-        fn.length(both).equals(0),
-        *(
-            f"{owner.inner_path} applies ",
-            fn.join(", ", both),
-            " from Git, and Terraform would apply it too. To hand it ",
-        ),
-        f"to Terraform, first annotate it in Git with {PRUNE_ANNOTATION}: disabled, then take it out of Git, and ",
-        "add it to the other add-on once Flux has synced that.",
+    return none_also_in_git(
+        owner,
+        fn.compact(For(entry, in_=entries).to_list(fn.lookup(keys, entry.attr("id"), ""))),
+        f"first annotate it in Git with {PRUNE_ANNOTATION}: disabled, then take it out of Git, and add it to the other "
+        "add-on once Flux has synced that.",
     )
 
 

@@ -4,7 +4,7 @@ from kube_addons_providers.arguments import Condition
 
 from .._terraform.blocks import Blocks
 from .._terraform.expressions import Expr, For, fn, variable
-from .._terraform.templates import condition
+from .._terraform.templates import condition, none_listed
 from .files import COMPONENTS_FILE, FILE_IDS, PRUNE_ANNOTATION, SYNC_FILE
 
 # The kind and name of each object whose deletion takes others along.
@@ -38,9 +38,8 @@ def nothing_lasting_pruned(owner: Blocks, file: str, path: str, current: Expr, n
     """What another tool committed lacks the annotation against pruning, so Flux deletes what leaves the file."""
     dropped = fn.setsubtract(lasting_objects(prunable_documents(current)), lasting_objects(new))
     lost = owner.local(f"{FILE_IDS[file]}_pruned", dropped)
-    return condition(
-        fn.length(lost).equals(0),
+    return none_listed(
+        lost,
         f"Overwriting {path} would have Flux prune ",
-        fn.join(", ", lost),
         ". Deploy once with the components, namespace and sync name that the file has now.",
     )

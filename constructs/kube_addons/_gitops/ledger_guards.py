@@ -10,7 +10,7 @@ from .._objects.hand_over import IN_TWO_DEPLOYS, TAKE_IT_BACK
 from .._objects.removal import REMOVAL_ANNOTATION
 from .._terraform.blocks import Blocks
 from .._terraform.expressions import Expr, For, fn, string, variable
-from .._terraform.templates import condition
+from .._terraform.templates import none_listed
 
 ROW = variable("row")
 HOLDER, MANAGER, FATE, KEY = (ROW.at(index) for index in range(4))
@@ -97,5 +97,4 @@ class LedgerGuards:
         )
 
     def _none(self, id: str, findings: Expr, before: str, after: str) -> Condition:
-        found = self._blocks.local(id, findings)
-        return condition(fn.length(found).equals(0), before, fn.join(", ", found), after)
+        return none_listed(self._blocks.local(id, findings), before, after)

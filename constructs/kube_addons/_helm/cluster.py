@@ -6,7 +6,7 @@ from .._apply.inventory_maps import inventory_namespace
 from .._apply.lookups import listing
 from .._apply.owner import Owner
 from .._objects.hand_over import MANAGED_BY
-from .._objects.identity import SECRET_KEY, SHAREABLE_STAGES
+from .._objects.identity import SHAREABLE_STAGES
 from .._objects.inventory import LABEL
 from .._objects.removal import RemovalPolicy
 from .._terraform.expressions import Expr, For, fn, variable
@@ -110,8 +110,7 @@ class ClusterReleases:
             key: item.written["apiVersion"] for key, item in objects.items() if item.stage not in SHAREABLE_STAGES
         }
         held = {key: version for item in self._declared for key, version in item.movable.items()}
-        unread = {key for item in self._declared for key in item.unread}
-        blocks.data("unread", sorted(unread | {key for key in applied if key.startswith(SECRET_KEY)}))
+        blocks.data("unread", sorted({key for item in self._declared for key in item.unread}))
         blocks.data("releases", {item.id: item.facts(held | applied) for item in self._declared})
         blocks.data("versions", held | applied)
         blocks.data("served", served_versions(objects.values()))

@@ -9,7 +9,11 @@ from .._terraform.expressions import EACH_KEY, EACH_VALUE, Expr, fn, string
 def key_of(typed: Expr, namespace: Expr, name: Expr) -> Expr:
     """``typed`` has an apiVersion and a kind, as an object or an owner reference does. The namespace may be empty."""
     group = fn.try_(fn.regex("^(.+)/", typed.attr("apiVersion")).at(0), "core")
-    return fn.join("/", fn.compact([group, typed.attr("kind"), fn.replace(namespace, "/^default$/", ""), name]))
+    return key_from(group, typed.attr("kind"), namespace, name)
+
+
+def key_from(group: Expr, kind: Expr, namespace: Expr, name: Expr) -> Expr:
+    return fn.join("/", fn.compact([group, kind, fn.replace(namespace, "/^default$/", ""), name]))
 
 
 def key_of_live(live: Expr) -> Expr:

@@ -7,7 +7,7 @@ from kube_addons_providers.values import Part, Value
 
 from .._options.tokens import is_token
 from .escapes import unquoted
-from .expressions import Expr
+from .expressions import Expr, fn
 
 LONGEST_DIFF = 100_000
 """Plans hide a text with more characters than this, since Terraform compares two in quadratic time and memory."""
@@ -48,3 +48,8 @@ def optional_template(text: str | None) -> Template | None:
 def condition(holds: Expr, *message: str | Value) -> Condition:
     """Returns a precondition or postcondition block."""
     return {"condition": holds, "error_message": template(*message)}
+
+
+def none_listed(found: Expr, before: str, *after: str | Value) -> Condition:
+    """Returns a condition that the list is empty. Its message names the items, between those texts."""
+    return condition(fn.length(found).equals(0), before, fn.join(", ", found), *after)

@@ -11,7 +11,7 @@ from ..._charts.values import Layer
 from ..._terraform.expressions import SELF, Expr, For, choose, fn, unmarked, variable
 from ..._terraform.memory import remembered
 from ..._terraform.specs import Block
-from ..._terraform.templates import condition
+from ..._terraform.templates import none_listed
 
 _POOLS = "calicoNetwork.ipPools"
 
@@ -57,10 +57,9 @@ def _cidrs(pools: Expr) -> Expr:
 
 def _none_lost(owner: Owner, before: Expr, allowed: Expr) -> Condition:
     lost = fn.sort(fn.setsubtract(before, allowed))
-    return condition(
-        fn.length(lost).equals(0),
+    return none_listed(
+        lost,
         "The operator would delete the IP pool ",
-        fn.join(", ", lost),
         ', in which Pods may be running. First deploy it with node_selector="!all()" beside a new pool, ',
         "and restart the Pods. ",
         f"Then add to {owner.inner_path}:\n",

@@ -34,9 +34,8 @@ class DataGuard:
         self._owner, self._declared, self._written, blocks = owner, declared, written, owner.inventory.blocks
         ids = fn.distinct(fn.concat(fn.keys(declared), owner.inventory.connection.if_reached(fn.keys(written))))
         self._releases = blocks.local("guarded", For(_ID, in_=ids).to_map(_ID, _facts(declared, written)))
-        claims = _claims(owner, declared, written)
-        self._claims = claims
-        every = fn.concat(claims, _cluster_wide(owner, self._releases))
+        self._claims = _claims(owner, declared, written)
+        every = fn.concat(self._claims, _cluster_wide(owner, self._releases))
         made = For(_ITEM, in_=every, where=~_is_kept_by_its_chart(_ITEM))
         release = fn.try_(release_of(_ITEM), "")
         may_go = has_annotation(_ITEM, REMOVAL_ANNOTATION, RemovalPolicy.DESTROY.value)

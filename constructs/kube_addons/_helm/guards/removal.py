@@ -14,7 +14,7 @@ from ..._objects.removal import RemovalPolicy
 from ..._terraform.blocks import Blocks, address_of, reference
 from ..._terraform.expressions import Expr, For, fn, literal, matches, variable
 from ..._terraform.memory import remembered
-from ..._terraform.templates import condition
+from ..._terraform.templates import condition, none_listed
 from ..inventory import Written
 from ..keys import name_in
 from ..presence import Presence
@@ -38,9 +38,9 @@ class LastRemoval:
         """``of_others`` has each release whose inventory another state has written."""
         foreign = fn.setintersection(self._blocks.planned("last_gone"), of_others)
         ids = owner.inventory.blocks.local("foreign_releases", fn.sort(foreign))
-        return condition(
-            fn.length(ids).equals(0),
-            *(f"On {owner.cluster.blocks.path}, another Terraform state has deployed ", fn.join(", ", ids)),
+        return none_listed(
+            ids,
+            f"On {owner.cluster.blocks.path}, another Terraform state has deployed ",
             ", which this state has had, so it is probably the wrong cluster. Check the kubeconfig, its context, and ",
             *("the backend. If this state has let go of it, apply once with -replace=", address_of(self._record), "."),
         )
@@ -65,9 +65,11 @@ def none_left_with_an_engine(owner: Owner, declared: Expr, with_engines: Expr) -
         "left_with_an_engine",
         fn.sort(fn.setsubtract(with_engines, fn.concat(fn.keys(declared), blocks.planned("orphaned")))),
     )
-    return condition(
-        fn.length(ids).equals(0),
-        *("The release ", fn.join(", ", ids), " is handed over, and would go on running with no owner. ", TAKE_IT_BACK),
+    return none_listed(
+        ids,
+        "The release ",
+        " is handed over, and would go on running with no owner. ",
+        TAKE_IT_BACK,
     )
 
 
@@ -75,9 +77,10 @@ def no_orphan_uninstalled(owner: Owner, declared: Expr, written: Expr) -> Condit
     """Stops a plan that drops a release with the policy ORPHAN. Terraform lets go of it only if the app names it."""
     gone = For(_ID, _ITEM, in_=written, where=Written(_ITEM).text("orphans").equals("true") & ~fn.can(declared.at(_ID)))
     ids = owner.inventory.blocks.local("orphans", gone.to_list(_ID))
-    return condition(
-        fn.length(ids).equals(0),
-        *("This plan would uninstall ", fn.join(", ", ids), ", which has the policy ORPHAN. Put its add-on back with "),
+    return none_listed(
+        ids,
+        "This plan would uninstall ",
+        ", which has the policy ORPHAN. Put its add-on back with ",
         "enabled=False and that policy, and drop it after that deploy.",
     )
 
@@ -90,9 +93,10 @@ def none_needed_deleted(owner: Owner, written: Expr, safe: Expr) -> Condition:
     needed = Written(_ITEM).text("retains")
     lost = For(_ID, _ITEM, in_=written, where=needed.differs_from("") & ~fn.contains(safe, _ID)).to_list(needed)
     addresses = owner.inventory.blocks.local("needed_resources", lost)
-    return condition(
-        fn.length(addresses).equals(0),
-        *("This plan would delete ", fn.join(", ", addresses), ", which is still needed by what its add-on has "),
+    return none_listed(
+        addresses,
+        "This plan would delete ",
+        ", which is still needed by what its add-on has ",
         "started. First deploy that add-on as it was, with enabled=False. Terraform then lets go of the resource.",
     )
 
@@ -106,9 +110,10 @@ def no_owner_lost_in_upgrade(owner: Owner, declared: Expr, written: Expr) -> Con
     keys = owner.inventory.blocks.local(
         "unmarked_owners", fn.flatten(For(_ID, _ITEM, in_=written, where=is_unmarked).to_list(custom))
     )
-    return condition(
-        fn.length(keys).equals(0),
-        *("This plan upgrades kube-addons, and would delete ", fn.join(", ", keys), " before a claim policy knows of "),
+    return none_listed(
+        keys,
+        "This plan upgrades kube-addons, and would delete ",
+        " before a claim policy knows of ",
         "it. It may own claims. Put it back as it was, deploy once, and then make this change.",
     )
 
@@ -119,8 +124,9 @@ def no_crd_lost_in_upgrade(owner: Owner, declared: Expr, written: Expr) -> Condi
     deletes_crds = Written(_ITEM).text("removal").equals(RemovalPolicy.DESTROY.value) & is_of_0_3
     leaves = ~fn.can(declared.at(_ID)) & fn.length(blocks.planned("served")).above(0)
     ids = blocks.local("of_0_3", For(_ID, _ITEM, in_=written, where=deletes_crds & leaves).to_list(_ID))
-    return condition(
-        fn.length(ids).equals(0),
-        *("This plan upgrades kube-addons, and would delete the CRDs of ", fn.join(", ", ids), ", which the app may "),
+    return none_listed(
+        ids,
+        "This plan upgrades kube-addons, and would delete the CRDs of ",
+        ", which the app may ",
         "still have. Put that add-on back as it was, deploy once, and then make this change.",
     )
