@@ -20,6 +20,7 @@ from .._objects.cloud_identity import CloudIdentity
 from .._objects.grants import Grant
 from .._objects.identity import object_key
 from .._objects.objects import Object, annotated
+from .._objects.prune_marks import FLUX_PRUNE
 from .._objects.removal import RemovalPolicy
 from .._options.errors import ConfigError, located
 from .._options.kinds import Wait
@@ -29,7 +30,7 @@ from .._terraform.model import Draft
 from .engine import FluxEngine
 from .existing import guard_root
 from .extra import apply_extra
-from .files import PRUNE_ANNOTATION, SUBSTITUTE_ANNOTATION
+from .files import SUBSTITUTE_ANNOTATION
 from .install import releases
 from .install.components import Components, components_of
 from .install.identities import with_identity
@@ -279,7 +280,7 @@ def _warn_of_unreached_files(
 
 def _annotations(sync: FluxSync, terraform_owns: bool) -> dict[str, str]:
     # Without this, a file that leaves Git takes the CRDs and namespace along, and all that is in them.
-    annotations = {PRUNE_ANNOTATION: "disabled", **(SKIPPED_BY_FLUX if terraform_owns else {})}
+    annotations = {FLUX_PRUNE: "disabled", **(SKIPPED_BY_FLUX if terraform_owns else {})}
     if sync.substitute or sync.substitute_from:
         # Flux's own CRDs hold text that reads as variables.
         annotations[SUBSTITUTE_ANNOTATION] = "disabled"

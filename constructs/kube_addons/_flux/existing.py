@@ -10,10 +10,10 @@ from .._apply.root_sync import folder_name, pin_source, repository_name, same_so
 from .._gitops.other_addons import none_also_in_git, of_other_addons
 from .._objects.identity import is_cluster_wide, namespace_in
 from .._objects.objects import Object
+from .._objects.prune_marks import FLUX_PRUNE
 from .._terraform.expressions import Expr, For, choose, fn, matches, string, variable
 from .._terraform.specs import Block
 from .._terraform.templates import condition
-from .files import PRUNE_ANNOTATION
 from .ownership import SKIP_PATH
 from .sources.source import GROUP, Source
 
@@ -93,7 +93,7 @@ def _none_pruned(owner: Owner, root: Expr) -> Condition:
     return none_also_in_git(
         owner,
         fn.compact(For(entry, in_=entries).to_list(fn.lookup(keys, entry.attr("id"), ""))),
-        f"first annotate it in Git with {PRUNE_ANNOTATION}: disabled, then take it out of Git, and add it to the other "
+        f"first annotate it in Git with {FLUX_PRUNE}: disabled, then take it out of Git, and add it to the other "
         "add-on once Flux has synced that.",
     )
 

@@ -1,7 +1,6 @@
 """Names the three files that ``flux bootstrap`` keeps in a cluster's folder."""
 
 from .._gitops.paths import KUSTOMIZATION_FILE
-from .._objects.prune_marks import FLUX_PRUNE
 from .._objects.yaml.reader import read_documents
 from .._objects.yaml.writer import to_yaml
 from .._options.errors import ConfigError
@@ -11,7 +10,6 @@ COMPONENTS_FILE = "gotk-components.yaml"
 SYNC_FILE = "gotk-sync.yaml"
 
 SUBSTITUTE_ANNOTATION = "kustomize.toolkit.fluxcd.io/substitute"
-PRUNE_ANNOTATION = FLUX_PRUNE
 
 FILE_IDS = {
     COMPONENTS_FILE: "components_file",

@@ -2,10 +2,11 @@
 
 from kube_addons_providers.arguments import Condition
 
+from .._objects.prune_marks import FLUX_PRUNE
 from .._terraform.blocks import Blocks
 from .._terraform.expressions import Expr, For, fn, variable
 from .._terraform.templates import condition, none_listed
-from .files import COMPONENTS_FILE, FILE_IDS, PRUNE_ANNOTATION, SYNC_FILE
+from .files import COMPONENTS_FILE, FILE_IDS, SYNC_FILE
 
 # This finds the kind and name of each object whose deletion takes others along.
 _LASTING = r"\nkind: (CustomResourceDefinition|Namespace|Kustomization)\nmetadata:\n(?:  .*\n)*?  name: \"?([-.\w]+)"
@@ -33,7 +34,7 @@ def prunable_documents(file: Expr) -> Expr:
     """Returns the documents of a file that lack the annotation against pruning. The file may be null."""
     body = variable("body")
     documents = fn.split("\n---", fn.replace(fn.coalesce(file, " "), "\r", ""))
-    is_protected = fn.strcontains(body, f"{PRUNE_ANNOTATION}: disabled")
+    is_protected = fn.strcontains(body, f"{FLUX_PRUNE}: disabled")
     return fn.join("\n", For(body, in_=documents, where=~is_protected).to_list(body))
 
 

@@ -14,9 +14,9 @@ from kube_addons_providers.kubectl import Manifest
 from .._apply.helpers import bare, helper
 from .._apply.resource import ObjectResource
 from .._objects.objects import Object, annotated
+from .._objects.prune_marks import FLUX_PRUNE
 from .._options.tokens import is_token
 from .._terraform.templates import template
-from .files import PRUNE_ANNOTATION
 from .install.releases import SyncApi
 
 _FLUX_MANAGER = "kustomize-controller"
@@ -48,7 +48,7 @@ def skip_patch(namespace: str) -> Object:
     return {
         "target": {
             "labelSelector": f"app.kubernetes.io/part-of=flux,app.kubernetes.io/instance={namespace}",
-            "annotationSelector": f"{PRUNE_ANNOTATION}=disabled",
+            "annotationSelector": f"{FLUX_PRUNE}=disabled",
         },
         "patch": f"- op: add\n  path: {SKIP_PATH}\n  value: Ignore\n",
     }

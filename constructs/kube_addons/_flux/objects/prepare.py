@@ -4,7 +4,7 @@ from ..._apply.owner import Owner
 from ..._gitops.folder import Folder
 from ..._gitops.paths import OBJECTS_FILE
 from ..._objects.objects import Object, annotations_of
-from ..files import PRUNE_ANNOTATION
+from ..._objects.prune_marks import FLUX_PRUNE
 from .appliers import Appliers
 from .fit import check_files, check_object
 from .pruning import kept_by_policy
@@ -17,8 +17,8 @@ def prepare(owner: Owner, folder: Folder, appliers: Appliers, substitution: Subs
         check_object(item, applier, is_kustomized=not is_own and folder.is_kustomized(file))
         if is_own:
             item = kept_by_policy(item, owner.removal)
-        elif PRUNE_ANNOTATION not in annotations_of(item):
-            how = f"annotate it {PRUNE_ANNOTATION}: disabled"
+        elif FLUX_PRUNE not in annotations_of(item):
+            how = f"annotate it {FLUX_PRUNE}: disabled"
             item = folder.marked(file, item, kept_by_policy(item, owner.removal), how)
         return substitution.as_typed(item, applier)
 

@@ -4,9 +4,9 @@ import re
 
 from ..._objects.identity import object_key, stage_of
 from ..._objects.objects import Object, annotated, annotations_of
+from ..._objects.prune_marks import FLUX_PRUNE
 from ..._objects.removal import REMOVAL_ANNOTATION, RemovalPolicy
 from ..._options.tokens import is_token
-from ..files import PRUNE_ANNOTATION
 
 # To prune a HelmRelease is to uninstall it, with whatever claims and CRDs its chart has.
 _HOLDS_DATA = (
@@ -21,7 +21,7 @@ def kept_by_policy(item: Object, removal: RemovalPolicy) -> Object:
         return item
     if _takes_workloads_along(item):
         item = {**item, "spec": {"deletionPolicy": "Orphan", **item["spec"]}}
-    return annotated(item, {PRUNE_ANNOTATION: "disabled"}) if own or _holds_data(item) else item
+    return annotated(item, {FLUX_PRUNE: "disabled"}) if own or _holds_data(item) else item
 
 
 def _holds_data(item: Object) -> bool:
