@@ -82,9 +82,11 @@ class TestOneDeploy(SideBySide):
             token["metadata"]["annotations"] = {"kubernetes.io/service-account.name": name}
             objects += [token, samples.thing("v1", "ServiceAccount", name, "WAY-robots")]
         yield written(rig, way, "tokens", "---\n".join(f"{json.dumps(item)}\n" for item in objects))
-        requests = rig.requests(f"{way}-robots")
-        made = [item["objectRef"]["resource"] for item in requests if item["responseStatus"]["code"] == 201]
-        assert made == ["namespaces", *["serviceaccounts"] * len(names), *["secrets"] * len(names)]
+        requests = sorted(rig.requests(f"{way}-robots"), key=lambda item: item["requestReceivedTimestamp"])
+        made = [item["objectRef"] for item in requests if item["responseStatus"]["code"] == 201]
+        # A token waits for its own account, and not for the others.
+        for name in names:
+            assert [item["resource"] for item in made if item["name"] == name] == ["serviceaccounts", "secrets"]
         assert rig.names("secrets", f"{way}-robots") == names
 
     def case_string_data_may_be_one_variable(self, rig):

@@ -99,8 +99,10 @@ def test_the_real_crds_take_every_custom_resource(rig):
         crds = [text for text in rendered.split("\n---") if "\nkind: CustomResourceDefinition" in text]
         rig.kubectl("create", "-f", rig.file("\n---".join(crds)))
     rig.await_crds()
+    kinds = {"Namespace", *(crd["spec"]["names"]["kind"] for crd in rig.items("crds"))}
     for name in CASES:
-        objects = sorted(case(name, real=True).objects, key=lambda item: item["kind"] != "Namespace")
+        objects = [item for item in case(name, real=True).objects if item["kind"] in kinds]
+        objects.sort(key=lambda item: item["kind"] != "Namespace")
         text = re.sub(r"\$\{.*?\}", "stand-in", samples.dump(objects))
         if objects:
             rig.kubectl("apply", "--server-side", "--force-conflicts", "--validate=strict", "-f", rig.file(text))

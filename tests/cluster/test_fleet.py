@@ -52,9 +52,8 @@ def test_clusters_deploy_in_parallel_past_one_failure_and_a_locked_state(service
         return run("terraform", f"-chdir=cdktf.out/stacks/{name}", "plan", "-detailed-exitcode").returncode
 
     def committed():
-        return sorted(
-            path.split("/")[1] for path in repository.line("ls-tree", "-r", "--name-only", "main", "clusters").split()
-        )
+        paths = repository.line("ls-tree", "-r", "--name-only", "main", "clusters").split()
+        return sorted(path.split("/")[1] for path in paths if path.endswith(".yaml"))
 
     together = threading.Barrier(len(names), timeout=300)
 

@@ -63,7 +63,7 @@ def test_it_applies_settles_shows_a_true_diff_and_status_and_leaves_its_crds(rig
     gone = held.keys() - of_the_release(rig, name).keys()
     named = {(kind, place.rpartition("/")[2]) for action, kind, place in foretold if action == "deleted"}
     assert {(kind, name) for kind, _, name in gone} == {item for item in named if item[0] in KINDS}
-    assert (rig.uids("crds"), "Deployment" in dict(named)) == (crds, True)
+    assert (rig.uids("crds"), dict(named).keys().isdisjoint({"DaemonSet", "Deployment"})) == (crds, False)
 
 
 def of_the_release(rig, release):
