@@ -95,7 +95,9 @@ def test_veleros_password_outlasts_its_backups_and_status_names_each_volume_that
         kind = {"storageClassName": name}
         source = {"hostPath": {"path": "/a"}} if name == "local" else {"csi": {"driver": "a.io", "volumeHandle": name}}
         volume = samples.thing("v1", "PersistentVolume", name, spec=size | kind | source)
-        claim = samples.thing("v1", "PersistentVolumeClaim", name, "default", spec=charts.CLAIM | kind)
+        # A claim that names no volume may get a new one from the sandbox's provisioner first.
+        wanted = charts.CLAIM | kind | {"volumeName": name}
+        claim = samples.thing("v1", "PersistentVolumeClaim", name, "default", spec=wanted)
         rig.apply_as("team", volume, claim)
     rig.apply_as("team", mounted)
     rig.kubectl("wait", "--for=jsonpath={.status.phase}=Bound", "pvc", "--all", "--timeout=120s")

@@ -21,10 +21,6 @@ class SharedControlPlane(ControlPlane):
             self._await(f"/api/v1/namespaces/{name}/serviceaccounts/default")
             self._await(f"/api/v1/namespaces/{name}/configmaps/kube-root-ca.crt")
         self._own_keys = self._keys()
-        self._earlier_requests = 0
-
-    def audit(self):
-        return super().audit()[self._earlier_requests :]
 
     def outage(self):
         raise AssertionError("Controllers are slow to recover from an outage; mark this test own_control_plane.")
@@ -36,7 +32,8 @@ class SharedControlPlane(ControlPlane):
         except AssertionError:
             raise AssertionError(f"These keep coming back: {sorted(self._keys() - self._own_keys)}") from None
         assert {key for key in self._own_keys - self._keys() if "/events/" not in key} == set()
-        self._earlier_requests = len(super().audit())
+        # The API server appends, so its next record starts the file.
+        self._audit_log.write_text("")
 
     def _start(self, program, *arguments):
         self._environment |= LEAN_GO

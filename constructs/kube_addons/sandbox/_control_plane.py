@@ -131,6 +131,8 @@ class ControlPlane:
             "--service-cluster-ip-range=10.96.0.0/16",
             "--audit-policy-file=audit-policy.json",
             f"--audit-log-path={self._audit_log}",
+            # The log would be rotated at 100 MB, and audit() reads one file.
+            "--audit-log-maxsize=100000",
             # No Pod answers, so a webhook would block every request, and one with a URL would leave the sandbox.
             # The third would taint the Node until a kubelet had reported.
             "--disable-admission-plugins=MutatingAdmissionWebhook,ValidatingAdmissionWebhook,TaintNodesByCondition",
