@@ -5,7 +5,7 @@ import pytest
 from ..support import samples
 from ..support.edits import failure
 from ..support.flux import SmallFlux, real_crds
-from ..support.marks import slow, slow_case
+from ..support.marks import extra_case, slow
 from ..support.played_flux import PlayedFlux
 from ..support.releases import RELEASES, app_of, load_released
 
@@ -14,7 +14,7 @@ PATCHED = (
     "resources: [gotk-components.yaml, gotk-sync.yaml]\nimages: [{name: ghcr.io/fluxcd/source-controller, newName: p}]"
 )
 COMPONENTS = ["source-controller", "kustomize-controller"]
-FIRST, *LATER = RELEASES
+FIRST, SECOND, THIRD = RELEASES
 
 
 class OwnedFlux(SmallFlux):
@@ -78,7 +78,7 @@ def test_terraforms_changes_hold_against_stale_files_and_what_flux_owns_is_left_
     assert_each_keeps_its_own(rig, None)
 
 
-@pytest.mark.parametrize("first", [FIRST, *map(slow_case, LATER)])
+@pytest.mark.parametrize("first", [FIRST, extra_case(SECOND), THIRD])
 @slow
 def test_so_it_is_where_a_release_made_the_objects(rig, first):
     assert_each_keeps_its_own(rig, first)

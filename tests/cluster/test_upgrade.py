@@ -268,7 +268,7 @@ def source_of(constructs, options=""):
 
 
 @pytest.mark.usefixtures("engine")
-@pytest.mark.parametrize("version", [FIRST, SECOND])
+@pytest.mark.parametrize("version", [FIRST, extra_case(SECOND)])
 @slow
 def test_an_app_that_is_rearranged_in_the_same_deploy_stops_until_it_says_how_and_loses_nothing(rig, version):
     role, scaling = (

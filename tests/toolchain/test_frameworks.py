@@ -11,8 +11,10 @@ import pytest
 from ..support import made_up
 from ..support.apps import APPS, run_app
 from ..support.frameworks import OLDEST, for_cdktn
-from ..support.marks import extra, slow
+from ..support.marks import extra, extra_case, slow
 from ..support.releases import RELEASES, library_of
+
+*OLDER, NEWEST = RELEASES
 
 READ_AT_SYNTH = {
     "digest": hashlib.sha256(made_up.content("https://storage.googleapis.com/bucket/a.yaml")).hexdigest(),
@@ -63,7 +65,7 @@ def test_it_synthesizes_the_same(on_cdktf, tmp_path, cdktn, oldest):
 
 
 @slow
-@pytest.mark.parametrize("version", RELEASES)
+@pytest.mark.parametrize("version", [*map(extra_case, OLDER), NEWEST])
 def test_it_has_every_output_that_a_release_gave_it(on_cdktf, tmp_path, version):
     def outputs(stacks):
         return {(name, output) for name, configuration in stacks.items() for output in configuration.get("output", {})}

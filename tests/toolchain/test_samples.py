@@ -18,6 +18,7 @@ from kube_addons.sandbox._rehearse.stubs import Stubs
 from ..support import charts, samples
 from ..support.apps import PROJECT
 from ..support.docs import SAMPLES
+from ..support.marks import extra
 
 
 def configuration_of(name, folder):
@@ -55,6 +56,7 @@ def test_each_sample_synthesizes_and_is_valid(offline_workspace, tmp_path, monke
     assert "Success!" in offline_workspace.run("validate")
 
 
+@extra
 def test_the_examples_own_tests_pass_on_the_real_chart(toolchain, tmp_path):
     for name in ("eks.py", "test_eks.py"):
         shutil.copy(PROJECT / "examples" / name, tmp_path)

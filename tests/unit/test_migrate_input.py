@@ -6,7 +6,7 @@ import pytest
 
 from ..support import legacy
 from ..support.apps import run_app
-from ..support.commands import kube_addons
+from ..support.commands import in_process
 
 GOOD = json.dumps(legacy.state(legacy.source_controller()[1]))
 TWICE = json.dumps(legacy.state(*(legacy.source_controller(f'module.cluster["{name}"]')[1] for name in ("a", "b"))))
@@ -14,7 +14,7 @@ TWICE = json.dumps(legacy.state(*(legacy.source_controller(f'module.cluster["{na
 
 def migrate(tmp_path, state, *arguments):
     (tmp_path / "old.tfstate").write_bytes(state if isinstance(state, bytes) else state.encode())
-    return kube_addons("migrate", "--state", "old.tfstate", "--out", "app", *arguments, cwd=tmp_path)
+    return in_process("migrate", "--state", "old.tfstate", "--out", "app", *arguments, cwd=tmp_path)
 
 
 @pytest.mark.parametrize(
