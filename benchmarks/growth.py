@@ -89,7 +89,8 @@ class _Case:
         (folder / "input.yaml").write_text(text)
         self._sandbox.mirror.add(URL, text.encode())
         self._run("synth", sys.executable, APP, self._route, URL)
-        self.workspace.load(json.loads((folder / "out/stacks/input/cdk.tf.json").read_text()))
+        stack = folder / "out/stacks/input"
+        self.workspace.load(json.loads((stack / "cdk.tf.json").read_text()), assets=stack / "assets")
 
     def terraform(self, step: str, *arguments: str) -> None:
         self._run(step, "terraform", *arguments, "-no-color")
